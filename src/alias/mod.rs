@@ -1,0 +1,1 @@
+//! Whether two memory accesses may overlap.

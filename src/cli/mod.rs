@@ -1,0 +1,8 @@
+//! Arguments, files, exit codes and progress.
+
+use std::process::ExitCode;
+
+/// Runs the `schedlab` command with the process's arguments.
+pub fn main() -> ExitCode {
+    ExitCode::from(2)
+}

@@ -1,0 +1,1 @@
+//! The order of analyses, phases and stages, and their outcome.

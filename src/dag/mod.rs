@@ -1,0 +1,7 @@
+//! Scheduling regions and their dependence graphs.
+
+mod graph;
+mod region;
+
+pub use graph::*;
+pub use region::*;

@@ -1,0 +1,1 @@
+//! Wait states between instructions.

@@ -1,0 +1,1 @@
+//! MIR in and out.

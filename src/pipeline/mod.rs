@@ -1,0 +1,1 @@
+//! IGLP: groups, rules, strategies and solvers.

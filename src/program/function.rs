@@ -1,0 +1,93 @@
+//! A function: its blocks, and the tables that own its instructions and virtual registers.
+
+use std::collections::BTreeMap;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
+
+use super::{InstId, Instruction, MemoryFacts, VirtualId};
+use crate::target::{PhysicalRegister, RegisterClass};
+
+/// A block's position in the function's layout.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct BlockId(u32);
+entity_impl!(BlockId, "block");
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// The `N` of `bb.N`, which need not be the block's position.
+    pub number: u32,
+    /// A bundle stands here as its header; debug instructions are included.
+    pub order: Vec<InstId>,
+    pub successors: Vec<BlockId>,
+    pub live_ins: Vec<PhysicalRegister>,
+}
+
+/// Names a region within its function, before allocation and after.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RegionKey {
+    /// The block's number.
+    pub block: u32,
+    /// How many `iglp_opt` directives lie above the region in its block. Allocation adds and
+    /// removes boundaries but never a directive, so this tells apart all regions that carry state.
+    pub strategies_above: u32,
+}
+
+/// What the input says of a function, apart from its code.
+#[derive(Clone, Debug, Default)]
+pub struct Attributes {
+    /// The IR's string attributes, such as `amdgpu-waves-per-eu`.
+    pub named: BTreeMap<String, String>,
+    pub is_kernel: bool,
+    pub lds_bytes: u32,
+    /// The waves per SIMD that the passes before this one still thought possible.
+    pub occupancy: Option<u32>,
+    pub memory_bound: bool,
+    pub wave_limited: bool,
+    pub cluster_dwords: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub name: String,
+    pub attributes: Attributes,
+    pub blocks: PrimaryMap<BlockId, Block>,
+    /// Only grows: an instruction keeps its id through every phase, and leaves by leaving its block.
+    pub instructions: PrimaryMap<InstId, Instruction>,
+    /// Indexed by the register's number in the MIR, which the scheduler sorts by.
+    pub virtuals: PrimaryMap<VirtualId, RegisterClass>,
+    pub memory: Arc<MemoryFacts>,
+    /// Whether registers have been allocated.
+    pub allocated: bool,
+}
+
+impl Function {
+    /// A block's instructions in order, each bundle as its header.
+    pub fn code(&self, block: BlockId) -> impl DoubleEndedIterator<Item = (InstId, &Instruction)> {
+        self.blocks[block].order.iter().map(|&id| (id, &self[id]))
+    }
+
+    /// The instruction itself or, for a bundle, its members.
+    pub fn unbundled<'a>(&'a self, id: &'a InstId) -> &'a [InstId] {
+        match self[*id].members.as_slice() {
+            [] => std::slice::from_ref(id),
+            members => members,
+        }
+    }
+}
+
+impl Index<InstId> for Function {
+    type Output = Instruction;
+
+    fn index(&self, id: InstId) -> &Instruction {
+        &self.instructions[id]
+    }
+}
+
+impl IndexMut<InstId> for Function {
+    fn index_mut(&mut self, id: InstId) -> &mut Instruction {
+        &mut self.instructions[id]
+    }
+}

@@ -1,0 +1,114 @@
+//! One machine instruction, and the scheduling directive that it may be.
+
+use std::sync::Arc;
+
+use cranelift_entity::entity_impl;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::{Access, Operand, RegisterOperand};
+use crate::target::{Class, Opcode, Role, Traits};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct InstId(u32);
+entity_impl!(InstId, "inst");
+
+/// Where an instruction was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// The line of the MIR or YAML, from 1.
+    pub line: u32,
+    /// The `N` of `debug-location !N`.
+    pub debug_location: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub opcode: Arc<Opcode>,
+    /// The opcode's traits as they hold here: `nofpexcept` clears one, inline assembly declares
+    /// its own, and a bundle's header has the effects of all its members.
+    pub traits: Traits,
+    /// In LLVM's order: explicit definitions, explicit uses, implicit operands.
+    pub operands: Vec<Operand>,
+    pub accesses: SmallVec<[Access; 1]>,
+    /// Not empty only on a bundle's header.
+    pub members: Vec<InstId>,
+    /// Absent on what a phase has added.
+    pub origin: Option<Origin>,
+}
+
+/// A request to the scheduler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Directive {
+    Barrier { mask: u32 },
+    Group { mask: u32, size: i32, sync: i32 },
+    Strategy { id: i64 },
+}
+
+impl Instruction {
+    pub fn new(opcode: Arc<Opcode>, operands: Vec<Operand>) -> Self {
+        Self { traits: opcode.traits, opcode, operands, accesses: SmallVec::new(), members: Vec::new(), origin: None }
+    }
+
+    pub fn class(&self) -> Class {
+        self.opcode.class
+    }
+
+    /// Whether it has any of these traits.
+    pub fn is(&self, traits: Traits) -> bool {
+        self.traits.intersects(traits)
+    }
+
+    pub fn is_debug(&self) -> bool {
+        self.class() == Class::Debug
+    }
+
+    pub fn registers(&self) -> impl DoubleEndedIterator<Item = &RegisterOperand> {
+        self.operands.iter().filter_map(Operand::register)
+    }
+
+    pub fn definitions(&self) -> impl DoubleEndedIterator<Item = &RegisterOperand> {
+        self.registers().filter(|operand| operand.is_definition())
+    }
+
+    /// The uses that read a value: neither `undef` nor internal to a bundle.
+    pub fn reads(&self) -> impl DoubleEndedIterator<Item = &RegisterOperand> {
+        self.registers().filter(|operand| operand.is_read())
+    }
+
+    /// The explicit operand to which the opcode's rule gives this role.
+    pub fn operand(&self, role: Role) -> Option<&Operand> {
+        let position = self.opcode.roles.iter().position(|&found| found == role)?;
+        self.operands.get(position)
+    }
+
+    pub fn immediate(&self, position: usize) -> Option<i64> {
+        self.operands.get(position)?.immediate()
+    }
+
+    pub fn directive(&self) -> Option<Directive> {
+        if self.class() != Class::Directive {
+            return None;
+        }
+        // LLVM keeps these operands as 32-bit integers.
+        let word = |position: usize| self.immediate(position).map(|value| value as i32);
+        match self.opcode.name.as_str() {
+            "SCHED_BARRIER" => Some(Directive::Barrier { mask: word(0)? as u32 }),
+            "SCHED_GROUP_BARRIER" => Some(Directive::Group { mask: word(0)? as u32, size: word(1)?, sync: word(2)? }),
+            "IGLP_OPT" => Some(Directive::Strategy { id: self.immediate(0)? }),
+            _ => None,
+        }
+    }
+}
+
+impl Directive {
+    /// The opcode's name and the operands of the instruction that spells this directive.
+    pub fn spelling(self) -> (&'static str, Vec<Operand>) {
+        let (name, values): (&str, &[i64]) = match self {
+            Self::Barrier { mask } => ("SCHED_BARRIER", &[mask.into()]),
+            Self::Group { mask, size, sync } => ("SCHED_GROUP_BARRIER", &[mask.into(), size.into(), sync.into()]),
+            Self::Strategy { id } => ("IGLP_OPT", &[id]),
+        };
+        (name, values.iter().copied().map(Operand::Immediate).collect())
+    }
+}

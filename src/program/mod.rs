@@ -1,0 +1,17 @@
+//! Machine instructions: what MIR parses to, workloads lower to, and every phase rewrites.
+
+mod access;
+mod function;
+mod instruction;
+mod operand;
+
+pub use access::*;
+pub use function::*;
+pub use instruction::*;
+pub use operand::*;
+
+/// The functions of one module, in the order that a compiler would take them.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub functions: Vec<Function>,
+}

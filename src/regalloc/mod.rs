@@ -1,0 +1,1 @@
+//! Register allocation, copy expansion and bundling.

@@ -1,0 +1,77 @@
+//! Decides, by the policy, whether an analysis runs again.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Event, Site, Use};
+
+/// When the result of an analysis is used again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Policy {
+    /// Each region keeps its own results, failures too.
+    #[default]
+    Cached,
+    /// Everything is analysed from zero at every entry, after allocation too.
+    None,
+    /// As LLVM 22: IGLP's results share one slot for the whole process, never cleared.
+    Static,
+}
+
+/// A place for one result, which its owner clears when what the analysis read has changed.
+#[derive(Clone, Debug)]
+pub struct Memo<T>(Option<(T, u64)>);
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> Memo<T> {
+    pub fn invalidate(&mut self) {
+        self.0 = None;
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Store {
+    pub policy: Policy,
+    pub events: Vec<Event>,
+}
+
+impl Store {
+    pub fn new(policy: Policy) -> Self {
+        Self { policy, ..Self::default() }
+    }
+
+    /// The memo's result, from `compute` if there is none or the policy keeps none.
+    /// `compute` also returns the work that it did.
+    pub fn obtain<'m, T>(
+        &mut self,
+        analysis: &str,
+        site: Site<'_>,
+        memo: &'m mut Memo<T>,
+        compute: impl FnOnce() -> (T, u64),
+    ) -> &'m T {
+        if self.policy == Policy::None {
+            memo.invalidate();
+        }
+        let kind = if memo.0.is_some() { Use::Reused } else { Use::Computed };
+        let (value, work) = memo.0.get_or_insert_with(compute);
+        self.record(analysis, site, kind, *work);
+        value
+    }
+
+    pub fn record(&mut self, analysis: &str, site: Site<'_>, kind: Use, work: u64) {
+        self.events.push(Event {
+            analysis: analysis.to_owned(),
+            function: site.function.to_owned(),
+            region: site.region,
+            phase: site.phase,
+            kind,
+            work,
+        });
+    }
+}

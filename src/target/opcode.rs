@@ -1,0 +1,126 @@
+//! What a target's rules say of one opcode.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Timing;
+
+/// The kind of work that an instruction does, the same on every target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    Matrix,
+    Valu,
+    Trans,
+    Salu,
+    DsRead,
+    DsWrite,
+    VmemRead,
+    VmemWrite,
+    ScalarMemory,
+    /// A workgroup barrier.
+    Barrier,
+    Branch,
+    /// A counter wait or a nop.
+    Wait,
+    Copy,
+    InlineAsm,
+    Bundle,
+    Directive,
+    Debug,
+    /// Emits no code.
+    Meta,
+    Other,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Traits: u64 {
+        const LOAD = 1;
+        const STORE = 1 << 1;
+        const SIDE_EFFECTS = 1 << 2;
+        const FP_EXCEPTION = 1 << 3;
+        const CALL = 1 << 4;
+        const TERMINATOR = 1 << 5;
+        /// Control never reaches the next instruction.
+        const NO_FALLTHROUGH = 1 << 6;
+        /// Ends a scheduling region, as calls and terminators do.
+        const BOUNDARY = 1 << 7;
+        const MOVE_IMMEDIATE = 1 << 8;
+        const REMATERIALIZABLE = 1 << 9;
+        /// Emits no code.
+        const META = 1 << 10;
+        /// Has no implicit operands of its own, so any that it carries only track liveness.
+        const GENERIC = 1 << 11;
+        const VALU = 1 << 12;
+        const SALU = 1 << 13;
+        const TRANS = 1 << 14;
+        /// MFMA or SMFMAC, but not the moves to and from accumulators.
+        const MFMA = 1 << 15;
+        const WMMA = 1 << 16;
+        const DS = 1 << 17;
+        /// MUBUF or MTBUF.
+        const BUFFER = 1 << 18;
+        const IMAGE = 1 << 19;
+        const SMEM = 1 << 20;
+        /// Any FLAT encoding, the two below included.
+        const FLAT = 1 << 21;
+        const GLOBAL = 1 << 22;
+        const SCRATCH = 1 << 23;
+        const LDS_DMA = 1 << 24;
+        const EXPORT = 1 << 25;
+        const ATOMIC = 1 << 26;
+        const DPP = 1 << 27;
+        const SDWA = 1 << 28;
+        const VOP3 = 1 << 29;
+        /// A matrix instruction on f64.
+        const DGEMM = 1 << 30;
+        /// A matrix instruction that the hazard rules count as XDL.
+        const XDL = 1 << 31;
+        const DOT = 1 << 32;
+        const FENCE = 1 << 33;
+        const BARRIER_SIGNAL = 1 << 34;
+        const BARRIER_WAIT = 1 << 35;
+        /// Is fused with the producer of its carry or mask.
+        const FUSES_CONDITION = 1 << 36;
+        /// Has four register operands, which shortens a decoder group.
+        const FOUR_REGISTERS = 1 << 37;
+        /// The byte permute that IGLP strategy 1 looks for.
+        const PERMUTE = 1 << 38;
+    }
+}
+
+/// What an explicit operand is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Result,
+    Data,
+    Data1,
+    /// The per-lane address: `addr` or `vaddr`.
+    Address,
+    /// The uniform address: `saddr` or `sbase`.
+    ScalarAddress,
+    Resource,
+    ScalarOffset,
+    Offset,
+    Offset0,
+    Offset1,
+    Source0,
+    Source1,
+    Source2,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Opcode {
+    pub name: String,
+    pub class: Class,
+    pub traits: Traits,
+    /// By explicit operand, definitions first; may stop short.
+    pub roles: Vec<Role>,
+    /// What the compiler believes.
+    pub timing: Timing,
+    /// False where no rule gave a class, and the cautious default stands.
+    pub known: bool,
+}

@@ -1,0 +1,1 @@
+//! Counter waits and nops.

@@ -1,0 +1,1 @@
+//! Tests of the `schedlab` command, as a user runs it.
