@@ -3,11 +3,13 @@
 mod access;
 mod function;
 mod instruction;
+mod loops;
 mod operand;
 
 pub use access::*;
 pub use function::*;
 pub use instruction::*;
+pub use loops::*;
 pub use operand::*;
 
 /// The functions of one module, in the order that a compiler would take them.

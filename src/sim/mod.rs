@@ -1,1 +1,5 @@
 //! Cycle estimates.
+
+mod estimate;
+
+pub use estimate::*;
