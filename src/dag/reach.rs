@@ -1,0 +1,171 @@
+//! Which nodes can reach which, kept up to date as edges are added.
+
+use cranelift_entity::EntityRef;
+use fixedbitset::{Block, FixedBitSet};
+
+use super::{Dag, Edge, Node, NodeId};
+
+/// The transitive closure of a graph. Sets are indexed by node, and no node is in its own.
+#[derive(Clone, Debug)]
+pub struct Reachability {
+    ancestors: Closure,
+    descendants: Closure,
+    /// Scratch for [`Self::add`]: the nodes that gain descendants, and those that gain ancestors.
+    sources: SparseSet,
+    targets: SparseSet,
+}
+
+/// A state to which [`Reachability::roll_back`] can return.
+#[derive(Clone, Copy, Debug)]
+pub struct Checkpoint(usize, usize);
+
+/// The blocks of a set that are not zero, each with its position.
+type SparseSet = Vec<(usize, Block)>;
+
+#[derive(Clone, Debug)]
+struct Closure {
+    rows: Vec<FixedBitSet>,
+    /// Row, block and old value of every change since the first checkpoint.
+    journal: Option<Vec<(u32, u32, Block)>>,
+}
+
+impl Reachability {
+    /// Follows every edge, the weak ones too.
+    pub fn new(dag: &Dag) -> Self {
+        Self::over(dag, |_| true)
+    }
+
+    /// Follows only the edges that `counts` accepts.
+    pub fn over(dag: &Dag, counts: impl Fn(&Edge) -> bool) -> Self {
+        let order = topological_order(dag);
+        Self {
+            ancestors: Closure::new(dag, order.iter().copied(), |node| &node.predecessors, &counts),
+            descendants: Closure::new(dag, order.iter().rev().copied(), |node| &node.successors, &counts),
+            sources: Vec::new(),
+            targets: Vec::new(),
+        }
+    }
+
+    /// Whether a path of one edge or more leads there: as in LLVM, no node reaches itself.
+    pub fn reaches(&self, from: NodeId, to: NodeId) -> bool {
+        self.descendants(from).contains(to.index())
+    }
+
+    pub fn ancestors(&self, node: NodeId) -> &FixedBitSet {
+        &self.ancestors.rows[node.index()]
+    }
+
+    pub fn descendants(&self, node: NodeId) -> &FixedBitSet {
+        &self.descendants.rows[node.index()]
+    }
+
+    /// Takes note of a new edge. The caller sees to it that no cycle closes.
+    pub fn add(&mut self, from: NodeId, to: NodeId) {
+        if from == to || self.reaches(from, to) {
+            return;
+        }
+        // Only what did not reach `to` gains anything, and only what `from` did not reach.
+        // Once a graph is mostly ordered, one of the two sets is a few blocks at most.
+        self.ancestors.surplus(from, to, &mut self.sources);
+        self.descendants.surplus(to, from, &mut self.targets);
+        self.descendants.extend(&self.sources, &self.targets);
+        self.ancestors.extend(&self.targets, &self.sources);
+    }
+
+    /// Marks the present state. From the first call on, every change is journalled.
+    pub fn checkpoint(&mut self) -> Checkpoint {
+        let length = |closure: &mut Closure| closure.journal.get_or_insert_default().len();
+        Checkpoint(length(&mut self.ancestors), length(&mut self.descendants))
+    }
+
+    /// Forgets the edges added since the checkpoint.
+    pub fn roll_back(&mut self, checkpoint: Checkpoint) {
+        self.ancestors.roll_back(checkpoint.0);
+        self.descendants.roll_back(checkpoint.1);
+    }
+}
+
+impl Checkpoint {
+    /// How many changes had been journalled.
+    pub fn changes(self) -> usize {
+        self.0 + self.1
+    }
+}
+
+impl Closure {
+    fn new(
+        dag: &Dag,
+        order: impl Iterator<Item = NodeId>,
+        edges: impl Fn(&Node) -> &Vec<Edge>,
+        counts: impl Fn(&Edge) -> bool,
+    ) -> Self {
+        let size = dag.size() + 1;
+        let mut rows = vec![FixedBitSet::new(); size];
+        for node in order {
+            let mut row = FixedBitSet::with_capacity(size);
+            for edge in edges(&dag[node]).iter().filter(|edge| counts(edge)) {
+                if !row.put(edge.node.index()) {
+                    row.union_with(&rows[edge.node.index()]);
+                }
+            }
+            rows[node.index()] = row;
+        }
+        Self { rows, journal: None }
+    }
+
+    /// `node` and its row, less the row of `other`.
+    fn surplus(&self, node: NodeId, other: NodeId, surplus: &mut SparseSet) {
+        let bits = Block::BITS as usize;
+        let blocks = self.rows[node.index()].as_slice().iter().zip(self.rows[other.index()].as_slice());
+        surplus.clear();
+        for (position, (&own, &others)) in blocks.enumerate() {
+            let itself = Block::from(position == node.index() / bits) << (node.index() % bits);
+            let block = (own | itself) & !others;
+            if block != 0 {
+                surplus.push((position, block));
+            }
+        }
+    }
+
+    fn extend(&mut self, rows: &SparseSet, additions: &SparseSet) {
+        for &(position, mut remaining) in rows {
+            while remaining != 0 {
+                let row = position * Block::BITS as usize + remaining.trailing_zeros() as usize;
+                remaining &= remaining - 1;
+                let blocks = self.rows[row].as_mut_slice();
+                if let Some(journal) = &mut self.journal {
+                    let changed = additions.iter().filter(|&&(at, new)| new & !blocks[at] != 0);
+                    journal.extend(changed.map(|&(at, _)| (row as u32, at as u32, blocks[at])));
+                }
+                for &(at, new) in additions {
+                    blocks[at] |= new;
+                }
+            }
+        }
+    }
+
+    fn roll_back(&mut self, length: usize) {
+        let Some(journal) = &mut self.journal else { return };
+        for (row, at, old) in journal.drain(length.min(journal.len())..).rev() {
+            self.rows[row as usize].as_mut_slice()[at as usize] = old;
+        }
+    }
+}
+
+/// Every node, the exit too, after all of its predecessors.
+fn topological_order(dag: &Dag) -> Vec<NodeId> {
+    let nodes = dag.ids().chain([dag.exit()]);
+    let mut waiting: Vec<usize> = nodes.clone().map(|node| dag[node].predecessors.len()).collect();
+    let mut order: Vec<NodeId> = nodes.filter(|node| waiting[node.index()] == 0).collect();
+    let mut next = 0;
+    while let Some(&node) = order.get(next) {
+        next += 1;
+        for edge in &dag[node].successors {
+            waiting[edge.node.index()] -= 1;
+            if waiting[edge.node.index()] == 0 {
+                order.push(edge.node);
+            }
+        }
+    }
+    order
+}

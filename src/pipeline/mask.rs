@@ -1,0 +1,156 @@
+//! The classes of instruction that a directive names.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::program::{Function, InstId, Instruction};
+use crate::target::{Class, Traits};
+
+/// A directive's mask operand. It keeps the bits that LLVM 22 ignores.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Mask(u32);
+
+bitflags::bitflags! {
+    impl Mask: u32 {
+        const ALU = 0x1;
+        const VALU = 0x2;
+        const SALU = 0x4;
+        const MFMA = 0x8;
+        const VMEM = 0x10;
+        const VMEM_READ = 0x20;
+        const VMEM_WRITE = 0x40;
+        const DS = 0x80;
+        const DS_READ = 0x100;
+        const DS_WRITE = 0x200;
+        const TRANS = 0x400;
+    }
+}
+
+/// Each wide bit, with the narrower ones that it covers.
+const FAMILIES: [(Mask, Mask); 3] = [
+    (Mask::ALU, Mask::VALU.union(Mask::SALU).union(Mask::MFMA).union(Mask::TRANS)),
+    (Mask::VMEM, Mask::VMEM_READ.union(Mask::VMEM_WRITE)),
+    (Mask::DS, Mask::DS_READ.union(Mask::DS_WRITE)),
+];
+
+/// Other names for a mask: `none`, and those that the other families' users would reach for.
+const ALIASES: [(&str, Mask); 4] =
+    [("none", Mask::empty()), ("wmma", Mask::MFMA), ("matrix", Mask::MFMA), ("exp", Mask::TRANS)];
+
+impl Mask {
+    /// Every bit that matches the instruction, which is not a bundle.
+    pub fn of(instruction: &Instruction) -> Self {
+        if instruction.is(Traits::META) {
+            return Self::empty();
+        }
+        let traits = instruction.traits | traits_of_class(instruction);
+        let is = |any: Traits| traits.intersects(any);
+        let (loads, stores) = (is(Traits::LOAD), is(Traits::STORE));
+        let (matrix, trans) = (is(Traits::MFMA | Traits::WMMA), is(Traits::TRANS));
+        let (vmem, ds) = (is(Traits::BUFFER | Traits::IMAGE | Traits::FLAT), is(Traits::DS));
+        let computes = !loads && !stores;
+        let tests = [
+            (Self::ALU, computes && (matrix || trans || is(Traits::VALU | Traits::SALU))),
+            (Self::VALU, computes && is(Traits::VALU) && !matrix && !trans),
+            (Self::SALU, computes && is(Traits::SALU)),
+            (Self::MFMA, matrix),
+            (Self::VMEM, vmem),
+            (Self::VMEM_READ, vmem && loads),
+            (Self::VMEM_WRITE, vmem && stores),
+            (Self::DS, ds),
+            (Self::DS_READ, ds && loads),
+            (Self::DS_WRITE, ds && stores),
+            (Self::TRANS, trans),
+        ];
+        tests.into_iter().filter_map(|(bit, holds)| holds.then_some(bit)).collect()
+    }
+
+    /// Whether a group with this mask can take the instruction or, of a bundle, every member.
+    pub fn matches(self, function: &Function, id: InstId) -> bool {
+        function.unbundled(&id).iter().all(|&member| self.admits(Self::of(&function[member]), &function[member]))
+    }
+
+    /// The quirk of LLVM's chain of tests: the first kind of ALU that the mask and the instruction
+    /// share gives the answer. So `valu|vmem` turns down an LDS DMA, which is a VALU that loads.
+    fn admits(self, bits: Self, instruction: &Instruction) -> bool {
+        self.intersects(bits) && !self.intersects(Self::vetoes(instruction))
+    }
+
+    /// The bits whose presence in a mask keeps the instruction out.
+    pub(super) fn vetoes(instruction: &Instruction) -> Self {
+        let mut vetoes = Self::empty();
+        if instruction.is(Traits::LOAD | Traits::STORE) {
+            vetoes.set(Self::ALU | Self::VALU, instruction.is(Traits::VALU));
+            if instruction.is(Traits::SALU) {
+                vetoes |= Self::ALU | Self::SALU;
+            }
+        }
+        vetoes
+    }
+
+    /// What a `sched_barrier` with this mask holds in place.
+    pub fn held(self) -> Self {
+        let mut held = self.complement();
+        for (wide, narrow) in FAMILIES {
+            if self.contains(wide) {
+                held -= narrow;
+            } else if self.intersects(narrow) {
+                held -= wide;
+            }
+        }
+        held
+    }
+
+    /// The bits that LLVM 22 ignores.
+    pub fn stray_bits(self) -> u32 {
+        self.bits() & !Self::all().bits()
+    }
+
+    /// Reads names, hexadecimal and decimal numbers, joined by `|`.
+    pub fn parse(text: &str) -> Result<Self> {
+        text.split('|').map(|part| Self::parse_one(&part.trim().to_ascii_lowercase().replace('-', "_"))).collect()
+    }
+
+    fn parse_one(word: &str) -> Result<Self> {
+        if word.starts_with(|first: char| first.is_ascii_digit()) {
+            let number = word.strip_prefix("0x").map_or_else(|| word.parse(), |hex| u32::from_str_radix(hex, 16));
+            let invalid = |_| Diagnostic::new(format!("the mask `{word}` is not a 32-bit number"));
+            return number.map(Self::from_bits_retain).map_err(invalid);
+        }
+        let own = Self::all().iter_names().map(|(name, mask)| (name.to_ascii_lowercase(), mask));
+        let names: Vec<_> = own.chain(ALIASES.map(|(name, mask)| (name.to_owned(), mask))).collect();
+        let found = names.iter().find(|(name, _)| name == word).map(|&(_, mask)| mask);
+        found.ok_or_else(|| Diagnostic::unknown("mask", word, names.iter().map(|(name, _)| name.as_str())))
+    }
+}
+
+/// Stands in for AMDGPU's encodings on an opcode that has none, so that masks work on every target.
+fn traits_of_class(instruction: &Instruction) -> Traits {
+    let encodings = Traits::VALU | Traits::SALU | Traits::DS | Traits::BUFFER | Traits::IMAGE | Traits::FLAT;
+    if instruction.is(encodings) {
+        return Traits::empty();
+    }
+    match instruction.class() {
+        Class::Matrix => Traits::MFMA,
+        Class::Valu => Traits::VALU,
+        Class::Trans => Traits::TRANS,
+        Class::Salu => Traits::SALU,
+        Class::DsRead => Traits::DS | Traits::LOAD,
+        Class::DsWrite => Traits::DS | Traits::STORE,
+        Class::VmemRead => Traits::FLAT | Traits::LOAD,
+        Class::VmemWrite => Traits::FLAT | Traits::STORE,
+        _ => Traits::empty(),
+    }
+}
+
+/// The form that [`Mask::parse`] reads.
+impl fmt::Display for Mask {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = self.iter_names().map(|(name, _)| name.to_ascii_lowercase());
+        let stray = (self.stray_bits() != 0).then(|| format!("{:#x}", self.stray_bits()));
+        let parts: Vec<String> = names.chain(stray).collect();
+        formatter.pad(&if parts.is_empty() { "none".to_owned() } else { parts.join("|") })
+    }
+}

@@ -1,0 +1,124 @@
+//! The record of what the directives of one region asked for, and of what they got.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::Mask;
+use crate::program::InstId;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Placement {
+    /// One for each sync id, in the order in which they were solved.
+    pub pipelines: Vec<Pipeline>,
+    /// The `sched_barrier`s, from the bottom up.
+    pub fences: Vec<Fence>,
+    /// The `iglp_opt` that counted.
+    pub strategy: Option<StrategyUse>,
+    /// The `iglp_opt`s that did not.
+    pub ignored: Vec<Ignored>,
+    pub stop: Stop,
+}
+
+/// The groups that share a sync id.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pipeline {
+    pub sync: i32,
+    /// In the order in which they are to run.
+    pub groups: Vec<Group>,
+    /// Instructions that some group's mask matched, but that none took.
+    pub left_out: Vec<InstId>,
+    /// One for each member that could not be put before all members of the later groups.
+    pub conflicts: Vec<Conflict>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Group {
+    pub mask: Mask,
+    /// As written. LLVM takes -1 as no room, and any other negative size as no limit.
+    pub size: i32,
+    /// The `sched_group_barrier` or `iglp_opt` that made it.
+    pub directive: InstId,
+    /// Whether a strategy made it. Strategies make more groups than they expect to fill.
+    pub from_strategy: bool,
+    /// How many instructions within its reach match its mask.
+    pub candidates: u32,
+    /// In region order.
+    pub members: Vec<InstId>,
+}
+
+/// Orderings that would have closed a cycle.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conflict {
+    pub member: Member,
+    /// The members of later groups that precede it. Those that do so by dependences alone come
+    /// first, and the list stops at [`Conflict::LISTED`].
+    pub preceded_by: Vec<Member>,
+    /// How many there are in all.
+    pub count: u32,
+}
+
+impl Conflict {
+    pub const LISTED: usize = 16;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub instruction: InstId,
+    /// A position in [`Pipeline::groups`].
+    pub group: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fence {
+    pub directive: InstId,
+    /// As written: what may cross.
+    pub mask: Mask,
+    /// Instructions that it should hold, but that other edges already force across it.
+    pub escaped: Vec<InstId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StrategyUse {
+    pub directive: InstId,
+    /// The operand of the `iglp_opt`.
+    pub id: i64,
+    /// Absent where no strategy has this id, which crashes llc.
+    pub name: Option<String>,
+    /// The counts that shaped its groups.
+    pub counts: IndexMap<String, i64>,
+    /// Why it made no groups.
+    pub failed: Option<Precondition>,
+    /// Whether it was shaped by counts other than the region's own.
+    pub stale: bool,
+}
+
+/// A test of the region's shape that failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Precondition {
+    pub needs: String,
+    pub found: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ignored {
+    pub directive: InstId,
+    /// The nearest directive below it.
+    pub because_of: InstId,
+}
+
+/// Why the solver stopped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    /// No instruction matched any group.
+    #[default]
+    NothingToPlace,
+    /// The greedy solver has been through every instruction.
+    Greedy,
+    /// The exact solver holds an assignment that costs nothing.
+    Perfect,
+    /// The exact solver has tried all that could have been cheaper.
+    Exhausted,
+    /// The exact solver ran out of its work budget, and gives the best that it had.
+    Budget,
+}
