@@ -1,15 +1,11 @@
 //! Errors and warnings, with their source lines.
 
-use std::sync::Arc;
+mod render;
+mod source;
+
+pub use source::Source;
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;
-
-/// A named text that came from the user.
-#[derive(Clone, Debug)]
-pub struct Source {
-    pub name: String,
-    pub text: Arc<str>,
-}
 
 /// What is wrong with an input, where, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,6 +17,7 @@ struct Details {
     message: String,
     help: Option<String>,
     place: Option<Place>,
+    is_warning: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,13 +29,13 @@ struct Place {
 
 impl Diagnostic {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), help: None, place: None }))
+        Self(Box::new(Details { message: message.into(), help: None, place: None, is_warning: false }))
     }
 
     /// Points at a line, counted from 1.
     pub(crate) fn at(mut self, source: &Source, line: usize) -> Self {
         let text = source.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-        self.0.place = Some(Place { file: source.name.clone(), line, text: text.to_owned() });
+        self.0.place = Some(Place { file: source.name.clone(), line, text: shorten(text) });
         self
     }
 
@@ -47,12 +44,37 @@ impl Diagnostic {
         self
     }
 
+    /// Marks it as something that does not stop the run.
+    pub(crate) fn warning(mut self) -> Self {
+        self.0.is_warning = true;
+        self
+    }
+
+    /// The line that it points at, from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.0.place.as_ref().map(|place| place.line)
+    }
+
+    /// What to do about it.
+    pub fn advice(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
     /// An unknown name, with the nearest valid one.
     pub(crate) fn unknown<'a>(what: &str, name: &str, valid: impl IntoIterator<Item = &'a str>) -> Self {
-        let error = Self::new(format!("unknown {what} `{name}`"));
-        match valid.into_iter().min_by_key(|valid| strsim::damerau_levenshtein(name, valid)) {
+        let error = Self::new(format!("unknown {what} `{}`", shorten(name)));
+        let typed = shorten(name).to_lowercase();
+        match valid.into_iter().min_by_key(|valid| strsim::damerau_levenshtein(&typed, &valid.to_lowercase())) {
             Some(nearest) => error.help(format!("the nearest {what} is `{nearest}`")),
             None => error,
         }
+    }
+}
+
+/// Cuts the user's text to what is worth showing.
+fn shorten(text: &str) -> String {
+    match text.char_indices().nth(200) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
     }
 }

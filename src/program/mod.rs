@@ -5,6 +5,7 @@ mod function;
 mod instruction;
 mod loops;
 mod operand;
+mod specialise;
 
 pub use access::*;
 pub use function::*;

@@ -22,7 +22,7 @@ pub struct Unit {
 }
 
 /// An opcode's cost in the compiler's model. The default is that of an opcode outside the model.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Timing {
     /// False where the model has no entry for the opcode.
     pub modelled: bool,
@@ -39,6 +39,8 @@ pub struct Timing {
 
 #[derive(Clone, Debug)]
 pub struct CompilerModel {
+    /// Where the figures come from, or that they are estimates.
+    pub source: String,
     pub issue_width: u32,
     /// Micro-ops in flight: 0 and 1 are in order, more is out of order.
     pub buffer: u32,

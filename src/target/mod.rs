@@ -1,28 +1,107 @@
 //! Machine models.
+//!
+//! Wherever a target file gives figures, a `source` key beside them cites their origin or says "estimate".
 
 mod compiler;
 mod hardware;
 mod hazards;
+mod load;
 mod lowering;
+mod merge;
 mod opcode;
+mod opcodes;
+mod pattern;
+mod register_names;
 mod registers;
+mod rules;
 mod scheduling;
+mod timings;
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::yaml::Fault;
 
 pub use compiler::*;
 pub use hardware::*;
 pub use hazards::*;
 pub use lowering::*;
 pub use opcode::*;
+pub use opcodes::Opcodes;
+pub use pattern::{Pattern, Words};
+pub use register_names::Registers;
 pub use registers::*;
+pub use rules::Condition;
 pub use scheduling::*;
 
+/// The dialect of MIR that a target's code is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Family {
+    Amdgpu,
+    Systemz,
+    Nvptx,
+}
+
+/// A machine model.
 #[derive(Clone, Debug)]
 pub struct Target {
+    /// The processor, as llc's `-mcpu` names it.
     pub name: String,
+    pub description: String,
     pub triple: String,
+    pub family: Family,
     pub registers: Registers,
     pub compiler: CompilerModel,
     pub hardware: HardwareModel,
     pub hazards: Hazards,
     pub lowering: Lowering,
+    rules: Arc<rules::Rules>,
 }
+
+/// A target file, once those that it `extends` are merged in.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct TargetFile {
+    /// The format's version: 1.
+    #[serde(rename = "version")]
+    _version: u64,
+    /// The processor, as llc's `-mcpu` names it.
+    name: String,
+    #[serde(default)]
+    description: String,
+    /// As llc's `-mtriple` takes it.
+    triple: String,
+    family: Family,
+    registers: register_names::RegistersSection,
+    compiler: timings::CompilerSection,
+    /// Ordered rules for opcodes; a child's come before its parent's.
+    opcodes: Vec<rules::Rule>,
+    /// Ordered rules for the mnemonics in inline assembly.
+    #[serde(default)]
+    inline_asm: Vec<rules::Rule>,
+    /// Timings that depend on operands.
+    #[serde(default)]
+    variants: Vec<rules::Variant>,
+    scheduling: Scheduling,
+    hardware: HardwareModel,
+    hazards: Hazards,
+    lowering: Lowering,
+}
+
+impl Target {
+    fn new(file: TargetFile) -> Result<Self, Fault> {
+        let TargetFile { name, description, triple, family, hardware, hazards, lowering, .. } = file;
+        let registers = Registers::new(file.registers)?;
+        let compiler = file.compiler.model(file.scheduling)?;
+        let TargetFile { opcodes, inline_asm, variants, .. } = file;
+        let rules = Arc::new(rules::Rules { opcodes, inline_asm, variants, compiler: file.compiler });
+        rules.validate()?;
+        Ok(Self { name, description, triple, family, registers, compiler, hardware, hazards, lowering, rules })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// One bit for each half of each register in a tuple: register `i` has bits `2i` and `2i + 1`.
@@ -29,7 +30,8 @@ impl PhysicalRegister {
 }
 
 /// What a file is for, which decides how it counts towards occupancy.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum FileKind {
     #[default]
     Scalar,
@@ -65,9 +67,4 @@ impl RegisterClass {
     pub fn size(self) -> u32 {
         u32::from(self.halves).div_ceil(2)
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct Registers {
-    pub files: Vec<RegisterFile>,
 }

@@ -1,0 +1,59 @@
+//! Reading the user's text.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Diagnostic, Result};
+
+const MAX_MEBIBYTES: u64 = 256;
+
+/// A named text that came from the user.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub name: String,
+    pub text: Arc<str>,
+}
+
+impl Source {
+    /// Drops a byte-order mark.
+    pub fn new(name: impl Into<String>, text: &str) -> Self {
+        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').into() }
+    }
+
+    /// Reads a UTF-8 file, or standard input for `-`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let is_stdin = path == Path::new("-");
+        let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
+        let bytes = if is_stdin { read_bounded(io::stdin().lock(), 0) } else { read_file(path) };
+        let bytes = bytes.map_err(|error| Diagnostic::new(format!("cannot read `{name}`: {error}")))?;
+        match std::str::from_utf8(&bytes) {
+            Ok(text) => Ok(Self::new(name, text)),
+            Err(_) if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") => {
+                Err(Diagnostic::new(format!("`{name}` is UTF-16 text")).help("save it as UTF-8"))
+            }
+            Err(error) => {
+                let line = 1 + memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count();
+                Err(Diagnostic::new(format!("`{name}` is not UTF-8 text: line {line} has an invalid byte")))
+            }
+        }
+    }
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    read_bounded(file, size)
+}
+
+fn read_bounded(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
+    let limit = MAX_MEBIBYTES << 20;
+    let too_large = || io::Error::other(format!("it is larger than the limit of {MAX_MEBIBYTES} MiB"));
+    if expected > limit {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    if reader.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}

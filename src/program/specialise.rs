@@ -1,0 +1,51 @@
+//! Choosing the timings that depend on an instruction's operands.
+
+use rustc_hash::FxHashMap;
+
+use super::{Function, Instruction, Operand, OperandFlags, Register, RegisterOperand};
+use crate::target::{Condition, FileKind, Opcodes, Registers, Target};
+
+impl Function {
+    /// Gives each instruction the form of its opcode that its operands call for. Run it after changing operands.
+    pub fn specialise(&mut self, target: &Target) {
+        let mut opcodes = Opcodes::new(target);
+        let mut variants = FxHashMap::default();
+        for id in self.instructions.keys() {
+            let instruction = &self[id];
+            let name = &instruction.opcode.name;
+            if !variants.contains_key(name) {
+                variants.insert(name.clone(), opcodes.variants(name));
+            }
+            let Some(forms) = variants.get(name).filter(|forms| !forms.is_empty()) else { continue };
+            let form = forms.iter().find(|(condition, _)| self.meets(instruction, condition, &target.registers));
+            self[id].opcode = form.map_or_else(|| opcodes.get(name), |(_, opcode)| opcode.clone());
+        }
+    }
+
+    fn meets(&self, instruction: &Instruction, condition: &Condition, registers: &Registers) -> bool {
+        let vector_result = || {
+            let result = instruction.operands.first().and_then(Operand::register)?;
+            self.shape(result, registers).filter(|&(kind, _)| kind != FileKind::Scalar)
+        };
+        match condition {
+            Condition::VectorResult => vector_result().is_some(),
+            Condition::WideVectorResult => vector_result().is_some_and(|(_, halves)| halves > 2),
+            Condition::VectorSource => instruction
+                .registers()
+                .filter(|operand| !operand.is(OperandFlags::DEFINITION | OperandFlags::IMPLICIT))
+                .any(|operand| self.shape(operand, registers).is_some_and(|(kind, _)| kind == FileKind::Vector)),
+            Condition::AtMost { operands, value } => {
+                operands.iter().filter_map(|&position| instruction.immediate(position)).any(|found| found <= *value)
+            }
+        }
+    }
+
+    /// The kind of file, and the size in halves, of the whole register that an operand names.
+    fn shape(&self, operand: &RegisterOperand, registers: &Registers) -> Option<(FileKind, u16)> {
+        let (file, halves) = match operand.register {
+            Register::Physical(register) => (registers.file_of(register)?, register.halves),
+            Register::Virtual(id) => self.virtuals.get(id).map(|class| (class.file, class.halves.into()))?,
+        };
+        Some((registers.files.get(usize::from(file.0))?.kind, halves))
+    }
+}

@@ -1,0 +1,170 @@
+//! Finding a target's files, and laying them and the user's overrides over one another.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+
+use super::merge::{RULE_LISTS, built_in_name, merge};
+use super::{Target, TargetFile, Words};
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::yaml::{self, Document, Fault};
+
+include!(concat!(env!("OUT_DIR"), "/targets.rs"));
+
+const MAX_FILES: usize = 64;
+
+#[derive(Clone, PartialEq)]
+enum Location {
+    BuiltIn(&'static str, &'static str),
+    File(PathBuf),
+}
+
+fn built_in(name: &str) -> Option<Location> {
+    let found = FILES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+    found.map(|&(name, text)| Location::BuiltIn(name, text))
+}
+
+impl Location {
+    /// A built-in's name wins over a file of the same name, which `./` still reaches.
+    fn find(reference: &str, from: Option<&Self>) -> Result<Self> {
+        let folder = match from {
+            Some(Self::File(path)) => path.parent().unwrap_or(Path::new("")),
+            Some(Self::BuiltIn(name, _)) => {
+                return Self::find(&built_in_name(name, reference, |name| built_in(name).is_some()), None);
+            }
+            None => Path::new(""),
+        };
+        let processor = reference.split(':').next().unwrap_or(reference).trim();
+        let path = folder.join(reference);
+        match built_in(processor) {
+            Some(location) => Ok(location),
+            None if path.exists() || reference.contains(['/', '.']) => Ok(Self::File(path)),
+            None => Err(Diagnostic::unknown("target", processor, Target::built_in_names())),
+        }
+    }
+
+    fn read(&self) -> Result<Document> {
+        Document::parse(&match self {
+            Self::BuiltIn(name, text) => Source::new(format!("targets/{name}.yaml"), text),
+            Self::File(path) => Source::read(path)?,
+        })
+    }
+
+    /// The same for every spelling of one file's path.
+    fn identity(&self) -> Self {
+        match self {
+            Self::File(path) => Self::File(path.canonicalize().unwrap_or_else(|_| path.clone())),
+            Self::BuiltIn(..) => self.clone(),
+        }
+    }
+}
+
+/// Every file of a target, each once and after all that it extends.
+#[derive(Default)]
+struct Layers {
+    documents: Vec<Document>,
+    finished: Vec<Location>,
+    open: Vec<Location>,
+}
+
+impl Layers {
+    fn add(&mut self, location: &Location) -> Result<()> {
+        let identity = location.identity();
+        if self.finished.contains(&identity) {
+            return Ok(());
+        }
+        if self.open.contains(&identity) {
+            return Err(Diagnostic::new("`extends` leads in a circle back to this file"));
+        }
+        if self.open.len() + self.finished.len() >= MAX_FILES {
+            return Err(Diagnostic::new(format!("a target is made of at most {MAX_FILES} files")));
+        }
+        let mut document = location.read()?;
+        let Some(keys) = document.value.as_object_mut() else {
+            return Err(Diagnostic::new("a target file must be a map of keys").at(&document.source, 1));
+        };
+        let parents = keys.shift_remove("extends").map_or(Ok(Words::default()), |value| yaml::decode(&value));
+        let blame =
+            |error: Diagnostic| if error.line().is_some() { error } else { document.blame(error, &["extends"]) };
+        self.open.push(identity);
+        for parent in parents.map_err(|fault| blame(fault.diagnostic))?.0 {
+            Location::find(&parent, Some(location)).and_then(|parent| self.add(&parent)).map_err(blame)?;
+        }
+        self.finished.extend(self.open.pop());
+        self.documents.push(document);
+        Ok(())
+    }
+
+    /// Points at the last file that says most about the faulty value.
+    fn blame(&self, Fault { mut path, diagnostic }: Fault) -> Diagnostic {
+        if let [key, position, ..] = path.as_slice()
+            && RULE_LISTS.contains(&key.as_str())
+            && let Ok(mut position) = position.parse::<usize>()
+        {
+            for document in self.documents.iter().rev() {
+                let count = document.value.get(key).and_then(Value::as_array).map_or(0, Vec::len);
+                if position < count {
+                    path[1] = position.to_string();
+                    return document.blame(diagnostic, &path);
+                }
+                position -= count;
+            }
+        }
+        match self.documents.iter().max_by_key(|document| document.depth(&path)) {
+            Some(document) => document.blame(diagnostic, &path),
+            None => diagnostic,
+        }
+    }
+}
+
+/// Replaces the value at a dotted key, which must lead through what the target already has.
+fn set(mut value: &mut Value, key: &str, text: &str) -> Result<()> {
+    let steps: Vec<&str> = key.trim().split('.').collect();
+    for (depth, &step) in steps.iter().enumerate() {
+        value = match value {
+            Value::Object(map) => {
+                if depth + 1 < steps.len() && !map.contains_key(step) {
+                    return Err(Diagnostic::unknown("key", step, map.keys().map(String::as_str)));
+                }
+                map.entry(step).or_insert(Value::Null)
+            }
+            Value::Array(items) => {
+                let missing = Diagnostic::new(format!("`{}` has no item `{step}`", steps[..depth].join(".")));
+                step.parse().ok().and_then(|position: usize| items.get_mut(position)).ok_or(missing)?
+            }
+            _ => return Err(Diagnostic::new(format!("`{}` has no keys", steps[..depth].join(".")))),
+        };
+    }
+    *value = Document::parse(&Source::new("--set", text))?.value;
+    Ok(())
+}
+
+impl Target {
+    /// The names of the built-in targets.
+    pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+        FILES.iter().map(|&(name, _)| name).filter(|name| !name.contains('/'))
+    }
+
+    /// Loads a built-in target or a file. Each override is a dotted key and a YAML value.
+    pub fn load(name_or_path: &str, overrides: &[(String, String)]) -> Result<Self> {
+        Ok(Self::load_with_text(name_or_path, overrides)?.0)
+    }
+
+    /// Also gives the one file that says all that the target's files say together.
+    pub(crate) fn load_with_text(name_or_path: &str, overrides: &[(String, String)]) -> Result<(Self, Value)> {
+        let location = Location::find(name_or_path, None)?;
+        let mut layers = Layers::default();
+        layers.add(&location)?;
+        let mut value = Value::Object(Map::new());
+        for document in &layers.documents {
+            merge(&mut value, document.value.clone());
+        }
+        let build = |value: &Value| yaml::decode::<TargetFile>(value).and_then(Self::new);
+        let mut target = build(&value).map_err(|fault| layers.blame(fault))?;
+        for (key, text) in overrides {
+            let changed = set(&mut value, key, text).and_then(|()| build(&value).map_err(|fault| fault.diagnostic));
+            target = changed.map_err(|error| error.at(&Source::new("--set", &format!("{key}={text}")), 1))?;
+        }
+        Ok((target, value))
+    }
+}

@@ -1,0 +1,74 @@
+//! The opcodes that one input uses, each resolved once.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::rules::Rules;
+use super::{Condition, Opcode, Target};
+use crate::diagnostic::Diagnostic;
+
+#[derive(Clone, Debug)]
+pub struct Opcodes {
+    rules: Arc<Rules>,
+    named: FxHashMap<String, Arc<Opcode>>,
+    assembly: FxHashMap<String, Arc<Opcode>>,
+}
+
+impl Opcodes {
+    pub fn new(target: &Target) -> Self {
+        Self { rules: target.rules.clone(), named: FxHashMap::default(), assembly: FxHashMap::default() }
+    }
+
+    pub fn get(&mut self, name: &str) -> Arc<Opcode> {
+        if let Some(opcode) = self.named.get(name) {
+            return opcode.clone();
+        }
+        let opcode = Arc::new(self.rules.resolve(name, None));
+        self.named.insert(name.to_owned(), opcode.clone());
+        opcode
+    }
+
+    /// `INLINEASM` as the target's rules see this text: the first word that one of them knows decides.
+    pub fn inline_asm(&mut self, text: &str) -> Arc<Opcode> {
+        let plain = self.get("INLINEASM");
+        if self.rules.inline_asm.is_empty() {
+            return plain;
+        }
+        let text = text.replace("\\0A", " ").replace("\\09", " ");
+        let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"._:".contains(letter));
+        for word in words.filter(|word| word.starts_with(char::is_alphabetic)) {
+            let resolve = || Arc::new(self.rules.resolve("INLINEASM", Some(word)));
+            let opcode = self.assembly.entry(word.to_owned()).or_insert_with(resolve);
+            if opcode.class != plain.class {
+                return opcode.clone();
+            }
+        }
+        plain
+    }
+
+    /// The forms that an opcode takes under each condition on its operands; the first that holds decides.
+    pub fn variants(&mut self, name: &str) -> Vec<(Condition, Arc<Opcode>)> {
+        let rules = self.rules.clone();
+        let form = |(condition, timing): (&Condition, _)| {
+            (condition.clone(), Arc::new(Opcode { timing, ..Opcode::clone(&self.get(name)) }))
+        };
+        rules.variants(name).map(form).collect()
+    }
+
+    /// One for each opcode so far that no rule knows, in order of name.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let mut unknown: Vec<&String> =
+            self.named.iter().filter(|(_, opcode)| !opcode.known).map(|(name, _)| name).collect();
+        unknown.sort();
+        let warn = |name| {
+            Diagnostic::new(format!("no rule knows the opcode `{name}`, so it is taken to have side effects"))
+                .help(format!(
+                    "add a rule with its real class to a target file that extends this one: \
+                     `opcodes: [{{match: {name}, class: other}}]`"
+                ))
+                .warning()
+        };
+        unknown.into_iter().map(warn).collect()
+    }
+}

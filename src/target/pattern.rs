@@ -1,0 +1,64 @@
+//! Name patterns, and values that may be written alone or as a list.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::{Error, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// One word, or a list of words.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Words(pub Vec<String>);
+
+impl<'de> Deserialize<'de> for Words {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Words {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a name or a list of names")
+    }
+
+    fn visit_str<E: Error>(self, word: &str) -> Result<Self, E> {
+        Ok(Self(vec![word.to_owned()]))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut words: A) -> Result<Self, A::Error> {
+        while let Some(word) = words.next_element()? {
+            self.0.push(word);
+        }
+        Ok(self)
+    }
+}
+
+impl JsonSchema for Words {
+    fn schema_name() -> Cow<'static, str> {
+        "Words".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["string", "array"], "items": {"type": "string"}})
+    }
+}
+
+/// A glob such as `V_{EXP,LOG}_F32*`, or a list of globs of which any may match.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Pattern(Words);
+
+impl Pattern {
+    pub fn matches(&self, name: &str) -> bool {
+        self.0.0.iter().any(|glob| may_match(glob, name) && fast_glob::glob_match(glob, name))
+    }
+}
+
+/// Most globs are told apart by their first letters, which is far cheaper than matching.
+fn may_match(glob: &str, name: &str) -> bool {
+    let difference = glob.bytes().zip(name.bytes()).find(|(wanted, found)| wanted != found);
+    difference.is_none_or(|(wanted, _)| !wanted.is_ascii_alphanumeric() && wanted != b'_')
+}

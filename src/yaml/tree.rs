@@ -1,0 +1,206 @@
+//! YAML text to a tree of bounded size, with the line of each node.
+
+use std::cell::Cell;
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::de::{DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Number, Value};
+
+use crate::diagnostic::{Diagnostic, Result, Source};
+
+const MAX_MEBIBYTES: usize = 16;
+const MAX_DEPTH: usize = 64;
+/// What a node counts for, in bytes of text, against the limit on what aliases may expand to.
+const NODE_WEIGHT: usize = 16;
+const EXPANSION_ALLOWANCE: usize = 4 << 20;
+
+#[derive(Clone, Default)]
+pub struct Lines {
+    line: Option<usize>,
+    children: IndexMap<String, Lines>,
+}
+
+impl Lines {
+    /// The last line known along a path, and how many of its steps exist.
+    pub fn find(&self, path: &[impl AsRef<str>]) -> (usize, usize) {
+        let (mut node, mut line) = (self, self.line.unwrap_or(1));
+        for (depth, step) in path.iter().enumerate() {
+            let Some(child) = node.children.get(step.as_ref()) else { return (line, depth) };
+            (node, line) = (child, child.line.unwrap_or(line));
+        }
+        (line, path.len())
+    }
+
+    fn of(children: IndexMap<String, Lines>) -> Self {
+        Self { line: children.values().find_map(|child| child.line), children }
+    }
+}
+
+type Node = (Value, Lines);
+
+pub fn parse(source: &Source) -> Result<Node> {
+    let text = source.text.trim_start_matches('\u{feff}');
+    if text.len() > MAX_MEBIBYTES << 20 {
+        return Err(Diagnostic::new(format!("`{}` is larger than the limit of {MAX_MEBIBYTES} MiB", source.name)));
+    }
+    if let Some(line) = too_many_brackets(text) {
+        return Err(Diagnostic::new(too_deep()).at(source, line));
+    }
+    let newlines: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let allowance = Cell::new(text.len() * NODE_WEIGHT + EXPANSION_ALLOWANCE);
+    let reader = Reader { text, newlines: &newlines, allowance: &allowance, depth: 0, siblings: None };
+    match reader.deserialize(serde_yaml::Deserializer::from_str(text)) {
+        Ok((Value::Null, lines)) => Ok((Value::Object(Map::new()), lines)),
+        Ok(node) => Ok(node),
+        Err(error) => {
+            let line = error.location().map_or(1, |location| location.line());
+            Err(Diagnostic::new(error.to_string()).at(source, line))
+        }
+    }
+}
+
+fn too_deep() -> String {
+    format!("the nesting is deeper than the limit of {MAX_DEPTH} levels")
+}
+
+/// The scanner takes time quadratic in bracket depth before the reader sees a node, so this comes
+/// first. It is lenient, because it also counts brackets in comments and strings.
+fn too_many_brackets(text: &str) -> Option<usize> {
+    let (mut depth, mut line) = (0_usize, 1);
+    for byte in text.bytes() {
+        match byte {
+            b'[' | b'{' if depth > 16 * MAX_DEPTH => return Some(line),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            b'\n' => line += 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    text: &'a str,
+    newlines: &'a [usize],
+    allowance: &'a Cell<usize>,
+    depth: usize,
+    /// When reading a key: the keys before it.
+    siblings: Option<&'a Map<String, Value>>,
+}
+
+fn key_text(key: &Value) -> String {
+    key.as_str().map_or_else(|| key.to_string(), str::to_owned)
+}
+
+impl Reader<'_> {
+    fn spend<E: Error>(self, bytes: usize) -> std::result::Result<(), E> {
+        let left = self.allowance.get().checked_sub(NODE_WEIGHT + bytes);
+        self.allowance.set(left.ok_or_else(|| E::custom("aliases expand to far more than the file's size"))?);
+        Ok(())
+    }
+
+    fn scalar<E: Error>(self, value: Value) -> std::result::Result<Node, E> {
+        self.spend(value.as_str().map_or(0, str::len))?;
+        if self.siblings.is_some_and(|siblings| siblings.contains_key(&key_text(&value))) {
+            return Err(E::custom(format!("the key `{}` is given twice", key_text(&value))));
+        }
+        Ok((value, Lines::default()))
+    }
+
+    fn descend<E: Error>(self) -> std::result::Result<Self, E> {
+        self.spend(0)?;
+        match self.siblings {
+            Some(_) => Err(E::custom("a key must be a word or a number")),
+            None if self.depth >= MAX_DEPTH => Err(E::custom(too_deep())),
+            None => Ok(Self { depth: self.depth + 1, ..self }),
+        }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Reader<'_> {
+    type Value = Node;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> std::result::Result<Node, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Reader<'_> {
+    type Value = Node;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("text, a list, a map or a number of at most 64 bits")
+    }
+
+    fn visit_unit<E: Error>(self) -> std::result::Result<Node, E> {
+        self.scalar(Value::Null)
+    }
+
+    fn visit_none<E: Error>(self) -> std::result::Result<Node, E> {
+        self.scalar(Value::Null)
+    }
+
+    fn visit_bool<E: Error>(self, value: bool) -> std::result::Result<Node, E> {
+        self.scalar(value.into())
+    }
+
+    fn visit_i64<E: Error>(self, value: i64) -> std::result::Result<Node, E> {
+        self.scalar(value.into())
+    }
+
+    fn visit_u64<E: Error>(self, value: u64) -> std::result::Result<Node, E> {
+        self.scalar(value.into())
+    }
+
+    fn visit_f64<E: Error>(self, value: f64) -> std::result::Result<Node, E> {
+        self.scalar(Number::from_f64(value).ok_or_else(|| E::custom("a number must be finite"))?.into())
+    }
+
+    fn visit_str<E: Error>(self, value: &str) -> std::result::Result<Node, E> {
+        self.scalar(value.into())
+    }
+
+    /// The parser reports no positions, but text that it lends from the input shows its own.
+    fn visit_borrowed_str<E: Error>(self, value: &'de str) -> std::result::Result<Node, E> {
+        let offset = value.as_ptr().addr().checked_sub(self.text.as_ptr().addr());
+        let line = offset.map(|offset| 1 + self.newlines.partition_point(|&newline| newline < offset));
+        Ok((self.scalar(value.into())?.0, Lines { line, ..Lines::default() }))
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, _: A) -> std::result::Result<Node, A::Error> {
+        Err(A::Error::custom("YAML tags are not supported; quote text that starts with `!`"))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> std::result::Result<Node, A::Error> {
+        let reader = self.descend()?;
+        let (mut items, mut children) = (Vec::new(), IndexMap::new());
+        while let Some((item, lines)) = access.next_element_seed(reader)? {
+            children.insert(items.len().to_string(), lines);
+            items.push(item);
+        }
+        Ok((items.into(), Lines::of(children)))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> std::result::Result<Node, A::Error> {
+        let reader = self.descend()?;
+        let (mut map, mut children) = (Map::new(), IndexMap::new());
+        while let Some((key, place)) = access.next_key_seed(Reader { siblings: Some(&map), ..reader })? {
+            let (value, lines) = access.next_value_seed(reader)?;
+            children.insert(key_text(&key), Lines { line: place.line.or(lines.line), ..lines });
+            map.insert(key_text(&key), value);
+        }
+        let merged = match map.shift_remove("<<") {
+            Some(Value::Array(parents)) => parents,
+            parent => parent.into_iter().collect(),
+        };
+        for parent in merged {
+            let Value::Object(parent) = parent else { return Err(A::Error::custom("`<<` merges only maps")) };
+            for (key, value) in parent {
+                map.entry(key).or_insert(value);
+            }
+        }
+        Ok((map.into(), Lines::of(children)))
+    }
+}

@@ -1,0 +1,36 @@
+# What NVIDIA GPUs share. PTX has only virtual registers; these files are the ones that ptxas allocates.
+extends: [opcodes/nvptx]
+triple: nvptx64-nvidia-cuda
+family: nvptx
+
+registers:
+  files:
+    predicate: {kind: scalar, count: 64, names: {"p#": {halves: 2}}}
+    register: {kind: vector, count: 255, names: {"r#": {halves: 2}}}
+  classes:
+    - {match: [b1, int1regs], file: predicate, halves: 2}
+    - {match: [b16, int16regs], file: register, halves: 2}
+    - {match: ["b{32,64,128}", "{int,float}{32,64,128}regs"], file: register, alignment: 4}
+  subregisters:
+    "sub#": {halves: 2}
+  special: {vrframe32: [], vrframe64: [], vrframelocal32: [], vrframelocal64: [], vrdepot: []}
+  reserved: vr*
+
+compiler:
+  source: estimate; LLVM has no timing model for NVPTX
+  issue_width: 1
+  buffer: 1
+  load_latency: 4
+  units:
+    ALU: {count: 1, queueing: in_order}
+    Branch: {count: 1, queueing: in_order}
+    Memory: {count: 1, queueing: in_order}
+    Special: {count: 1, queueing: in_order}
+    Tensor: {count: 1, queueing: reserved}
+  timings:
+    alu: {latency: 4, units: {ALU: 1}}
+    special: {latency: 20, units: {Special: 1}}
+    tensor: {latency: 24, units: {Tensor: 8}}
+    shared: {latency: 29, units: {Memory: 1}}
+    global: {latency: 260, units: {Memory: 1}}
+    branch: {latency: 8, units: {Branch: 1}}
