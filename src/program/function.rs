@@ -47,6 +47,8 @@ pub struct Attributes {
     pub memory_bound: bool,
     pub wave_limited: bool,
     pub cluster_dwords: Option<u32>,
+    /// Registers kept for the stack pointer, the scratch descriptor and the like.
+    pub reserved: Vec<PhysicalRegister>,
 }
 
 #[derive(Clone, Debug, Default)]

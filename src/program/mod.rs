@@ -1,6 +1,7 @@
 //! Machine instructions: what MIR parses to, workloads lower to, and every phase rewrites.
 
 mod access;
+mod budget;
 mod function;
 mod instruction;
 mod loops;
@@ -8,6 +9,7 @@ mod operand;
 mod specialise;
 
 pub use access::*;
+pub use budget::*;
 pub use function::*;
 pub use instruction::*;
 pub use loops::*;

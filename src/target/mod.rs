@@ -8,6 +8,7 @@ mod hazards;
 mod load;
 mod lowering;
 mod merge;
+mod occupancy;
 mod opcode;
 mod opcodes;
 mod pattern;
@@ -28,6 +29,7 @@ pub use compiler::*;
 pub use hardware::*;
 pub use hazards::*;
 pub use lowering::*;
+pub use occupancy::OccupancyModel;
 pub use opcode::*;
 pub use opcodes::Opcodes;
 pub use pattern::{Pattern, Words};
@@ -54,6 +56,7 @@ pub struct Target {
     pub triple: String,
     pub family: Family,
     pub registers: Registers,
+    pub occupancy: OccupancyModel,
     pub compiler: CompilerModel,
     pub hardware: HardwareModel,
     pub hazards: Hazards,
@@ -76,6 +79,7 @@ struct TargetFile {
     triple: String,
     family: Family,
     registers: register_names::RegistersSection,
+    occupancy: OccupancyModel,
     compiler: timings::CompilerSection,
     /// Ordered rules for opcodes; a child's come before its parent's.
     opcodes: Vec<rules::Rule>,
@@ -93,13 +97,26 @@ struct TargetFile {
 
 impl Target {
     fn new(file: TargetFile) -> Result<Self, Fault> {
-        let TargetFile { name, description, triple, family, hardware, hazards, lowering, .. } = file;
+        let TargetFile { name, description, triple, family, occupancy, hardware, hazards, lowering, .. } = file;
+        occupancy.validate()?;
         let registers = Registers::new(file.registers)?;
         let compiler = file.compiler.model(file.scheduling)?;
         let TargetFile { opcodes, inline_asm, variants, .. } = file;
         let rules = Arc::new(rules::Rules { opcodes, inline_asm, variants, compiler: file.compiler });
         rules.validate()?;
-        Ok(Self { name, description, triple, family, registers, compiler, hardware, hazards, lowering, rules })
+        Ok(Self {
+            name,
+            description,
+            triple,
+            family,
+            registers,
+            occupancy,
+            compiler,
+            hardware,
+            hazards,
+            lowering,
+            rules,
+        })
     }
 }
 

@@ -60,3 +60,16 @@ registers:
       [ttmp0, ttmp1, ttmp2, ttmp3, ttmp4, ttmp5, ttmp6, ttmp7, ttmp8, ttmp9, ttmp10, ttmp11, ttmp12, ttmp13, ttmp14, ttmp15]
   reserved: [exec, mode, m0, flat_scr, xnack_mask, tba, tma, sgpr_null64, src_*, lds_direct, ttmp0_*]
   constant: [sgpr_null64, "src_{shared,private}_{base,limit}"]
+
+occupancy:
+  source: LLVM 22, AMDGPUBaseInfo.cpp and GCNSubtarget.cpp
+  simds: 4
+  max_group_size: 1024
+  default_group_size: 1024
+  attributes:
+    waves: amdgpu-waves-per-eu
+    group_size: amdgpu-flat-work-group-size
+    shared_bytes: amdgpu-lds-size
+    vector: amdgpu-num-vgpr
+    scalar: amdgpu-num-sgpr
+    accumulators: amdgpu-agpr-alloc

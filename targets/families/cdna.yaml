@@ -1,6 +1,19 @@
 # What the CDNA generations share. One cycle of this model is four clocks.
 extends: [families/amdgpu]
 
+occupancy:
+  max_waves: 8
+  wave_size: 64
+  max_groups: 16
+  shared_bytes: 65536
+  vector: {total: 512, granule: 8, per_wave: 512}
+  accumulator_alignment: 4
+  scalar:
+    pool: {total: 800, granule: 16, per_wave: 112, trap: 16}
+    addressable: 102
+    special: 6
+    steps: [[80, 9], [88, 8], [100, 7]]
+
 compiler:
   source: LLVM 22, SISchedule.td
   issue_width: 1

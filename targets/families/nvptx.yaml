@@ -16,6 +16,20 @@ registers:
   special: {vrframe32: [], vrframe64: [], vrframelocal32: [], vrframelocal64: [], vrdepot: []}
   reserved: vr*
 
+# An SM, whose four schedulers count as SIMDs.
+occupancy:
+  source: estimate, from NVIDIA's limits for each compute capability
+  max_waves: 16
+  wave_size: 32
+  simds: 4
+  max_groups: 32
+  max_group_size: 1024
+  default_group_size: 128
+  shared_bytes: 167936
+  vector: {total: 512, granule: 8, per_wave: 255}
+  scalar: {addressable: 64}
+  attributes: {group_shape: [nvvm.reqntid, nvvm.maxntid], vector: nvvm.maxnreg}
+
 compiler:
   source: estimate; LLVM has no timing model for NVPTX
   issue_width: 1

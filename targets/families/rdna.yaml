@@ -1,6 +1,15 @@
 # What the RDNA generations share. One cycle of this model is one clock.
 extends: [families/amdgpu]
 
+# A workgroup processor: two compute units that act as one.
+occupancy:
+  max_waves: 16
+  wave_size: 32
+  max_groups: 32
+  shared_bytes: 131072
+  vector: {total: 1536, granule: 24, per_wave: 256}
+  scalar: {addressable: 106, special: 2}
+
 compiler:
   source: LLVM 22, SISchedule.td
   issue_width: 1

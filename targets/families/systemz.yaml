@@ -31,6 +31,18 @@ registers:
   special: {cc: [], fpc: [], a0: [], a1: []}
   reserved: [fpc, a0, a1]
 
+occupancy:
+  source: one thread, which has every register
+  max_waves: 1
+  wave_size: 1
+  simds: 1
+  max_groups: 1
+  max_group_size: 1
+  default_group_size: 1
+  shared_bytes: 0
+  vector: {total: 32, granule: 1, per_wave: 32}
+  scalar: {addressable: 16}
+
 compiler:
   source: LLVM 22, SystemZScheduleZ15.td and SystemZScheduleZ16.td
   issue_width: 6
