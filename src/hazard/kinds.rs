@@ -1,0 +1,110 @@
+//! Sorts instructions into the kinds that a target's hazard rules name.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::program::{Instruction, Operand, OperandFlags};
+use crate::target::{Hazards, ImmediateTest, Members, Opcode};
+
+/// A set of kinds, one bit for each in the order of the target's list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Kinds(u64);
+
+impl Kinds {
+    pub fn named<'a>(hazards: &Hazards, names: impl IntoIterator<Item = &'a String>) -> Self {
+        let positions = names.into_iter().filter_map(|name| hazards.kinds.get_index_of(name));
+        Self(positions.fold(0, |bits, position| bits | bit(position)))
+    }
+
+    /// Whether the sets share a kind.
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+fn bit(position: usize) -> u64 {
+    if position < Hazards::MOST_KINDS { 1 << position } else { 0 }
+}
+
+/// Matches each opcode against the patterns once.
+pub struct Classifier<'a> {
+    hazards: &'a Hazards,
+    by_opcode: FxHashMap<*const Opcode, Candidate<'a>>,
+}
+
+struct Candidate<'a> {
+    /// Keeps the key's address from being reused.
+    _opcode: Arc<Opcode>,
+    certain: u64,
+    depending_on_operands: Vec<(u64, &'a Members)>,
+}
+
+impl<'a> Classifier<'a> {
+    pub fn new(hazards: &'a Hazards) -> Self {
+        Self { hazards, by_opcode: FxHashMap::default() }
+    }
+
+    pub fn kinds(&mut self, instruction: &Instruction) -> Kinds {
+        let opcode = &instruction.opcode;
+        let candidate = self.by_opcode.entry(Arc::as_ptr(opcode)).or_insert_with(|| Candidate::new(self.hazards, opcode));
+        let fitting = candidate.depending_on_operands.iter().filter(|(_, members)| operands_fit(members, instruction));
+        Kinds(fitting.fold(candidate.certain, |bits, (bit, _)| bits | bit))
+    }
+}
+
+impl<'a> Candidate<'a> {
+    fn new(hazards: &'a Hazards, opcode: &Arc<Opcode>) -> Self {
+        let mut candidate = Self { _opcode: opcode.clone(), certain: 0, depending_on_operands: Vec::new() };
+        for (position, kind) in hazards.kinds.values().enumerate() {
+            for members in kind.iter().filter(|members| opcode_fits(members, opcode)) {
+                let Members { operands, constant, immediate, spaces, .. } = members;
+                if operands.is_none() && constant.is_none() && immediate.is_none() && spaces.is_empty() {
+                    candidate.certain |= bit(position);
+                } else {
+                    candidate.depending_on_operands.push((bit(position), members));
+                }
+            }
+        }
+        candidate
+    }
+}
+
+pub(super) fn belongs(kind: &[Members], instruction: &Instruction) -> bool {
+    kind.iter().any(|members| opcode_fits(members, &instruction.opcode) && operands_fit(members, instruction))
+}
+
+fn opcode_fits(members: &Members, opcode: &Opcode) -> bool {
+    (members.any.is_empty() || opcode.traits.intersects(members.any))
+        && opcode.traits.contains(members.all)
+        && !opcode.traits.intersects(members.none)
+        && (members.opcodes.is_empty() || members.opcodes.iter().any(|pattern| pattern.matches(&opcode.name)))
+        && !members.except.iter().any(|pattern| pattern.matches(&opcode.name))
+}
+
+fn operands_fit(members: &Members, instruction: &Instruction) -> bool {
+    let explicit = explicit_operands(instruction);
+    let accesses = &instruction.accesses;
+    members.operands.is_none_or(|[least, most]| (least..=most).contains(&explicit.len()))
+        && members.constant.is_none_or(|role| instruction.operand(role).and_then(Operand::register).is_none())
+        && members.immediate.is_none_or(|test| passes(test, explicit))
+        && (members.spaces.is_empty()
+            || accesses.is_empty()
+            || accesses.iter().any(|access| members.spaces.contains(&access.space)))
+}
+
+fn explicit_operands(instruction: &Instruction) -> &[Operand] {
+    let is_implicit = |operand: &&Operand| operand.register().is_some_and(|found| found.is(OperandFlags::IMPLICIT));
+    let implicit = instruction.operands.iter().rev().take_while(is_implicit).count();
+    &instruction.operands[..instruction.operands.len() - implicit]
+}
+
+fn passes(test: ImmediateTest, operands: &[Operand]) -> bool {
+    let position = usize::try_from(test.at).ok().or(operands.len().checked_add_signed(test.at));
+    let immediate = position.and_then(|position| operands.get(position)?.immediate());
+    immediate.is_some_and(|immediate| (immediate & test.mask == test.value) == test.equal)
+}

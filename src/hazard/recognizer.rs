@@ -1,0 +1,78 @@
+//! Wait states as LLVM's post-RA scheduler sees them.
+
+use super::clause::Clause;
+use super::history::History;
+use super::table::{Purpose, Table};
+use crate::program::{Function, InstId};
+use crate::target::Target;
+
+/// Tells a top-down scheduler which instructions would need a nop if issued now.
+///
+/// It keeps LLVM's quirks: only a short window is remembered, and it is cut to length by
+/// instructions but not by idle cycles; of the instructions issued in one cycle, only the last is
+/// recorded; a bundle is never blocked; and a nop counts almost twice.
+pub struct Recognizer {
+    table: Table,
+    history: History,
+    clause: Clause,
+    issued: Option<InstId>,
+}
+
+impl Recognizer {
+    /// Serves every region of the function. `None` where the target has no wait states.
+    pub fn new(target: &Target, function: &Function) -> Option<Self> {
+        let table = Table::new(target, function, Purpose::Scheduling)?;
+        Some(Self { history: History::new(&table), table, clause: Clause::default(), issued: None })
+    }
+
+    pub fn blocks(&self, id: InstId) -> bool {
+        self.missing(id) > 0
+    }
+
+    /// Takes effect at the next [`Self::advance`].
+    pub fn issue(&mut self, id: InstId) {
+        self.issued = Some(id);
+    }
+
+    /// Ends one cycle.
+    pub fn advance(&mut self) {
+        let Some(id) = self.issued.take() else {
+            return self.idle(1);
+        };
+        let members = self.table.members(id).len();
+        for position in 0..members {
+            let member = self.table.members(id)[position];
+            self.idle(u64::from(self.missing(member)).min(self.table.window - 1));
+            self.record(member, 0);
+        }
+        let facts = self.table.facts(id);
+        if members == 0 && facts.emits_code {
+            self.record(id, u64::from(facts.states).min(self.table.window).saturating_sub(1));
+        }
+    }
+
+    /// Forgets everything, as LLVM does at the start of each region.
+    pub fn reset(&mut self) {
+        self.issued = None;
+        self.idle(1);
+        self.history.keep(0);
+    }
+
+    fn missing(&self, id: InstId) -> u32 {
+        self.history.missing(&self.table, id).max(self.clause.refuses(&self.table, id).into())
+    }
+
+    fn record(&mut self, id: InstId, idle_after: u64) {
+        self.history.push(&self.table, id);
+        self.clause.push(&self.table, id);
+        self.idle(idle_after);
+        self.history.keep(self.table.window);
+    }
+
+    fn idle(&mut self, cycles: u64) {
+        if cycles > 0 {
+            self.history.idle(cycles);
+            self.clause.end();
+        }
+    }
+}
