@@ -1,1 +1,53 @@
-//! Counter waits and nops.
+//! What the compiler adds to a scheduled function: counter waits and nops.
+
+mod builder;
+mod counting;
+mod fences;
+mod flow;
+mod hoisting;
+mod repairs;
+mod scoreboard;
+mod sites;
+#[cfg(test)]
+mod tests;
+mod transfers;
+
+use crate::hazard::{Classifier, Counters, missing_states};
+use crate::program::{Function, Operand};
+use crate::target::Target;
+use builder::Builder;
+
+/// Dissolves the bundles of an allocated function, replaces its fences, and inserts the waits and
+/// nops that its order needs. Does nothing on a target whose hardware interlocks everything.
+pub fn insert(target: &Target, function: &mut Function) {
+    let hazards = &target.hazards;
+    if hazards.counters.is_empty() && hazards.repairs.is_empty() && hazards.wait_states.is_none() {
+        return;
+    }
+    let counters = Counters::new(target);
+    let mut builder = Builder::new(target);
+    let mut classifier = Classifier::new(hazards);
+    let mut sites = sites::collect(function, &counters, &mut builder, &mut classifier);
+    counting::settle(target, &counters, function, &mut sites);
+    sites::write_back(function, &sites, &counters, &mut builder);
+    repairs::insert(function, &mut builder, &mut classifier);
+    insert_nops(function, &mut builder);
+}
+
+fn insert_nops(function: &mut Function, builder: &mut Builder) {
+    let Some(model) = &builder.target.hazards.wait_states else { return };
+    let missing = missing_states(builder.target, function);
+    for block in function.blocks.keys() {
+        let mut order = Vec::with_capacity(function.blocks[block].order.len());
+        for id in std::mem::take(&mut function.blocks[block].order) {
+            let mut states = missing[id];
+            while states > 0 {
+                let supplied = states.min(model.longest_nop.max(1));
+                order.push(builder.add(function, &model.nop, vec![Operand::Immediate(i64::from(supplied) - 1)]));
+                states -= supplied;
+            }
+            order.push(id);
+        }
+        function.blocks[block].order = order;
+    }
+}
