@@ -22,6 +22,10 @@ impl Kinds {
         self.0 & other.0 != 0
     }
 
+    pub fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub fn and(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }
@@ -51,7 +55,8 @@ impl<'a> Classifier<'a> {
 
     pub fn kinds(&mut self, instruction: &Instruction) -> Kinds {
         let opcode = &instruction.opcode;
-        let candidate = self.by_opcode.entry(Arc::as_ptr(opcode)).or_insert_with(|| Candidate::new(self.hazards, opcode));
+        let candidate =
+            self.by_opcode.entry(Arc::as_ptr(opcode)).or_insert_with(|| Candidate::new(self.hazards, opcode));
         let fitting = candidate.depending_on_operands.iter().filter(|(_, members)| operands_fit(members, instruction));
         Kinds(fitting.fold(candidate.certain, |bits, (bit, _)| bits | bit))
     }
@@ -82,8 +87,8 @@ fn opcode_fits(members: &Members, opcode: &Opcode) -> bool {
     (members.any.is_empty() || opcode.traits.intersects(members.any))
         && opcode.traits.contains(members.all)
         && !opcode.traits.intersects(members.none)
-        && (members.opcodes.is_empty() || members.opcodes.iter().any(|pattern| pattern.matches(&opcode.name)))
-        && !members.except.iter().any(|pattern| pattern.matches(&opcode.name))
+        && members.opcodes.as_ref().is_none_or(|pattern| pattern.matches(&opcode.name))
+        && !members.except.matches(&opcode.name)
 }
 
 fn operands_fit(members: &Members, instruction: &Instruction) -> bool {

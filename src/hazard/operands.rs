@@ -60,7 +60,7 @@ impl Selector {
                         && let Some(register) = operand.as_physical().filter(|&register| self.admits(register))
                         && self.has_role(instruction.opcode.roles.get(position).copied())
                     {
-                        visit(register);
+                        visit(self.register.unwrap_or(register));
                     }
                 }
             }
@@ -73,6 +73,7 @@ impl Selector {
             OperandSet::Results => written && explicit,
             OperandSet::Sources => !written && explicit,
             OperandSet::Writes => written,
+            OperandSet::Reads => !written,
             OperandSet::Inputs => !(written && explicit),
             OperandSet::All | OperandSet::Implied | OperandSet::State => true,
         }

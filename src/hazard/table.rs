@@ -9,7 +9,7 @@ use super::counters::nop_states;
 use super::rules::Rule;
 use super::{Classifier, Kinds, Selector};
 use crate::program::{Function, InstId, Instruction, Operand};
-use crate::target::{Class, PhysicalRegister, Target, Traits, WaitStates};
+use crate::target::{Class, Party, PhysicalRegister, Target, Traits, WaitStates};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -56,21 +56,31 @@ pub struct Table {
 impl Table {
     pub fn new(target: &Target, function: &Function, purpose: Purpose) -> Option<Self> {
         let model = target.hazards.wait_states.as_ref()?;
-        let rules = model.rules.values().filter(|rule| purpose == Purpose::Padding || !rule.unscheduled);
+        let code = || function.blocks.values().flat_map(|block| &block.order);
+        let mut classifier = Classifier::new(&target.hazards);
+        let mut facts = SecondaryMap::<InstId, Facts>::with_capacity(function.instructions.len());
+        let mut present = Kinds::default();
+        for &id in code().flat_map(|id| function.unbundled(id)) {
+            facts[id].kinds = classifier.kinds(&function[id]);
+            present = present.or(facts[id].kinds);
+        }
+        // Most rules are about instructions that a given function lacks.
+        let occurs = |party: &Party| present.meets(Kinds::named(&target.hazards, [&party.kind]));
+        let rules = model.rules.values().filter(|rule| {
+            (purpose == Purpose::Padding || !rule.unscheduled) && occurs(&rule.producer) && occurs(&rule.consumer)
+        });
         let mut table = Self {
             rules: rules.map(|rule| Rule::new(target, rule, model.reach)).collect(),
             window: window(target, model, function).max(1).into(),
-            facts: SecondaryMap::with_capacity(function.instructions.len()),
+            facts,
             contacts: Vec::new(),
             registers: Vec::new(),
             members: Vec::new(),
         };
         let clauses = clause_kinds(target, model, function);
-        let mut classifier = Classifier::new(&target.hazards);
-        for id in function.blocks.values().flat_map(|block| &block.order) {
+        for id in code() {
             for &member in function.unbundled(id) {
-                let instruction = &function[member];
-                table.facts[member] = table.describe(instruction, classifier.kinds(instruction), clauses, &model.nop);
+                table.facts[member] = table.describe(&function[member], table.facts[member].kinds, clauses, &model.nop);
             }
             table.facts[*id].members = append(&mut table.members, function[*id].members.iter().copied());
         }

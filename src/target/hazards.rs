@@ -1,13 +1,15 @@
 //! The waits and wait states that the compiler must insert.
 
+mod validate;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::{FileKind, Pattern, Role, Traits};
 
 /// What the hardware does not interlock, and how the compiler makes up for it.
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Hazards {
     /// Named sets of instructions, each the union of its entries. All else here refers to them.
@@ -25,7 +27,7 @@ pub struct Hazards {
 }
 
 /// The instructions that meet every condition given.
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Members {
     /// Has one of these traits.
@@ -35,9 +37,9 @@ pub struct Members {
     /// Has none of these traits.
     pub none: Traits,
     /// The opcode matches one of these.
-    pub opcodes: Vec<Pattern>,
+    pub opcodes: Option<Pattern>,
     /// The opcode matches none of these.
-    pub except: Vec<Pattern>,
+    pub except: Pattern,
     /// The least and the greatest number of explicit operands.
     pub operands: Option<[usize; 2]>,
     /// The operand with this role is not a register.
@@ -49,7 +51,7 @@ pub struct Members {
 }
 
 /// Holds where some bits of an immediate differ from a value or, with `equal`, where they do not.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ImmediateTest {
     /// The position among the explicit operands; a negative one counts from their end.
@@ -65,7 +67,7 @@ pub struct ImmediateTest {
 }
 
 /// The rules that are met by issuing other instructions, or nops, in between.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WaitStates {
     /// The instruction that supplies one more state than its operand says.
@@ -88,7 +90,7 @@ pub struct WaitStates {
 }
 
 /// The scheduler's memory in functions that use `register`.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WideWindow {
     /// The register's name.
@@ -98,7 +100,7 @@ pub struct WideWindow {
 }
 
 /// A run that writes registers must not also read them, nor store: one state ends the run.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Clauses {
     /// Neighbours of one of these kinds form a run.
@@ -108,7 +110,7 @@ pub struct Clauses {
 }
 
 /// For each chosen register of the consumer, the nearest producer that overlaps it sets the distance.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HazardRule {
     /// Where the figures come from.
@@ -134,7 +136,7 @@ pub struct HazardRule {
 }
 
 /// One side of a rule: a kind of instruction, and which of its registers matter.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Party {
     /// The kind's name.
@@ -150,7 +152,7 @@ pub struct Party {
     /// Only registers of these files. Special registers are scalar.
     #[serde(default)]
     pub files: Vec<FileKind>,
-    /// Only operands that overlap this register.
+    /// Only operands that overlap this register, each of which then stands for all of it.
     #[serde(default)]
     pub register: Option<String>,
     /// Only operands of more bits than this.
@@ -159,7 +161,7 @@ pub struct Party {
 }
 
 /// A choice among an instruction's operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum OperandSet {
     /// Explicit definitions.
@@ -168,6 +170,8 @@ pub enum OperandSet {
     Sources,
     /// All definitions.
     Writes,
+    /// All uses.
+    Reads,
     /// All operands but the explicit definitions.
     Inputs,
     /// All operands.
@@ -179,7 +183,7 @@ pub enum OperandSet {
 }
 
 /// A number of wait states, and the conditions under which it holds.
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Distance {
     /// The producer is of this kind too.
@@ -199,7 +203,7 @@ pub struct Distance {
 }
 
 /// An instruction without registers.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Insertion {
     /// The opcode's name.
@@ -210,7 +214,7 @@ pub struct Insertion {
 }
 
 /// A hazard that outlasts nops.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Repair {
     /// Where the rule comes from.
@@ -226,7 +230,7 @@ pub struct Repair {
 }
 
 /// A counter of unfinished operations.
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Counter {
     /// Where its description comes from.
@@ -248,7 +252,7 @@ pub struct Counter {
 }
 
 /// A counter is drained before a loop that reads one of its unfinished results, and none that the loop loads.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Hoisting {
     /// The kind whose results the loop must not read.
@@ -265,7 +269,7 @@ pub struct Hoisting {
 }
 
 /// An instruction that waits until counters have fallen to the values in its immediate.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WaitForm {
     /// The opcode's name.
@@ -284,7 +288,7 @@ pub struct WaitForm {
 }
 
 /// What a fence of one scope becomes.
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Fence {
     /// The counters drained to order local memory.

@@ -100,6 +100,7 @@ impl Target {
         let TargetFile { name, description, triple, family, occupancy, hardware, hazards, lowering, .. } = file;
         occupancy.validate()?;
         let registers = Registers::new(file.registers)?;
+        hazards.validate(&registers)?;
         let compiler = file.compiler.model(file.scheduling)?;
         let TargetFile { opcodes, inline_asm, variants, .. } = file;
         let rules = Arc::new(rules::Rules { opcodes, inline_asm, variants, compiler: file.compiler });

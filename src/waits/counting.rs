@@ -103,12 +103,19 @@ impl<'a> Walker<'a> {
         self.tracks.iter().map(|track| track.board.leave()).collect()
     }
 
-    fn walk(&mut self, block: BlockId, entry: &[Unfinished], mut following_loop: Option<Vec<BlockId>>, sites: &mut Sites) {
+    fn walk(
+        &mut self,
+        block: BlockId,
+        entry: &[Unfinished],
+        mut following_loop: Option<Vec<BlockId>>,
+        sites: &mut Sites,
+    ) {
         self.tracks.iter_mut().zip(entry).for_each(|(track, state)| track.board.enter(state));
         let function = self.function;
         for position in 0..sites[block].len() {
             let instruction = sites[block][position].instruction.map(|id| &function[id]);
-            if let Some(body) = following_loop.take_if(|_| instruction.is_none_or(|found| found.is(Traits::TERMINATOR))) {
+            if let Some(body) = following_loop.take_if(|_| instruction.is_none_or(|found| found.is(Traits::TERMINATOR)))
+            {
                 let hoisted = self.hoisted(&body, sites);
                 sites[block][position].soft.merge(hoisted);
             }
@@ -223,7 +230,9 @@ impl<'a> Walker<'a> {
                 board.writes(only(self.shared));
             }
             for access in instruction.accesses.iter().filter(|_| instruction.is(Traits::SMEM)) {
-                if !access.flags.contains(AccessFlags::INVARIANT) && !self.scalar_reads.contains(&(access.base, counter)) {
+                if !access.flags.contains(AccessFlags::INVARIANT)
+                    && !self.scalar_reads.contains(&(access.base, counter))
+                {
                     self.scalar_reads.push((access.base, counter));
                 }
             }

@@ -42,7 +42,8 @@ pub fn insert(function: &mut Function, builder: &mut Builder, classifier: &mut C
             let mut order = Vec::with_capacity(function.blocks[block].order.len());
             for id in function.blocks[block].order.clone() {
                 if kinds[id].meets(consumer.kind) {
-                    let mut search = Search { function, kinds: &kinds, producer: &producer, registers: SmallVec::new() };
+                    let mut search =
+                        Search { function, kinds: &kinds, producer: &producer, registers: SmallVec::new() };
                     consumer.each(&function[id], |register| search.registers.push(register));
                     if search.finds_hazard(block, &order, remaining.clone(), &predecessors) {
                         let added = builder.add_described(function, &repair.insert);

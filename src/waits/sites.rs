@@ -37,7 +37,12 @@ struct Collector<'a, 'b> {
 }
 
 /// Dissolves bundles and fences on the way.
-pub fn collect(function: &mut Function, counters: &Counters, builder: &mut Builder, classifier: &mut Classifier) -> Sites {
+pub fn collect(
+    function: &mut Function,
+    counters: &Counters,
+    builder: &mut Builder,
+    classifier: &mut Classifier,
+) -> Sites {
     let mut sites = Sites::new();
     let hazards = &builder.target.hazards;
     let mut collector = Collector { counters, classifier, finished: Vec::new(), open: Site::default() };
@@ -123,7 +128,8 @@ pub fn write_back(function: &mut Function, sites: &Sites, counters: &Counters, b
             for (form, immediate) in counters.spell_wait(site.wait) {
                 let is_unchanged = |id: &&InstId| {
                     let operands = &function[**id].operands;
-                    function[**id].opcode.name == form.opcode && operands.contains(&Operand::Immediate(immediate.into()))
+                    function[**id].opcode.name == form.opcode
+                        && operands.contains(&Operand::Immediate(immediate.into()))
                 };
                 let kept = site.written.iter().find(is_unchanged).copied();
                 order.push(kept.unwrap_or_else(|| builder.add_wait(function, form, immediate)));
