@@ -99,6 +99,7 @@ impl Target {
     fn new(file: TargetFile) -> Result<Self, Fault> {
         let TargetFile { name, description, triple, family, occupancy, hardware, hazards, lowering, .. } = file;
         occupancy.validate()?;
+        hardware.validate()?;
         let registers = Registers::new(file.registers)?;
         hazards.validate(&registers)?;
         let compiler = file.compiler.model(file.scheduling)?;

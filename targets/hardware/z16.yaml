@@ -1,1 +1,1 @@
-hardware: {}
+extends: [hardware/z15]
