@@ -2,6 +2,7 @@
 
 mod clause;
 mod counters;
+mod decoder;
 mod history;
 mod kinds;
 mod operands;
@@ -13,6 +14,7 @@ mod table;
 mod tests;
 
 pub use counters::{Counters, Event, Limits};
+pub use decoder::{Decoder, Decoding};
 pub use kinds::{Classifier, Kinds};
 pub use operands::Selector;
 pub use padding::{missing_states, predecessors};

@@ -185,7 +185,10 @@ impl HardwareModel {
         });
         for (path, unit) in ports.chain(held) {
             if let Some(unit) = unit.as_ref().filter(|&unit| !self.units.contains_key(unit)) {
-                return Err(Fault::new(&path, Diagnostic::unknown("unit", unit, self.units.keys().map(String::as_str))));
+                return Err(Fault::new(
+                    &path,
+                    Diagnostic::unknown("unit", unit, self.units.keys().map(String::as_str)),
+                ));
             }
         }
         Ok(())

@@ -1,0 +1,82 @@
+//! Runs a core until it repeats itself.
+
+use std::hash::Hasher;
+
+use rustc_hash::{FxHashMap, FxHasher};
+
+use super::record::Record;
+use super::trace::Trace;
+
+/// The instructions that each wave may issue in search of a period, within the two limits below.
+const BUDGET: usize = 16_000;
+const FEWEST_ITERATIONS: usize = 8;
+const MOST_ITERATIONS: usize = 1_000;
+
+pub trait Core {
+    /// Runs until wave 0 has issued one more iteration.
+    fn iterate(&mut self, record: &mut Record);
+
+    /// Feeds in all that decides what happens next, with times counted from now.
+    fn fingerprint(&self, state: &mut FxHasher);
+
+    /// Lets every wave finish its only pass, and its last results arrive.
+    fn drain(&mut self, record: &mut Record);
+}
+
+/// Measures exactly one period. If none shows within the budget, measures the later half of the run.
+pub fn run(mut core: impl Core, trace: &Trace, mut record: Record) -> Record {
+    if !trace.repeats {
+        core.iterate(&mut record);
+        core.drain(&mut record);
+        record.window = 0..record.events.len();
+        return record;
+    }
+    let iterations = (BUDGET / trace.steps.len()).clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
+    let mut seen = FxHashMap::default();
+    let mut first = 0;
+    for iteration in 1..=iterations {
+        core.iterate(&mut record);
+        let mut state = FxHasher::default();
+        core.fingerprint(&mut state);
+        if let Some(earlier) = seen.insert(state.finish(), record.events.len()) {
+            first = earlier;
+            break;
+        }
+        if iteration == iterations / 2 {
+            first = record.events.len();
+        }
+    }
+    record.window = first..record.events.len();
+    record
+}
+
+/// When the results of a wave's latest instructions are ready.
+#[derive(Clone)]
+pub struct Results {
+    /// A ring, indexed by how many instructions the wave had issued.
+    ready: Vec<u64>,
+    issued: usize,
+}
+
+impl Results {
+    pub fn new(trace: &Trace) -> Self {
+        Self { ready: vec![0; (trace.reach + 1).next_power_of_two()], issued: 0 }
+    }
+
+    pub fn push(&mut self, cycle: u64) {
+        let mask = self.ready.len() - 1;
+        self.ready[self.issued & mask] = cycle;
+        self.issued += 1;
+    }
+
+    /// For the instruction this many before the next one; 0 for one before the first.
+    pub fn ready(&self, back: u32) -> u64 {
+        self.ready[self.issued.wrapping_sub(back as usize) & (self.ready.len() - 1)]
+    }
+
+    pub fn fingerprint(&self, trace: &Trace, now: u64, state: &mut FxHasher) {
+        for back in 1..=trace.reach as u32 {
+            state.write_u64(self.ready(back).saturating_sub(now));
+        }
+    }
+}
