@@ -25,6 +25,7 @@ pub struct Mention {
     pub position: Position,
     pub read: Lanes,
     pub written: Lanes,
+    pub live_after: Lanes,
     /// The write is `undef`: the other lanes' values end here.
     pub ends_all: bool,
     pub early_clobber: bool,
@@ -43,11 +44,6 @@ pub struct LiveRange {
 }
 
 impl LiveRange {
-    pub fn lanes_at(&self, slot: Slot) -> Lanes {
-        let covering = self.segments.iter().filter(|segment| segment.start <= slot && slot < segment.end);
-        covering.fold(0, |lanes, segment| lanes | segment.lanes)
-    }
-
     /// From its first slot to just past its last.
     pub fn extent(&self) -> Option<(Slot, Slot)> {
         let start = self.segments.iter().map(|segment| segment.start).min()?;
@@ -86,25 +82,26 @@ impl LiveRange {
 pub struct Pending(SmallVec<[(Lanes, Slot); 1]>);
 
 impl Pending {
+    pub fn lanes(&self) -> Lanes {
+        self.0.iter().fold(0, |all, (live, _)| all | live)
+    }
+
     pub fn need(&mut self, lanes: Lanes, end: Slot) {
-        let fresh = self.0.iter().fold(lanes, |fresh, (live, _)| fresh & !live);
+        let fresh = lanes & !self.lanes();
         if fresh != 0 {
             self.0.push((fresh, end));
         }
     }
 
-    /// These lanes get their values at `start`. Returns those among them that were needed.
-    pub fn supply(&mut self, lanes: Lanes, start: Slot, range: &mut LiveRange) -> Lanes {
-        let mut needed = 0;
+    /// These lanes get their values at `start`.
+    pub fn supply(&mut self, lanes: Lanes, start: Slot, range: &mut LiveRange) {
         self.0.retain(|(live, end)| {
             if *live & lanes != 0 {
                 range.add(Segment { start, end: *end, lanes: *live & lanes });
-                needed |= *live & lanes;
             }
             *live &= !lanes;
             *live != 0
         });
-        needed
     }
 
     /// Forgets the lanes that are read but never written.

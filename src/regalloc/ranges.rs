@@ -113,7 +113,7 @@ impl Walk<'_> {
         for (position, id) in timeline.code(block).rev() {
             for (register, mention) in mentions(&self.function[id], position) {
                 let (pending, range) = self.state(register);
-                pending.step_up(mention, range);
+                pending.step_up(Mention { live_after: pending.lanes(), ..mention }, range);
             }
         }
         for &(register, lanes) in liveness.live_in(block) {

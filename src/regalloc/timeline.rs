@@ -36,14 +36,14 @@ impl Timeline {
         let mut points = Vec::with_capacity(function.instructions.len() + function.blocks.len());
         let mut spans = SecondaryMap::new();
         let mut frequencies = SecondaryMap::new();
-        let depths = function.loop_depths();
+        let loops = function.loops();
         for (block, contents) in &function.blocks {
             let start = points.len() as Position;
             points.push((block, None));
             let members = contents.order.iter().flat_map(|id| function.unbundled(id));
             points.extend(members.filter(|&&id| !function[id].is_debug()).map(|&id| (block, Some(id))));
             spans[block] = start..points.len() as Position;
-            frequencies[block] = LOOP_TRIPS.powi(depths[block].min(DEEPEST_WEIGHED_LOOP) as i32);
+            frequencies[block] = LOOP_TRIPS.powi(loops.depth(block).min(DEEPEST_WEIGHED_LOOP) as i32);
         }
         Self { points, spans, frequencies }
     }

@@ -1,0 +1,63 @@
+//! Joins runs of like memory instructions, which the scheduler after allocation moves as one.
+
+use crate::program::{BlockId, Directive, Function, InstId, Instruction, OperandFlags, RegisterOperand};
+use crate::target::{Opcodes, PhysicalRegister, Traits};
+
+const ENCODINGS: Traits = Traits::BUFFER.union(Traits::SMEM).union(Traits::DS).union(Traits::FLAT).union(Traits::IMAGE);
+const DIRECTIONS: Traits = Traits::LOAD.union(Traits::STORE);
+
+pub fn bundle(opcodes: &mut Opcodes, function: &mut Function, block: BlockId) {
+    let has_pipeline = |(_, instruction): (InstId, &Instruction)| {
+        matches!(instruction.directive(), Some(Directive::Group { .. } | Directive::Strategy { .. }))
+    };
+    if function.code(block).any(has_pipeline) {
+        return;
+    }
+    let order = std::mem::take(&mut function.blocks[block].order);
+    let mut rest = order.as_slice();
+    while let Some(&first) = rest.first() {
+        let (members, after) = rest.split_at(run_length(function, rest));
+        rest = after;
+        let id = if members.len() == 1 {
+            first
+        } else {
+            // The bundle keeps its addresses safe, so the holds of a memory clause have no more use.
+            rest = &rest[rest.iter().take_while(|&&id| only_holds(function, id, members)).count()..];
+            function.add_bundle(opcodes.get("BUNDLE"), members.to_vec())
+        };
+        function.blocks[block].order.push(id);
+    }
+}
+
+/// How many instructions from the start of `code` go together; at least one.
+fn run_length(function: &Function, code: &[InstId]) -> usize {
+    let kind = |id: InstId| function[id].traits & (ENCODINGS | DIRECTIONS);
+    let first = kind(code[0]);
+    if !first.intersects(ENCODINGS) || !first.intersects(DIRECTIONS) {
+        return 1;
+    }
+    let mut results: Vec<PhysicalRegister> = Vec::new();
+    let mut length = 1;
+    for (index, &id) in code.iter().enumerate() {
+        let instruction = &function[id];
+        let explicit = || instruction.registers().filter(|operand| !operand.is(OperandFlags::IMPLICIT));
+        let is_result = |register: PhysicalRegister| results.iter().any(|result| result.overlaps(register));
+        let depends = instruction.is(Traits::LOAD) && explicit().filter_map(RegisterOperand::as_physical).any(is_result);
+        if kind(id) == first && !depends {
+            results.extend(explicit().find(|operand| operand.is_definition()).and_then(RegisterOperand::as_physical));
+            length = index + 1;
+        } else if !instruction.is(Traits::META) || instruction.directive().is_some() {
+            break;
+        }
+    }
+    length
+}
+
+/// Whether this is a `KILL` of nothing but what the members read.
+fn only_holds(function: &Function, id: InstId, members: &[InstId]) -> bool {
+    let reads = |id: InstId| function[id].reads().filter_map(RegisterOperand::as_physical);
+    let is_read = |unit: usize| members.iter().flat_map(|&id| reads(id)).any(|read| read.units().contains(&unit));
+    function[id].opcode.name == "KILL"
+        && function[id].definitions().next().is_none()
+        && reads(id).flat_map(PhysicalRegister::units).all(is_read)
+}

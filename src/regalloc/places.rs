@@ -1,0 +1,50 @@
+//! The registers that each class may take, in the order that they are tried.
+
+use std::rc::Rc;
+
+use crate::program::Budget;
+use crate::target::{FileId, PhysicalRegister, RegisterClass, Target};
+
+pub struct Places<'a> {
+    target: &'a Target,
+    budget: &'a Budget,
+    known: Vec<(RegisterClass, Rc<[u16]>)>,
+}
+
+impl<'a> Places<'a> {
+    pub fn new(target: &'a Target, budget: &'a Budget) -> Self {
+        Self { target, budget, known: Vec::new() }
+    }
+
+    /// The first unit of each register: those of the class's own file, then of its alternative.
+    pub fn of(&mut self, class: RegisterClass) -> Rc<[u16]> {
+        if let Some((_, places)) = self.known.iter().find(|(known, _)| *known == class) {
+            return Rc::clone(places);
+        }
+        let files = [Some(class.file), class.alternative].into_iter().flatten();
+        let places: Rc<[u16]> = files.flat_map(|file| self.within(file, class)).collect();
+        self.known.push((class, Rc::clone(&places)));
+        places
+    }
+
+    fn within(&self, id: FileId, class: RegisterClass) -> Vec<u16> {
+        let (registers, model) = (&self.target.registers, &self.target.allocation);
+        let file = &registers.files[usize::from(id.0)];
+        let rules = model.files.get(&file.name);
+        let spare = u32::from(model.spare.as_ref() == Some(&file.name));
+        let limit = self.budget.allocatable(id).min(file.count.into()).saturating_sub(spare);
+        let order: Vec<u16> = match rules {
+            Some(rules) if !rules.order.is_empty() => rules.order.clone(),
+            _ => (0..file.count).collect(),
+        };
+        let fits = |&number: &u16| {
+            number % u16::from(class.alignment.max(1)) == 0 && u32::from(number) + class.size() <= limit
+        };
+        let per_register = if class.halves == 1 && rules.is_some_and(|rules| rules.separate_halves) { 2 } else { 1 };
+        let places = order.into_iter().filter(fits).map(|number| file.first + 2 * number);
+        places
+            .flat_map(|first| first..first + per_register)
+            .filter(|&first| !registers.is_reserved(PhysicalRegister { first, halves: class.halves.into() }))
+            .collect()
+    }
+}
