@@ -15,8 +15,8 @@ use super::range::{LiveRange, Mention, RangeId};
 use super::ranges::Ranges;
 use super::split::{self, Home};
 use super::timeline::{Timeline, reading};
-use crate::program::{Base, Budget, Function, InstId, Operand, OperandFlags, Register, RegisterOperand, VirtualId};
-use crate::target::{Class, FileId, FileKind, RegisterClass, Target, Traits};
+use crate::program::{Base, Budget, Function, InstId, OperandFlags, Register, RegisterOperand, VirtualId};
+use crate::target::{FileId, FileKind, RegisterClass, Target, Traits};
 
 /// Tuples of this many registers are placed as if they lived across blocks.
 const ALWAYS_GLOBAL: u32 = 16;
@@ -142,12 +142,14 @@ impl<'a> Assigner<'a> {
         discount * range.mentions.iter().map(cost).sum::<f32>() / (length as f32 + LENGTH_BIAS)
     }
 
-    /// A piece for one instruction cannot shrink, and no store can follow a terminator.
+    /// Some files cannot be spilled, a piece for one instruction cannot shrink, and no store can follow a terminator.
     fn is_indivisible(&self, id: RangeId) -> bool {
         let mentions = &self.ranges.all[id].mentions;
         let writers = mentions.iter().filter(|mention| mention.written != 0);
         let mut writers = writers.filter_map(|mention| self.timeline.instruction(mention.position));
-        mentions.len() == 1 && self.is_piece(id) || writers.any(|writer| self.function[writer].is(Traits::TERMINATOR))
+        let file = &self.target.registers.files[usize::from(self.ranges.all[id].class.file.0)].name;
+        self.target.allocation.files.get(file).is_none_or(|rules| rules.spills.is_empty())
+            || mentions.len() == 1 && self.is_piece(id) || writers.any(|writer| self.function[writer].is(Traits::TERMINATOR))
     }
 
     fn select(&mut self, id: RangeId) -> Result<(), OutOfRegisters> {
@@ -204,12 +206,7 @@ impl<'a> Assigner<'a> {
     /// For each copy to or from the range: the mention, the range's own operand and the other one.
     fn partners(&self, range: &LiveRange) -> impl Iterator<Item = (Mention, RegisterOperand, RegisterOperand)> {
         range.mentions.iter().filter_map(|&mention| {
-            let instruction = &self.function[self.timeline.instruction(mention.position)?];
-            let (Class::Copy, [Operand::Register(to), Operand::Register(from), ..]) =
-                (instruction.class(), instruction.operands.as_slice())
-            else {
-                return None;
-            };
+            let (to, from) = self.function[self.timeline.instruction(mention.position)?].as_copy()?;
             Some(if to.as_virtual() == range.register { (mention, *to, *from) } else { (mention, *from, *to) })
         })
     }
@@ -285,11 +282,12 @@ impl<'a> Assigner<'a> {
         files.iter().position(|file| file.kind == wanted).map(|index| FileId(index as u8))
     }
 
-    /// The range's only definition, if that moves an immediate into all of it.
+    /// The range's only definition, if that moves an immediate into all of it and no read takes a part.
     fn constant(&self, range: &LiveRange) -> Option<InstId> {
         let mut writers = range.mentions.iter().filter(|mention| mention.written != 0);
         let (Some(only), None) = (writers.next(), writers.next()) else { return None };
+        let is_whole = |mention: &Mention| mention.read == 0 || mention.read == only.written;
         let id = self.timeline.instruction(only.position)?;
-        (only.written == range.class.lanes() && self.function[id].moves_constant()).then_some(id)
+        (only.written == range.class.lanes() && range.mentions.iter().all(is_whole) && self.function[id].moves_constant()).then_some(id)
     }
 }

@@ -1,10 +1,12 @@
 //! Joins runs of like memory instructions, which the scheduler after allocation moves as one.
 
-use crate::program::{BlockId, Directive, Function, InstId, Instruction, OperandFlags, RegisterOperand};
+use super::emit::operand;
+use crate::program::{BlockId, Directive, Function, InstId, Instruction, Operand, OperandFlags, RegisterOperand};
 use crate::target::{Opcodes, PhysicalRegister, Traits};
 
 const ENCODINGS: Traits = Traits::BUFFER.union(Traits::SMEM).union(Traits::DS).union(Traits::FLAT).union(Traits::IMAGE);
 const DIRECTIONS: Traits = Traits::LOAD.union(Traits::STORE);
+const EFFECTS: Traits = DIRECTIONS.union(Traits::SIDE_EFFECTS).union(Traits::FP_EXCEPTION);
 
 pub fn bundle(opcodes: &mut Opcodes, function: &mut Function, block: BlockId) {
     let has_pipeline = |(_, instruction): (InstId, &Instruction)| {
@@ -23,7 +25,7 @@ pub fn bundle(opcodes: &mut Opcodes, function: &mut Function, block: BlockId) {
         } else {
             // The bundle keeps its addresses safe, so the holds of a memory clause have no more use.
             rest = &rest[rest.iter().take_while(|&&id| only_holds(function, id, members)).count()..];
-            function.add_bundle(opcodes.get("BUNDLE"), members.to_vec())
+            add_header(opcodes, function, members)
         };
         function.blocks[block].order.push(id);
     }
@@ -60,4 +62,34 @@ fn only_holds(function: &Function, id: InstId, members: &[InstId]) -> bool {
     function[id].opcode.name == "KILL"
         && function[id].definitions().next().is_none()
         && reads(id).flat_map(PhysicalRegister::units).all(is_read)
+}
+
+/// The header writes all that its members write, and reads what they read from outside.
+fn add_header(opcodes: &mut Opcodes, function: &mut Function, members: &[InstId]) -> InstId {
+    let mut header = Instruction::new(opcodes.get("BUNDLE"), Vec::new());
+    let (mut written, mut read) = (Vec::<PhysicalRegister>::new(), Vec::new());
+    for &id in members {
+        let member = &mut function[id];
+        if member.is_debug() {
+            continue;
+        }
+        for named in member.operands.iter_mut().filter_map(Operand::register_mut).filter(|named| named.is_read()) {
+            match named.as_physical() {
+                Some(register) if written.contains(&register) => named.flags |= OperandFlags::INTERNAL,
+                Some(register) if !read.contains(&register) => read.push(register),
+                _ => {}
+            }
+        }
+        for register in member.definitions().filter_map(RegisterOperand::as_physical) {
+            if !written.contains(&register) {
+                written.push(register);
+            }
+        }
+        header.traits |= member.traits & EFFECTS;
+        header.accesses.extend_from_slice(&member.accesses);
+    }
+    let results = written.into_iter().map(|register| operand(register, OperandFlags::IMPLICIT | OperandFlags::DEFINITION));
+    header.operands = results.chain(read.into_iter().map(|register| operand(register, OperandFlags::IMPLICIT))).collect();
+    header.members = members.to_vec();
+    function.instructions.push(header)
 }

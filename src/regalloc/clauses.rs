@@ -8,6 +8,7 @@ use ndarray::{Array2, Axis};
 use super::range::Segment;
 use super::ranges::Ranges;
 use super::timeline::{Position, Timeline, reading, writing};
+use super::usage::raise;
 use crate::program::{Budget, Function, Instruction, RegisterOperand, Usage, VirtualId};
 use crate::target::{FileId, FileKind, Lanes, Target, Traits};
 
@@ -96,14 +97,14 @@ impl Finder<'_> {
     fn affords(&self, halves: &[i32]) -> bool {
         let (mut usage, mut allocatable) = (Usage::default(), Usage::default());
         for (index, (file, &halves)) in self.target.registers.files.iter().zip(halves).enumerate() {
-            usage.raise(file.kind, halves.unsigned_abs().div_ceil(2));
-            allocatable.raise(file.kind, self.budget.allocatable(FileId(index as u8)));
+            raise(&mut usage, file.kind, halves.unsigned_abs().div_ceil(2));
+            raise(&mut allocatable, file.kind, self.budget.allocatable(FileId(index as u8)));
         }
         let attributes = &self.function.attributes;
         let relaxed = attributes.memory_bound || attributes.wave_limited;
         let waves = attributes.occupancy.unwrap_or_else(|| self.budget.waves(Usage::default()));
         self.budget.waves(usage) >= if relaxed { waves.min(MEMORY_BOUND_WAVES) } else { waves }
-            && self.budget.vector_total(usage) <= allocatable.vector / 2
+            && usage.vector + usage.accumulator <= allocatable.vector / 2
             && usage.scalar <= allocatable.scalar / 2
     }
 

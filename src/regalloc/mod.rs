@@ -1,1 +1,66 @@
 //! Register allocation, copy expansion and bundling.
+//!
+//! The choices follow LLVM's greedy allocator, because the false dependences that they make decide
+//! what the next scheduler may do. Nothing is renumbered or recomputed on the way: a reload lives
+//! in the reading half of its user's position, and a spilled result in the writing half.
+
+mod assign;
+mod bundle;
+mod clauses;
+mod emit;
+mod evict;
+mod matrix;
+mod places;
+mod range;
+mod ranges;
+mod rewrite;
+mod split;
+mod timeline;
+mod usage;
+
+pub use usage::{Spills, spills, usage};
+
+use crate::liveness::Liveness;
+use crate::program::{Budget, Function, Usage};
+use crate::target::Target;
+
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    /// Each instruction that survives has the id that it had before.
+    pub function: Function,
+    pub usage: Usage,
+    pub spills: Spills,
+}
+
+/// No spilling can make room for an instruction's operands.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{function}` runs out of `{file}` registers at `{opcode}`")]
+pub struct OutOfRegisters {
+    pub function: String,
+    pub file: String,
+    pub opcode: String,
+    /// Where the instruction was written.
+    pub line: Option<u32>,
+}
+
+/// Takes a function without PHIs, in which operands that are tied name the same register.
+pub fn allocate(target: &Target, function: &Function, liveness: &Liveness) -> Result<Allocation, OutOfRegisters> {
+    let budget = Budget::new(target, &function.attributes);
+    let timeline = timeline::Timeline::new(function);
+    let mut ranges = ranges::Ranges::new(target, function, liveness, &timeline);
+    let holds = clauses::form(target, &budget, function, &timeline, &mut ranges);
+    let homes = assign::Assigner::new(target, &budget, function, &timeline, &mut ranges).run()?;
+
+    let mut emitter = emit::Emitter::new(target, places::spare(target, &budget, &ranges));
+    let mut function = rewrite::Rewriter::new(&mut emitter, function, &ranges, &homes, holds).run(&timeline, liveness);
+    function.specialise(target);
+    if target.allocation.bundles {
+        for block in function.blocks.keys() {
+            bundle::bundle(&mut emitter.opcodes, &mut function, block);
+        }
+    }
+    Ok(Allocation { usage: usage(target, &function), spills: spills(&function), function })
+}
+
+#[cfg(test)]
+mod tests;

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::ranges::Ranges;
 use crate::program::Budget;
 use crate::target::{FileId, PhysicalRegister, RegisterClass, Target};
 
@@ -47,4 +48,14 @@ impl<'a> Places<'a> {
             .filter(|&first| !registers.is_reserved(PhysicalRegister { first, halves: class.halves.into() }))
             .collect()
     }
+}
+
+/// The lowest register of the spare file above all that ranges hold, short of the one kept back.
+pub fn spare(target: &Target, budget: &Budget, ranges: &Ranges) -> Option<PhysicalRegister> {
+    let file = target.registers.file_named(target.allocation.spare.as_ref()?)?;
+    let (start, last) = (target.registers.at(file, 0, 2), budget.allocatable(file).checked_sub(1)? as u16);
+    let last = target.registers.at(file, last, 2);
+    let held = ranges.all.values().filter_map(|range| Some(range.place? + u16::from(range.class.halves)));
+    let end = held.filter(|&end| end > start.first && end <= last.first).max();
+    Some(PhysicalRegister { first: end.map_or(start.first, |end| end.next_multiple_of(2)), halves: 2 })
 }

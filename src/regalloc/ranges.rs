@@ -39,8 +39,13 @@ impl Ranges {
 
     /// The first unit of the register that holds `register` for the instruction at `position`.
     pub fn place(&self, register: VirtualId, position: Position) -> Option<u16> {
-        let whole = self.all[self.whole(register)?].place;
-        whole.or_else(|| self.all[*self.pieces.get(&(register, position))?].place)
+        self.serving(register, position)?.place
+    }
+
+    /// The register's whole range or, if that was split, its piece at `position`.
+    pub fn serving(&self, register: VirtualId, position: Position) -> Option<&LiveRange> {
+        let whole = Some(&self.all[self.whole(register)?]).filter(|whole| whole.place.is_some());
+        whole.or_else(|| Some(&self.all[*self.pieces.get(&(register, position))?]))
     }
 
     pub fn add_piece(&mut self, register: VirtualId, piece: LiveRange) -> RangeId {

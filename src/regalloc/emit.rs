@@ -1,0 +1,141 @@
+//! Makes the target's own instructions for copies, spills and reloads.
+
+use smallvec::smallvec;
+
+use crate::program::{Access, AccessFlags, Base, Instruction, Operand, OperandFlags, Register, RegisterOperand};
+use crate::target::{FileRules, Opcodes, PhysicalRegister, Target};
+
+/// Wide moves need their registers' numbers to be even.
+const PAIR_HALVES: u16 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Store,
+    Reload,
+}
+
+pub fn operand(register: PhysicalRegister, flags: OperandFlags) -> Operand {
+    Operand::Register(RegisterOperand { register: Register::Physical(register), lanes: 0, flags })
+}
+
+pub struct Emitter<'a> {
+    target: &'a Target,
+    pub opcodes: Opcodes,
+    /// Free throughout the function, for copies that need two moves.
+    spare: Option<PhysicalRegister>,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(target: &'a Target, spare: Option<PhysicalRegister>) -> Self {
+        Self { target, opcodes: Opcodes::new(target), spare }
+    }
+
+    fn rules(&self, register: PhysicalRegister) -> Option<&'a FileRules> {
+        self.target.allocation.rules(&self.target.registers, register)
+    }
+
+    fn make(&mut self, opcode: &str, file_of: PhysicalRegister, mut operands: Vec<Operand>) -> Instruction {
+        let mask = self.rules(file_of).and_then(|rules| self.target.registers.physical(rules.mask.as_ref()?));
+        operands.extend(mask.map(|mask| operand(mask, OperandFlags::IMPLICIT)));
+        Instruction::new(self.opcodes.get(opcode), operands)
+    }
+
+    /// Whether an instruction on `halves` halves may begin at the start of this register.
+    fn fits(&self, register: PhysicalRegister, halves: u8) -> bool {
+        let registers = &self.target.registers;
+        let base = registers.file_of(register).map_or(0, |file| registers.at(file, 0, 0).first);
+        let halves = u16::from(halves);
+        halves <= register.halves && (register.first - base).is_multiple_of(halves.min(PAIR_HALVES))
+    }
+
+    /// The widest move for the start of a copy, and how many halves it takes.
+    fn widest_move(&self, to: PhysicalRegister, from: PhysicalRegister) -> Option<(&'a str, u16)> {
+        let registers = &self.target.registers;
+        let source = &registers.files[usize::from(registers.file_of(from)?.0)].name;
+        let rules = self.rules(to)?.moves.iter().filter(|(_, rule)| rule.from.contains(source));
+        let fitting = rules.filter(|(_, rule)| self.fits(to, rule.halves) && self.fits(from, rule.halves));
+        fitting.map(|(opcode, rule)| (opcode.as_str(), u16::from(rule.halves))).max_by_key(|&(_, halves)| halves)
+    }
+
+    /// The moves of a copy, in an order that reads each part before overwriting it.
+    pub fn copy(&mut self, to: PhysicalRegister, from: PhysicalRegister) -> Vec<Instruction> {
+        let halves = to.halves.min(from.halves);
+        let (to, from) = (PhysicalRegister { halves, ..to }, PhysicalRegister { halves, ..from });
+        let mut steps: Vec<Vec<Instruction>> = Vec::new();
+        let mut done = 0;
+        while done < halves {
+            let rest = |register: PhysicalRegister| PhysicalRegister { first: register.first + done, halves: halves - done };
+            let (step, moved) = self.step(rest(to), rest(from));
+            steps.push(step);
+            done += moved;
+        }
+        if self.is_same_file(to, from) && to.first > from.first {
+            steps.reverse();
+        }
+        let is_wide = steps.len() > 1;
+        let mut moves: Vec<Instruction> = steps.into_iter().flatten().collect();
+        // LLVM names the whole tuples on the parts, which orders them for the next scheduler.
+        for (index, part) in moves.iter_mut().enumerate().filter(|_| is_wide) {
+            if index == 0 && !to.overlaps(from) {
+                part.operands.push(operand(to, OperandFlags::IMPLICIT | OperandFlags::DEFINITION));
+            }
+            part.operands.push(operand(from, OperandFlags::IMPLICIT));
+        }
+        moves
+    }
+
+    fn is_same_file(&self, a: PhysicalRegister, b: PhysicalRegister) -> bool {
+        self.target.registers.file_of(a) == self.target.registers.file_of(b)
+    }
+
+    /// Moves the start of `from`: directly, through the spare register or, failing both, by a `COPY`.
+    fn step(&mut self, to: PhysicalRegister, from: PhysicalRegister) -> (Vec<Instruction>, u16) {
+        let direct = self.widest_move(to, from).map(|(opcode, halves)| (vec![(opcode, to, from)], halves));
+        let relayed = || {
+            let spare = self.spare?;
+            let ((fetch, halves), (send, same)) = (self.widest_move(spare, from)?, self.widest_move(to, spare)?);
+            (halves == same).then(|| (vec![(fetch, spare, from), (send, to, spare)], halves))
+        };
+        let (hops, halves) = direct.or_else(relayed).unwrap_or_else(|| (vec![("COPY", to, from)], to.halves));
+        let part = |register, flags| operand(PhysicalRegister { halves, ..register }, flags);
+        let hop = |(opcode, to, from)| {
+            self.make(opcode, to, vec![part(to, OperandFlags::DEFINITION), part(from, OperandFlags::empty())])
+        };
+        (hops.into_iter().map(hop).collect(), halves)
+    }
+
+    /// Moves a register to or from a slot, starting at the slot's half number `lane`.
+    /// Gives nothing if the register's file cannot be spilled.
+    pub fn spill(&mut self, direction: Direction, register: PhysicalRegister, slot: i32, lane: u16) -> Vec<Instruction> {
+        let rules = self.rules(register).map_or(&[][..], |rules| &rules.spills);
+        let mut code = Vec::new();
+        let mut done = 0;
+        while done < register.halves {
+            let rest = PhysicalRegister { first: register.first + done, halves: register.halves - done };
+            let widest = rules.iter().filter(|rule| self.fits(rest, rule.halves)).max_by_key(|rule| rule.halves);
+            // A lone half takes the narrowest instruction that there is.
+            let Some(rule) = widest.or_else(|| rules.iter().min_by_key(|rule| rule.halves)) else { break };
+            let part = PhysicalRegister { halves: widest.map_or(1, |rule| rule.halves.into()), ..rest };
+            let (opcode, flags, access) = match direction {
+                Direction::Store => (&rule.store, OperandFlags::empty(), AccessFlags::STORE),
+                Direction::Reload => (&rule.reload, OperandFlags::DEFINITION, AccessFlags::LOAD),
+            };
+            let offset = i64::from(lane + done) * i64::from(rule.half_bytes);
+            let bytes = Some(u32::from(part.halves) * u32::from(rule.half_bytes));
+            let operands = vec![operand(part, flags), Operand::FrameIndex(slot), Operand::Immediate(offset)];
+            let accesses = smallvec![Access { flags: access, base: Base::Spill(slot), offset, bytes, space: rule.space }];
+            code.push(Instruction { accesses, ..self.make(opcode, part, operands) });
+            done += part.halves;
+        }
+        code
+    }
+
+    /// Turns a pseudo-instruction into the one that suits the file that it writes.
+    pub fn expand(&mut self, instruction: &mut Instruction) {
+        let result = instruction.definitions().next().and_then(RegisterOperand::as_physical);
+        if let Some(name) = result.and_then(|result| self.rules(result)?.expansions.get(&instruction.opcode.name)) {
+            instruction.opcode = self.opcodes.get(name);
+            instruction.traits = instruction.opcode.traits;
+        }
+    }
+}

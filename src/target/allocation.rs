@@ -1,0 +1,133 @@
+//! What the register allocator needs to know: preferences, and the instructions that it may add.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{PhysicalRegister, Registers};
+use crate::diagnostic::Diagnostic;
+use crate::yaml::Fault;
+
+/// How registers are allocated.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AllocationModel {
+    /// By register file.
+    pub files: IndexMap<String, FileRules>,
+    /// A file that keeps one register back, for copies between files that no move joins.
+    pub spare: Option<String>,
+    /// Present where runs of loads keep their addresses live.
+    pub clauses: Option<ClauseRule>,
+    /// Whether runs of like memory instructions are bundled after allocation.
+    pub bundles: bool,
+}
+
+/// The allocator's view of one register file.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct FileRules {
+    /// Register numbers in the order that they are tried; ascending if empty.
+    pub order: Vec<u16>,
+    /// Whether two half-sized values may share a register.
+    pub separate_halves: bool,
+    /// The first and last number of each run of registers that a call leaves alone.
+    pub preserved: Vec<[u16; 2]>,
+    /// A special register that each move, spill and reload of this file reads.
+    pub mask: Option<String>,
+    /// The instructions that copy into this file, by opcode. The widest that fits is used.
+    pub moves: IndexMap<String, MoveRule>,
+    /// The instructions that spill from this file. The widest that fits is used.
+    pub spills: Vec<SpillRule>,
+    /// Pseudo-instructions, each with the opcode that it takes when it writes this file.
+    pub expansions: IndexMap<String, String>,
+}
+
+/// One move instruction.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MoveRule {
+    /// The files that it reads.
+    pub from: Vec<String>,
+    /// How many register halves it moves.
+    pub halves: u8,
+}
+
+/// A store, and the load that undoes it.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SpillRule {
+    /// The opcode that writes the slot.
+    pub store: String,
+    /// The opcode that reads it.
+    pub reload: String,
+    /// How many register halves they move.
+    pub halves: u8,
+    /// How many bytes of the slot one half takes.
+    pub half_bytes: u8,
+    /// The slot's address space.
+    #[serde(default)]
+    pub space: u32,
+}
+
+/// Memory clauses.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ClauseRule {
+    /// The most loads in one.
+    pub longest: u32,
+    /// An entry of a function's `target-features` that turns them off.
+    pub unless_feature: String,
+}
+
+impl AllocationModel {
+    /// The rules of the file that holds this register.
+    pub fn rules(&self, registers: &Registers, register: PhysicalRegister) -> Option<&FileRules> {
+        self.files.get(&registers.files[usize::from(registers.file_of(register)?.0)].name)
+    }
+
+    /// The runs of registers that a call may overwrite.
+    pub fn clobbered(&self, registers: &Registers) -> Vec<PhysicalRegister> {
+        let mut runs: Vec<PhysicalRegister> = Vec::new();
+        for file in &registers.files {
+            let preserved = self.files.get(&file.name).map_or(&[][..], |rules| &rules.preserved);
+            let is_lost = |number: &u16| !preserved.iter().any(|[first, last]| (first..=last).contains(&number));
+            for first in (0..file.count).filter(is_lost).map(|number| file.first + 2 * number) {
+                match runs.last_mut() {
+                    Some(run) if run.first + run.halves == first => run.halves += 2,
+                    _ => runs.push(PhysicalRegister { first, halves: 2 }),
+                }
+            }
+        }
+        runs
+    }
+
+    pub(super) fn validate(&self, registers: &Registers) -> Result<(), Fault> {
+        let fault = |path: &[&str], diagnostic| Fault::new(&[&["allocation"], path].concat(), diagnostic);
+        let file = |path: &[&str], name: &str| {
+            let names = registers.files.iter().map(|file| file.name.as_str());
+            let found = registers.files.iter().find(|file| file.name == name);
+            found.ok_or_else(|| fault(path, Diagnostic::unknown("register file", name, names)))
+        };
+        self.spare.iter().try_for_each(|name| file(&["spare"], name).map(drop))?;
+        for (name, rules) in &self.files {
+            let count = file(&["files", name], name)?.count;
+            let refuse = |key: &str, message: String| Err(fault(&["files", name, key], Diagnostic::new(message)));
+            if let Some(number) = rules.order.iter().find(|&&number| number >= count) {
+                return refuse("order", format!("`{name}` has no register {number}"));
+            }
+            if let Some(mask) = rules.mask.as_ref().filter(|mask| registers.physical(mask).is_none()) {
+                return refuse("mask", format!("no register is named `{mask}`"));
+            }
+            if rules.spills.iter().any(|rule| rule.halves == 0 || rule.half_bytes == 0) {
+                return refuse("spills", "`halves` and `half_bytes` must be 1 or more".into());
+            }
+            for (opcode, rule) in &rules.moves {
+                if rule.halves == 0 {
+                    return refuse("moves", format!("`halves` of `{opcode}` must be 1 or more"));
+                }
+                rule.from.iter().try_for_each(|from| file(&["files", name, "moves", opcode], from).map(drop))?;
+            }
+        }
+        Ok(())
+    }
+}

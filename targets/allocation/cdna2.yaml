@@ -1,0 +1,8 @@
+# From CDNA 2 on, any register can be copied straight into an accumulator.
+extends: [allocation/cdna]
+allocation:
+  files:
+    agpr:
+      moves:
+        V_ACCVGPR_WRITE_B32_e64: {from: [vgpr, sgpr], halves: 2}
+        V_ACCVGPR_MOV_B32: {from: [agpr], halves: 2}
