@@ -1,4 +1,4 @@
 version: 1
 name: sm_80
 description: NVIDIA Ampere (A100)
-extends: [families/nvptx, scheduling/nvptx, hardware/sm_80, hazards/sm_80, lowering/sm_80]
+extends: [families/nvptx, scheduling/nvptx, allocation/nvptx, hardware/sm_80, hazards/sm_80, lowering/sm_80]

@@ -71,6 +71,11 @@ impl Function {
         self.blocks[block].order.iter().map(|&id| (id, &self[id]))
     }
 
+    /// A block's instructions in order, without debug instructions, and each bundle as its members.
+    pub fn members(&self, block: BlockId) -> impl DoubleEndedIterator<Item = InstId> {
+        self.blocks[block].order.iter().flat_map(|id| self.unbundled(id)).copied().filter(|&id| !self[id].is_debug())
+    }
+
     /// The instruction itself or, for a bundle, its members.
     pub fn unbundled<'a>(&'a self, id: &'a InstId) -> &'a [InstId] {
         match self[*id].members.as_slice() {

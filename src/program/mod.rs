@@ -5,6 +5,7 @@ mod budget;
 mod function;
 mod instruction;
 mod loops;
+mod moves;
 mod operand;
 mod specialise;
 

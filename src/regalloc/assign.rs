@@ -108,7 +108,10 @@ impl<'a> Assigner<'a> {
         // A range that reaches either end of its block is live across that end.
         let is_local = self.timeline.instruction(start).is_some()
             && self.timeline.block(start) == self.timeline.block(end)
-            && range.mentions.last().is_some_and(|last| last.position == end && (last.live_after == 0 || self.is_piece(id)));
+            && range
+                .mentions
+                .last()
+                .is_some_and(|last| last.position == end && (last.live_after == 0 || self.is_piece(id)));
         let global = !is_local || is_long || class.size() >= ALWAYS_GLOBAL;
         let priority = Priority {
             first_try,
@@ -116,7 +119,13 @@ impl<'a> Assigner<'a> {
             global: first_try && global,
             one_file: first_try && class.alternative.is_none(),
             // Half registers rank with triples.
-            width: if !first_try { 0 } else if class.halves == 1 { 3 } else { class.size() as u8 },
+            width: if !first_try {
+                0
+            } else if class.halves == 1 {
+                3
+            } else {
+                class.size() as u8
+            },
             extent: if first_try && !global { self.timeline.end() - start } else { length },
             register: Reverse(range.register),
         };
@@ -147,9 +156,10 @@ impl<'a> Assigner<'a> {
         let mentions = &self.ranges.all[id].mentions;
         let writers = mentions.iter().filter(|mention| mention.written != 0);
         let mut writers = writers.filter_map(|mention| self.timeline.instruction(mention.position));
-        let file = &self.target.registers.files[usize::from(self.ranges.all[id].class.file.0)].name;
-        self.target.allocation.files.get(file).is_none_or(|rules| rules.spills.is_empty())
-            || mentions.len() == 1 && self.is_piece(id) || writers.any(|writer| self.function[writer].is(Traits::TERMINATOR))
+        let rules = self.target.allocation.rules(&self.target.registers, self.ranges.all[id].class.file);
+        rules.is_none_or(|rules| rules.spills.is_empty())
+            || mentions.len() == 1 && self.is_piece(id)
+            || writers.any(|writer| self.function[writer].is(Traits::TERMINATOR))
     }
 
     fn select(&mut self, id: RangeId) -> Result<(), OutOfRegisters> {
@@ -199,7 +209,7 @@ impl<'a> Assigner<'a> {
             function: self.function.name.clone(),
             opcode: instruction.map(|id| self.function[id].opcode.name.clone()).unwrap_or_default(),
             line: instruction.and_then(|id| self.function[id].origin).map(|origin| origin.line),
-            file: self.target.registers.files[usize::from(range.class.file.0)].name.clone(),
+            file: self.target.registers.file(range.class.file).name.clone(),
         }
     }
 
@@ -264,7 +274,8 @@ impl<'a> Assigner<'a> {
         }
         let last = self.last_slot.unwrap_or_else(|| {
             let accesses = self.function.instructions.values().flat_map(|instruction| &instruction.accesses);
-            let slots = accesses.filter_map(|access| if let Base::Spill(slot) = access.base { Some(slot) } else { None });
+            let slots =
+                accesses.filter_map(|access| if let Base::Spill(slot) = access.base { Some(slot) } else { None });
             slots.fold(-1, i32::max)
         });
         Home::Slot(*self.last_slot.insert(last.wrapping_add(1)))
@@ -273,7 +284,7 @@ impl<'a> Assigner<'a> {
     /// Vector and accumulator registers are a copy apart, which is far cheaper than memory.
     fn sister_file(&self, class: RegisterClass) -> Option<FileId> {
         let files = &self.target.registers.files;
-        let wanted = match files[usize::from(class.file.0)].kind {
+        let wanted = match self.target.registers.file(class.file).kind {
             _ if class.alternative.is_some() || class.halves < 2 => return None,
             FileKind::Vector => FileKind::Accumulator,
             FileKind::Accumulator => FileKind::Vector,
@@ -288,6 +299,9 @@ impl<'a> Assigner<'a> {
         let (Some(only), None) = (writers.next(), writers.next()) else { return None };
         let is_whole = |mention: &Mention| mention.read == 0 || mention.read == only.written;
         let id = self.timeline.instruction(only.position)?;
-        (only.written == range.class.lanes() && range.mentions.iter().all(is_whole) && self.function[id].moves_constant()).then_some(id)
+        (only.written == range.class.lanes()
+            && range.mentions.iter().all(is_whole)
+            && self.function[id].moves_constant())
+        .then_some(id)
     }
 }

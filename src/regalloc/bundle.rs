@@ -44,7 +44,8 @@ fn run_length(function: &Function, code: &[InstId]) -> usize {
         let instruction = &function[id];
         let explicit = || instruction.registers().filter(|operand| !operand.is(OperandFlags::IMPLICIT));
         let is_result = |register: PhysicalRegister| results.iter().any(|result| result.overlaps(register));
-        let depends = instruction.is(Traits::LOAD) && explicit().filter_map(RegisterOperand::as_physical).any(is_result);
+        let depends =
+            instruction.is(Traits::LOAD) && explicit().filter_map(RegisterOperand::as_physical).any(is_result);
         if kind(id) == first && !depends {
             results.extend(explicit().find(|operand| operand.is_definition()).and_then(RegisterOperand::as_physical));
             length = index + 1;
@@ -88,8 +89,10 @@ fn add_header(opcodes: &mut Opcodes, function: &mut Function, members: &[InstId]
         header.traits |= member.traits & EFFECTS;
         header.accesses.extend_from_slice(&member.accesses);
     }
-    let results = written.into_iter().map(|register| operand(register, OperandFlags::IMPLICIT | OperandFlags::DEFINITION));
-    header.operands = results.chain(read.into_iter().map(|register| operand(register, OperandFlags::IMPLICIT))).collect();
+    let results =
+        written.into_iter().map(|register| operand(register, OperandFlags::IMPLICIT | OperandFlags::DEFINITION));
+    header.operands =
+        results.chain(read.into_iter().map(|register| operand(register, OperandFlags::IMPLICIT))).collect();
     header.members = members.to_vec();
     function.instructions.push(header)
 }

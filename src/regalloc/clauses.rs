@@ -24,7 +24,13 @@ pub struct Hold {
 }
 
 /// Lengthens the ranges, and returns the holds in order.
-pub fn form(target: &Target, budget: &Budget, function: &Function, timeline: &Timeline, ranges: &mut Ranges) -> Vec<Hold> {
+pub fn form(
+    target: &Target,
+    budget: &Budget,
+    function: &Function,
+    timeline: &Timeline,
+    ranges: &mut Ranges,
+) -> Vec<Hold> {
     let features = function.attributes.named.get("target-features").map_or("", String::as_str);
     let rule = target.allocation.clauses.as_ref();
     let Some(rule) = rule.filter(|rule| !features.split(',').any(|feature| feature == rule.unless_feature)) else {

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use crate::program::{Access, AccessFlags, Base, Instruction, Operand, OperandFlags, Register, RegisterOperand};
-use crate::target::{FileRules, Opcodes, PhysicalRegister, Target};
+use crate::target::{FileId, FileRules, Opcodes, PhysicalRegister, Target};
 
 /// Wide moves need their registers' numbers to be even.
 const PAIR_HALVES: u16 = 4;
@@ -31,7 +31,11 @@ impl<'a> Emitter<'a> {
     }
 
     fn rules(&self, register: PhysicalRegister) -> Option<&'a FileRules> {
-        self.target.allocation.rules(&self.target.registers, register)
+        self.target.allocation.rules(&self.target.registers, self.file_of(register)?)
+    }
+
+    fn file_of(&self, register: PhysicalRegister) -> Option<FileId> {
+        self.target.allocation.file_of(&self.target.registers, register)
     }
 
     fn make(&mut self, opcode: &str, file_of: PhysicalRegister, mut operands: Vec<Operand>) -> Instruction {
@@ -43,15 +47,14 @@ impl<'a> Emitter<'a> {
     /// Whether an instruction on `halves` halves may begin at the start of this register.
     fn fits(&self, register: PhysicalRegister, halves: u8) -> bool {
         let registers = &self.target.registers;
-        let base = registers.file_of(register).map_or(0, |file| registers.at(file, 0, 0).first);
+        let base = registers.file_of(register).map_or(register.first, |file| registers.file(file).first);
         let halves = u16::from(halves);
         halves <= register.halves && (register.first - base).is_multiple_of(halves.min(PAIR_HALVES))
     }
 
     /// The widest move for the start of a copy, and how many halves it takes.
     fn widest_move(&self, to: PhysicalRegister, from: PhysicalRegister) -> Option<(&'a str, u16)> {
-        let registers = &self.target.registers;
-        let source = &registers.files[usize::from(registers.file_of(from)?.0)].name;
+        let source = &self.target.registers.file(self.file_of(from)?).name;
         let rules = self.rules(to)?.moves.iter().filter(|(_, rule)| rule.from.contains(source));
         let fitting = rules.filter(|(_, rule)| self.fits(to, rule.halves) && self.fits(from, rule.halves));
         fitting.map(|(opcode, rule)| (opcode.as_str(), u16::from(rule.halves))).max_by_key(|&(_, halves)| halves)
@@ -64,12 +67,13 @@ impl<'a> Emitter<'a> {
         let mut steps: Vec<Vec<Instruction>> = Vec::new();
         let mut done = 0;
         while done < halves {
-            let rest = |register: PhysicalRegister| PhysicalRegister { first: register.first + done, halves: halves - done };
+            let rest =
+                |register: PhysicalRegister| PhysicalRegister { first: register.first + done, halves: halves - done };
             let (step, moved) = self.step(rest(to), rest(from));
             steps.push(step);
             done += moved;
         }
-        if self.is_same_file(to, from) && to.first > from.first {
+        if self.file_of(to) == self.file_of(from) && to.first > from.first {
             steps.reverse();
         }
         let is_wide = steps.len() > 1;
@@ -82,10 +86,6 @@ impl<'a> Emitter<'a> {
             part.operands.push(operand(from, OperandFlags::IMPLICIT));
         }
         moves
-    }
-
-    fn is_same_file(&self, a: PhysicalRegister, b: PhysicalRegister) -> bool {
-        self.target.registers.file_of(a) == self.target.registers.file_of(b)
     }
 
     /// Moves the start of `from`: directly, through the spare register or, failing both, by a `COPY`.
@@ -106,7 +106,13 @@ impl<'a> Emitter<'a> {
 
     /// Moves a register to or from a slot, starting at the slot's half number `lane`.
     /// Gives nothing if the register's file cannot be spilled.
-    pub fn spill(&mut self, direction: Direction, register: PhysicalRegister, slot: i32, lane: u16) -> Vec<Instruction> {
+    pub fn spill(
+        &mut self,
+        direction: Direction,
+        register: PhysicalRegister,
+        slot: i32,
+        lane: u16,
+    ) -> Vec<Instruction> {
         let rules = self.rules(register).map_or(&[][..], |rules| &rules.spills);
         let mut code = Vec::new();
         let mut done = 0;
@@ -123,7 +129,8 @@ impl<'a> Emitter<'a> {
             let offset = i64::from(lane + done) * i64::from(rule.half_bytes);
             let bytes = Some(u32::from(part.halves) * u32::from(rule.half_bytes));
             let operands = vec![operand(part, flags), Operand::FrameIndex(slot), Operand::Immediate(offset)];
-            let accesses = smallvec![Access { flags: access, base: Base::Spill(slot), offset, bytes, space: rule.space }];
+            let accesses =
+                smallvec![Access { flags: access, base: Base::Spill(slot), offset, bytes, space: rule.space }];
             code.push(Instruction { accesses, ..self.make(opcode, part, operands) });
             done += part.halves;
         }

@@ -30,8 +30,7 @@ impl<'a> Places<'a> {
 
     fn within(&self, id: FileId, class: RegisterClass) -> Vec<u16> {
         let (registers, model) = (&self.target.registers, &self.target.allocation);
-        let file = &registers.files[usize::from(id.0)];
-        let rules = model.files.get(&file.name);
+        let (file, rules) = (registers.file(id), model.rules(registers, id));
         let spare = u32::from(model.spare.as_ref() == Some(&file.name));
         let limit = self.budget.allocatable(id).min(file.count.into()).saturating_sub(spare);
         let order: Vec<u16> = match rules {
@@ -43,9 +42,15 @@ impl<'a> Places<'a> {
         };
         let per_register = if class.halves == 1 && rules.is_some_and(|rules| rules.separate_halves) { 2 } else { 1 };
         let places = order.into_iter().filter(fits).map(|number| file.first + 2 * number);
+        let tuple = |first| PhysicalRegister { first, halves: class.halves.into() };
+        let special = model.special(registers, id).flat_map(|special| {
+            let firsts = (special.first..).step_by(2 * class.size().max(1) as usize);
+            firsts.take_while(move |&first| special.contains(tuple(first)))
+        });
         places
             .flat_map(|first| first..first + per_register)
-            .filter(|&first| !registers.is_reserved(PhysicalRegister { first, halves: class.halves.into() }))
+            .chain(special)
+            .filter(|&first| !registers.is_reserved(tuple(first)) && !self.budget.is_reserved(tuple(first)))
             .collect()
     }
 }

@@ -87,7 +87,12 @@ impl Ranges {
         let mut live_in: Vec<_> = ends.into_iter().collect();
         live_in.sort_unstable();
         for (first, end) in live_in {
-            self.pin(PhysicalRegister { first, halves: 1 }, reading(span.start), end);
+            let unit = PhysicalRegister { first, halves: 1 };
+            // Hand-written MIR may not list what it reads from above; that is kept throughout.
+            let is_listed = function.blocks[block].live_ins.iter().any(|register| register.contains(unit));
+            let (start, end) =
+                if is_listed || block.index() == 0 { (reading(span.start), end) } else { (0, reading(timeline.end())) };
+            self.pin(unit, start, end);
         }
     }
 

@@ -71,7 +71,8 @@ impl<'a, 'b> Rewriter<'a, 'b> {
     }
 
     fn instruction(&mut self, id: InstId, position: Position) {
-        let traffic: Vec<_> = std::iter::from_fn(|| self.traffic.next_if(|(_, step)| step.position == position)).collect();
+        let traffic: Vec<_> =
+            std::iter::from_fn(|| self.traffic.next_if(|(_, step)| step.position == position)).collect();
         for &(register, step) in &traffic {
             self.transfer(Direction::Reload, register, step.fetched, position);
         }
@@ -113,14 +114,16 @@ impl<'a, 'b> Rewriter<'a, 'b> {
             let flags = named.flags - stale - OperandFlags::SUBREGISTER - OperandFlags::INTERNAL;
             let run = (named.lanes.trailing_zeros() as u16, named.halves());
             // Only a debug instruction can name a register that is nowhere.
-            *slot = self.ranges.place(register, position).map_or(Operand::Other, |place| operand(part(place, run), flags));
+            *slot =
+                self.ranges.place(register, position).map_or(Operand::Other, |place| operand(part(place, run), flags));
         }
     }
 
     /// Places an instruction as the real ones that it stands for. The first keeps its id.
     fn expand(&mut self, id: InstId) {
         let instruction = &mut self.function[id];
-        let copy = instruction.as_copy().and_then(|(to, from)| Some((to.as_physical()?, from.as_physical()?, from.is_read())));
+        let copy =
+            instruction.as_copy().and_then(|(to, from)| Some((to.as_physical()?, from.as_physical()?, from.is_read())));
         match copy {
             Some((to, from, true)) if to.first == from.first => {}
             Some((to, from, true)) => {

@@ -37,11 +37,10 @@ impl Timeline {
         let mut spans = SecondaryMap::new();
         let mut frequencies = SecondaryMap::new();
         let loops = function.loops();
-        for (block, contents) in &function.blocks {
+        for block in function.blocks.keys() {
             let start = points.len() as Position;
             points.push((block, None));
-            let members = contents.order.iter().flat_map(|id| function.unbundled(id));
-            points.extend(members.filter(|&&id| !function[id].is_debug()).map(|&id| (block, Some(id))));
+            points.extend(function.members(block).map(|id| (block, Some(id))));
             spans[block] = start..points.len() as Position;
             frequencies[block] = LOOP_TRIPS.powi(loops.depth(block).min(DEEPEST_WEIGHED_LOOP) as i32);
         }

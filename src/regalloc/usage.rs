@@ -20,20 +20,20 @@ pub struct Spills {
 }
 
 fn instructions(function: &Function, block: BlockId) -> impl Iterator<Item = &Instruction> {
-    let members = function.blocks[block].order.iter().flat_map(|id| function.unbundled(id));
-    members.map(|&id| &function[id]).filter(|instruction| !instruction.is_debug())
+    function.members(block).map(|id| &function[id])
 }
 
 /// For each kind of file, one more than the highest register that the code names.
 pub fn usage(target: &Target, function: &Function) -> Usage {
-    let operands = function.blocks.keys().flat_map(|block| instructions(function, block)).flat_map(Instruction::registers);
+    let operands =
+        function.blocks.keys().flat_map(|block| instructions(function, block)).flat_map(Instruction::registers);
     highest(target, operands.filter_map(RegisterOperand::as_physical))
 }
 
 fn highest(target: &Target, registers: impl Iterator<Item = PhysicalRegister>) -> Usage {
     let mut usage = Usage::default();
     for register in registers {
-        if let Some(file) = target.registers.file_of(register).map(|file| &target.registers.files[usize::from(file.0)]) {
+        if let Some(file) = target.registers.file_of(register).map(|file| target.registers.file(file)) {
             raise(&mut usage, file.kind, u32::from(register.first - file.first + register.halves).div_ceil(2));
         }
     }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{PhysicalRegister, Registers};
+use super::{FileId, PhysicalRegister, Registers};
 use crate::diagnostic::Diagnostic;
 use crate::yaml::Fault;
 
@@ -28,6 +28,8 @@ pub struct AllocationModel {
 pub struct FileRules {
     /// Register numbers in the order that they are tried; ascending if empty.
     pub order: Vec<u16>,
+    /// Special registers that this file's moves reach. Those that are not reserved are tried last.
+    pub special: Vec<String>,
     /// Whether two half-sized values may share a register.
     pub separate_halves: bool,
     /// The first and last number of each run of registers that a call leaves alone.
@@ -80,9 +82,20 @@ pub struct ClauseRule {
 }
 
 impl AllocationModel {
-    /// The rules of the file that holds this register.
-    pub fn rules(&self, registers: &Registers, register: PhysicalRegister) -> Option<&FileRules> {
-        self.files.get(&registers.files[usize::from(registers.file_of(register)?.0)].name)
+    pub fn rules(&self, registers: &Registers, file: FileId) -> Option<&FileRules> {
+        self.files.get(&registers.file(file).name)
+    }
+
+    pub fn special(&self, registers: &Registers, file: FileId) -> impl Iterator<Item = PhysicalRegister> {
+        let names = self.rules(registers, file).into_iter().flat_map(|rules| &rules.special);
+        names.filter_map(|name| registers.physical(name))
+    }
+
+    /// The file that holds a register or, for a special one, whose moves reach it.
+    pub fn file_of(&self, registers: &Registers, register: PhysicalRegister) -> Option<FileId> {
+        let mut files = (0..registers.files.len() as u8).map(FileId);
+        let reaches = |&file: &FileId| self.special(registers, file).any(|special| special.contains(register));
+        registers.file_of(register).or_else(|| files.find(reaches))
     }
 
     /// The runs of registers that a call may overwrite.
@@ -98,6 +111,8 @@ impl AllocationModel {
                 }
             }
         }
+        let special = self.files.values().flat_map(|rules| &rules.special).filter_map(|name| registers.physical(name));
+        runs.extend(special.filter(|&register| !registers.is_reserved(register)));
         runs
     }
 
@@ -115,8 +130,10 @@ impl AllocationModel {
             if let Some(number) = rules.order.iter().find(|&&number| number >= count) {
                 return refuse("order", format!("`{name}` has no register {number}"));
             }
-            if let Some(mask) = rules.mask.as_ref().filter(|mask| registers.physical(mask).is_none()) {
-                return refuse("mask", format!("no register is named `{mask}`"));
+            let named = rules.mask.iter().map(|name| ("mask", name));
+            let mut named = named.chain(rules.special.iter().map(|name| ("special", name)));
+            if let Some((key, name)) = named.find(|(_, name)| registers.physical(name).is_none()) {
+                return refuse(key, format!("no register is named `{name}`"));
             }
             if rules.spills.iter().any(|rule| rule.halves == 0 || rule.half_bytes == 0) {
                 return refuse("spills", "`halves` and `half_bytes` must be 1 or more".into());

@@ -2,6 +2,7 @@
 //!
 //! Wherever a target file gives figures, a `source` key beside them cites their origin or says "estimate".
 
+mod allocation;
 mod compiler;
 mod hardware;
 mod hazards;
@@ -25,6 +26,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::yaml::Fault;
 
+pub use allocation::*;
 pub use compiler::*;
 pub use hardware::*;
 pub use hazards::*;
@@ -57,6 +59,7 @@ pub struct Target {
     pub family: Family,
     pub registers: Registers,
     pub occupancy: OccupancyModel,
+    pub allocation: AllocationModel,
     pub compiler: CompilerModel,
     pub hardware: HardwareModel,
     pub hazards: Hazards,
@@ -80,6 +83,7 @@ struct TargetFile {
     family: Family,
     registers: register_names::RegistersSection,
     occupancy: OccupancyModel,
+    allocation: AllocationModel,
     compiler: timings::CompilerSection,
     /// Ordered rules for opcodes; a child's come before its parent's.
     opcodes: Vec<rules::Rule>,
@@ -102,6 +106,7 @@ impl Target {
         hardware.validate()?;
         let registers = Registers::new(file.registers)?;
         hazards.validate(&registers)?;
+        file.allocation.validate(&registers)?;
         let compiler = file.compiler.model(file.scheduling)?;
         let TargetFile { opcodes, inline_asm, variants, .. } = file;
         let rules = Arc::new(rules::Rules { opcodes, inline_asm, variants, compiler: file.compiler });
@@ -113,6 +118,7 @@ impl Target {
             family,
             registers,
             occupancy,
+            allocation: file.allocation,
             compiler,
             hardware,
             hazards,

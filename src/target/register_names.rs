@@ -120,6 +120,10 @@ impl Registers {
         })
     }
 
+    pub fn file(&self, id: FileId) -> &RegisterFile {
+        &self.files[usize::from(id.0)]
+    }
+
     pub fn file_named(&self, name: &str) -> Option<FileId> {
         self.files.iter().position(|file| file.name == name).map(|position| FileId(position as u8))
     }

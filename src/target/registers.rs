@@ -24,6 +24,10 @@ impl PhysicalRegister {
         usize::from(self.first)..usize::from(self.first) + usize::from(self.halves)
     }
 
+    pub fn contains(self, other: Self) -> bool {
+        self.first <= other.first && other.units().end <= self.units().end
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.units().start < other.units().end && other.units().start < self.units().end
     }

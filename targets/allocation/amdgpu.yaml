@@ -3,6 +3,7 @@ allocation:
   bundles: true
   files:
     sgpr:
+      special: [vcc, exec, m0]
       preserved: [[30, 39], [48, 55], [64, 71], [80, 87], [96, 105]]
       moves:
         S_MOV_B32: {from: [sgpr], halves: 2}
