@@ -51,6 +51,11 @@ impl Reachability {
         self.descendants(from).contains(to.index())
     }
 
+    /// Whether no path joins the two. It reads only the sets of the first.
+    pub fn are_unordered(&self, node: NodeId, other: NodeId) -> bool {
+        !self.ancestors(node).contains(other.index()) && !self.reaches(node, other)
+    }
+
     pub fn ancestors(&self, node: NodeId) -> &FixedBitSet {
         &self.ancestors.rows[node.index()]
     }

@@ -74,12 +74,12 @@ impl Mask {
 
     /// The quirk of LLVM's chain of tests: the first kind of ALU that the mask and the instruction
     /// share gives the answer. So `valu|vmem` turns down an LDS DMA, which is a VALU that loads.
-    fn admits(self, bits: Self, instruction: &Instruction) -> bool {
+    pub(super) fn admits(self, bits: Self, instruction: &Instruction) -> bool {
         self.intersects(bits) && !self.intersects(Self::vetoes(instruction))
     }
 
     /// The bits whose presence in a mask keeps the instruction out.
-    pub(super) fn vetoes(instruction: &Instruction) -> Self {
+    fn vetoes(instruction: &Instruction) -> Self {
         let mut vetoes = Self::empty();
         if instruction.is(Traits::LOAD | Traits::STORE) {
             vetoes.set(Self::ALU | Self::VALU, instruction.is(Traits::VALU));

@@ -1,7 +1,15 @@
 //! IGLP: the order that `sched_barrier`, `sched_group_barrier` and `iglp_opt` ask for.
 
+mod builtin;
+mod fence;
+mod link;
+mod linker;
 mod mask;
 mod placement;
+mod plan;
+mod rule;
+mod solver;
+mod view;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,9 +17,12 @@ use serde::{Deserialize, Serialize};
 pub use mask::Mask;
 pub use placement::*;
 
+use self::linker::Linker;
+use self::plan::Plan;
+use self::view::View;
 use crate::dag::Dag;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::program::{BlockId, Function};
+use crate::program::{BlockId, Directive, Function};
 use crate::reuse::{Site, Store};
 use crate::target::Target;
 
@@ -60,7 +71,49 @@ impl Strategy {
     }
 }
 
+/// Whether the function has a strategy whose counts LLVM keeps in statics.
+pub fn carries_state(function: &Function) -> bool {
+    let mut directives =
+        function.blocks.keys().flat_map(|block| function.code(block)).map(|(_, found)| found.directive());
+    directives.any(|directive| matches!(directive, Some(Directive::Strategy { id }) if builtin::carries_state(id)))
+}
+
 /// Adds the edges that the region's directives ask for. Gives nothing where it has no directive.
-pub fn apply(_: &mut Dag, _: &Function, _: &Request<'_>, _: Site<'_>, _: &mut Store) -> Option<Placement> {
-    None
+pub fn apply(
+    dag: &mut Dag,
+    function: &Function,
+    request: &Request<'_>,
+    site: Site<'_>,
+    store: &mut Store,
+) -> Option<Placement> {
+    let directives = dag.instructions().rev().filter_map(|(node, id)| Some((node, function[id].directive()?)));
+    let directives: Vec<_> = directives.collect();
+    let &(lowest, _) = directives.first()?;
+    let view = View::new(dag, function);
+    let mut linker = Linker::new(&view);
+    let mut placement = Placement::default();
+    let mut plan = Plan::new(&view);
+    let mut fences = Vec::new();
+    let mut below = lowest;
+    for (node, directive) in directives {
+        match directive {
+            Directive::Barrier { mask } => fences.push((node, Mask::from_bits_retain(mask))),
+            Directive::Group { mask, size, sync } => plan.add_written(node, Mask::from_bits_retain(mask), size, sync),
+            Directive::Strategy { id } if node == lowest => {
+                let context =
+                    builtin::Context { view: &view, reach: linker.reach(), entry: request.entry, site, store };
+                placement.strategy = Some(builtin::plan(id, plan.builder(node), context));
+            }
+            Directive::Strategy { .. } => {
+                placement.ignored.push(Ignored { directive: view.id(node), because_of: view.id(below) });
+            }
+        }
+        below = node;
+    }
+    placement.fences = fence::link(&view, &mut linker, &fences);
+    let (mut lines, watch) = plan.finish();
+    placement.stop = solver::solve(&view, linker.reach(), &mut lines, watch, request.solver);
+    placement.pipelines = link::link(&view, &mut linker, &lines, placement.stop);
+    linker.finish().add_to(dag);
+    Some(placement)
 }

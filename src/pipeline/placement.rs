@@ -1,10 +1,10 @@
 //! The record of what the directives of one region asked for, and of what they got.
 
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Mask;
 use crate::program::InstId;
+use crate::reuse::Counts;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Placement {
@@ -85,7 +85,7 @@ pub struct StrategyUse {
     /// Absent where no strategy has this id, which crashes llc.
     pub name: Option<String>,
     /// The counts that shaped its groups.
-    pub counts: IndexMap<String, i64>,
+    pub counts: Counts,
     /// Why it made no groups.
     pub failed: Option<Precondition>,
     /// Whether it was shaped by counts other than the region's own.
@@ -113,9 +113,9 @@ pub enum Stop {
     /// No instruction matched any group.
     #[default]
     NothingToPlace,
-    /// The greedy solver has been through every instruction.
+    /// The greedy solver has been through every instruction, and the exact one was not needed or asked.
     Greedy,
-    /// The exact solver holds an assignment that costs nothing.
+    /// The exact solver has found an assignment that costs nothing, where greedy's had a cost.
     Perfect,
     /// The exact solver has tried all that could have been cheaper.
     Exhausted,

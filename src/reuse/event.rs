@@ -1,8 +1,10 @@
 //! What happened to an analysis, and where.
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Counts;
 use crate::program::RegionKey;
 
 /// A step on the way from input to cycles.
@@ -37,6 +39,26 @@ pub struct Site<'a> {
 pub enum Use {
     Computed,
     Reused,
+    /// Nothing was carried to this phase, as when a compile is resumed, so every count is zero.
+    Missing,
+    /// Follows the event that gave the region counts other than its own.
+    Stale(Box<Staleness>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Staleness {
+    pub stale: Counts,
+    /// What the region would have had alone. Empty if it was never analysed.
+    pub right: Counts,
+    pub writer: Writer,
+}
+
+/// Who wrote a result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Writer {
+    pub function: String,
+    pub region: Option<RegionKey>,
+    pub phase: Phase,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,4 +70,43 @@ pub struct Event {
     pub kind: Use,
     /// Steps done or, on reuse, spared. Each analysis counts its own kind of step.
     pub work: u64,
+}
+
+/// One line of the reuse report.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Tally {
+    pub analysis: String,
+    pub phase: Phase,
+    pub computed: u64,
+    pub reused: u64,
+    /// How many of those gave a region counts other than its own.
+    pub stale: u64,
+    pub work_done: u64,
+    pub work_saved: u64,
+}
+
+/// The events' totals for each analysis and phase, in order of first appearance.
+pub fn summary(events: &[Event]) -> Vec<Tally> {
+    let mut tallies = IndexMap::new();
+    for Event { analysis, phase, kind, work, .. } in events {
+        let tally = tallies.entry((analysis, phase)).or_insert_with(|| Tally {
+            analysis: analysis.clone(),
+            phase: *phase,
+            computed: 0,
+            reused: 0,
+            stale: 0,
+            work_done: 0,
+            work_saved: 0,
+        });
+        let (times, total) = match kind {
+            Use::Computed => (&mut tally.computed, &mut tally.work_done),
+            Use::Reused => (&mut tally.reused, &mut tally.work_saved),
+            Use::Stale(_) => (&mut tally.stale, &mut 0),
+            Use::Missing => continue,
+        };
+        *times += 1;
+        *total = total.saturating_add(*work);
+    }
+    tallies.into_values().collect()
 }

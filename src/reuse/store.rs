@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::carried::Carried;
 use super::{Event, Site, Use};
 
 /// When the result of an analysis is used again.
@@ -39,11 +40,24 @@ impl<T> Memo<T> {
 pub struct Store {
     pub policy: Policy,
     pub events: Vec<Event>,
+    pub(super) carried: Carried,
 }
 
 impl Store {
     pub fn new(policy: Policy) -> Self {
         Self { policy, ..Self::default() }
+    }
+
+    /// A store for one function to work in apart from the others, until [`Self::merge`]. Under
+    /// [`Policy::Static`], functions that write to the shared slots must take turns.
+    pub fn fork(&self, function: &str) -> Self {
+        Self { policy: self.policy, events: Vec::new(), carried: self.carried.fork(function) }
+    }
+
+    /// Takes a fork back. Merging in the functions' order gives the events of a sequential run.
+    pub fn merge(&mut self, mut fork: Self) {
+        self.events.append(&mut fork.events);
+        self.carried.merge(fork.carried);
     }
 
     /// The memo's result, from `compute` if there is none or the policy keeps none.

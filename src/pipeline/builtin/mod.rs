@@ -1,0 +1,86 @@
+//! The strategies that `iglp_opt` names.
+
+mod exp_counts;
+mod exp_interleave;
+mod single_wave;
+
+use super::plan::Builder;
+use super::view::View;
+use super::{Entry, Mask, Precondition, StrategyUse};
+use crate::dag::Reachability;
+use crate::reuse::{Counts, Reading, Site, Store};
+
+/// By id.
+pub const NAMES: [&str; 4] = ["small-gemm", "single-wave-gemm", "exp-interleave", "simple-exp"];
+
+/// The region that a strategy is asked to shape.
+pub struct Context<'a> {
+    pub view: &'a View<'a>,
+    pub reach: &'a Reachability,
+    pub entry: Entry,
+    pub site: Site<'a>,
+    pub store: &'a mut Store,
+}
+
+/// What a strategy went by.
+#[derive(Default)]
+pub struct Basis {
+    pub counts: Counts,
+    pub failed: Option<Precondition>,
+    pub stale: bool,
+}
+
+impl Basis {
+    pub fn of(self, directive: crate::program::InstId, id: i64, name: Option<&str>) -> StrategyUse {
+        let Self { counts, failed, stale } = self;
+        StrategyUse { directive, id, name: name.map(str::to_owned), counts, failed, stale }
+    }
+}
+
+impl Context<'_> {
+    fn basis(&mut self, analysis: &str, reading: Reading, stale: bool) -> Basis {
+        if stale {
+            self.store.report_stale(analysis, self.site, &reading);
+        }
+        Basis { counts: reading.used, failed: None, stale }
+    }
+}
+
+pub fn carries_state(id: i64) -> bool {
+    matches!(id, 1 | 2)
+}
+
+pub fn plan(id: i64, mut groups: Builder<'_, '_>, mut context: Context<'_>) -> StrategyUse {
+    let basis = match id {
+        0 => alternate(&mut groups, context.view, Mask::DS, 2),
+        1 => single_wave::plan(&mut groups, &mut context),
+        2 => exp_interleave::plan(&mut groups, &mut context),
+        3 => alternate(&mut groups, context.view, Mask::TRANS, 1),
+        _ => Basis::default(),
+    };
+    let name = usize::try_from(id).ok().and_then(|id| NAMES.get(id).copied());
+    basis.of(context.view.id(groups.directive), id, name)
+}
+
+/// One matrix instruction, then `size` others, three times as often as there are matrix instructions.
+fn alternate(groups: &mut Builder<'_, '_>, view: &View<'_>, other: Mask, size: usize) -> Basis {
+    let matrix = view.all(Mask::MFMA).count();
+    for _ in 0..3 * matrix {
+        groups.add(other, size, []);
+        groups.add(Mask::MFMA, 1, []);
+    }
+    Basis { counts: counts([("mfma", matrix)]), failed: needs_matrix(matrix), stale: false }
+}
+
+fn needs_matrix(found: usize) -> Option<Precondition> {
+    (found == 0).then(|| Precondition { needs: "a matrix instruction in its region".into(), found: "none".into() })
+}
+
+fn counts<const N: usize>(named: [(&str, usize); N]) -> Counts {
+    named.into_iter().map(|(name, count)| (name.to_owned(), count as i64)).collect()
+}
+
+/// A count that was never written is zero, as a static is. The limit is for a saved state that was edited.
+fn count(counts: &Counts, name: &str) -> usize {
+    counts.get(name).map_or(0, |&count| count.clamp(0, 1 << 16) as usize)
+}
