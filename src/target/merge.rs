@@ -15,11 +15,14 @@ pub fn merge(base: &mut Value, mut child: Value) {
     overlay(base, child);
 }
 
+/// Maps merge key by key, and a null takes an inherited key away.
 fn overlay(base: &mut Value, child: Value) {
     match (base, child) {
         (Value::Object(base), Value::Object(child)) => {
             for (key, value) in child {
-                overlay(base.entry(key).or_insert(Value::Null), value);
+                if !value.is_null() || base.shift_remove(&key).is_none() {
+                    overlay(base.entry(key).or_insert(Value::Null), value);
+                }
             }
         }
         (base, child) => *base = child,

@@ -46,20 +46,24 @@ compiler:
     export: {latency: 4, units: {Export: 1}}
     branch: {latency: 8, units: {Branch: 1}}
     barrier: {latency: 500, units: {Branch: 1}}
-    mfma_2: {latency: 2, units: {XDL: 2}, read_delay: 4}
-    mfma_4: {latency: 4, units: {XDL: 4}, read_delay: 4}
-    mfma_8: {latency: 8, units: {XDL: 8}, read_delay: 4}
-    mfma_16: {latency: 16, units: {XDL: 16}, read_delay: 4}
-    dgemm_4: {latency: 4, units: {VALU: 4}, read_delay: 4}
-    dgemm_8: {latency: 8, units: {VALU: 8}, read_delay: 4}
+    # Only RDNA has these.
+    scalar_float: {}
+    scalar_trans: {}
+    mfma_2: {latency: 2, units: {XDL: 2}}
+    mfma_4: {latency: 4, units: {XDL: 4}}
+    mfma_8: {latency: 8, units: {XDL: 8}}
+    mfma_16: {latency: 16, units: {XDL: 16}}
+    dgemm_4: {latency: 4, units: {VALU: 4}}
+    dgemm_8: {latency: 8, units: {VALU: 8}}
+    dgemm_16: {latency: 16, units: {VALU: 16}}
+    matrix_read: {read_delay: 4}
 
+# The matrix instructions of gfx908 and gfx90a.
 opcodes:
-  - match: V_{MFMA,SMFMAC}_*
+  - match: V_MFMA_*
     cases:
-      - {match: "*_F64_4X4X*", timing: dgemm_4}
-      - {match: "*_F64_16X16X*", timing: dgemm_8}
-      - {match: "*_4X4X*", timing: mfma_2}
-      - {match: "V_MFMA_*_16X16X[14][FBI]*", timing: mfma_8}
-      - {match: "*_16X16X*", timing: mfma_4}
-      - {match: "V_MFMA_*_32X32X[124][FBI]*", timing: mfma_16}
-      - {match: "*_32X32X*", timing: mfma_8}
+      - {match: V_MFMA_F64_4X4X*, timing: [dgemm_4, matrix_read]}
+      - {match: V_MFMA_F64_16X16X*, timing: [dgemm_8, matrix_read]}
+      - {match: V_MFMA_?32_4X4X*, timing: [mfma_2, matrix_read]}
+      - {match: V_MFMA_?32_16X16X*, timing: [mfma_8, matrix_read]}
+      - {match: V_MFMA_?32_32X32X*, timing: [mfma_16, matrix_read]}

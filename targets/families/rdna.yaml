@@ -31,13 +31,14 @@ compiler:
     convert: {latency: 5, units: {VALU: 1, RC: 1}}
     quarter_rate: {latency: 8, units: {VALU: 1, RC: 1}}
     multiply: {latency: 8, units: {VALU: 1, RC: 1}}
-    trans: {latency: 10, units: {VALU: 1, RC: 1}}
+    trans: {latency: 10, units: {TransVALU: 1, RC: 1}}
     double: {latency: 38, units: {VALU: 1, RC: 1}}
     double_add: {latency: 38, units: {VALU: 1, RC: 1}}
     double_convert: {latency: 38, units: {VALU: 1, RC: 1}}
-    double_trans: {latency: 40, units: {VALU: 1, RC: 1}}
+    double_trans: {latency: 40, units: {VALU: 1, TransVALU: 1, RC: 1}}
     salu: {latency: 2, units: {SALU: 1, RC: 1}}
     scalar_float: {latency: 4, units: {SALU: 1, RC: 1}}
+    scalar_trans: {latency: 7, units: {VALU: 1, RC: 1}}
     lds: {latency: 20, units: {LGKM: 1, RC: 1}}
     smem: {latency: 20, units: {LGKM: 1, RC: 1}}
     vmem: {latency: 320, units: {VMEM: 1, RC: 1}}

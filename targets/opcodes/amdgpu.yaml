@@ -1,34 +1,51 @@
-extends: [opcodes/generic]
+# AMDGPU's opcodes as MIR names them. Flags, operands and timing classes are those of LLVM 22's tables.
+extends: [opcodes/generic, opcodes/amdgpu-scalar, opcodes/amdgpu-memory, opcodes/amdgpu-vector]
+
 variants:
   - {match: COPY, when: wide_vector_result, timing: valu_64}
   - {match: COPY, when: vector_result, timing: valu}
+
+# Pseudo-instructions. LLVM times most of them as a VALU, whatever they become.
 opcodes:
   - {match: COPY, timing: salu}
-  - match: [V_*, AV_MOV_*]
+  - {match: [SCHED_*, IGLP_OPT], traits: salu}
+  - {match: WAVE_BARRIER, class: meta, traits: [salu, meta, side_effects]}
+  - {match: ATOMIC_FENCE, class: meta, traits: [salu, fence, side_effects], timing: valu}
+  - {match: [WQM, SOFT_WQM, STRICT_W?M], class: valu, timing: valu}
+  - {match: [ENTER_STRICT_*, EXIT_STRICT_*, WWM_COPY, GET_GROUPSTATICSIZE], class: salu, traits: salu, timing: valu}
+  - {match: [ENDPGM_TRAP, SIMULATED_TRAP, GET_SHADERCYCLESHILO], class: salu, traits: [salu, side_effects], timing: valu}
+  - {match: ADJCALLSTACK*, class: salu, traits: [salu, side_effects], timing: salu}
+  - {match: [FPTRUNC_ROUND_*, WAVE_REDUCE_*], class: valu, traits: valu, timing: valu}
+  - match: AV_MOV_*
     class: valu
-    traits: valu
+    traits: [valu, vop3, move_immediate, rematerializable]
+    timing: valu
+    cases: [{match: AV_MOV_B64*, timing: [valu, valu]}]
+  - match: SI_*
     timing: valu
     cases:
-      - {match: "V_{MFMA,SMFMAC}_*", class: matrix, traits: [mfma, xdl], roles: [result, source0, source1, source2]}
-      - {match: "V_{WMMA,SWMMAC}_*", class: matrix, traits: wmma, roles: [result, other, source0, other, source1, other, source2]}
-      - {match: "V_{EXP,LOG,RCP,RSQ,SQRT,SIN,COS}_*", class: trans, traits: trans, timing: trans}
-      - {match: V_CVT_F*, timing: convert}
-      - {match: V_PERM_B32*, traits: permute}
-  - {match: "DS_{READ,BPERMUTE}*", class: ds_read, traits: [ds, load], timing: lds, roles: [result, address, offset]}
-  - {match: DS_WRITE*, class: ds_write, traits: [ds, store], timing: lds, roles: [address, data, offset]}
-  - {match: BUFFER_*, traits: buffer, timing: vmem}
-  - {match: GLOBAL_*, traits: [flat, global], timing: vmem}
-  - {match: SCRATCH_*, traits: [flat, scratch], timing: vmem}
-  - {match: FLAT_*, traits: flat, timing: [vmem, lds]}
-  - {match: "{BUFFER,GLOBAL,FLAT,SCRATCH}_LOAD*", class: vmem_read, traits: load}
-  - {match: "{BUFFER,GLOBAL,FLAT,SCRATCH}_{STORE,ATOMIC}*", class: vmem_write, traits: store}
-  - {match: S_LOAD_*, class: scalar_memory, traits: [smem, load], timing: smem}
-  - {match: S_BARRIER*, class: barrier, traits: [salu, side_effects], timing: barrier}
-  - {match: [S_WAIT*, S_NOP], class: wait, traits: [salu, side_effects], timing: salu}
-  - {match: [S_BRANCH, S_ENDPGM, SI_RETURN, S_SETPC*], traits: no_fallthrough}
-  - {match: [S_*BRANCH*, S_ENDPGM, SI_RETURN, S_SETPC*], class: branch, traits: [salu, terminator], timing: branch}
-  - {match: S_*_term, traits: terminator}
-  - {match: S_SETPRIO, traits: [boundary, side_effects]}
-  - {match: S_*, except: ["S_LOAD*"], class: salu, traits: salu, timing: salu}
-  - {match: ATOMIC_FENCE, class: meta, traits: [fence, side_effects]}
-  - {match: WAVE_BARRIER, class: meta, traits: [meta, side_effects]}
+      - {match: SI_SPILL_S*_SAVE, class: salu, traits: [salu, store, side_effects]}
+      - {match: SI_SPILL_S*_RESTORE, class: salu, traits: [salu, load, side_effects]}
+      - {match: "*_SPILL_[AVW]*_SAVE", class: vmem_write, traits: [valu, store, side_effects], timing: vmem}
+      - {match: "*_SPILL_[AVW]*_RESTORE", class: vmem_read, traits: [valu, load, side_effects], timing: vmem}
+      - {match: SI_INDIRECT_*_V1, traits: side_effects}
+      - {match: [SI_SPILL_S32_TO_VGPR, SI_RESTORE_S32_FROM_VGPR, SI_INDIRECT_*], class: valu, traits: valu}
+      - {match: [SI_CALL, SI_TCRETURN_CHAIN, SI_*_WholeWave, SI_*_W64_DVGPR, SI_WHOLE_WAVE_*], traits: side_effects}
+      - {match: SI_CALL*, class: branch, traits: [salu, call], timing: branch}
+      - {match: [SI_TCRETURN*, SI_CS_CHAIN_*], traits: call}
+      - {match: SI_RETURN_TO_EPILOG, timing: valu}
+      - match: [SI_*RETURN*, SI_CS_CHAIN_*]
+        class: branch
+        traits: [salu, terminator, no_fallthrough]
+        timing: branch
+      - {match: [SI_IF, SI_ELSE, SI_LOOP, SI_BR_UNDEF], class: branch, traits: [salu, terminator, side_effects]}
+      - {match: SI_KILL_*_TERMINATOR, class: salu, traits: [salu, terminator, side_effects]}
+      - {match: SI_WATERFALL_LOOP, class: branch, traits: [salu, terminator]}
+      - {match: SI_MASKED_UNREACHABLE, class: meta, traits: [salu, meta, load, store, side_effects]}
+      - {match: SI_KILL_*_PSEUDO, class: salu, traits: [load, store, side_effects]}
+      - {match: SI_END_CF, class: salu, traits: [salu, load, store, side_effects, rematerializable]}
+      - {match: [SI_IF_BREAK, SI_PC_ADD_REL_OFFSET, SI_INIT_M0], traits: rematerializable}
+      - {match: [SI_INIT_*, SI_EARLY_*, SI_ILLEGAL_COPY, SI_WHOLE_*], class: salu, traits: [salu, side_effects]}
+      - {match: SI_LIVE_MASK, traits: load}
+      - {match: SI_DEMOTE_I1, traits: store}
+      - {match: [SI_IF_BREAK, SI_PC_ADD_*, SI_PS_LIVE, SI_LIVE_MASK, SI_DEMOTE_I1], class: salu, traits: salu}

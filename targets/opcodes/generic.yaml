@@ -1,14 +1,15 @@
-# The opcodes that LLVM gives every target, and the scheduling directives.
+# The opcodes that LLVM gives every target, and the scheduling directives. LLVM 22, Target.td.
 opcodes:
-  - {match: COPY, class: copy, traits: generic}
-  - {match: [REG_SEQUENCE, INSERT_SUBREG, EXTRACT_SUBREG, SUBREG_TO_REG, COPY_TO_REGCLASS], class: copy, traits: generic}
-  - {match: PHI, class: meta, traits: generic}
+  - {match: [COPY, REG_SEQUENCE, INSERT_SUBREG, SUBREG_TO_REG], class: copy, traits: generic}
   - {match: BUNDLE, class: bundle, traits: generic}
   - {match: INLINEASM, class: inline_asm, traits: generic}
   - {match: INLINEASM_BR, class: inline_asm, traits: [generic, side_effects, boundary]}
   - {match: DBG_*, class: debug, traits: [generic, meta]}
+  - {match: [SCHED_BARRIER, SCHED_GROUP_BARRIER, IGLP_OPT], class: directive, traits: [meta, side_effects], timing: []}
+  - {match: [EXTRACT_SUBREG, COPY_TO_REGCLASS], class: copy, traits: generic}
+  - {match: [PHI, INIT_UNDEF], class: meta, traits: generic}
+  - {match: ANNOTATION_LABEL, class: meta, traits: [generic, boundary]}
   - {match: IMPLICIT_DEF, class: meta, traits: [generic, meta, rematerializable]}
-  - {match: [KILL, LIFETIME_START, LIFETIME_END, ARITH_FENCE], class: meta, traits: [generic, meta]}
-  - {match: [CFI_INSTRUCTION, "{EH,GC,ANNOTATION}_LABEL", FAKE_USE], class: meta, traits: [generic, meta, boundary]}
+  - {match: [KILL, LIFETIME_*, ARITH_FENCE, CONVERGENCECTRL_*], class: meta, traits: [generic, meta]}
+  - {match: [CFI_INSTRUCTION, EH_LABEL, GC_LABEL, FAKE_USE], class: meta, traits: [generic, meta, boundary]}
   - {match: [MEMBARRIER, PSEUDO_PROBE], class: meta, traits: [generic, meta, side_effects]}
-  - {match: [SCHED_BARRIER, SCHED_GROUP_BARRIER, IGLP_OPT], class: directive, traits: [meta, side_effects]}
