@@ -50,9 +50,55 @@ compiler:
   load_latency: 1
   units:
     FXa: {count: 2, queueing: out_of_order}
+    FXb: {count: 2, queueing: out_of_order}
     LSU: {count: 2, queueing: out_of_order}
-    VecBF: {count: 2, queueing: out_of_order}
+    MCD: {count: 1, queueing: out_of_order}
+    VBU: {count: 2, queueing: out_of_order}
+    VecFPd: {count: 2, queueing: in_order}
+    Vec: {count: 2, queueing: out_of_order}
   timings:
-    integer: {latency: 1, units: {FXa: 1}}
-    load: {latency: 4, units: {LSU: 1}}
-    float: {latency: 6, units: {VecBF: 1}}
+    # Results
+    after_1: {latency: 1}
+    after_2: {latency: 2}
+    after_3: {latency: 3}
+    after_4: {latency: 4}
+    after_5: {latency: 5}
+    after_6: {latency: 6}
+    after_7: {latency: 7}
+    after_8: {latency: 8}
+    after_9: {latency: 9}
+    after_10: {latency: 10}
+    after_11: {latency: 11}
+    after_12: {latency: 12}
+    after_15: {latency: 15}
+    after_20: {latency: 20}
+    after_30: {latency: 30}
+    # Units, and for how long
+    fxa: {units: {FXa: 1}}
+    fxa_2: {units: {FXa: 2}}
+    fxa_4: {units: {FXa: 4}}
+    fxb: {units: {FXb: 1}}
+    fxb_2: {units: {FXb: 2}}
+    fxb_3: {units: {FXb: 3}}
+    fxb_4: {units: {FXb: 4}}
+    fxb_5: {units: {FXb: 5}}
+    lsu: {units: {LSU: 1}}
+    lsu_2: {units: {LSU: 2}}
+    lsu_3: {units: {LSU: 3}}
+    lsu_5: {units: {LSU: 5}}
+    mcd: {units: {MCD: 1}}
+    vbu: {units: {VBU: 1}}
+    vecfpd_20: {units: {VecFPd: 20}}
+    vecfpd_30: {units: {VecFPd: 30}}
+    vec: {units: {Vec: 1}}
+    vec_2: {units: {Vec: 2}}
+    vec_4: {units: {Vec: 4}}
+    # Decoder slots
+    normal: {micro_ops: 1}
+    last: {micro_ops: 1, ends_group: true}
+    cracked: {micro_ops: 2, begins_group: true}
+    alone: {micro_ops: 3, begins_group: true, ends_group: true}
+    alone_2: {micro_ops: 6, begins_group: true, ends_group: true}
+    alone_3: {micro_ops: 9, begins_group: true, ends_group: true}
+    # A register that is not needed until the memory operand has arrived
+    late_read: {read_delay: -4}
