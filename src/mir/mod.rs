@@ -1,1 +1,211 @@
-//! MIR in and out.
+//! LLVM's machine IR, in and out.
+
+mod body;
+mod cursor;
+mod display;
+mod document;
+mod instruction;
+mod ir;
+mod memory;
+mod registers;
+mod stage;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::body::Body;
+use self::cursor::span;
+pub use self::display::display;
+use self::document::{Document, FunctionText, field, mappings};
+use self::instruction::Reader;
+pub use self::ir::SourceLine;
+use self::memory::Memory;
+use self::registers::{Names, Virtuals};
+use self::write::{Layout, Mention, Writer};
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::program::{Attributes, Instruction, Program};
+use crate::target::{Opcodes, Target};
+
+/// The keys of `machineFunctionInfo` that each keep a register from the allocator.
+const RESERVED_REGISTERS: [&str; 6] = [
+    "scratchRSrcReg",
+    "frameOffsetReg",
+    "stackPtrOffsetReg",
+    "sgprForEXECCopy",
+    "longBranchReservedReg",
+    "vgprForAGPRCopy",
+];
+
+/// A program, with the text that it was read from.
+pub struct Module {
+    pub program: Program,
+    pub warnings: Vec<Diagnostic>,
+    /// A warning for each opcode that no rule of the target knows.
+    pub unknown_opcodes: Vec<Diagnostic>,
+    source: Source,
+    target: Target,
+    layout: Layout,
+    mentions: Vec<Mention>,
+    metadata: FxHashMap<u32, Range<usize>>,
+}
+
+impl Module {
+    /// The same text, with each block's instructions in the order that `program` gives them and
+    /// their `undef`, `dead` and `killed` flags as it has them.
+    pub fn write(&self, program: &Program) -> String {
+        let text = &self.source.text;
+        let output = String::with_capacity(text.len() + text.len() / 8);
+        Writer { text, target: &self.target, layout: &self.layout, mentions: &self.mentions, output }.write(program)
+    }
+
+    /// An instruction's line as it was written; empty for one that a phase has added.
+    pub fn text(&self, instruction: &Instruction) -> &str {
+        self.layout.find(instruction).and_then(|written| self.source.text.get(written.code.clone())).unwrap_or_default()
+    }
+
+    /// The line of the kernel's source that an instruction came from, by its debug information.
+    pub fn source_line(&self, instruction: &Instruction) -> Option<SourceLine> {
+        let location = self.text(instruction).rsplit_once("debug-location ")?.1;
+        ir::source_line(location, |node| self.source.text.get(self.metadata.get(&node)?.clone()))
+    }
+}
+
+/// The processor that MIR or LLVM IR names: in an attribute, in its triple, or in a `RUN` line.
+pub fn target_name(source: &Source) -> Option<String> {
+    let word_after = |marker: &str| {
+        let start = memchr::memmem::find(source.text.as_bytes(), marker.as_bytes())? + marker.len();
+        let name =
+            source.text.get(start..)?.split(|next: char| !next.is_ascii_alphanumeric() && !"_-.".contains(next)).next();
+        name.filter(|name| !name.is_empty())
+    };
+    // Triples after LLVM 22 carry the processor: `amdgpu9.42-amd-amdhsa`.
+    let from_triple = || Some(format!("gfx{}", word_after("triple = \"amdgpu")?.split('-').next()?.replace('.', "")));
+    let named = |marker| word_after(marker).map(str::to_owned);
+    named("\"target-cpu\"=\"").or_else(|| from_triple().filter(|name| name != "gfx")).or_else(|| named("-mcpu="))
+}
+
+/// Refuses what is not MIR at all, such as assembly. That needs no target, and says more than asking for one.
+pub fn recognise(source: &Source) -> Result<()> {
+    if Document::split(&source.text).functions.is_empty() {
+        return Err(stage::no_functions(source, target_name(source).as_deref().unwrap_or("CPU")));
+    }
+    Ok(())
+}
+
+pub fn parse(source: &Source, target: &Target) -> Result<Module> {
+    read(source, target, false).map_err(|error| stage::advise(error, &target.name))
+}
+
+fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> {
+    let text: &str = &source.text;
+    let document = Document::split(text);
+    if document.functions.is_empty() {
+        return Err(stage::no_functions(source, &target.name));
+    }
+    let index = ir::Index::new(document.ir, target.family);
+    let (mut opcodes, mut names) = (Opcodes::new(target), Names::new(target));
+    let (mut program, mut layout, mut mentions) = (Program::default(), Layout::default(), Vec::new());
+    let mut counter = LineCounter { text, counted: 0, line: 1 };
+    let mut seen = FxHashSet::default();
+    for parts in &document.functions {
+        let name = parts.name();
+        let at_name =
+            |error: Diagnostic| error.at(source, LineCounter { text, counted: 0, line: 1 }.line_of(name) as usize);
+        if !seen.insert(name) {
+            let help = if document.is_dump { "dump before one pass only" } else { "give each function its own name" };
+            return Err(at_name(Diagnostic::new(format!("function `{name}` appears twice")).help(help)));
+        }
+        stage::check_properties(parts).map_err(at_name)?;
+        let mut virtuals = match keep_numbers || document.is_dump {
+            true => Virtuals::keeping_numbers(),
+            false => Virtuals::new(parts.get("registers").unwrap_or_default()).map_err(at_name)?,
+        };
+        for argument in mappings(parts.get("liveins").unwrap_or_default()) {
+            if let Some(register) = field(argument, "virtual-reg").and_then(|name| name.strip_prefix('%')) {
+                virtuals.id(register).map_err(at_name)?;
+            }
+        }
+        let memory = Memory::new(&index, parts);
+        let (opcodes, names, mentions) = (&mut opcodes, &mut names, &mut mentions);
+        let reader = Reader { text, opcodes, names, mentions, virtuals, memory, operands: Vec::new() };
+        let mut function = Body::new(source, reader, &mut layout).read(parts.body(), counter.line_of(parts.body()))?;
+        function.name = name.to_owned();
+        function.attributes = attributes(target, &index, parts);
+        let is_physical = |code: &Instruction| code.registers().all(|operand| operand.as_physical().is_some());
+        function.allocated = parts.flag("noVRegs") != Some(false) && function.instructions.values().all(is_physical);
+        function.specialise(target);
+        let is_from_llc = document.is_dump || parts.get("exposesReturnsTwice").is_some() || !document.ir.is_empty();
+        if let Some(wait) = (function.allocated && is_from_llc).then(|| stage::inserted_wait(&function)).flatten() {
+            let error =
+                Diagnostic::new("this MIR already has the compiler's waits, so it comes from after both schedulers");
+            return Err(error
+                .at(source, wait.origin.map_or(0, |origin| origin.line as usize))
+                .help(stage::advice(&target.name)));
+        }
+        program.functions.push(function);
+    }
+    let mut warnings = Vec::new();
+    if document.is_dump {
+        let message =
+            "a -print-before dump has no IR and no attributes, so aliasing and occupancy may differ from llc's";
+        warnings.push(Diagnostic::new(message).help(stage::advice(&target.name)));
+    }
+    let metadata = index.metadata.iter().map(|(&node, definition)| (node, span(text, definition))).collect();
+    let unknown_opcodes = opcodes.warnings();
+    Ok(Module {
+        program,
+        warnings,
+        unknown_opcodes,
+        source: source.clone(),
+        target: target.clone(),
+        layout,
+        mentions,
+        metadata,
+    })
+}
+
+fn attributes(target: &Target, index: &ir::Index, function: &FunctionText) -> Attributes {
+    let info = function.get("machineFunctionInfo").unwrap_or_default();
+    let number = |key| field(info, key).and_then(|value| value.parse::<u32>().ok());
+    let flag = |key| field(info, key).and_then(|value| value.parse::<bool>().ok());
+    let definition = index.definition(function.name());
+    let named = definition.map(|definition| index.attributes(definition)).unwrap_or_default();
+    let flag_or_attribute =
+        |key, attribute| flag(key).unwrap_or_else(|| named.get(attribute).is_some_and(|value| value == "true"));
+    let reserved =
+        RESERVED_REGISTERS.iter().filter_map(|key| target.registers.physical(field(info, key)?.strip_prefix('$')?));
+    Attributes {
+        reserved: reserved.filter(|&register| target.registers.file_of(register).is_some()).collect(),
+        is_kernel: flag("isEntryFunction") == Some(true) || definition.is_some_and(ir::Definition::is_kernel),
+        lds_bytes: number("ldsSize").unwrap_or(0),
+        occupancy: number("occupancy").filter(|&waves| waves > 0),
+        memory_bound: flag_or_attribute("memoryBound", "amdgpu-memory-bound"),
+        wave_limited: flag_or_attribute("waveLimiter", "amdgpu-wave-limiter"),
+        cluster_dwords: number("maxMemoryClusterDWords"),
+        sync_scopes: index.sync_scopes.clone(),
+        named,
+    }
+}
+
+/// Numbers the lines of slices that come in order, counting each stretch of text once.
+struct LineCounter<'a> {
+    text: &'a str,
+    counted: usize,
+    line: u32,
+}
+
+impl LineCounter<'_> {
+    fn line_of(&mut self, slice: &str) -> u32 {
+        let start = span(self.text, slice).start.max(self.counted);
+        let skipped = self.text.as_bytes().get(self.counted..start).unwrap_or_default();
+        self.line = self.line.saturating_add(memchr::memchr_iter(b'\n', skipped).count() as u32);
+        self.counted = start;
+        self.line
+    }
+}

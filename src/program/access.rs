@@ -1,10 +1,17 @@
 //! Memory accesses, and what is known of their addresses.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashSet;
+
+use super::address::{Arithmetic, Root, Step, Value, ValueId, ValueKind, ValueType};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PointerId(u32);
 entity_impl!(PointerId, "pointer");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TagsId(u32);
+entity_impl!(TagsId, "tags");
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,6 +35,12 @@ pub enum Base {
     Pointer(PointerId),
     /// A spill slot, which no pointer reaches.
     Spill(i32),
+    /// Any other object on the stack. `aliased` says that a pointer may reach it too.
+    Frame {
+        index: i32,
+        aliased: bool,
+        immutable: bool,
+    },
     /// The constant pool and its like, which nothing writes.
     Constant,
 }
@@ -39,23 +52,72 @@ pub struct Access {
     pub offset: i64,
     pub bytes: Option<u32>,
     pub space: u32,
+    pub tags: Option<TagsId>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Pointer {
     pub name: String,
     pub space: u32,
+    pub value: ValueId,
+}
+
+/// What the source language promises of an access. Types, scopes and domains are known by number.
+#[derive(Clone, Debug, Default)]
+pub struct Tags {
+    /// The type that is accessed, and then each more general one.
+    pub types: Vec<u32>,
+    /// The types that enclose the access, outermost first, each with the access's offset in it.
+    pub path: Vec<(u32, u64)>,
+    /// The scopes that it belongs to, each after its domain.
+    pub scopes: Vec<(u32, u32)>,
+    /// The scopes that it overlaps nothing in.
+    pub excluded: Vec<(u32, u32)>,
 }
 
 /// The pointers of one function.
 #[derive(Clone, Debug, Default)]
 pub struct MemoryFacts {
     pub pointers: PrimaryMap<PointerId, Pointer>,
+    /// How the pointers are computed.
+    pub values: PrimaryMap<ValueId, Value>,
+    pub tags: PrimaryMap<TagsId, Tags>,
+    /// A tail call reuses the frame, so its objects are no longer distinct.
+    pub has_tail_call: bool,
+    /// The pairs given to [`Self::separate`], the lower first.
+    pub independent: FxHashSet<(PointerId, PointerId)>,
 }
 
 impl MemoryFacts {
     /// A pointer to the start of an object that overlaps no other.
     pub fn add_object(&mut self, name: &str, space: u32) -> PointerId {
-        self.pointers.push(Pointer { name: name.to_owned(), space })
+        self.add(name, space, ValueKind::Root(Root::Restricted { escapes: true }))
+    }
+
+    /// A pointer that may overlap any other of its kind, but nothing from [`Self::add_object`].
+    pub fn add_argument(&mut self, name: &str, space: u32) -> PointerId {
+        self.add(name, space, ValueKind::Root(Root::Argument { of_kernel: false }))
+    }
+
+    /// A pointer into the same object as `base`, at a distance that is not known.
+    pub fn add_within(&mut self, name: &str, base: PointerId) -> PointerId {
+        let Pointer { space, value: base, .. } = self.pointers[base];
+        let distance = self.values.push(Value::new(ValueType { bits: 64, space: None }, ValueKind::Opaque));
+        let step = Step { base, flags: Arithmetic::empty(), constant: 0, indices: vec![(distance, 1)] };
+        self.add(name, space, ValueKind::Step(step))
+    }
+
+    /// Records a proof that no access through one pointer overlaps any through the other.
+    pub fn separate(&mut self, a: PointerId, b: PointerId) {
+        self.independent.insert((a.min(b), a.max(b)));
+    }
+
+    pub fn are_separate(&self, a: PointerId, b: PointerId) -> bool {
+        self.independent.contains(&(a.min(b), a.max(b)))
+    }
+
+    fn add(&mut self, name: &str, space: u32, kind: ValueKind) -> PointerId {
+        let value = self.values.push(Value::new(ValueType { bits: 64, space: Some(space) }, kind));
+        self.pointers.push(Pointer { name: name.to_owned(), space, value })
     }
 }

@@ -47,6 +47,8 @@ pub struct Attributes {
     pub memory_bound: bool,
     pub wave_limited: bool,
     pub cluster_dwords: Option<u32>,
+    /// The module's `syncscope` names in order of first mention, which is how fences number them.
+    pub sync_scopes: Vec<String>,
     /// Registers kept for the stack pointer, the scratch descriptor and the like.
     pub reserved: Vec<PhysicalRegister>,
 }

@@ -1,6 +1,7 @@
 //! Machine instructions: what MIR parses to, workloads lower to, and every phase rewrites.
 
 mod access;
+pub mod address;
 mod budget;
 mod function;
 mod instruction;

@@ -129,8 +129,14 @@ impl<'a> Emitter<'a> {
             let offset = i64::from(lane + done) * i64::from(rule.half_bytes);
             let bytes = Some(u32::from(part.halves) * u32::from(rule.half_bytes));
             let operands = vec![operand(part, flags), Operand::FrameIndex(slot), Operand::Immediate(offset)];
-            let accesses =
-                smallvec![Access { flags: access, base: Base::Spill(slot), offset, bytes, space: rule.space }];
+            let accesses = smallvec![Access {
+                flags: access,
+                base: Base::Spill(slot),
+                offset,
+                bytes,
+                space: rule.space,
+                tags: None
+            }];
             code.push(Instruction { accesses, ..self.make(opcode, part, operands) });
             done += part.halves;
         }

@@ -1,0 +1,155 @@
+//! What an instruction's own kind and operands say of its address.
+
+use smallvec::SmallVec;
+
+use super::objects::root;
+use super::{is_ordered, lie_apart};
+use crate::program::address::ValueKind;
+use crate::program::{Base, Function, InstId, Instruction, Operand, Register};
+use crate::target::{Family, Role, Target, Traits};
+
+/// An address as the hardware forms it.
+#[derive(Clone, Debug)]
+pub struct Address {
+    /// The most significant first.
+    pub bases: SmallVec<[Operand; 3]>,
+    pub offset: i64,
+    /// The size of the registers that are read or written.
+    pub bytes: u32,
+}
+
+/// Absent where the operands do not give one run of bytes.
+pub fn address(target: &Target, function: &Function, id: InstId) -> Option<Address> {
+    let instruction = &function[id];
+    if target.family != Family::Amdgpu || !instruction.is(Traits::LOAD | Traits::STORE) {
+        return None;
+    }
+    let operand = |role| instruction.operand(role).copied();
+    let immediate = |role| operand(role)?.immediate();
+    let size = |role| match operand(role)?.register()? {
+        operand if let Register::Physical(register) = operand.register => Some(u32::from(register.halves) * 2),
+        operand => Some(operand.lanes.count_ones() * 2),
+    };
+    let mut bytes = size(Role::Result).or_else(|| size(Role::Data))?;
+    let (bases, offset) = if instruction.is(Traits::DS) {
+        let offset = match immediate(Role::Offset) {
+            Some(offset) => offset,
+            // Two elements count as one access if they are neighbours.
+            None => {
+                let first = immediate(Role::Offset0)? & 0xff;
+                if first + 1 != immediate(Role::Offset1)? & 0xff {
+                    return None;
+                }
+                bytes = size(Role::Result).or_else(|| Some(bytes + size(Role::Data1)?))?;
+                first * i64::from(bytes / 2) * if instruction.opcode.name.contains("ST64") { 64 } else { 1 }
+            }
+        };
+        ([Some(operand(Role::Address)?), None, None], offset)
+    } else if instruction.is(Traits::BUFFER) {
+        let per_lane = operand(Role::Address).filter(|address| !matches!(address, Operand::FrameIndex(_)));
+        let uniform = operand(Role::ScalarOffset).filter(|offset| offset.immediate().is_none());
+        let offset = immediate(Role::Offset)?.wrapping_add(immediate(Role::ScalarOffset).unwrap_or(0));
+        ([Some(operand(Role::Resource)?), per_lane, uniform], offset)
+    } else if instruction.is(Traits::IMAGE) {
+        ([Some(operand(Role::Resource)?), operand(Role::Address), None], 0)
+    } else if instruction.is(Traits::SMEM) {
+        ([Some(operand(Role::ScalarAddress)?), None, None], immediate(Role::Offset).unwrap_or(0))
+    } else if instruction.is(Traits::FLAT) {
+        ([operand(Role::Address), operand(Role::ScalarAddress), None], immediate(Role::Offset)?)
+    } else {
+        return None;
+    };
+    Some(Address { bases: bases.into_iter().flatten().collect(), offset, bytes })
+}
+
+fn are_identical(a: &Operand, b: &Operand) -> bool {
+    match (a, b) {
+        (Operand::Register(a), Operand::Register(b)) => (a.register, a.lanes) == (b.register, b.lanes),
+        _ => a == b,
+    }
+}
+
+/// Whether two accesses have the same first base operand, or go to the same object.
+pub fn share_base(function: &Function, a: (InstId, &Address), b: (InstId, &Address)) -> bool {
+    let facts = &function.memory;
+    let object = |id: InstId| match function[id].accesses.as_slice() {
+        [access] if let Base::Pointer(pointer) = access.base => {
+            let object = root(&facts.values, facts.pointers[pointer].value);
+            (!matches!(facts.values[object].kind, ValueKind::Undefined)).then_some((access.space, object))
+        }
+        _ => None,
+    };
+    match (a.1.bases.first(), b.1.bases.first()) {
+        (Some(first), Some(second)) => {
+            are_identical(first, second) || object(a.0).is_some_and(|found| Some(found) == object(b.0))
+        }
+        (first, second) => first == second,
+    }
+}
+
+/// Whether the two instructions are independent whatever their pointers hold.
+pub fn are_plainly_disjoint(target: &Target, function: &Function, earlier: InstId, later: InstId) -> bool {
+    let (first, second) = (&function[earlier], &function[later]);
+    let only = |instruction: &Instruction| if let [access] = *instruction.accesses { Some(access) } else { None };
+    match target.family {
+        Family::Nvptx => return false,
+        Family::Systemz => {
+            let Some((a, b)) = only(first).zip(only(second)) else { return false };
+            return a.base == b.base && a.base != Base::Unknown && lie_apart((a.offset, a.bytes), (b.offset, b.bytes));
+        }
+        Family::Amdgpu => {}
+    }
+    let is_opaque = |id: InstId| {
+        function[id].is(Traits::SIDE_EFFECTS | Traits::LDS_DMA)
+            || !function[id].members.is_empty()
+            || is_ordered(function, id)
+    };
+    if is_opaque(earlier) || is_opaque(later) {
+        return false;
+    }
+    let by_offsets = || {
+        let (sizes, a, b) =
+            (only(first).zip(only(second))?, address(target, function, earlier)?, address(target, function, later)?);
+        let same_bases =
+            a.bases.len() == b.bases.len() && a.bases.iter().zip(&b.bases).all(|(a, b)| are_identical(a, b));
+        Some(same_bases && lie_apart((a.offset, sizes.0.bytes), (b.offset, sizes.1.bytes)))
+    };
+    // The table is not symmetric: after a flat or global access, LLVM leaves LDS to the pointers.
+    match (Path::of(first), Path::of(second)) {
+        (Path::Global, Path::Scratch) | (Path::Scratch, Path::Global) => true,
+        (a, b) if a == b && a != Path::Other || a.is_flat() && b.is_flat() => by_offsets() == Some(true),
+        (Path::Lds, other) => other != Path::Flat,
+        (Path::Buffer | Path::Scalar, other) => matches!(other, Path::Lds | Path::Scratch | Path::Other),
+        _ => false,
+    }
+}
+
+/// The way by which an AMDGPU instruction reaches memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Path {
+    Lds,
+    Buffer,
+    Scalar,
+    Flat,
+    Global,
+    Scratch,
+    Other,
+}
+
+impl Path {
+    fn of(instruction: &Instruction) -> Self {
+        let paths = [
+            (Traits::DS, Self::Lds),
+            (Traits::BUFFER, Self::Buffer),
+            (Traits::SMEM, Self::Scalar),
+            (Traits::GLOBAL, Self::Global),
+            (Traits::SCRATCH, Self::Scratch),
+            (Traits::FLAT, Self::Flat),
+        ];
+        paths.into_iter().find(|path| instruction.is(path.0)).map_or(Self::Other, |path| path.1)
+    }
+
+    fn is_flat(self) -> bool {
+        matches!(self, Self::Flat | Self::Global | Self::Scratch)
+    }
+}

@@ -1,0 +1,245 @@
+//! Reads one line of code.
+
+use cranelift_entity::EntityRef;
+
+use super::cursor::{Cursor, span, unescape};
+use super::memory::Memory;
+use super::registers::{Names, Virtuals};
+use super::stage;
+use super::write::Mention;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::program::{BlockId, Instruction, Operand, OperandFlags, Origin, Register, RegisterOperand};
+use crate::target::{Opcodes, Traits};
+
+pub const REGISTER_FLAGS: [(&str, OperandFlags); 10] = [
+    ("implicit", OperandFlags::IMPLICIT),
+    ("renamable", OperandFlags::empty()),
+    ("killed", OperandFlags::KILLED),
+    ("implicit-def", OperandFlags::IMPLICIT.union(OperandFlags::DEFINITION)),
+    ("dead", OperandFlags::DEAD),
+    ("undef", OperandFlags::UNDEF),
+    ("def", OperandFlags::DEFINITION),
+    ("early-clobber", OperandFlags::EARLY_CLOBBER),
+    ("internal", OperandFlags::INTERNAL),
+    ("debug-use", OperandFlags::empty()),
+];
+
+#[rustfmt::skip]
+const INSTRUCTION_FLAGS: [&str; 22] = [
+    "nofpexcept", "contract", "nsw", "nuw", "disjoint", "nnan", "ninf", "nsz", "arcp", "afn", "reassoc", "exact", "nneg",
+    "nusw", "inbounds", "samesign", "frame-setup", "frame-destroy", "nomerge", "noconvergent", "unpredictable", "lr-split",
+];
+
+/// What follows the operands, and looks like one.
+#[rustfmt::skip]
+const ATTACHMENTS: [&str; 9] = [
+    "debug-location", "debug-instr-number", "mmra", "pcsections", "pre-instr-symbol", "post-instr-symbol",
+    "heap-alloc-marker", "cfi-type", "deactivation-symbol",
+];
+
+/// The bits of inline assembly's flag word, with the names that a dump gives them.
+const ASSEMBLY_EFFECTS: [(i64, &str, Traits); 3] =
+    [(1, "[sideeffect]", Traits::SIDE_EFFECTS), (8, "[mayload]", Traits::LOAD), (16, "[maystore]", Traits::STORE)];
+
+/// What the lines of one function share.
+pub struct Reader<'a, 'b> {
+    /// The whole file.
+    pub text: &'a str,
+    pub opcodes: &'b mut Opcodes,
+    pub names: &'b mut Names<'a>,
+    pub mentions: &'b mut Vec<Mention>,
+    pub virtuals: Virtuals<'a>,
+    pub memory: Memory<'a, 'b>,
+    pub operands: Vec<Operand>,
+}
+
+impl<'a> Reader<'a, '_> {
+    /// The instruction, and whether it opens a bundle. Until the function is complete, a block
+    /// operand holds the block's number, and a whole virtual register has no lanes.
+    pub fn instruction(&mut self, text: &'a str, line: u32) -> Result<(Instruction, bool)> {
+        let cursor = &mut Cursor::new(text);
+        self.operands.clear();
+        while self.register(cursor, OperandFlags::DEFINITION)? {
+            if !cursor.eat(",") {
+                cursor.expect("=")?;
+                break;
+            }
+        }
+        let mut may_raise = true;
+        let mut name = cursor.word();
+        while name.starts_with(|first: char| first.is_ascii_lowercase()) && INSTRUCTION_FLAGS.contains(&name) {
+            may_raise &= name != "nofpexcept";
+            name = cursor.word();
+        }
+        if !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {
+            return Err(cursor.expected("an opcode"));
+        }
+        stage::check_opcode(name)?;
+        let mut instruction = match name {
+            "INLINEASM" => self.inline_assembly(cursor)?,
+            _ => Instruction::new(self.opcodes.get(name), Vec::new()),
+        };
+        if !may_raise {
+            instruction.traits.remove(Traits::FP_EXCEPTION);
+        }
+        let mut origin = Origin { line, debug_location: None };
+        if name == "CFI_INSTRUCTION" {
+            cursor.skip_to(b";");
+        }
+        while !cursor.at_end() && !matches!(cursor.peek(), Some(b':' | b'{')) {
+            self.operand(cursor, &mut origin)?;
+            if cursor.peek() == Some(b'/') {
+                cursor.skip_to(b",;:{");
+            }
+            if !cursor.eat(",") {
+                break;
+            }
+        }
+        if cursor.eat("::") {
+            loop {
+                instruction.accesses.push(self.memory.access(cursor)?);
+                if !cursor.eat(",") {
+                    break;
+                }
+            }
+        }
+        let opens_bundle = cursor.eat("{");
+        if !cursor.at_end() {
+            return Err(cursor.expected("`,` or the end of the line"));
+        }
+        instruction.operands = self.operands.clone();
+        instruction.origin = Some(origin);
+        Ok((instruction, opens_bundle))
+    }
+
+    /// Reads the text and the flag word, which are the first two operands.
+    fn inline_assembly(&mut self, cursor: &mut Cursor<'a>) -> Result<Instruction> {
+        cursor.expect("&")?;
+        let mut instruction = Instruction::new(self.opcodes.inline_asm(&unescape(cursor.name())), Vec::new());
+        let named = cursor.skip_to(b",;");
+        let word = if named.is_empty() {
+            cursor.expect(",")?;
+            let word = cursor.number().ok_or_else(|| cursor.expected("the flags of the inline assembly"))?;
+            cursor.skip_to(b",;:{");
+            word
+        } else {
+            ASSEMBLY_EFFECTS.iter().filter(|effect| named.contains(effect.1)).map(|effect| effect.0).sum()
+        };
+        cursor.eat(",");
+        for (bit, _, effect) in ASSEMBLY_EFFECTS {
+            instruction.traits.set(effect, word & bit != 0);
+        }
+        self.operands.extend([Operand::Other, Operand::Immediate(word)]);
+        Ok(instruction)
+    }
+
+    fn operand(&mut self, cursor: &mut Cursor<'a>, origin: &mut Origin) -> Result<()> {
+        if let Some(value) = cursor.number::<i128>() {
+            self.operands.push(Operand::Immediate(value as i64));
+            return Ok(());
+        }
+        if self.register(cursor, OperandFlags::empty())? {
+            return Ok(());
+        }
+        let operand = if cursor.eat("%bb.") {
+            Some(Operand::Block(BlockId::new(block_number(cursor)? as usize)))
+        } else if let Some(index) = frame_index(cursor) {
+            Some(Operand::FrameIndex(index))
+        } else if cursor.rest().starts_with("<regmask") {
+            Some(Operand::Clobbers)
+        } else if cursor.eat("$") {
+            // A dump describes each operand of inline assembly as `$0:[regdef:VGPR_32]`.
+            cursor.word();
+            cursor.eat(":");
+            Some(Operand::Other)
+        } else {
+            match cursor.word() {
+                "debug-location" => {
+                    origin.debug_location = cursor.eat("!").then(|| cursor.number()).flatten();
+                    None
+                }
+                word if ATTACHMENTS.contains(&word) => None,
+                word if word.contains("csr_") || word.ends_with("regs") || word == "CustomRegMask" => {
+                    Some(Operand::Clobbers)
+                }
+                word if !word.is_empty() && matches!(cursor.peek(), Some(b'$' | b'%')) => {
+                    return Err(Diagnostic::unknown("register flag", word, REGISTER_FLAGS.map(|flag| flag.0)));
+                }
+                "" if cursor.peek() == Some(b',') => return Err(cursor.expected("an operand")),
+                _ => Some(Operand::Other),
+            }
+        };
+        cursor.skip_to(b",;:{");
+        self.operands.extend(operand);
+        Ok(())
+    }
+
+    /// Reads a register with its flags, if one stands here.
+    fn register(&mut self, outer: &mut Cursor<'a>, mut flags: OperandFlags) -> Result<bool> {
+        let mut cursor = *outer;
+        while cursor.peek().is_some_and(|first| first.is_ascii_lowercase()) {
+            let word = cursor.word();
+            match REGISTER_FLAGS.iter().find(|flag| flag.0 == word) {
+                Some(flag) => flags |= flag.1,
+                None => return Ok(false),
+            }
+        }
+        let mut lanes = 0;
+        let register = if cursor.eat("$") {
+            match cursor.register_name() {
+                "noreg" => None,
+                name if name.starts_with(|first: char| first.is_ascii_digit()) => return Ok(false),
+                name => Some(Register::Physical(self.names.physical(name)?)),
+            }
+        } else if cursor.eat("%") {
+            let id = match cursor.register_name() {
+                "bb" | "stack" | "fixed-stack" | "const" | "jump-table" | "subreg" | "ir" | "ir-block" => {
+                    return Ok(false);
+                }
+                "" => return Err(cursor.expected("the name of a register")),
+                name => self.virtuals.id(name)?,
+            };
+            if cursor.eat(".") {
+                lanes = self.names.subregister(cursor.register_name())?;
+                flags |= OperandFlags::SUBREGISTER;
+            }
+            if !cursor.rest().starts_with("::") && cursor.eat(":") {
+                let class = cursor.register_name();
+                if self.virtuals.classes[id].halves == 0 {
+                    stage::check_class(class, cursor.rest())?;
+                    self.virtuals.classes[id] = self.names.class(class)?;
+                }
+            }
+            Some(Register::Virtual(id))
+        } else {
+            return Ok(false);
+        };
+        // A type, or the definition that the operand is tied to.
+        while cursor.peek() == Some(b'(') {
+            cursor.group();
+        }
+        self.operands.push(register.map_or(Operand::Other, |register| {
+            self.mentions.push(Mention { start: span(self.text, outer.rest()).start, register, flags });
+            Operand::Register(RegisterOperand { register, lanes, flags })
+        }));
+        *outer = cursor;
+        Ok(true)
+    }
+}
+
+pub fn block_number(cursor: &mut Cursor) -> Result<u32> {
+    cursor.number().filter(|&number| number < u32::MAX).ok_or_else(|| cursor.expected("the number of a block"))
+}
+
+/// `%stack.N` or `%fixed-stack.N`. As in LLVM, fixed objects count down from -1.
+pub fn frame_index(cursor: &mut Cursor) -> Option<i32> {
+    let is_fixed = cursor.eat("%fixed-stack.");
+    if !is_fixed && !cursor.eat("%stack.") {
+        return None;
+    }
+    let number: i32 = cursor.number()?;
+    if cursor.peek() == Some(b'.') {
+        cursor.word();
+    }
+    Some(if is_fixed { !number } else { number })
+}

@@ -1,0 +1,90 @@
+//! Recognises input from the wrong point of the compiler's pipeline, and says how to make the right one.
+
+use super::document::FunctionText;
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::program::{AccessFlags, Function, Instruction};
+use crate::target::{Class, Traits};
+
+const TOO_EARLY: &str = "so it comes from too early in the compiler";
+
+/// The commands that make what we read.
+pub fn advice(cpu: &str) -> String {
+    format!(
+        "make the input with `llc -O3 -mcpu={cpu} -stop-before=machine-scheduler kernel.ll -o kernel.mir`, \
+         or with `-stop-before=postmisched` for the scheduler after register allocation"
+    )
+}
+
+/// Adds the advice to the errors of this file, which are raised where the processor is not known.
+pub fn advise(error: Diagnostic, cpu: &str) -> Diagnostic {
+    if error.to_string().ends_with(TOO_EARLY) { error.help(advice(cpu)) } else { error }
+}
+
+fn too_early(evidence: &str) -> Diagnostic {
+    Diagnostic::new(format!("this MIR {evidence}, {TOO_EARLY}"))
+}
+
+pub fn check_opcode(name: &str) -> Result<()> {
+    match name {
+        "PHI" => Err(too_early("still has PHIs")),
+        _ if name.starts_with("G_") => Err(too_early("has generic opcodes")),
+        _ => Ok(()),
+    }
+}
+
+/// A generic register has a bank, or `_`, where its class would be, and then a type.
+pub fn check_class(class: &str, after: &str) -> Result<()> {
+    let is_bank = matches!(class, "_" | "sgpr" | "vgpr" | "agpr" | "vcc") && after.starts_with('(');
+    if is_bank { Err(too_early("has generic registers")) } else { Ok(()) }
+}
+
+pub fn check_properties(function: &FunctionText) -> Result<()> {
+    if function.flag("noPhis") == Some(false) { Err(too_early("is still in SSA form")) } else { Ok(()) }
+}
+
+/// The first wait that the compiler, and not the author, must have put in.
+///
+/// Authors write waits too, but not before the first use of every load, a kernel's arguments included.
+pub fn inserted_wait(function: &Function) -> Option<&Instruction> {
+    let mut evidence = None;
+    for block in function.blocks.values() {
+        let code = || block.order.iter().flat_map(|id| function.unbundled(id)).map(|&id| &function[id]);
+        let mut pending: Vec<&Instruction> = Vec::new();
+        for instruction in code().filter(|instruction| !instruction.is_debug()) {
+            if instruction.class() == Class::Wait && instruction.opcode.name.contains("WAIT") {
+                let is_argument = |load: &&Instruction| {
+                    load.is(Traits::SMEM)
+                        && load.accesses.iter().any(|access| access.flags.contains(AccessFlags::INVARIANT))
+                };
+                evidence = evidence.or(pending.iter().any(is_argument).then_some(instruction));
+                pending.clear();
+            }
+            let mut loaded = pending.iter().filter_map(|load| load.definitions().next()?.as_physical());
+            if loaded.any(|result| {
+                instruction.reads().filter_map(|read| read.as_physical()).any(|read| read.overlaps(result))
+            }) {
+                return None;
+            }
+            // A bounded window keeps this linear.
+            if instruction.is(Traits::LOAD) && instruction.class() != Class::InlineAsm && pending.len() < 64 {
+                pending.push(instruction);
+            }
+        }
+    }
+    evidence
+}
+
+/// The error for a file with no machine function in it.
+pub fn no_functions(source: &Source, cpu: &str) -> Diagnostic {
+    let has_line = |starts: &[&str]| {
+        source.text.lines().any(|line| starts.iter().any(|start| line.trim_ascii_start().starts_with(start)))
+    };
+    let what = if has_line(&[".text", ".globl", ".section", ".amdgcn_target", ".version", ".visible", "s_endpgm"]) {
+        "is assembly, which comes after both schedulers"
+    } else if has_line(&["define "]) {
+        "holds LLVM IR but no machine function"
+    } else {
+        "holds no machine function"
+    };
+    Diagnostic::new(format!("{} {what}", source.name)).help(advice(cpu))
+}

@@ -1,0 +1,139 @@
+//! Writes a program back into the text that it was read from.
+
+use std::ops::Range;
+
+use super::cursor::Cursor;
+use crate::program::{Function, InstId, Instruction, OperandFlags, Program, Register};
+use crate::target::Target;
+
+/// The flags that scheduling changes, in the order that llc prints them.
+const LIVENESS: [(&str, OperandFlags); 3] =
+    [("dead", OperandFlags::DEAD), ("killed", OperandFlags::KILLED), ("undef", OperandFlags::UNDEF)];
+
+/// A register operand as it was written.
+pub struct Mention {
+    /// Where its flags start.
+    pub start: usize,
+    pub register: Register,
+    pub flags: OperandFlags,
+}
+
+/// An instruction as it was written.
+pub struct Written {
+    pub line: u32,
+    /// Its line, and the comments above it.
+    pub lines: Range<usize>,
+    /// Its line without the blanks around it.
+    pub code: Range<usize>,
+    pub mentions: Range<usize>,
+    /// The line that closes its bundle.
+    pub closing: Range<usize>,
+}
+
+/// Where the code lies in the text.
+#[derive(Default)]
+pub struct Layout {
+    /// By function and block: the lines of its instructions.
+    pub functions: Vec<Vec<Range<usize>>>,
+    /// In the order of their lines.
+    pub instructions: Vec<Written>,
+}
+
+impl Layout {
+    pub fn find(&self, instruction: &Instruction) -> Option<&Written> {
+        let position =
+            self.instructions.binary_search_by_key(&instruction.origin?.line, |written| written.line).ok()?;
+        self.instructions.get(position)
+    }
+}
+
+pub struct Writer<'a> {
+    pub text: &'a str,
+    pub target: &'a Target,
+    pub layout: &'a Layout,
+    pub mentions: &'a [Mention],
+    pub output: String,
+}
+
+impl Writer<'_> {
+    pub fn write(mut self, program: &Program) -> String {
+        let mut copied = 0;
+        for (function, extents) in program.functions.iter().zip(&self.layout.functions) {
+            for (block, extent) in function.blocks.values().zip(extents) {
+                self.copy(copied..extent.start);
+                for &id in &block.order {
+                    self.bundle(function, id);
+                }
+                copied = extent.end;
+            }
+        }
+        self.copy(copied..self.text.len());
+        self.output
+    }
+
+    fn copy(&mut self, range: Range<usize>) {
+        self.output.push_str(self.text.get(range).unwrap_or_default());
+    }
+
+    /// The file's last line may lack its ending, and may no longer be the last.
+    fn start_line(&mut self) {
+        if !self.output.ends_with('\n') {
+            self.output.push('\n');
+        }
+    }
+
+    fn bundle(&mut self, function: &Function, id: InstId) {
+        let closing = self.instruction(function, id).map(|written| written.closing.clone());
+        for &member in &function[id].members {
+            self.instruction(function, member);
+        }
+        match closing {
+            Some(closing) => self.copy(closing),
+            None if function[id].members.is_empty() => {}
+            None => self.output.push_str("    }\n"),
+        }
+    }
+
+    /// Gives the text that it used, where that still describes the instruction.
+    fn instruction(&mut self, function: &Function, id: InstId) -> Option<&Written> {
+        self.start_line();
+        let instruction = &function[id];
+        let written = self.layout.find(instruction).and_then(|written| {
+            let mentions = self.mentions.get(written.mentions.clone())?;
+            let registers = instruction.registers().map(|operand| operand.register);
+            registers.eq(mentions.iter().map(|mention| mention.register)).then_some((written, mentions))
+        });
+        let Some((written, mentions)) = written else {
+            let opening = if instruction.members.is_empty() { "" } else { " {" };
+            self.output += &format!("    {}{opening}\n", super::display(self.target, function, id));
+            return None;
+        };
+        let mut copied = written.lines.start;
+        for (operand, mention) in instruction.registers().zip(mentions) {
+            if operand.flags != mention.flags {
+                self.copy(copied..mention.start);
+                copied = self.flags(mention.start, operand.flags);
+            }
+        }
+        self.copy(copied..written.lines.end);
+        Some(written)
+    }
+
+    /// Rewrites the flags that start here, and gives the position from which the old text goes on.
+    fn flags(&mut self, start: usize, flags: OperandFlags) -> usize {
+        let mut cursor = Cursor::new(self.text.get(start..).unwrap_or_default());
+        let old: Vec<&str> =
+            std::iter::from_fn(|| cursor.peek().is_some_and(|first| first.is_ascii_lowercase()).then(|| cursor.word()))
+                .filter(|word| LIVENESS.iter().all(|flag| flag.0 != *word))
+                .collect();
+        let leads = |word: &&str| matches!(*word, "implicit" | "implicit-def" | "def" | "internal");
+        let liveness = LIVENESS.iter().filter(|flag| flags.contains(flag.1)).map(|flag| flag.0);
+        for word in
+            old.iter().copied().filter(leads).chain(liveness).chain(old.iter().copied().filter(|word| !leads(word)))
+        {
+            self.output.push_str(word);
+            self.output.push(' ');
+        }
+        self.text.len() - cursor.rest().len()
+    }
+}
