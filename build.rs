@@ -1,4 +1,4 @@
-//! Embeds every file under `targets/`.
+//! Embeds every file under `targets/` and `workloads/`.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -19,8 +19,13 @@ fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    println!("cargo::rerun-if-changed=targets");
-    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("targets");
+    embed("targets")?;
+    embed("workloads")
+}
+
+fn embed(folder: &str) -> Result<()> {
+    println!("cargo::rerun-if-changed={folder}");
+    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join(folder);
     let mut files = Vec::new();
     collect(&root, &mut files)?;
     files.sort();
@@ -30,5 +35,5 @@ fn main() -> Result<()> {
         writeln!(code, "({name:?}, {:?}),", fs::read_to_string(path)?)?;
     }
     code.push_str("];\n");
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("targets.rs"), code)?)
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join(format!("{folder}.rs")), code)?)
 }

@@ -201,7 +201,7 @@ pub enum Action {
         arguments: Vec<Argument>,
     },
     /// `result = left * right + addend`: a thread's share of a 32x32 tile, so 16 words of sums from
-    /// 2 or 4 words of each factor. Without an addend the sums start at zero.
+    /// 1, 2 or 4 words of each factor. Without an addend the sums start at zero.
     Matrix {
         element: Element,
         result: Part,
