@@ -23,6 +23,8 @@ hardware:
     shared: {class: [ds_read, ds_write], unit: memory, interval: 4, latency: 29}
     # A hit in L2.
     global: {class: [vmem_read, vmem_write, scalar_memory], unit: memory, interval: 4, latency: 262}
+    # It stands for its group of copies, and finishes just after the last of them.
+    commit: {opcodes: CP_ASYNC_COMMIT_GROUP, unit: memory, interval: 1, latency: 262}
     move:
       opcodes: [COPY, "MOV_*_r", "V2[IF]*to*", "I{32,64}toV2*"]
       free: true

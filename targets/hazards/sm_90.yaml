@@ -1,1 +1,1 @@
-hazards: {}
+extends: [hazards/sm_80]
