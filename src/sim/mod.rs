@@ -11,6 +11,8 @@ mod out_of_order;
 mod record;
 mod steady;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub use estimate::*;

@@ -91,7 +91,7 @@ impl Trace {
     fn step(&self, id: InstId, instruction: &Instruction, kind: u32, is_taken_branch: bool) -> Step {
         let (mut action, mut counters) = (Action::Execute, SmallVec::new());
         if !matches!(instruction.class(), Class::Matrix | Class::Valu | Class::Trans) {
-            action = self.action(instruction);
+            action = self.action(instruction, &self.kinds[kind as usize].cost);
             counters.extend(self.counters.incremented(instruction).iter().map(|&(counter, _)| counter as u8));
             counters.dedup();
         }
@@ -99,11 +99,10 @@ impl Trace {
         Step { instruction: id, action, is_branch, is_taken_branch, counters, kind, sources: 0..0 }
     }
 
-    fn action(&self, instruction: &Instruction) -> Action {
-        let only_signals = instruction.is(Traits::BARRIER_SIGNAL) && !instruction.is(Traits::BARRIER_WAIT);
+    fn action(&self, instruction: &Instruction, cost: &Cost) -> Action {
         match (instruction.class(), self.counters.nop_states(instruction)) {
             (_, states @ 1..) => Action::Idle(states),
-            (Class::Barrier, _) if !only_signals => Action::Barrier,
+            _ if cost.joins_waves => Action::Barrier,
             (Class::Wait, _) => {
                 let limits = self.counters.awaited(instruction);
                 Action::Wait(limits.iter().map(|&(counter, allowed)| (counter as u32, allowed)).collect())

@@ -128,6 +128,8 @@ pub struct HardwareRule {
     pub latency: Option<u16>,
     /// A second unit that they hold for as long.
     pub blocks: Option<String>,
+    /// They hold a wave until the others of its workgroup are there.
+    pub joins_waves: bool,
     /// They take no time at all, and hand on their operands.
     pub free: bool,
     /// Where these figures come from, if not from the unit's source.
@@ -143,6 +145,7 @@ pub struct Cost {
     pub holds: SmallVec<[(usize, u32); 2]>,
     /// The cycles from its start on the unit to its result.
     pub latency: u32,
+    pub joins_waves: bool,
 }
 
 impl Cost {
@@ -223,12 +226,18 @@ impl Target {
         let held = [&rule.unit, &rule.blocks].into_iter().flatten().filter_map(|name| units.get_index_of(name));
         let delay = rule.unit.as_ref().and_then(|name| units.get(name)).map_or(0, |unit| unit.delay);
         let latency = rule.latency.map_or(interval.saturating_add(delay.into()), u32::from);
-        Cost { issues: true, holds: held.map(|unit| (unit, interval)).collect(), latency }
+        Cost {
+            issues: true,
+            holds: held.map(|unit| (unit, interval)).collect(),
+            latency,
+            joins_waves: rule.joins_waves,
+        }
     }
 
     fn cost_by_compiler(&self, opcode: &Opcode) -> Cost {
         let namesake = |unit: usize| self.hardware.units.get_index_of(&self.compiler.units.get(unit)?.name);
         let held = opcode.timing.units.iter().filter_map(|&(unit, cycles)| Some((namesake(unit)?, cycles)));
-        Cost { issues: true, holds: held.collect(), latency: opcode.timing.latencies.first().copied().unwrap_or(1) }
+        let latency = opcode.timing.latencies.first().copied().unwrap_or(1);
+        Cost { issues: true, holds: held.collect(), latency, joins_waves: false }
     }
 }

@@ -25,6 +25,7 @@ hardware:
   rules:
     scalar: {unit: scalar, interval: 1}
     wait: {class: [wait], interval: 1}
+    barrier: {opcodes: [S_BARRIER, S_BARRIER_WAIT], unit: scalar, interval: 1, joins_waves: true}
     valu: {class: [valu, copy, inline_asm], unit: valu, interval: 1}
     trans: {class: [trans], unit: valu, interval: 4}
     # Without an interval, the passes are those of the compiler's timing.

@@ -15,7 +15,8 @@ hardware:
   single_issue: true
   rules:
     integer: {unit: integer, interval: 2, latency: 4}
-    control: {class: [wait, barrier, branch], interval: 1}
+    control: {class: [wait, branch], interval: 1}
+    barrier: {class: [barrier], interval: 1, joins_waves: true}
     float: {class: [valu], opcodes: "*{F,f}{16,32}*", unit: float, interval: 2, latency: 4}
     double: {class: [valu], opcodes: "*{F,f}64*", unit: double, interval: 4, latency: 8}
     special: {class: [trans], unit: special, interval: 8, latency: 20}
