@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
-use super::{InstId, Instruction, MemoryFacts, VirtualId};
+use super::{InstId, Instruction, MemoryFacts, Register, VirtualId};
 use crate::target::{PhysicalRegister, RegisterClass};
 
 /// A block's position in the function's layout.
@@ -62,6 +62,8 @@ pub struct Function {
     pub instructions: PrimaryMap<InstId, Instruction>,
     /// Indexed by the register's number in the MIR, which the scheduler sorts by.
     pub virtuals: PrimaryMap<VirtualId, RegisterClass>,
+    /// For some virtual registers, the register that an earlier pass would like them to share.
+    pub preferred: BTreeMap<VirtualId, Register>,
     pub memory: Arc<MemoryFacts>,
     /// Whether registers have been allocated.
     pub allocated: bool,

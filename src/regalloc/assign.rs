@@ -1,37 +1,33 @@
 //! Gives each range a register, in the order and with the preferences of LLVM's greedy allocator.
 
+mod evict;
+mod hints;
+mod homes;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
+use self::evict::Contest;
 use super::OutOfRegisters;
-use super::evict::Neighbours;
 use super::matrix::Matrix;
 use super::places::Places;
-use super::range::{LiveRange, Mention, RangeId};
+use super::range::{LiveRange, RangeId};
 use super::ranges::Ranges;
-use super::split::{self, Home};
+use super::split::Home;
 use super::timeline::{Timeline, reading};
-use crate::program::{Base, Budget, Function, InstId, OperandFlags, Register, RegisterOperand, VirtualId};
-use crate::target::{FileId, FileKind, RegisterClass, Target, Traits};
+use crate::program::{Budget, Function, VirtualId};
+use crate::target::{Target, Traits};
 
 /// Tuples of this many registers are placed as if they lived across blocks.
 const ALWAYS_GLOBAL: u32 = 16;
-/// Added to a range's length in slots, so that a short range's weight follows its number of mentions.
-const LENGTH_BIAS: f32 = 50.0;
-/// The least weight of a range that splitting cannot help.
-const INDIVISIBLE: f32 = 1e30;
-/// A range that has lost its register this often evicts no more, which bounds the work.
-const EVICTIONS: u8 = 6;
-
 /// Compared field by field; the greatest is placed first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Priority {
     first_try: bool,
-    fixed_hint: bool,
+    hinted: bool,
     global: bool,
     one_file: bool,
     width: u8,
@@ -43,7 +39,8 @@ struct Priority {
 #[derive(Clone, Copy, Default)]
 struct History {
     deferred: bool,
-    evictions: u8,
+    /// Of two ranges, only the one with the higher number may evict the other. 0 until it is needed.
+    cascade: u32,
 }
 
 pub struct Assigner<'a> {
@@ -54,9 +51,9 @@ pub struct Assigner<'a> {
     places: Places<'a>,
     matrix: Matrix,
     queue: BinaryHeap<(Priority, RangeId)>,
-    weights: SecondaryMap<RangeId, f32>,
     histories: SecondaryMap<RangeId, History>,
-    neighbours: Neighbours,
+    /// Most functions never evict, so this waits until one does.
+    contest: Option<Contest>,
     homes: FxHashMap<VirtualId, Home>,
     last_slot: Option<i32>,
 }
@@ -76,9 +73,8 @@ impl<'a> Assigner<'a> {
             places: Places::new(target, budget),
             matrix: Matrix::new(target.registers.unit_count(), reading(timeline.end())),
             queue: BinaryHeap::with_capacity(ranges.all.len()),
-            weights: SecondaryMap::with_default(f32::INFINITY),
             histories: SecondaryMap::new(),
-            neighbours: Neighbours::default(),
+            contest: None,
             homes: FxHashMap::default(),
             last_slot: None,
             ranges,
@@ -102,20 +98,13 @@ impl<'a> Assigner<'a> {
     fn enqueue(&mut self, id: RangeId) {
         let range = &self.ranges.all[id];
         let (class, length) = (range.class, range.length());
-        let (start, end) = range.extent().map_or((0, 0), |(start, end)| (start / 2, (end - 1) / 2));
+        let start = range.extent().map_or(0, |(start, _)| start / 2);
         let first_try = !self.histories[id].deferred;
         let is_long = length / 2 > 2 * self.places.of(class).len() as u32;
-        // A range that reaches either end of its block is live across that end.
-        let is_local = self.timeline.instruction(start).is_some()
-            && self.timeline.block(start) == self.timeline.block(end)
-            && range
-                .mentions
-                .last()
-                .is_some_and(|last| last.position == end && (last.live_after == 0 || self.is_piece(id)));
-        let global = !is_local || is_long || class.size() >= ALWAYS_GLOBAL;
+        let global = !self.is_local(range) || is_long || class.size() >= ALWAYS_GLOBAL;
         let priority = Priority {
             first_try,
-            fixed_hint: first_try && self.partners(range).any(|(.., partner)| partner.as_physical().is_some()),
+            hinted: first_try && self.first_hint(range).is_some(),
             global: first_try && global,
             one_file: first_try && class.alternative.is_none(),
             // Half registers rank with triples.
@@ -129,26 +118,14 @@ impl<'a> Assigner<'a> {
             extent: if first_try && !global { self.timeline.end() - start } else { length },
             register: Reverse(range.register),
         };
-        self.weights[id] = self.weight(id, length);
         self.queue.push((priority, id));
     }
 
-    fn is_piece(&self, id: RangeId) -> bool {
-        self.ranges.all[id].register.and_then(|register| self.ranges.whole(register)) != Some(id)
-    }
-
-    /// How much the range gains from each slot in which it holds a register.
-    fn weight(&self, id: RangeId, length: u32) -> f32 {
-        let range = &self.ranges.all[id];
-        if self.is_indivisible(id) {
-            return INDIVISIBLE * f32::from(range.class.halves);
-        }
-        let cost = |mention: &Mention| {
-            f32::from(u8::from(mention.read != 0) + u8::from(mention.written != 0))
-                * self.timeline.frequency(mention.position)
-        };
-        let discount = if self.constant(range).is_some() { 0.5 } else { 1.0 };
-        discount * range.mentions.iter().map(cost).sum::<f32>() / (length as f32 + LENGTH_BIAS)
+    /// Whether it begins and ends at instructions of one block.
+    fn is_local(&self, range: &LiveRange) -> bool {
+        let Some((start, end)) = range.extent() else { return true };
+        let block = self.timeline.block(start / 2);
+        self.timeline.instruction(start / 2).is_some() && self.timeline.block((end - 1) / 2) == block && !range.leaves_block
     }
 
     /// Some files cannot be spilled, a piece for one instruction cannot shrink, and no store can follow a terminator.
@@ -162,20 +139,19 @@ impl<'a> Assigner<'a> {
             || writers.any(|writer| self.function[writer].is(Traits::TERMINATOR))
     }
 
+    fn is_piece(&self, id: RangeId) -> bool {
+        self.ranges.all[id].register.and_then(|register| self.ranges.whole(register)) != Some(id)
+    }
+
     fn select(&mut self, id: RangeId) -> Result<(), OutOfRegisters> {
         let range = &self.ranges.all[id];
         let places = self.places.of(range.class);
-        let hinted = self.hints(range).find(|hint| places.contains(hint) && self.matrix.is_free(range, *hint));
-        if let Some(place) = hinted.or_else(|| self.matrix.first_free(range, &places)) {
-            self.settle(id, place);
-            return Ok(());
-        }
-        let History { deferred, evictions } = self.histories[id];
-        let indivisible = self.is_indivisible(id);
-        if (indivisible || !deferred && evictions < EVICTIONS)
-            && let Some((place, holders)) = self.neighbours.cheapest(&self.ranges.all, &self.weights, id, &places)
-        {
-            holders.into_iter().for_each(|holder| self.evict(holder));
+        let mut hints = self.hints(range);
+        hints.retain(|hint| places.contains(hint));
+        let hinted = hints.iter().copied().find(|&hint| self.matrix.is_free(range, hint));
+        let free = hinted.or_else(|| self.matrix.first_free(range, &places));
+        let (deferred, indivisible) = (self.histories[id].deferred, self.is_indivisible(id));
+        if let Some(place) = free.or_else(|| (indivisible || !deferred).then(|| self.make_room(id, &hints, &places))?) {
             self.settle(id, place);
         } else if indivisible {
             return Err(self.failure(id));
@@ -190,16 +166,12 @@ impl<'a> Assigner<'a> {
     }
 
     fn settle(&mut self, id: RangeId, place: u16) {
-        self.matrix.take(&self.ranges.all[id], place);
-        self.ranges.all[id].place = Some(place);
-    }
-
-    fn evict(&mut self, id: RangeId) {
-        if let Some(place) = self.ranges.all[id].place.take() {
-            self.matrix.release(&self.ranges.all[id], place);
+        let range = &mut self.ranges.all[id];
+        range.place = Some(place);
+        self.matrix.take(range, place);
+        if let Some(contest) = &mut self.contest {
+            contest.enter(id, range, place);
         }
-        self.histories[id].evictions = self.histories[id].evictions.saturating_add(1);
-        self.enqueue(id);
     }
 
     fn failure(&self, id: RangeId) -> OutOfRegisters {
@@ -211,97 +183,5 @@ impl<'a> Assigner<'a> {
             line: instruction.and_then(|id| self.function[id].origin).map(|origin| origin.line),
             file: self.target.registers.file(range.class.file).name.clone(),
         }
-    }
-
-    /// For each copy to or from the range: the mention, the range's own operand and the other one.
-    fn partners(&self, range: &LiveRange) -> impl Iterator<Item = (Mention, RegisterOperand, RegisterOperand)> {
-        range.mentions.iter().filter_map(|&mention| {
-            let (to, from) = self.function[self.timeline.instruction(mention.position)?].as_copy()?;
-            Some(if to.as_virtual() == range.register { (mention, *to, *from) } else { (mention, *from, *to) })
-        })
-    }
-
-    /// The places that would make a copy vanish: fixed registers first, then by how often it runs.
-    fn hints(&self, range: &LiveRange) -> impl Iterator<Item = u16> + use<> {
-        let mut hints = SmallVec::<[(u16, bool, f32); 4]>::new();
-        for (mention, own, partner) in self.partners(range) {
-            let part = |operand: RegisterOperand| operand.is(OperandFlags::SUBREGISTER).then_some(operand.lanes);
-            let place = match partner.register {
-                Register::Physical(register) => register.first.checked_sub(own.lanes.trailing_zeros() as u16),
-                // LLVM sees no hint in a copy between different subregisters.
-                Register::Virtual(_) if part(own) != part(partner) => None,
-                Register::Virtual(register) => self.ranges.place(register, mention.position),
-            };
-            let Some(place) = place else { continue };
-            let frequency = self.timeline.frequency(mention.position);
-            match hints.iter_mut().find(|hint| hint.0 == place) {
-                Some(hint) => hint.2 += frequency,
-                None => hints.push((place, partner.as_physical().is_some(), frequency)),
-            }
-        }
-        hints.sort_by(|a, b| b.1.cmp(&a.1).then(b.2.total_cmp(&a.2)));
-        hints.into_iter().map(|(place, ..)| place)
-    }
-
-    fn split(&mut self, id: RangeId) {
-        let Some(register) = self.ranges.all[id].register else { return };
-        let pieces = if self.is_piece(id) {
-            split::at_widest_gap(&self.ranges.all[id])
-        } else {
-            let home = self.find_home(id);
-            self.homes.insert(register, home);
-            split::by_block(&self.ranges.all[id], self.timeline)
-        };
-        for piece in pieces {
-            let piece = self.ranges.add_piece(register, piece);
-            self.enqueue(piece);
-        }
-    }
-
-    fn find_home(&mut self, id: RangeId) -> Home {
-        if let Some(definition) = self.constant(&self.ranges.all[id]) {
-            return Home::Constant(definition);
-        }
-        let range = &self.ranges.all[id];
-        if let Some(file) = self.sister_file(range.class) {
-            let class = RegisterClass { file, ..range.class };
-            let home = LiveRange { class, segments: range.segments.clone(), ..LiveRange::default() };
-            if let Some(place) = self.matrix.first_free(&home, &self.places.of(class)) {
-                let home = self.ranges.all.push(home);
-                self.settle(home, place);
-                return Home::Register(place);
-            }
-        }
-        let last = self.last_slot.unwrap_or_else(|| {
-            let accesses = self.function.instructions.values().flat_map(|instruction| &instruction.accesses);
-            let slots =
-                accesses.filter_map(|access| if let Base::Spill(slot) = access.base { Some(slot) } else { None });
-            slots.fold(-1, i32::max)
-        });
-        Home::Slot(*self.last_slot.insert(last.wrapping_add(1)))
-    }
-
-    /// Vector and accumulator registers are a copy apart, which is far cheaper than memory.
-    fn sister_file(&self, class: RegisterClass) -> Option<FileId> {
-        let files = &self.target.registers.files;
-        let wanted = match self.target.registers.file(class.file).kind {
-            _ if class.alternative.is_some() || class.halves < 2 => return None,
-            FileKind::Vector => FileKind::Accumulator,
-            FileKind::Accumulator => FileKind::Vector,
-            _ => return None,
-        };
-        files.iter().position(|file| file.kind == wanted).map(|index| FileId(index as u8))
-    }
-
-    /// The range's only definition, if that moves an immediate into all of it and no read takes a part.
-    fn constant(&self, range: &LiveRange) -> Option<InstId> {
-        let mut writers = range.mentions.iter().filter(|mention| mention.written != 0);
-        let (Some(only), None) = (writers.next(), writers.next()) else { return None };
-        let is_whole = |mention: &Mention| mention.read == 0 || mention.read == only.written;
-        let id = self.timeline.instruction(only.position)?;
-        (only.written == range.class.lanes()
-            && range.mentions.iter().all(is_whole)
-            && self.function[id].moves_constant())
-        .then_some(id)
     }
 }

@@ -80,7 +80,7 @@ impl<'a> Emitter<'a> {
         let mut moves: Vec<Instruction> = steps.into_iter().flatten().collect();
         // LLVM names the whole tuples on the parts, which orders them for the next scheduler.
         for (index, part) in moves.iter_mut().enumerate().filter(|_| is_wide) {
-            if index == 0 && !to.overlaps(from) {
+            if index == 0 {
                 part.operands.push(operand(to, OperandFlags::IMPLICIT | OperandFlags::DEFINITION));
             }
             part.operands.push(operand(from, OperandFlags::IMPLICIT));

@@ -52,7 +52,7 @@ impl Matrix {
 }
 
 /// The rows that a segment crosses, each with its bits in that row.
-pub fn words(segment: &Segment) -> impl Iterator<Item = (usize, u64)> + use<> {
+fn words(segment: &Segment) -> impl Iterator<Item = (usize, u64)> + use<> {
     let (first, last) = (segment.start, segment.end - 1);
     (first / u64::BITS..=last / u64::BITS).map(move |row| {
         let (low, high) = (first.saturating_sub(row * u64::BITS), (last - row * u64::BITS).min(u64::BITS - 1));

@@ -8,7 +8,7 @@ mod assign;
 mod bundle;
 mod clauses;
 mod emit;
-mod evict;
+mod holders;
 mod matrix;
 mod places;
 mod range;

@@ -39,6 +39,8 @@ pub struct LiveRange {
     pub segments: SmallVec<[Segment; 1]>,
     /// Ascending, once the range is built.
     pub mentions: SmallVec<[Mention; 2]>,
+    /// Whether it is live out of some block.
+    pub leaves_block: bool,
     /// The first unit of its register.
     pub place: Option<u16>,
 }

@@ -118,7 +118,9 @@ impl Walk<'_> {
     fn block(&mut self, block: BlockId, liveness: &Liveness, timeline: &Timeline) {
         let span = timeline.span(block);
         for &(register, lanes) in liveness.live_out(block) {
-            self.state(register).0.need(lanes, reading(span.end));
+            let (pending, range) = self.state(register);
+            pending.need(lanes, reading(span.end));
+            range.leaves_block = true;
         }
         for (position, id) in timeline.code(block).rev() {
             for (register, mention) in mentions(&self.function[id], position) {

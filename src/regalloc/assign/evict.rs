@@ -1,0 +1,143 @@
+//! Makes room for a range by turning out lighter ones.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::Assigner;
+use crate::regalloc::holders::Holders;
+use crate::regalloc::matrix::Matrix;
+use crate::regalloc::range::{LiveRange, Mention, RangeId};
+use crate::regalloc::timeline::reading;
+
+/// Added to a range's length in slots, so that a short range's weight follows its number of mentions.
+const LENGTH_BIAS: f32 = 50.0;
+/// The least weight of a range that splitting cannot help.
+const INDIVISIBLE: f32 = 1e30;
+/// A unit with this many ranges in the way is not worth clearing.
+const CROWD: usize = 10;
+
+/// What eviction needs to know, beyond which units are taken.
+pub struct Contest {
+    /// What nothing may take: fixed registers and the homes of split ranges.
+    fixed: Matrix,
+    holders: Holders,
+    weights: SecondaryMap<RangeId, Option<f32>>,
+    last_cascade: u32,
+}
+
+impl Contest {
+    pub fn enter(&mut self, id: RangeId, range: &LiveRange, place: u16) {
+        match range.register {
+            Some(_) => self.holders.take(id, range, place),
+            None => self.fixed.take(range, place),
+        }
+    }
+}
+
+/// Compared field by field; the least is chosen.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+struct Cost {
+    broken_hints: u32,
+    heaviest: f32,
+}
+
+type Rivals = SmallVec<[RangeId; 8]>;
+
+impl Assigner<'_> {
+    /// Clears the place that costs least, or the first hint that can be cleared at all.
+    pub(super) fn make_room(&mut self, id: RangeId, hints: &[u16], places: &[u16]) -> Option<u16> {
+        let mut contest = self.contest.take().unwrap_or_else(|| self.open_contest());
+        let mut best: Option<(u16, Cost, Rivals)> = None;
+        for (index, &place) in hints.iter().chain(places).enumerate() {
+            if let Some((cost, rivals)) = self.price(&mut contest, id, place, best.as_ref().map(|best| best.1)) {
+                best = Some((place, cost, rivals));
+                if index < hints.len() {
+                    break;
+                }
+            }
+        }
+        if let Some((.., rivals)) = &best {
+            if self.histories[id].cascade == 0 {
+                contest.last_cascade += 1;
+                self.histories[id].cascade = contest.last_cascade;
+            }
+            for &rival in rivals {
+                let range = &mut self.ranges.all[rival];
+                if let Some(place) = range.place.take() {
+                    self.matrix.release(range, place);
+                    contest.holders.release(range, place);
+                }
+                self.histories[rival].cascade = self.histories[id].cascade;
+                self.enqueue(rival);
+            }
+        }
+        self.contest = Some(contest);
+        best.map(|(place, ..)| place)
+    }
+
+    fn open_contest(&self) -> Contest {
+        let units = self.target.registers.unit_count();
+        let mut contest = Contest {
+            fixed: Matrix::new(units, reading(self.timeline.end())),
+            holders: Holders::new(units),
+            weights: SecondaryMap::new(),
+            last_cascade: 0,
+        };
+        for (id, range) in &self.ranges.all {
+            range.place.into_iter().for_each(|place| contest.enter(id, range, place));
+        }
+        contest
+    }
+
+    /// What it costs to clear `place`, if that is allowed and cheaper than `best`.
+    /// Only a heavier range evicts, so evictions end.
+    fn price(&mut self, contest: &mut Contest, id: RangeId, place: u16, best: Option<Cost>) -> Option<(Cost, Rivals)> {
+        let range = &self.ranges.all[id];
+        let weight = *contest.weights[id].get_or_insert_with(|| self.weight(id));
+        let is_urgent = weight >= INDIVISIBLE;
+        let cascade = Some(self.histories[id].cascade).filter(|&cascade| cascade != 0).unwrap_or(u32::MAX);
+        let (mut cost, mut rivals) = (Cost::default(), Rivals::new());
+        for in_unit in contest.holders.rivals(range, place) {
+            for (count, rival) in (1..).zip(in_unit) {
+                if count >= CROWD && !is_urgent {
+                    return None;
+                }
+                if rivals.contains(&rival) {
+                    continue;
+                }
+                let theirs = *contest.weights[rival].get_or_insert_with(|| self.weight(rival));
+                cost.heaviest = cost.heaviest.max(theirs);
+                let is_dearer = |cost| best.is_some_and(|best| cost >= best);
+                if theirs >= weight || self.histories[rival].cascade >= cascade && !is_urgent || is_dearer(cost) {
+                    return None;
+                }
+                let other = &self.ranges.all[rival];
+                cost.broken_hints += u32::from(self.first_hint(other) == other.place) * other.class.size();
+                if is_dearer(cost) {
+                    return None;
+                }
+                // With a candidate in hand, LLVM moves one local range for another only if it has somewhere to go.
+                if best.is_some() && self.is_local(range) && self.is_local(other) {
+                    self.matrix.first_free(other, &self.places.of(other.class))?;
+                }
+                rivals.push(rival);
+            }
+        }
+        contest.fixed.is_free(range, place).then_some((cost, rivals))
+    }
+
+    /// How much the range gains from each slot in which it holds a register.
+    fn weight(&self, id: RangeId) -> f32 {
+        let range = &self.ranges.all[id];
+        if self.is_indivisible(id) {
+            return INDIVISIBLE * f32::from(range.class.halves);
+        }
+        let cost = |mention: &Mention| {
+            // Writing a part reads the rest.
+            let reads = mention.read != 0 || mention.written != range.class.lanes() && !mention.ends_all;
+            f32::from(u8::from(reads) + u8::from(mention.written != 0)) * self.timeline.frequency(mention.position)
+        };
+        let discount = if self.constant(range).is_some() { 0.5 } else { 1.0 };
+        discount * range.mentions.iter().map(cost).sum::<f32>() / (range.length() as f32 + LENGTH_BIAS)
+    }
+}
