@@ -7,7 +7,10 @@ use crate::target::Target;
 /// The meaning of `function`'s instruction, where `function` is `before` or its allocation.
 pub fn meaning(target: &Target, before: &Function, function: &Function, id: InstId) -> Meaning {
     let instruction = &function[id];
-    let is_kept = |original: &Instruction| original.as_copy().is_none() && !original.moves_constant();
+    let is_kept = |original: &Instruction| {
+        let only_holds = original.opcode.name == "KILL" && original.definitions().next().is_none();
+        original.as_copy().is_none() && !original.moves_constant() && !only_holds
+    };
     if before.instructions.get(id).is_some_and(is_kept) {
         Meaning::Itself
     } else if instruction.moves_constant() {

@@ -1,6 +1,10 @@
 //! Whether anything that is known of two accesses could keep them apart.
+//!
+//! This is not a second alias analysis. It gives the scheduler the benefit of every fact that it
+//! does not follow, and reports only the overlaps that it can show.
 
-use crate::program::{Access, AccessFlags, Base, Function, InstId, Instruction, Operand};
+use crate::program::address::{Root, ValueId, ValueKind};
+use crate::program::{Access, AccessFlags, Base, Function, InstId, Instruction, MemoryFacts, Operand, PointerId, Tags};
 use crate::target::{Role, Traits};
 
 /// A pointer in this space may reach any other.
@@ -9,7 +13,8 @@ const GENERIC_SPACE: u32 = 0;
 const CLOSED_SPACES: [u32; 3] = [2, 3, 5];
 
 pub fn never_changes(access: &Access) -> bool {
-    access.base == Base::Constant || access.flags.contains(AccessFlags::INVARIANT | AccessFlags::DEREFERENCEABLE)
+    matches!(access.base, Base::Constant | Base::Frame { immutable: true, .. })
+        || access.flags.contains(AccessFlags::INVARIANT | AccessFlags::DEREFERENCEABLE)
 }
 
 pub fn are_apart(function: &Function, a: InstId, b: InstId) -> bool {
@@ -18,7 +23,9 @@ pub fn are_apart(function: &Function, a: InstId, b: InstId) -> bool {
     reach_other_memories(a, b)
         || reach_other_memories(b, a)
         || differ_in_offset(a, b)
-        || pairs().all(|(x, y)| !(x.flags | y.flags).contains(AccessFlags::STORE) || accesses_are_apart(x, y))
+        || pairs().all(|(x, y)| {
+            !(x.flags | y.flags).contains(AccessFlags::STORE) || accesses_are_apart(&function.memory, x, y)
+        })
 }
 
 /// By their encodings alone.
@@ -64,14 +71,74 @@ fn spans_are_apart(a: (i64, Option<u32>), b: (i64, Option<u32>)) -> bool {
     low.1.is_some_and(|bytes| low.0.abs_diff(high.0) >= bytes.into())
 }
 
-fn accesses_are_apart(a: &Access, b: &Access) -> bool {
+fn accesses_are_apart(facts: &MemoryFacts, a: &Access, b: &Access) -> bool {
     let spaces = [a.space, b.space];
     let by_space = a.space != b.space
         && !spaces.contains(&GENERIC_SPACE)
         && spaces.iter().any(|space| CLOSED_SPACES.contains(space));
     by_space
         || match (a.base, b.base) {
-            (Base::Unknown, Base::Unknown | Base::Pointer(_)) | (Base::Pointer(_), Base::Unknown) => false,
-            (x, y) => x != y || spans_are_apart((a.offset, a.bytes), (b.offset, b.bytes)),
+            (Base::Unknown, other) | (other, Base::Unknown) => {
+                matches!(other, Base::Spill(_) | Base::Constant | Base::Frame { aliased: false, .. })
+            }
+            (x, y) if x == y => spans_are_apart((a.offset, a.bytes), (b.offset, b.bytes)),
+            (Base::Pointer(x), Base::Pointer(y)) => {
+                facts.are_separate(x, y)
+                    || a.tags.zip(b.tags).is_some_and(|(a, b)| promise_anything(&facts.tags[a], &facts.tags[b]))
+                    || a.space != b.space
+                    || !can_meet(facts, &Address::new(facts, x, a), &Address::new(facts, y, b))
+            }
+            _ => true,
         }
+}
+
+fn promise_anything(a: &Tags, b: &Tags) -> bool {
+    let excludes = |a: &Tags, b: &Tags| a.excluded.iter().any(|scope| b.scopes.contains(scope));
+    excludes(a, b) || excludes(b, a) || !a.types.is_empty() && !b.types.is_empty() && a.path != b.path
+}
+
+/// `root + offset`, plus each index times its stride.
+struct Address {
+    root: ValueId,
+    offset: i64,
+    indices: Vec<(ValueId, i64)>,
+    bytes: Option<u32>,
+}
+
+impl Address {
+    fn new(facts: &MemoryFacts, pointer: PointerId, access: &Access) -> Self {
+        let root = facts.pointers[pointer].value;
+        let mut address = Self { root, offset: access.offset, indices: Vec::new(), bytes: access.bytes };
+        // In unreachable code a step may be its own base.
+        for _ in 0..facts.values.len() {
+            let ValueKind::Step(step) = &facts.values[address.root].kind else { break };
+            address.root = step.base;
+            address.offset = address.offset.wrapping_add(step.constant);
+            address.indices.extend(&step.indices);
+        }
+        address.indices.sort_unstable();
+        address
+    }
+}
+
+/// Whether some choice of the function's inputs plainly puts the two on the same byte.
+fn can_meet(facts: &MemoryFacts, a: &Address, b: &Address) -> bool {
+    if a.root != b.root {
+        let is_free =
+            |address: &Address| matches!(facts.values[address.root].kind, ValueKind::Root(Root::Argument { .. }));
+        return is_free(a) && is_free(b);
+    }
+    let distance = a.offset.wrapping_sub(b.offset);
+    // An index of which nothing is known can close any distance that is a multiple of its stride.
+    let closes = |own: &Address, other: &Address| {
+        own.indices.iter().any(|&(index, stride)| {
+            let value = &facts.values[index];
+            let rest = own.indices.iter().filter(|term| term.0 != index);
+            matches!(value.kind, ValueKind::Opaque)
+                && value.range.is_none()
+                && (distance == 0 || (own.offset < other.offset && distance.checked_rem(stride) == Some(0)))
+                && rest.eq(&other.indices)
+        })
+    };
+    a.indices == b.indices && !spans_are_apart((a.offset, a.bytes), (b.offset, b.bytes)) || closes(a, b) || closes(b, a)
 }

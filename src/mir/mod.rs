@@ -131,11 +131,13 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
                 virtuals.id(register).map_err(at_name)?;
             }
         }
+        let preferred = virtuals.preferences(parts.get("registers").unwrap_or_default(), &mut names);
         let memory = Memory::new(&index, parts);
         let (opcodes, names, mentions) = (&mut opcodes, &mut names, &mut mentions);
         let reader = Reader { text, opcodes, names, mentions, virtuals, memory, operands: Vec::new() };
         let mut function = Body::new(source, reader, &mut layout).read(parts.body(), counter.line_of(parts.body()))?;
         function.name = name.to_owned();
+        function.preferred = preferred;
         function.attributes = attributes(target, &index, parts);
         let is_physical = |code: &Instruction| code.registers().all(|operand| operand.as_physical().is_some());
         function.allocated = parts.flag("noVRegs") != Some(false) && function.instructions.values().all(is_physical);

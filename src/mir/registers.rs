@@ -1,11 +1,13 @@
 //! The names of registers: each looked up in the target once, and virtual ones numbered as llc numbers them.
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 use super::document::{field, mappings};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::program::VirtualId;
+use crate::program::{Register, VirtualId};
 use crate::target::{Lanes, PhysicalRegister, RegisterClass, Target};
 
 /// A bound on the tables that a register's number can make us allocate.
@@ -93,6 +95,24 @@ impl<'a> Virtuals<'a> {
             self.classes.push(RegisterClass::default());
         }
         Ok(id)
+    }
+
+    /// The table's `preferred-register` entries. One that cannot be read is no more than a lost hint.
+    pub fn preferences(&self, table: &'a str, names: &mut Names<'a>) -> BTreeMap<VirtualId, Register> {
+        let known = |name: &str| {
+            let number = name.parse().ok().filter(|&number| number < self.unchanged).map(VirtualId::new);
+            number.or_else(|| self.renumbered.get(name).copied()).filter(|&id| self.classes.is_valid(id))
+        };
+        let preference = |sigil: usize| {
+            let (_, entry) = table.get(..sigil)?.rsplit_once('{')?;
+            let (kind, name) = table.get(sigil..)?.split('\'').next()?.split_at_checked(1)?;
+            let register = match kind {
+                "$" => Register::Physical(names.physical(name).ok()?),
+                _ => Register::Virtual(known(name)?),
+            };
+            Some((known(field(entry, "id")?)?, register))
+        };
+        memchr::memchr2_iter(b'$', b'%', table.as_bytes()).filter_map(preference).collect()
     }
 
     /// A register's class, from the table if the code did not give it.

@@ -125,7 +125,9 @@ impl<'a> Assigner<'a> {
     fn is_local(&self, range: &LiveRange) -> bool {
         let Some((start, end)) = range.extent() else { return true };
         let block = self.timeline.block(start / 2);
-        self.timeline.instruction(start / 2).is_some() && self.timeline.block((end - 1) / 2) == block && !range.leaves_block
+        self.timeline.instruction(start / 2).is_some()
+            && self.timeline.block((end - 1) / 2) == block
+            && !range.leaves_block
     }
 
     /// Some files cannot be spilled, a piece for one instruction cannot shrink, and no store can follow a terminator.

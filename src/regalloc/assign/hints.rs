@@ -30,7 +30,10 @@ impl Assigner<'_> {
         }
         let is_virtual = |wish: &Wish| matches!(wish.register, Register::Virtual(_));
         wishes.sort_by(|a, b| {
-            is_virtual(a).cmp(&is_virtual(b)).then(b.frequency.total_cmp(&a.frequency)).then(a.register.cmp(&b.register))
+            is_virtual(a)
+                .cmp(&is_virtual(b))
+                .then(b.frequency.total_cmp(&a.frequency))
+                .then(a.register.cmp(&b.register))
         });
         if wishes.is_empty() {
             let preferred = range.register.and_then(|register| self.function.preferred.get(&register));
