@@ -103,7 +103,8 @@ impl<'a> Reader<'a, '_> {
                 }
             }
         }
-        let opens_bundle = cursor.eat("{");
+        // A dump puts the source line, as a comment, before the brace.
+        let opens_bundle = cursor.eat("{") || name == "BUNDLE" && cursor.rest().ends_with('{');
         if !cursor.at_end() {
             return Err(cursor.expected("`,` or the end of the line"));
         }

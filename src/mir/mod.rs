@@ -156,7 +156,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
     if document.is_dump {
         let message =
             "a -print-before dump has no IR and no attributes, so aliasing and occupancy may differ from llc's";
-        warnings.push(Diagnostic::new(message).help(stage::advice(&target.name)));
+        warnings.push(Diagnostic::new(message).help(stage::advice(&target.name)).warning());
     }
     let metadata = index.metadata.iter().map(|(&node, definition)| (node, span(text, definition))).collect();
     let unknown_opcodes = opcodes.warnings();
