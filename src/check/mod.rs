@@ -21,7 +21,7 @@ use crate::target::{Target, Traits};
 
 /// `after` must be `before` reordered, with the same instruction ids. An instruction that can be
 /// recomputed may also have moved to another region, under its own id or a new one.
-pub fn schedule(before: &Function, after: &Function) -> Result<(), Violation> {
+pub fn schedule(target: &Target, before: &Function, after: &Function) -> Result<(), Violation> {
     let layouts = Layout::pair(before, after)?;
     let can_repeat = |instruction: &Instruction| {
         instruction.is(Traits::REMATERIALIZABLE | Traits::MOVE_IMMEDIATE)
@@ -33,7 +33,7 @@ pub fn schedule(before: &Function, after: &Function) -> Result<(), Violation> {
         true => Meaning::Itself,
         false => Meaning::recomputed(&function[id]),
     };
-    proof::same_values(before, after, &[], meaning)
+    proof::same_values(target, before, after, meaning)
 }
 
 /// `after` must be `before` in physical registers, with the same instruction ids. Copies, spills
@@ -47,7 +47,7 @@ pub fn allocation(target: &Target, before: &Function, after: &Function) -> Resul
         let original = matches!(meaning(after, id), Meaning::Itself).then(|| &before[id]);
         registers::fit(target, before, original, after, id)?;
     }
-    proof::same_values(before, after, &target.allocation.clobbered(&target.registers), meaning)
+    proof::same_values(target, before, after, meaning)
 }
 
 #[cfg(test)]

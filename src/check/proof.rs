@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::replay::{Cell, Meaning, Recipe, State, Value};
 use super::violation::{Site, Violation};
 use crate::program::{BlockId, Function, InstId, Operand};
-use crate::target::PhysicalRegister;
+use crate::target::Target;
 
 /// Recipes nest this deep only where one feeds itself round a loop, and then no proof ends.
 const DEEPEST_RECIPE: usize = 16;
@@ -26,9 +26,9 @@ struct Proof<'a> {
 }
 
 pub fn same_values(
+    target: &Target,
     before: &Function,
     after: &Function,
-    clobbered: &[PhysicalRegister],
     meaning: impl Fn(&Function, InstId) -> Meaning,
 ) -> Result<(), Violation> {
     let mut proof = Proof { after, claimed: FxHashSet::default(), open: Vec::new() };
@@ -44,7 +44,7 @@ pub fn same_values(
                     let values = instruction.operands.iter().map(|operand| state.read(instruction, operand));
                     reads.push((id, values.collect::<Vec<_>>()));
                 }
-                state.step(function, id, meaning, clobbered);
+                state.step(target, function, id, meaning);
             }
             (state, reads)
         };

@@ -1,8 +1,8 @@
 //! Checks that each operand has a register that it may have.
 
 use super::violation::{Site, Violation};
-use crate::program::{Function, InstId, Instruction, OperandFlags, Register, RegisterOperand};
-use crate::target::{PhysicalRegister, Target};
+use crate::program::{Function, InstId, Instruction, Operand, OperandFlags, Register, RegisterOperand};
+use crate::target::{FileId, PhysicalRegister, Target};
 
 /// `original` is the instruction in `before`, unless the allocator was free to replace it.
 pub fn fit(
@@ -13,12 +13,19 @@ pub fn fit(
     id: InstId,
 ) -> Result<(), Violation> {
     let at = || Site::new(after, id);
+    let file = |operand: usize| target.registers.file_of(after[id].operands.get(operand)?.register()?.as_physical()?);
     let mut pairs = Vec::new();
     for (operand, new) in after[id].operands.iter().enumerate() {
         let Some(new) = new.register() else { continue };
         let register = new.as_physical().ok_or_else(|| Violation::Unallocated { at: at(), operand })?;
-        if let Some(old) = original.and_then(|original| original.operands.get(operand)?.register()) {
-            if !suits(target, before, old, register) {
+        if let Some(original) = original
+            && let Some(old) = original.operands.get(operand).and_then(Operand::register)
+        {
+            let stand_in = file(operand).filter(|&file| original.accepts(target, operand, file));
+            let is_parted = original
+                .accumulation()
+                .is_some_and(|[result, addend]| operand == addend && file(result) != file(addend));
+            if is_parted || !suits(target, before, old, register, stand_in) {
                 return Err(Violation::WrongRegister { at: at(), operand });
             }
             pairs.push((operand, old, register));
@@ -38,7 +45,13 @@ pub fn fit(
     Ok(())
 }
 
-fn suits(target: &Target, before: &Function, old: &RegisterOperand, new: PhysicalRegister) -> bool {
+fn suits(
+    target: &Target,
+    before: &Function,
+    old: &RegisterOperand,
+    new: PhysicalRegister,
+    stand_in: Option<FileId>,
+) -> bool {
     let class = match old.register {
         Register::Physical(fixed) => return fixed == new,
         Register::Virtual(id) => before.virtuals[id],
@@ -54,5 +67,5 @@ fn suits(target: &Target, before: &Function, old: &RegisterOperand, new: Physica
     };
     new.halves == old.halves()
         && !target.registers.is_reserved(tuple)
-        && std::iter::once(class.file).chain(class.alternative).any(holds)
+        && std::iter::once(class.file).chain(class.alternative).chain(stand_in).any(holds)
 }

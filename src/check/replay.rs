@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::program::{Function, InstId, Instruction, Operand, OperandFlags, Register, RegisterOperand, VirtualId};
-use crate::target::{Lanes, PhysicalRegister, Traits};
+use crate::target::{Lanes, PhysicalRegister, Target, Traits};
 
 /// What holds one register half.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,7 +87,7 @@ impl State {
         used.filter(|operand| !is_ambient(operand)).into_iter().flat_map(cells).map(|cell| self.get(cell)).collect()
     }
 
-    pub fn step(&mut self, function: &Function, id: InstId, meaning: Meaning, clobbered: &[PhysicalRegister]) {
+    pub fn step(&mut self, target: &Target, function: &Function, id: InstId, meaning: Meaning) {
         let instruction = &function[id];
         let mut writes: Vec<(Cell, Value)> = Vec::new();
         match meaning {
@@ -106,7 +106,8 @@ impl State {
             }
             Meaning::Itself => {
                 if instruction.operands.contains(&Operand::Clobbers) {
-                    let units = clobbered.iter().flat_map(|register| register.units());
+                    let units =
+                        target.allocation.clobbered(&target.registers).into_iter().flat_map(PhysicalRegister::units);
                     writes.extend(units.map(|unit| (Cell::Unit(unit as u16), Value::Undefined)));
                 }
                 let is_void = instruction.opcode.name == "IMPLICIT_DEF";
@@ -124,6 +125,7 @@ impl State {
                 self.0.extend(cells(&whole).map(|cell| (cell, Value::Undefined)));
             }
         }
-        self.0.extend(writes);
+        let is_constant = |cell: &Cell| matches!(*cell, Cell::Unit(first) if target.registers.is_constant(PhysicalRegister { first, halves: 1 }));
+        self.0.extend(writes.into_iter().filter(|(cell, _)| !is_constant(cell)));
     }
 }

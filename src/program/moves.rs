@@ -1,7 +1,7 @@
-//! Instructions that only move a value.
+//! What an allocator may do with an instruction: which ones only move a value, and which files they reach.
 
-use super::{Instruction, Operand, OperandFlags, Register, RegisterOperand};
-use crate::target::{Class, Traits};
+use super::{Instruction, Operand, OperandFlags, Register, RegisterOperand, VirtualId};
+use crate::target::{Class, FileId, Role, Target, Traits};
 
 impl Instruction {
     /// The destination and the source of a `COPY`.
@@ -27,6 +27,42 @@ impl Instruction {
         self.is(Traits::MOVE_IMMEDIATE)
             && matches!(self.operands.as_slice(), [Operand::Register(to), rest @ ..]
                 if to.is_definition() && rest.iter().all(is_inert))
+    }
+
+    pub fn virtual_at(&self, position: usize) -> Option<VirtualId> {
+        self.operands.get(position)?.register()?.as_virtual()
+    }
+
+    /// Of a matrix instruction, the positions of the result and of the addend, which share a file.
+    pub fn accumulation(&self) -> Option<[usize; 2]> {
+        let addend = self.opcode.roles.iter().position(|&role| role == Role::Source2);
+        Some([0, addend.filter(|_| self.is(Traits::MFMA))?])
+    }
+
+    /// Whether an operand may lie in `file`, though its class names the sister file.
+    pub fn accepts(&self, target: &Target, position: usize, file: FileId) -> bool {
+        let Some(rules) = target.allocation.rules(&target.registers, file) else { return false };
+        let Some(marker) = &rules.stands_in_for else { return false };
+        let role = self.opcode.roles.get(position);
+        if self.accumulation().is_some_and(|pair| pair.contains(&position)) {
+            self.opcode.name.contains(marker)
+        } else if self.is(Traits::MFMA) {
+            matches!(role, Some(Role::Source0 | Role::Source1))
+        } else if self.is(Traits::DS | Traits::BUFFER | Traits::FLAT) {
+            // Two data operands would have to move together.
+            let data = self.opcode.roles.iter().filter(|role| matches!(role, Role::Result | Role::Data | Role::Data1));
+            matches!(role, Some(Role::Result | Role::Data)) && data.count() == 1
+        } else {
+            self.as_copy().is_some() || rules.expansions.contains_key(&self.opcode.name)
+        }
+    }
+
+    /// The opcode that it takes for the file in which its result lies, if that is another.
+    pub fn opcode_for_result(&self, target: &Target) -> Option<String> {
+        let file = target.allocation.file_of(&target.registers, self.definitions().next()?.as_physical()?)?;
+        let (rules, name) = (target.allocation.rules(&target.registers, file)?, &self.opcode.name);
+        let marker = rules.stands_in_for.as_ref().filter(|&marker| name.contains(marker));
+        rules.expansions.get(name).cloned().or_else(|| marker.map(|marker| name.replace(marker, "")))
     }
 }
 

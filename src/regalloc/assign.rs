@@ -8,7 +8,6 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
 
 use self::evict::Contest;
 use super::OutOfRegisters;
@@ -16,7 +15,6 @@ use super::matrix::Matrix;
 use super::places::Places;
 use super::range::{LiveRange, RangeId};
 use super::ranges::Ranges;
-use super::split::Home;
 use super::timeline::{Timeline, reading};
 use crate::program::{Budget, Function, VirtualId};
 use crate::target::{Target, Traits};
@@ -54,7 +52,8 @@ pub struct Assigner<'a> {
     histories: SecondaryMap<RangeId, History>,
     /// Most functions never evict, so this waits until one does.
     contest: Option<Contest>,
-    homes: FxHashMap<VirtualId, Home>,
+    /// Whether a value may wait in a sister file.
+    lends_files: bool,
     last_slot: Option<i32>,
 }
 
@@ -65,6 +64,7 @@ impl<'a> Assigner<'a> {
         function: &'a Function,
         timeline: &'a Timeline,
         ranges: &'a mut Ranges,
+        lends_files: bool,
     ) -> Self {
         Self {
             target,
@@ -75,14 +75,14 @@ impl<'a> Assigner<'a> {
             queue: BinaryHeap::with_capacity(ranges.all.len()),
             histories: SecondaryMap::new(),
             contest: None,
-            homes: FxHashMap::default(),
+            lends_files,
             last_slot: None,
             ranges,
         }
     }
 
-    /// Places every range or its pieces, and returns the homes of the registers that were split.
-    pub fn run(mut self) -> Result<FxHashMap<VirtualId, Home>, OutOfRegisters> {
+    /// Places every range or its pieces.
+    pub fn run(mut self) -> Result<(), OutOfRegisters> {
         for id in self.ranges.all.keys() {
             match self.ranges.all[id].place {
                 Some(place) => self.matrix.take(&self.ranges.all[id], place),
@@ -90,9 +90,14 @@ impl<'a> Assigner<'a> {
             }
         }
         while let Some((_, id)) = self.queue.pop() {
-            self.select(id)?;
+            // A chain may have taken it to another file while it waited.
+            let has_left =
+                self.ranges.all[id].register.is_some_and(|register| self.ranges.homes.contains_key(&register));
+            if !has_left || self.is_piece(id) {
+                self.select(id)?;
+            }
         }
-        Ok(self.homes)
+        Ok(())
     }
 
     fn enqueue(&mut self, id: RangeId) {
@@ -151,7 +156,13 @@ impl<'a> Assigner<'a> {
         let mut hints = self.hints(range);
         hints.retain(|hint| places.contains(hint));
         let hinted = hints.iter().copied().find(|&hint| self.matrix.is_free(range, hint));
-        let free = hinted.or_else(|| self.matrix.first_free(range, &places));
+        let mut free = hinted.or_else(|| self.matrix.first_free(range, &places));
+        if hinted.is_none()
+            && free.is_some()
+            && let Some(wanted) = self.fixed_hint(range).filter(|wanted| places.contains(wanted))
+        {
+            free = self.claim(id, wanted).or(free);
+        }
         let (deferred, indivisible) = (self.histories[id].deferred, self.is_indivisible(id));
         if let Some(place) = free.or_else(|| (indivisible || !deferred).then(|| self.make_room(id, &hints, &places))?) {
             self.settle(id, place);
@@ -173,6 +184,15 @@ impl<'a> Assigner<'a> {
         self.matrix.take(range, place);
         if let Some(contest) = &mut self.contest {
             contest.enter(id, range, place);
+        }
+    }
+
+    fn unsettle(&mut self, id: RangeId) {
+        let range = &mut self.ranges.all[id];
+        let Some(place) = range.place.take() else { return };
+        self.matrix.release(range, place);
+        if let Some(contest) = &mut self.contest {
+            contest.leave(range, place);
         }
     }
 

@@ -2,8 +2,10 @@
 
 use smallvec::smallvec;
 
-use crate::program::{Access, AccessFlags, Base, Instruction, Operand, OperandFlags, Register, RegisterOperand};
-use crate::target::{FileId, FileRules, Opcodes, PhysicalRegister, Target};
+use crate::program::{
+    Access, AccessFlags, Base, BlockId, Function, Instruction, Operand, OperandFlags, Register, RegisterOperand,
+};
+use crate::target::{FileId, FileRules, Opcodes, PhysicalRegister, Target, Traits};
 
 /// Wide moves need their registers' numbers to be even.
 const PAIR_HALVES: u16 = 4;
@@ -16,6 +18,12 @@ pub enum Direction {
 
 pub fn operand(register: PhysicalRegister, flags: OperandFlags) -> Operand {
     Operand::Register(RegisterOperand { register: Register::Physical(register), lanes: 0, flags })
+}
+
+/// The destination and the source of a copy that reads a value.
+pub fn physical_copy(instruction: &Instruction) -> Option<(PhysicalRegister, PhysicalRegister)> {
+    let (to, from) = instruction.as_copy().filter(|(_, from)| from.is_read())?;
+    to.as_physical().zip(from.as_physical())
 }
 
 pub struct Emitter<'a> {
@@ -60,8 +68,22 @@ impl<'a> Emitter<'a> {
         fitting.map(|(opcode, rule)| (opcode.as_str(), u16::from(rule.halves))).max_by_key(|&(_, halves)| halves)
     }
 
+    pub fn unit_count(&self) -> usize {
+        self.target.registers.unit_count()
+    }
+
+    /// Whether one move takes a value from `from` to `to`, or at least its start.
+    pub fn joins(&self, to: PhysicalRegister, from: PhysicalRegister) -> bool {
+        self.widest_move(to, from).is_some()
+    }
+
+    pub fn copy(&mut self, to: PhysicalRegister, from: PhysicalRegister) -> Instruction {
+        let operands = vec![operand(to, OperandFlags::DEFINITION), operand(from, OperandFlags::empty())];
+        Instruction::new(self.opcodes.get("COPY"), operands)
+    }
+
     /// The moves of a copy, in an order that reads each part before overwriting it.
-    pub fn copy(&mut self, to: PhysicalRegister, from: PhysicalRegister) -> Vec<Instruction> {
+    fn moves(&mut self, to: PhysicalRegister, from: PhysicalRegister) -> Vec<Instruction> {
         let halves = to.halves.min(from.halves);
         let (to, from) = (PhysicalRegister { halves, ..to }, PhysicalRegister { halves, ..from });
         let mut steps: Vec<Vec<Instruction>> = Vec::new();
@@ -143,12 +165,34 @@ impl<'a> Emitter<'a> {
         code
     }
 
-    /// Turns a pseudo-instruction into the one that suits the file that it writes.
-    pub fn expand(&mut self, instruction: &mut Instruction) {
-        let result = instruction.definitions().next().and_then(RegisterOperand::as_physical);
-        if let Some(name) = result.and_then(|result| self.rules(result)?.expansions.get(&instruction.opcode.name)) {
-            instruction.opcode = self.opcodes.get(name);
-            instruction.traits = instruction.opcode.traits;
+    fn rename(&mut self, instruction: &mut Instruction, name: &str) {
+        let opcode = self.opcodes.get(name);
+        instruction.traits = opcode.traits - (instruction.opcode.traits - instruction.traits);
+        instruction.opcode = opcode;
+    }
+
+    /// Gives a pseudo-instruction or a matrix instruction the opcode that suits the file that it writes.
+    pub fn suit_files(&mut self, instruction: &mut Instruction) {
+        if instruction.is(Traits::MOVE_IMMEDIATE | Traits::MFMA)
+            && let Some(name) = instruction.opcode_for_result(self.target)
+        {
+            self.rename(instruction, &name);
+        }
+    }
+
+    /// Replaces a block's copies by real moves. The first move of each keeps the copy's id.
+    pub fn expand_copies(&mut self, function: &mut Function, block: BlockId) {
+        for id in std::mem::take(&mut function.blocks[block].order) {
+            let origin = function[id].origin;
+            let moves = physical_copy(&function[id]).map(|(to, from)| self.moves(to, from));
+            let mut moves = moves.into_iter().flatten().map(|part| Instruction { origin, ..part });
+            match moves.next() {
+                Some(first) => function[id] = first,
+                None if function[id].as_copy().is_some() => self.rename(&mut function[id], "KILL"),
+                None => {}
+            }
+            let rest = moves.map(|part| function.instructions.push(part));
+            function.blocks[block].order.extend(std::iter::once(id).chain(rest));
         }
     }
 }

@@ -8,6 +8,7 @@ mod assign;
 mod bundle;
 mod clauses;
 mod emit;
+mod forward;
 mod holders;
 mod matrix;
 mod places;
@@ -47,12 +48,22 @@ pub struct OutOfRegisters {
 pub fn allocate(target: &Target, function: &Function, liveness: &Liveness) -> Result<Allocation, OutOfRegisters> {
     let budget = Budget::new(target, &function.attributes);
     let timeline = timeline::Timeline::new(function);
-    let mut ranges = ranges::Ranges::new(target, function, liveness, &timeline);
-    let holds = clauses::form(target, &budget, function, &timeline, &mut ranges);
-    let homes = assign::Assigner::new(target, &budget, function, &timeline, &mut ranges).run()?;
+    let assign = |lends_files| {
+        let mut ranges = ranges::Ranges::new(target, function, liveness, &timeline);
+        let holds = clauses::form(target, &budget, function, &timeline, &mut ranges);
+        assign::Assigner::new(target, &budget, function, &timeline, &mut ranges, lends_files).run()?;
+        Ok((ranges, holds))
+    };
+    // A value that waits in a sister file is never turned out, and may leave that file's own no room.
+    let (ranges, holds) = assign(true).or_else(|_: OutOfRegisters| assign(false))?;
 
     let mut emitter = emit::Emitter::new(target, places::spare(target, &budget, &ranges));
-    let mut function = rewrite::Rewriter::new(&mut emitter, function, &ranges, &homes, holds).run(&timeline, liveness);
+    let is_movable = |id| function.instructions.get(id).is_none_or(|copy| copy.virtual_at(0).is_some());
+    let mut function = rewrite::Rewriter::new(&mut emitter, function, &ranges, holds).run(&timeline, liveness);
+    for block in function.blocks.keys() {
+        forward::forward(&emitter, &mut function, block, is_movable);
+        emitter.expand_copies(&mut function, block);
+    }
     function.specialise(target);
     if target.allocation.bundles {
         for block in function.blocks.keys() {

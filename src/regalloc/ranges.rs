@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::range::{LiveRange, Mention, Pending, RangeId, Segment};
+use super::split::Home;
 use super::timeline::{Position, Slot, Timeline, reading, writing};
 use crate::liveness::Liveness;
 use crate::program::{BlockId, Function, Instruction, Operand, OperandFlags, RegisterOperand, VirtualId};
@@ -17,6 +18,8 @@ pub struct Ranges {
     whole: SecondaryMap<VirtualId, PackedOption<RangeId>>,
     /// For a register that was split: the piece that serves each instruction.
     pieces: FxHashMap<(VirtualId, Position), RangeId>,
+    /// Where each of those waits between its pieces.
+    pub homes: FxHashMap<VirtualId, Home>,
 }
 
 impl Ranges {
@@ -25,6 +28,7 @@ impl Ranges {
             all: PrimaryMap::with_capacity(function.instructions.len()),
             whole: SecondaryMap::with_capacity(function.virtuals.len()),
             pieces: FxHashMap::default(),
+            homes: FxHashMap::default(),
         };
         let mut walk = Walk { function, ranges: &mut ranges, pending: Vec::new(), touched: Vec::new() };
         function.blocks.keys().rev().for_each(|block| walk.block(block, liveness, timeline));
@@ -39,7 +43,15 @@ impl Ranges {
 
     /// The first unit of the register that holds `register` for the instruction at `position`.
     pub fn place(&self, register: VirtualId, position: Position) -> Option<u16> {
-        self.serving(register, position)?.place
+        self.serving(register, position).map_or_else(|| self.resting_place(register), |range| range.place)
+    }
+
+    /// Where the value lies between blocks, if in a register.
+    pub fn resting_place(&self, register: VirtualId) -> Option<u16> {
+        match self.homes.get(&register) {
+            Some(&Home::Register(home)) => Some(home),
+            _ => self.all[self.whole(register)?].place,
+        }
     }
 
     /// The register's whole range or, if that was split, its piece at `position`.

@@ -3,8 +3,6 @@
 use std::iter::Peekable;
 use std::vec;
 
-use rustc_hash::FxHashMap;
-
 use super::clauses::Hold;
 use super::emit::{Direction, Emitter, operand};
 use super::range::runs;
@@ -13,12 +11,11 @@ use super::split::{self, Home, Traffic};
 use super::timeline::{Position, Timeline};
 use crate::liveness::Liveness;
 use crate::program::{BlockId, Function, InstId, Instruction, Operand, OperandFlags, Register, VirtualId};
-use crate::target::{Lanes, PhysicalRegister, Traits};
+use crate::target::{Lanes, PhysicalRegister};
 
 pub struct Rewriter<'a, 'b> {
     emitter: &'a mut Emitter<'b>,
     ranges: &'a Ranges,
-    homes: &'a FxHashMap<VirtualId, Home>,
     source: &'a Function,
     function: Function,
     traffic: Peekable<vec::IntoIter<(VirtualId, Traffic)>>,
@@ -32,23 +29,17 @@ fn part(place: u16, (lane, halves): (u16, u16)) -> PhysicalRegister {
 }
 
 impl<'a, 'b> Rewriter<'a, 'b> {
-    pub fn new(
-        emitter: &'a mut Emitter<'b>,
-        source: &'a Function,
-        ranges: &'a Ranges,
-        homes: &'a FxHashMap<VirtualId, Home>,
-        holds: Vec<Hold>,
-    ) -> Self {
+    pub fn new(emitter: &'a mut Emitter<'b>, source: &'a Function, ranges: &'a Ranges, holds: Vec<Hold>) -> Self {
         let mut traffic = Vec::new();
         for piece in ranges.all.values().filter(|range| range.place.is_some()) {
-            if let Some(register) = piece.register.filter(|register| homes.contains_key(register)) {
+            if let Some(register) = piece.register.filter(|register| ranges.homes.contains_key(register)) {
                 traffic.extend(split::traffic(&piece.mentions).into_iter().map(|step| (register, step)));
             }
         }
         traffic.sort_by_key(|(register, step)| (step.position, *register));
         let (traffic, holds) = (traffic.into_iter().peekable(), holds.into_iter().peekable());
         let function = Function { allocated: true, ..source.clone() };
-        Self { emitter, ranges, homes, source, function, traffic, holds, order: Vec::new() }
+        Self { emitter, ranges, source, function, traffic, holds, order: Vec::new() }
     }
 
     pub fn run(mut self, timeline: &Timeline, liveness: &Liveness) -> Function {
@@ -77,14 +68,15 @@ impl<'a, 'b> Rewriter<'a, 'b> {
             self.transfer(Direction::Reload, register, step.fetched, position);
         }
         self.replace_registers(id, position);
+        self.emitter.suit_files(&mut self.function[id]);
         if !traffic.iter().any(|&(register, _)| self.is_unused_constant(register, id, position)) {
-            self.expand(id);
+            self.order.push(id);
         }
         for &(register, step) in &traffic {
             self.transfer(Direction::Store, register, step.sent, position);
         }
         while let Some(hold) = self.holds.next_if(|hold| hold.after == position) {
-            if let Some(place) = self.whole_place(hold.register) {
+            if let Some(place) = self.ranges.resting_place(hold.register) {
                 let operands = runs(hold.lanes).map(|run| operand(part(place, run), OperandFlags::KILLED)).collect();
                 let kill = Instruction::new(self.emitter.opcodes.get("KILL"), operands);
                 self.add([kill]);
@@ -94,12 +86,8 @@ impl<'a, 'b> Rewriter<'a, 'b> {
 
     /// Whether this is a constant's definition, and every use repeats it.
     fn is_unused_constant(&self, register: VirtualId, id: InstId, position: Position) -> bool {
-        self.homes.get(&register) == Some(&Home::Constant(id))
+        self.ranges.homes.get(&register) == Some(&Home::Constant(id))
             && self.ranges.serving(register, position).is_some_and(|piece| piece.mentions.len() == 1)
-    }
-
-    fn whole_place(&self, register: VirtualId) -> Option<u16> {
-        self.ranges.all[self.ranges.whole(register)?].place
     }
 
     fn add(&mut self, code: impl IntoIterator<Item = Instruction>) {
@@ -119,52 +107,23 @@ impl<'a, 'b> Rewriter<'a, 'b> {
         }
     }
 
-    /// Places an instruction as the real ones that it stands for. The first keeps its id.
-    fn expand(&mut self, id: InstId) {
-        let instruction = &mut self.function[id];
-        let copy =
-            instruction.as_copy().and_then(|(to, from)| Some((to.as_physical()?, from.as_physical()?, from.is_read())));
-        match copy {
-            Some((to, from, true)) if to.first == from.first => {}
-            Some((to, from, true)) => {
-                let origin = instruction.origin;
-                let mut moves = self.emitter.copy(to, from).into_iter().map(|part| Instruction { origin, ..part });
-                if let Some(first) = moves.next() {
-                    *instruction = first;
-                    self.order.push(id);
-                }
-                self.add(moves);
-            }
-            Some((.., false)) => {
-                instruction.opcode = self.emitter.opcodes.get("KILL");
-                instruction.traits = instruction.opcode.traits;
-                self.order.push(id);
-            }
-            None => {
-                if instruction.is(Traits::MOVE_IMMEDIATE) {
-                    self.emitter.expand(instruction);
-                }
-                self.order.push(id);
-            }
-        }
-    }
-
     /// Moves lanes between a piece's register and its home.
     fn transfer(&mut self, direction: Direction, register: VirtualId, lanes: Lanes, position: Position) {
-        let (Some(&home), Some(place)) = (self.homes.get(&register), self.ranges.place(register, position)) else {
+        let (Some(&home), Some(place)) = (self.ranges.homes.get(&register), self.ranges.place(register, position))
+        else {
             return;
         };
         for run in runs(lanes) {
             let here = part(place, run);
             let code = match (home, direction) {
                 (Home::Slot(slot), _) => self.emitter.spill(direction, here, slot, run.0),
-                (Home::Register(home), Direction::Store) => self.emitter.copy(part(home, run), here),
-                (Home::Register(home), Direction::Reload) => self.emitter.copy(here, part(home, run)),
+                (Home::Register(home), Direction::Store) => vec![self.emitter.copy(part(home, run), here)],
+                (Home::Register(home), Direction::Reload) => vec![self.emitter.copy(here, part(home, run))],
                 (Home::Constant(_), Direction::Store) => Vec::new(),
                 (Home::Constant(definition), Direction::Reload) => {
                     let mut again = Instruction { origin: None, ..self.source[definition].clone() };
                     again.operands[0] = operand(here, OperandFlags::DEFINITION);
-                    self.emitter.expand(&mut again);
+                    self.emitter.suit_files(&mut again);
                     vec![again]
                 }
             };
@@ -174,10 +133,7 @@ impl<'a, 'b> Rewriter<'a, 'b> {
 
     fn add_live_ins(&mut self, block: BlockId, liveness: &Liveness) {
         for &(register, lanes) in liveness.live_in(block) {
-            let place = match self.homes.get(&register) {
-                Some(&Home::Register(home)) => Some(home),
-                _ => self.whole_place(register),
-            };
+            let place = self.ranges.resting_place(register);
             let parts = place.into_iter().flat_map(|place| runs(lanes).map(move |run| part(place, run)));
             self.function.blocks[block].live_ins.extend(parts);
         }

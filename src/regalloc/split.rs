@@ -23,10 +23,16 @@ pub struct Traffic {
     pub sent: Lanes,
 }
 
-/// One piece for each block that mentions the register.
-pub fn by_block(range: &LiveRange, timeline: &Timeline) -> Vec<LiveRange> {
-    let together = |a: &Mention, b: &Mention| timeline.block(a.position) == timeline.block(b.position);
-    range.mentions.chunk_by(together).map(|mentions| piece(range, mentions)).collect()
+/// One piece for each run of mentions in a block, apart from those that are `direct`, which use the home.
+pub fn by_block(range: &LiveRange, timeline: &Timeline, direct: impl Fn(&Mention) -> bool) -> Vec<LiveRange> {
+    let together =
+        |a: &Mention, b: &Mention| timeline.block(a.position) == timeline.block(b.position) && direct(a) == direct(b);
+    range
+        .mentions
+        .chunk_by(together)
+        .filter(|mentions| !direct(&mentions[0]))
+        .map(|mentions| piece(range, mentions))
+        .collect()
 }
 
 /// Two pieces, parted where the value lies idle longest; of equal gaps, the one nearest the middle.

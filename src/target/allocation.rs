@@ -40,6 +40,9 @@ pub struct FileRules {
     pub moves: IndexMap<String, MoveRule>,
     /// The instructions that spill from this file. The widest that fits is used.
     pub spills: Vec<SpillRule>,
+    /// Present where loads, stores and matrix instructions reach this file as well as its sister:
+    /// the part of a matrix opcode that asks for the sister, and goes when the result lies here.
+    pub stands_in_for: Option<String>,
     /// Pseudo-instructions, each with the opcode that it takes when it writes this file.
     pub expansions: IndexMap<String, String>,
 }

@@ -32,6 +32,10 @@ impl Contest {
             None => self.fixed.take(range, place),
         }
     }
+
+    pub fn leave(&mut self, range: &LiveRange, place: u16) {
+        self.holders.release(range, place);
+    }
 }
 
 /// Compared field by field; the least is chosen.
@@ -39,6 +43,17 @@ impl Contest {
 struct Cost {
     broken_hints: u32,
     heaviest: f32,
+}
+
+/// A range's offer for a place.
+#[derive(Clone, Copy)]
+struct Bid {
+    id: RangeId,
+    place: u16,
+    /// It must cost less than this.
+    limit: Option<Cost>,
+    /// The place is its hint, which beats the weight of any range that can still be split.
+    by_right: bool,
 }
 
 type Rivals = SmallVec<[RangeId; 8]>;
@@ -49,30 +64,40 @@ impl Assigner<'_> {
         let mut contest = self.contest.take().unwrap_or_else(|| self.open_contest());
         let mut best: Option<(u16, Cost, Rivals)> = None;
         for (index, &place) in hints.iter().chain(places).enumerate() {
-            if let Some((cost, rivals)) = self.price(&mut contest, id, place, best.as_ref().map(|best| best.1)) {
+            let bid = Bid { id, place, limit: best.as_ref().map(|best| best.1), by_right: false };
+            if let Some((cost, rivals)) = self.price(&mut contest, bid) {
                 best = Some((place, cost, rivals));
                 if index < hints.len() {
                     break;
                 }
             }
         }
-        if let Some((.., rivals)) = &best {
-            if self.histories[id].cascade == 0 {
-                contest.last_cascade += 1;
-                self.histories[id].cascade = contest.last_cascade;
-            }
-            for &rival in rivals {
-                let range = &mut self.ranges.all[rival];
-                if let Some(place) = range.place.take() {
-                    self.matrix.release(range, place);
-                    contest.holders.release(range, place);
-                }
-                self.histories[rival].cascade = self.histories[id].cascade;
-                self.enqueue(rival);
-            }
-        }
         self.contest = Some(contest);
-        best.map(|(place, ..)| place)
+        let (place, _, rivals) = best?;
+        self.evict(id, &rivals);
+        Some(place)
+    }
+
+    /// Clears a hinted place of ranges that do not want it themselves, however heavy they are.
+    pub(super) fn claim(&mut self, id: RangeId, place: u16) -> Option<u16> {
+        let mut contest = self.contest.take().unwrap_or_else(|| self.open_contest());
+        let limit = Some(Cost { broken_hints: 1, heaviest: 0.0 });
+        let price = self.price(&mut contest, Bid { id, place, limit, by_right: true });
+        self.contest = Some(contest);
+        self.evict(id, &price?.1);
+        Some(place)
+    }
+
+    fn evict(&mut self, id: RangeId, rivals: &[RangeId]) {
+        if let (0, Some(contest)) = (self.histories[id].cascade, &mut self.contest) {
+            contest.last_cascade += 1;
+            self.histories[id].cascade = contest.last_cascade;
+        }
+        for &rival in rivals {
+            self.unsettle(rival);
+            self.histories[rival].cascade = self.histories[id].cascade.max(self.histories[rival].cascade);
+            self.enqueue(rival);
+        }
     }
 
     fn open_contest(&self) -> Contest {
@@ -89,9 +114,10 @@ impl Assigner<'_> {
         contest
     }
 
-    /// What it costs to clear `place`, if that is allowed and cheaper than `best`.
-    /// Only a heavier range evicts, so evictions end.
-    fn price(&mut self, contest: &mut Contest, id: RangeId, place: u16, best: Option<Cost>) -> Option<(Cost, Rivals)> {
+    /// What it costs to clear the place, if that is allowed. Evictions end, because each raises its
+    /// victims' cascade numbers, or else is by an indivisible range that outweighs them.
+    fn price(&mut self, contest: &mut Contest, bid: Bid) -> Option<(Cost, Rivals)> {
+        let Bid { id, place, limit, by_right } = bid;
         let range = &self.ranges.all[id];
         let weight = *contest.weights[id].get_or_insert_with(|| self.weight(id));
         let is_urgent = weight >= INDIVISIBLE;
@@ -107,8 +133,9 @@ impl Assigner<'_> {
                 }
                 let theirs = *contest.weights[rival].get_or_insert_with(|| self.weight(rival));
                 cost.heaviest = cost.heaviest.max(theirs);
-                let is_dearer = |cost| best.is_some_and(|best| cost >= best);
-                if theirs >= weight || self.histories[rival].cascade >= cascade && !is_urgent || is_dearer(cost) {
+                let is_dearer = |cost| limit.is_some_and(|limit| cost >= limit);
+                let yields = theirs < weight || by_right && theirs < INDIVISIBLE;
+                if !yields || self.histories[rival].cascade >= cascade && !is_urgent || is_dearer(cost) {
                     return None;
                 }
                 let other = &self.ranges.all[rival];
@@ -117,7 +144,7 @@ impl Assigner<'_> {
                     return None;
                 }
                 // With a candidate in hand, LLVM moves one local range for another only if it has somewhere to go.
-                if best.is_some() && self.is_local(range) && self.is_local(other) {
+                if limit.is_some() && self.is_local(range) && self.is_local(other) {
                     self.matrix.first_free(other, &self.places.of(other.class))?;
                 }
                 rivals.push(rival);

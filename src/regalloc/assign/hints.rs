@@ -72,6 +72,14 @@ impl Assigner<'_> {
         self.wishes(range).iter().filter_map(|wish| self.wanted_place(wish)).collect()
     }
 
+    /// The fixed register that the range wants most.
+    pub(super) fn fixed_hint(&self, range: &LiveRange) -> Option<u16> {
+        match self.wishes(range).first()?.register {
+            Register::Physical(register) => Some(register.first),
+            Register::Virtual(_) => None,
+        }
+    }
+
     /// The place that the range wants most, if that is known by now.
     pub(super) fn first_hint(&self, range: &LiveRange) -> Option<u16> {
         self.wanted_place(self.wishes(range).first()?)
