@@ -39,7 +39,9 @@ impl History {
             self.marks[rule].push(Mark { register, producer, time: self.clock, slot: self.slots });
         }
         self.slots += 1;
-        self.previous = facts.kinds;
+        if facts.emits_code {
+            self.previous = facts.kinds;
+        }
     }
 
     pub fn idle(&mut self, states: u64) {
@@ -53,6 +55,10 @@ impl History {
     /// Forgets all but the last `slots` instructions and idle cycles.
     pub fn keep(&mut self, slots: u64) {
         self.remembered = self.remembered.max(self.slots.saturating_sub(slots));
+    }
+
+    pub fn clear(&mut self) {
+        self.marks.iter_mut().for_each(Vec::clear);
     }
 
     /// The wait states that must still pass before an instruction may issue.

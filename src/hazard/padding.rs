@@ -51,7 +51,12 @@ impl Padder<'_> {
         let table = self.table;
         let mut histories = self.histories_into(block);
         let mut passed = 0;
-        for &id in self.function.blocks[block].order.iter().filter(|&&id| table.facts(id).emits_code) {
+        for &id in &self.function.blocks[block].order {
+            if !table.facts(id).emits_code {
+                // It takes no time, but its definitions count as writes.
+                histories.iter_mut().for_each(|history| history.push(table, id));
+                continue;
+            }
             let missing = histories.iter().map(|history| history.missing(table, id));
             let states = missing.fold(self.clause.refuses(table, id).into(), u32::max);
             self.padding[id] = states;
@@ -93,7 +98,7 @@ impl Padder<'_> {
 
     /// Adds the end of a block to a path, and returns the states that the path then spans.
     fn extend(&self, path: &mut Vec<InstId>, mut passed: u64, block: BlockId) -> u64 {
-        for &id in self.function.blocks[block].order.iter().rev().filter(|&&id| self.table.facts(id).emits_code) {
+        for &id in self.function.blocks[block].order.iter().rev() {
             if passed >= self.reach {
                 break;
             }

@@ -55,7 +55,7 @@ impl Recognizer {
     pub fn reset(&mut self) {
         self.issued = None;
         self.idle(1);
-        self.history.keep(0);
+        self.history.clear();
     }
 
     fn missing(&self, id: InstId) -> u32 {

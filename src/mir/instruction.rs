@@ -87,6 +87,9 @@ impl<'a> Reader<'a, '_> {
             cursor.skip_to(b";");
         }
         while !cursor.at_end() && !matches!(cursor.peek(), Some(b':' | b'{')) {
+            if instruction.is(Traits::FENCE) && cursor.rest().starts_with("mmra") {
+                instruction.fenced_space = self.memory.fenced_space(*cursor);
+            }
             self.operand(cursor, &mut origin)?;
             if cursor.peek() == Some(b'/') {
                 cursor.skip_to(b",;:{");

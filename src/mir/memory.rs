@@ -105,6 +105,15 @@ impl<'a, 'b> Memory<'a, 'b> {
         Ok(access)
     }
 
+    /// The address space to which a fence's `mmra !N` limits it.
+    pub fn fenced_space(&self, mut cursor: Cursor) -> Option<u8> {
+        let node: u32 = cursor.eat("mmra !").then(|| cursor.number()).flatten()?;
+        let (_, space) = self.index.metadata.get(&node)?.split_once("!\"amdgpu-synchronize-as\"")?;
+        [("\"global\"", 1), ("\"local\"", 3)]
+            .into_iter()
+            .find_map(|(name, number)| space.contains(name).then_some(number))
+    }
+
     fn kind_and_size(&self, cursor: &mut Cursor<'a>, access: &mut Access) -> Result<()> {
         loop {
             if cursor.eat("(") {

@@ -33,6 +33,8 @@ pub struct Instruction {
     pub accesses: SmallVec<[Access; 1]>,
     /// Not empty only on a bundle's header.
     pub members: Vec<InstId>,
+    /// The one address space that a fence orders, where it does not order all.
+    pub fenced_space: Option<u8>,
     /// Absent on what a phase has added.
     pub origin: Option<Origin>,
 }
@@ -47,7 +49,8 @@ pub enum Directive {
 
 impl Instruction {
     pub fn new(opcode: Arc<Opcode>, operands: Vec<Operand>) -> Self {
-        Self { traits: opcode.traits, opcode, operands, accesses: SmallVec::new(), members: Vec::new(), origin: None }
+        let (accesses, members) = (SmallVec::new(), Vec::new());
+        Self { traits: opcode.traits, opcode, operands, accesses, members, fenced_space: None, origin: None }
     }
 
     pub fn class(&self) -> Class {

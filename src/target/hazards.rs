@@ -202,7 +202,7 @@ pub struct Distance {
     pub plus_passes: bool,
 }
 
-/// An instruction without registers.
+/// An instruction without explicit registers.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Insertion {
@@ -211,6 +211,9 @@ pub struct Insertion {
     /// Its operands.
     #[serde(default)]
     pub immediates: Vec<i64>,
+    /// A register that it reads implicitly.
+    #[serde(default)]
+    pub reads: Option<String>,
 }
 
 /// A hazard that outlasts nops.

@@ -19,15 +19,18 @@ impl<'a> Builder<'a> {
     }
 
     pub fn add_described(&mut self, function: &mut Function, insertion: &Insertion) -> InstId {
-        self.add(function, &insertion.opcode, insertion.immediates.iter().copied().map(Operand::Immediate).collect())
+        let immediates = insertion.immediates.iter().copied().map(Operand::Immediate);
+        let read = self.operand(insertion.reads.as_deref(), OperandFlags::IMPLICIT);
+        self.add(function, &insertion.opcode, immediates.chain(read).collect())
     }
 
     pub fn add_wait(&mut self, function: &mut Function, form: &WaitForm, immediate: u32) -> InstId {
-        let register = form.register.as_deref().and_then(|name| self.target.registers.physical(name));
-        let register = register.map(|register| {
-            let register = Register::Physical(register);
-            Operand::Register(RegisterOperand { register, lanes: 0, flags: OperandFlags::UNDEF })
-        });
+        let register = self.operand(form.register.as_deref(), OperandFlags::UNDEF);
         self.add(function, &form.opcode, register.into_iter().chain([Operand::Immediate(immediate.into())]).collect())
+    }
+
+    fn operand(&self, name: Option<&str>, flags: OperandFlags) -> Option<Operand> {
+        let register = Register::Physical(self.target.registers.physical(name?)?);
+        Some(Operand::Register(RegisterOperand { register, lanes: 0, flags }))
     }
 }

@@ -11,13 +11,13 @@ use super::scoreboard::{Scoreboard, Slot, Unfinished, slots_of};
 use super::sites::{Site, Sites};
 use super::transfers::Transfers;
 use crate::hazard::{Counters, Event, Kinds, Limits};
-use crate::program::{AccessFlags, Base, BlockId, Function, Instruction, OperandFlags};
+use crate::program::{AccessFlags, Base, BlockId, Function, InstId, Instruction, OperandFlags};
 use crate::target::{Counter, FileKind, Target, Traits};
 
 /// Tightens the wait of every site until no path needs more.
 pub fn settle(target: &Target, counters: &Counters, function: &Function, sites: &mut Sites) {
     let flow = Flow::new(function);
-    let mut walker = Walker::new(target, counters, function);
+    let mut walker = Walker::new(target, counters, function, sites);
     let mut entries: SecondaryMap<BlockId, Vec<Unfinished>> =
         SecondaryMap::with_default(vec![Unfinished::default(); walker.tracks.len()]);
     if let Some(&entry) = flow.order.first().filter(|_| !function.attributes.is_kernel) {
@@ -78,11 +78,12 @@ struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    fn new(target: &'a Target, counters: &Counters, function: &'a Function) -> Self {
+    fn new(target: &'a Target, counters: &Counters, function: &'a Function, sites: &Sites) -> Self {
         let hazards = &target.hazards;
         let events: Vec<_> = counters.events().zip((0..u64::BITS).map(|position| 1 << position)).collect();
         let shared = target.registers.unit_count().div_ceil(2);
-        let transfers = Transfers::new(function, shared + 1);
+        let transfers =
+            Transfers::new(function, sites.values().flatten().filter_map(|site| site.instruction), shared + 1);
         let track = |(counter, rules): (usize, &'a Counter)| {
             let own = || events.iter().filter(move |(event, _)| event.counter == counter);
             Track {
@@ -121,8 +122,8 @@ impl<'a> Walker<'a> {
             }
             let site = &mut sites[block][position];
             self.grant_requests(site);
-            if let Some(instruction) = instruction {
-                self.protect(instruction, site);
+            if let Some(id) = site.instruction {
+                self.protect(id, site);
             }
             self.apply(site.wait);
             if let Some(instruction) = instruction {
@@ -135,8 +136,12 @@ impl<'a> Walker<'a> {
         let mut limits = Limits::default();
         for (counter, Track { rules, board, .. }) in self.tracks.iter().enumerate() {
             let code = body.iter().flat_map(|&block| &sites[block]);
+            // A result that counts on several counters is put down to the first.
+            let is_unfinished = |register| {
+                self.tracks.iter().position(|track| track.board.age(slots_of(register)).is_some()) == Some(counter)
+            };
             if let Some(rule) = rules.hoisting.as_ref().filter(|_| board.unfinished() > 0)
-                && hoisting::pays(self.target, rule, self.function, board, code)
+                && hoisting::pays(self.target, rule, self.function, is_unfinished, code)
             {
                 limits.tighten(counter, 0);
             }
@@ -157,7 +162,8 @@ impl<'a> Walker<'a> {
     }
 
     /// Tightens the site's wait so that the instruction meets no unfinished operation.
-    fn protect(&mut self, instruction: &Instruction, site: &mut Site) {
+    fn protect(&mut self, id: InstId, site: &mut Site) {
+        let instruction = &self.function[id];
         let is_call = instruction.is(Traits::CALL);
         let is_access = instruction.is(Traits::LOAD | Traits::STORE);
         for (counter, track) in self.tracks.iter().enumerate().filter(|(_, track)| track.board.unfinished() > 0) {
@@ -179,7 +185,7 @@ impl<'a> Walker<'a> {
                 }
             }
         }
-        self.transfers.needed_by(self.function, instruction, |slot| self.await_slot(slot, &mut site.wait));
+        self.transfers.needed_by(self.target, self.function, id, |slot| self.await_slot(slot, &mut site.wait));
         for access in instruction.accesses.iter().filter(|access| access.flags.contains(AccessFlags::STORE)) {
             if let Some(position) = self.scalar_reads.iter().position(|&(base, _)| base == access.base) {
                 let (_, counter) = self.scalar_reads.swap_remove(position);

@@ -1,5 +1,6 @@
 //! What a fence asks of the counters and the caches.
 
+use super::{GLOBAL_SPACE, LOCAL_SPACE};
 use crate::hazard::Limits;
 use crate::program::{Function, Instruction};
 use crate::target::{Hazards, Insertion};
@@ -17,14 +18,11 @@ pub struct Expansion<'a> {
     pub invalidate: &'a [Insertion],
 }
 
-pub fn expand<'a>(hazards: &'a Hazards, _function: &Function, fence: &Instruction) -> Expansion<'a> {
+pub fn expand<'a>(hazards: &'a Hazards, function: &Function, fence: &Instruction) -> Expansion<'a> {
     let mut expansion = Expansion::default();
-    let scope = match fence.immediate(1) {
-        Some(0) => "singlethread",
-        Some(1) => "system",
-        _ => "workgroup",
-    };
-    let (local, global, across_spaces) = (true, true, true);
+    let (scope, across_spaces) = scope(function, fence);
+    let orders = |space| fence.fenced_space.is_none_or(|only| u32::from(only) == space);
+    let (local, global) = (orders(LOCAL_SPACE), orders(GLOBAL_SPACE));
     let Some(rule) = hazards.fences.get(scope) else { return expansion };
     let ordering = fence.immediate(0);
     let (acquires, releases) = (ordering != Some(RELEASE), ordering != Some(ACQUIRE));
@@ -41,4 +39,18 @@ pub fn expand<'a>(hazards: &'a Hazards, _function: &Function, fence: &Instructio
         expansion.invalidate = &rule.acquire;
     }
     expansion
+}
+
+/// The name of a fence's scope, and whether it orders one address space against another.
+fn scope<'a>(function: &'a Function, fence: &Instruction) -> (&'a str, bool) {
+    // Two scopes are built in and the module's own follow. Without a module, it is the usual one.
+    let name = match fence.immediate(1).and_then(|number| usize::try_from(number).ok()) {
+        Some(0) => "singlethread",
+        Some(1) | None => "system",
+        Some(number) => function.attributes.sync_scopes.get(number - 2).map_or("workgroup", String::as_str),
+    };
+    match name.strip_suffix("one-as") {
+        Some(prefix) => (prefix.strip_suffix('-').unwrap_or("system"), false),
+        None => (name, true),
+    }
 }

@@ -2,18 +2,17 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::scoreboard::{Scoreboard, slots_of};
 use super::sites::Site;
 use crate::hazard::Kinds;
 use crate::program::Function;
 use crate::target::{FileKind, Hoisting, PhysicalRegister, Target};
 
-/// `board` is the counter's state just before the loop whose code is `body`.
+/// `is_unfinished` speaks of the counter just before the loop whose code is `body`.
 pub fn pays<'a>(
     target: &Target,
     rule: &Hoisting,
     function: &Function,
-    board: &Scoreboard,
+    is_unfinished: impl Fn(PhysicalRegister) -> bool,
     body: impl Iterator<Item = &'a Site>,
 ) -> bool {
     let hazards = &target.hazards;
@@ -41,7 +40,7 @@ pub fn pays<'a>(
                 return false;
             }
             read.extend(register.units());
-            reads_unfinished |= board.age(slots_of(register)).is_some();
+            reads_unfinished |= is_unfinished(register);
         }
         if site.kinds.meets(loads) {
             loaded.extend(registers(true).flat_map(PhysicalRegister::units));

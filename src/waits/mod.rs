@@ -17,6 +17,11 @@ use crate::program::{Function, Operand};
 use crate::target::Target;
 use builder::Builder;
 
+// LLVM's numbers for a GPU's address spaces.
+const FLAT_SPACE: u32 = 0;
+const GLOBAL_SPACE: u32 = 1;
+const LOCAL_SPACE: u32 = 3;
+
 /// Dissolves the bundles of an allocated function, replaces its fences, and inserts the waits and
 /// nops that its order needs. Does nothing on a target whose hardware interlocks everything.
 pub fn insert(target: &Target, function: &mut Function) {

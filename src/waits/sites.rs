@@ -116,7 +116,8 @@ impl Collector<'_, '_> {
 /// Such an access must finish before the next instruction starts.
 fn is_volatile_in_vector_memory(instruction: &Instruction) -> bool {
     let has = |flag| instruction.accesses.iter().any(|access| access.flags.contains(flag));
-    instruction.is(Traits::BUFFER | Traits::FLAT) && has(AccessFlags::VOLATILE) && !has(AccessFlags::ATOMIC)
+    let is_atomic = has(AccessFlags::ATOMIC) || instruction.is(Traits::ATOMIC);
+    instruction.is(Traits::BUFFER | Traits::FLAT) && has(AccessFlags::VOLATILE) && !is_atomic
 }
 
 pub fn write_back(function: &mut Function, sites: &Sites, counters: &Counters, builder: &mut Builder) {

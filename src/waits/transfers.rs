@@ -1,34 +1,56 @@
 //! Transfers from global to local memory, which write no register and so are tracked by address.
 
-use super::scoreboard::Slot;
-use crate::program::{Function, Instruction};
-use crate::target::Traits;
+use indexmap::IndexMap;
 
-const FLAT_SPACE: u32 = 0;
-const LOCAL_SPACE: u32 = 3;
+use super::scoreboard::Slot;
+use super::{FLAT_SPACE, LOCAL_SPACE};
+use crate::alias::may_alias;
+use crate::program::{AccessFlags, Base, Function, InstId, Instruction, TagsId};
+use crate::target::{Target, Traits};
 
 pub struct Transfers {
     /// Every transfer writes this slot.
     pub any: Slot,
+    /// Transfers with the same alias scopes share one of the slots after it, and the first stands for all.
+    scoped: IndexMap<TagsId, InstId>,
 }
 
 impl Transfers {
-    pub fn new(_function: &Function, first_slot: Slot) -> Self {
-        Self { any: first_slot }
+    pub fn new(function: &Function, code: impl Iterator<Item = InstId>, first_slot: Slot) -> Self {
+        let mut scoped = IndexMap::new();
+        for id in code {
+            let has_scopes = |&tags: &TagsId| !function.memory.tags[tags].scopes.is_empty();
+            if let Some(tags) = destination_tags(&function[id]).filter(has_scopes) {
+                scoped.entry(tags).or_insert(id);
+            }
+        }
+        Self { any: first_slot, scoped }
     }
 
     pub fn end(&self) -> Slot {
-        self.any + 1
+        self.any + 1 + self.scoped.len()
     }
 
     pub fn written_by(&self, instruction: &Instruction) -> impl Iterator<Item = Slot> {
-        instruction.is(Traits::LDS_DMA).then_some(self.any).into_iter()
+        let own = destination_tags(instruction).and_then(|tags| self.scoped.get_index_of(&tags));
+        instruction.is(Traits::LDS_DMA).then_some(self.any).into_iter().chain(own.map(|index| self.any + 1 + index))
     }
 
-    pub fn needed_by(&self, _function: &Function, instruction: &Instruction, mut visit: impl FnMut(Slot)) {
-        let is_local = instruction.accesses.iter().any(|access| matches!(access.space, FLAT_SPACE | LOCAL_SPACE));
-        if is_local && !instruction.is(Traits::LDS_DMA) {
-            visit(self.any);
+    /// As in LLVM, an access with alias information waits for no transfer that lacks scopes.
+    pub fn needed_by(&self, target: &Target, function: &Function, id: InstId, mut visit: impl FnMut(Slot)) {
+        let accesses = function[id].accesses.iter().filter(|_| !function[id].is(Traits::LDS_DMA));
+        for access in accesses.filter(|access| matches!(access.space, FLAT_SPACE | LOCAL_SPACE)) {
+            if access.tags.is_some() && matches!(access.base, Base::Pointer(_)) {
+                let slots = self.scoped.values().zip(self.any + 1..);
+                slots.filter(|&(&first, _)| may_alias(target, function, id, first)).for_each(|(_, slot)| visit(slot));
+            } else {
+                visit(self.any);
+            }
         }
     }
+}
+
+fn destination_tags(instruction: &Instruction) -> Option<TagsId> {
+    let mut accesses = instruction.accesses.iter().filter(|_| instruction.is(Traits::LDS_DMA));
+    accesses.find(|access| access.flags.contains(AccessFlags::STORE) && access.space == LOCAL_SPACE)?.tags
 }

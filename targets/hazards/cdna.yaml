@@ -78,7 +78,7 @@ hazards:
       shared_out_of_order: true
       overwritten_by: plain_load
       drained_before: [return, invalidate]
-      hoisting: {loads: vmem_load, with: vmem}
+      hoisting: {loads: vmem_load, with: vector_access}
     lgkmcnt:
       source: SIInsertWaitcnts.cpp
       in_order: [lds_access, message]
@@ -93,5 +93,5 @@ hazards:
     agent: &beyond_the_workgroup
       local: [lgkmcnt]
       global: [vmcnt]
-      acquire: [{opcode: BUFFER_WBINVL1_VOL}]
+      acquire: [{opcode: BUFFER_WBINVL1_VOL, reads: exec}]
     system: *beyond_the_workgroup

@@ -10,7 +10,13 @@ hazards:
       producer: {kind: trans, operands: writes, files: [vector]}
       consumer: {kind: valu, operands: sources, files: [vector]}
       ends_after: {valu: 6, trans: 2, valu_drain: 1}
-      insert: {opcode: S_WAITCNT_DEPCTR, immediates: [0x0FFF]}
+      insert: {opcode: S_WAITCNT_DEPCTR, immediates: [0x0F9F]}
+    wmma_factor:
+      source: fixWMMAHazards
+      producer: {kind: wmma, operands: results}
+      consumer: {kind: wmma, operands: sources, roles: [source0, source1]}
+      ends_after: {valu: 1}
+      insert: {opcode: V_NOP_e32, reads: exec}
   counters:
     vmcnt:
       source: SIInsertWaitcnts.cpp
@@ -29,9 +35,9 @@ hazards:
     - {opcode: S_WAITCNT, soft: S_WAITCNT_soft, fields: {vmcnt: 0xFC00, expcnt: 0x7, lgkmcnt: 0x3F0}}
     - {opcode: S_WAITCNT_VSCNT, soft: S_WAITCNT_VSCNT_soft, register: sgpr_null, fields: {vscnt: 0x3F}}
   fences:
-    workgroup: {local: [lgkmcnt], global: [vmcnt, vscnt], acquire: [{opcode: BUFFER_GL0_INV}]}
+    workgroup: {local: [lgkmcnt], global: [vmcnt, vscnt], acquire: [{opcode: BUFFER_GL0_INV, reads: exec}]}
     agent: &beyond_the_workgroup
       local: [lgkmcnt]
       global: [vmcnt, vscnt]
-      acquire: [{opcode: BUFFER_GL1_INV}, {opcode: BUFFER_GL0_INV}]
+      acquire: [{opcode: BUFFER_GL1_INV, reads: exec}, {opcode: BUFFER_GL0_INV, reads: exec}]
     system: *beyond_the_workgroup

@@ -22,5 +22,5 @@ hazards:
           - {plus_passes: true}
   fences:
     system:
-      release: [{opcode: BUFFER_WBL2, immediates: [17]}]
-      acquire: [{opcode: BUFFER_INVL2}, {opcode: BUFFER_WBINVL1_VOL}]
+      release: [{opcode: BUFFER_WBL2, immediates: [17], reads: exec}]
+      acquire: [{opcode: BUFFER_INVL2, reads: exec}, {opcode: BUFFER_WBINVL1_VOL, reads: exec}]

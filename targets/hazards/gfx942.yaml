@@ -13,18 +13,17 @@ hazards:
       # The bit that selects the result's high half. On packed instructions the same bit means
       # something else and is usually set, and LLVM does not tell the two apart.
       - opcodes:
-          - "V_{PK,DOT2,DOT4,DOT8}_*"
-          - "V_{FMA,MAD}_MIX*"
+          - "V_{PK,DOT2,PACK,ASHR_PK,FMA_MIX,FMA_MIXLO,FMA_MIXHI}_*"
           - "V_{MAD,FMA,DIV_FIXUP}_?16_gfx9_e64"
-          - "V_{MIN3,MAX3,MED3,BITOP3}_?16_e64"
+          - "V_{MIN3,MAX3,MED3,BITOP3,MAD_I32,MAD_U32}_?16_e64"
           - "V_{ADD,SUB}_I16_e64"
-          - "V_CVT_{PK,SR}_{FP8,BF8,F16,BF16}_F32_e64"
-          - "V_CVT_SCALEF32_*"
-          - V_ASHR_PK_*
-        except: ["V_CVT_SCALEF32_{PK32,SR_PK32,2XPK16}_*"]
+          - "V_*_opsel*"
+          - "V_CVT_{PK_FP8,PK_BF8,SR,PKNORM,SCALEF32}_*"
+        except: [V_PK_FMAC_F16_e32, "V_CVT_SCALEF32_{PK32,SR_PK32,2XPK16}_*"]
         immediate: {at: 1, mask: 8}
-      - {opcodes: ["V_CVT_{,SCALEF32_}SR_{FP8,BF8}_*"], immediate: {at: 5, mask: 4}}
-      - {opcodes: ["V_CVT_SCALEF32_{,SR_}PK_FP4_*"]}
+      # Conversions that write one byte, or half of one.
+      - {opcodes: ["V_CVT_{SR,SCALEF32_SR}_{FP8,BF8}_*", V_CVT_SCALEF32_PK_FP4_*], immediate: {at: 5, mask: 4}}
+      - {opcodes: V_CVT_SCALEF32_SR_PK_FP4_*}
   wait_states:
     rules:
       store_data:
@@ -66,8 +65,8 @@ hazards:
         needs: [{states: 4}]
   fences:
     agent:
-      release: [{opcode: BUFFER_WBL2, immediates: [16]}]
-      acquire: [{opcode: BUFFER_INV, immediates: [16]}]
+      release: [{opcode: BUFFER_WBL2, immediates: [16], reads: exec}]
+      acquire: [{opcode: BUFFER_INV, immediates: [16], reads: exec}]
     system:
-      release: [{opcode: BUFFER_WBL2, immediates: [17]}]
-      acquire: [{opcode: BUFFER_INV, immediates: [17]}]
+      release: [{opcode: BUFFER_WBL2, immediates: [17], reads: exec}]
+      acquire: [{opcode: BUFFER_INV, immediates: [17], reads: exec}]

@@ -11,10 +11,3 @@ hazards:
     store_access:
       - {any: [buffer, image, flat], all: store, except: "*_RTN*"}
       - {opcodes: GLOBAL_WB*}
-  repairs:
-    wmma_factor:
-      source: fixWMMAHazards
-      producer: {kind: wmma, operands: results}
-      consumer: {kind: wmma, operands: sources, roles: [source0, source1]}
-      ends_after: {valu: 1}
-      insert: {opcode: V_NOP_e32}

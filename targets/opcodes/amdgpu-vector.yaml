@@ -84,6 +84,7 @@ opcodes:
       - {match: V_CMP*_e32, roles: [source0, source1]}
       - {match: [V_MOVRELD*, V_MOVRELSD*, V_NOP*, V_CLREXCP*, V_PIPEFLUSH*, V_PERMLANE*_SWAP_*], roles: []}
       - {match: "V_{ADDC,SUBB,SUBBREV}_U32_e64", roles: [result, result, source0, source1, source2]}
+      - {match: ["V_DOT?_*", "V_DOT?C_*_e64"], roles: [result, other, source0, other, source1, other, source2]}
       - {match: V_CNDMASK_B32_e64, roles: [result, other, source0, other, source1, source2]}
       - {match: "V_PERMLANE{,X}16_B32_e64", roles: [result, other, source0, other, source1, other, source2]}
       - {match: "V_{READ,READFIRST,WRITE}LANE_B32", roles: [result, source0, source1]}

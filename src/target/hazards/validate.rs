@@ -30,6 +30,8 @@ impl Hazards {
         }
         for (scope, fence) in &self.fences {
             names.counters(&["fences", scope], fence.local.iter().chain(&fence.global))?;
+            let mut insertions = fence.release.iter().chain(&fence.acquire);
+            insertions.try_for_each(|insertion| names.register(&["fences", scope], insertion.reads.as_ref()))?;
         }
         let is_awaited = |name| self.waits.iter().any(|form| !form.needs_all && form.fields.contains_key(name));
         match self.counters.keys().find(|&name| !is_awaited(name)) {
@@ -62,6 +64,7 @@ impl Names<'_> {
 
     fn repair(&self, path: &[&str], repair: &Repair) -> Checked {
         self.parties(path, &repair.producer, &repair.consumer)?;
+        self.register(&[path, &["insert"]].concat(), repair.insert.reads.as_ref())?;
         self.kinds(&[path, &["ends_after"]].concat(), repair.ends_after.keys())
     }
 
