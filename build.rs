@@ -1,39 +1,77 @@
-//! Embeds every file under `targets/` and `workloads/`.
+//! Embeds every file under `targets/` and `workloads/`, and each built-in target with its files already merged.
 
-use std::fmt::Write;
-use std::path::{Path, PathBuf};
+#[path = "src/target/merge.rs"]
+mod merge;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::{env, fs};
+
+use serde_json::{Map, Value};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
+/// Each file's text, by its path in its folder without the extension.
+type Files = BTreeMap<String, String>;
+
+fn collect(root: &Path, folder: &Path, files: &mut Files) -> Result<()> {
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         if path.is_dir() {
-            collect(&path, files)?;
+            collect(root, &path, files)?;
         } else if path.extension().is_some_and(|extension| extension == "yaml") {
-            files.push(path);
+            let name = path.strip_prefix(root)?.with_extension("").to_string_lossy().replace('\\', "/");
+            files.insert(name, fs::read_to_string(&path)?);
         }
     }
     Ok(())
 }
 
-fn main() -> Result<()> {
-    embed("targets")?;
-    embed("workloads")
+fn parse(text: &str) -> Result<Map<String, Value>> {
+    let mut tree: serde_yaml::Value = serde_yaml::from_str(text)?;
+    tree.apply_merge()?;
+    Ok(serde_json::from_value(serde_json::to_value(tree)?)?)
 }
 
-fn embed(folder: &str) -> Result<()> {
+/// Lays a file over `merged`, after all that it extends. A test holds this to what the loader does.
+fn add(files: &Files, name: &str, seen: &mut BTreeSet<String>, merged: &mut Value) -> Result<()> {
+    if !seen.insert(name.to_owned()) {
+        return Ok(());
+    }
+    let text = files.get(name).ok_or_else(|| format!("targets/{name}.yaml does not exist"))?;
+    let mut keys = parse(text).map_err(|error| format!("targets/{name}.yaml: {error}"))?;
+    let parents = match keys.shift_remove("extends") {
+        Some(Value::Array(parents)) => parents,
+        parent => parent.into_iter().collect(),
+    };
+    for parent in parents.iter().filter_map(Value::as_str) {
+        add(files, &merge::built_in_name(name, parent, |name| files.contains_key(name)), seen, merged)?;
+    }
+    merge::merge(merged, keys.into());
+    Ok(())
+}
+
+/// Writes a folder's `FILES`, followed by the code that `more` makes of them.
+fn embed(folder: &str, more: impl Fn(&Files) -> Result<String>) -> Result<()> {
     println!("cargo::rerun-if-changed={folder}");
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join(folder);
-    let mut files = Vec::new();
-    collect(&root, &mut files)?;
-    files.sort();
-    let mut code = String::from("const FILES: &[(&str, &str)] = &[\n");
-    for path in &files {
-        let name = path.strip_prefix(&root)?.with_extension("").to_string_lossy().replace('\\', "/");
-        writeln!(code, "({name:?}, {:?}),", fs::read_to_string(path)?)?;
-    }
-    code.push_str("];\n");
+    let mut files = Files::new();
+    collect(&root, &root, &mut files)?;
+    let code = format!("static FILES: &[(&str, &str)] = &{:?};\n{}", Vec::from_iter(&files), more(&files)?);
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join(format!("{folder}.rs")), code)?)
+}
+
+fn merged_targets(files: &Files) -> Result<String> {
+    let mut targets = Vec::new();
+    for name in files.keys().filter(|name| !name.contains('/')) {
+        let mut merged = Map::new().into();
+        add(files, name, &mut BTreeSet::new(), &mut merged)?;
+        targets.push((name, merged.to_string()));
+    }
+    Ok(format!("static MERGED: &[(&str, &str)] = &{targets:?};\n"))
+}
+
+fn main() -> Result<()> {
+    embed("targets", merged_targets)?;
+    embed("workloads", |_| Ok(String::new()))
 }

@@ -29,24 +29,30 @@ struct Place {
 
 impl Diagnostic {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), help: None, place: None, is_warning: false }))
+        Self(Box::new(Details { message: printable(&message.into()), help: None, place: None, is_warning: false }))
     }
 
     /// Points at a line, counted from 1.
     pub(crate) fn at(mut self, source: &Source, line: usize) -> Self {
         let text = source.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-        self.0.place = Some(Place { file: source.name.clone(), line, text: shorten(text) });
+        self.0.place = Some(Place { file: source.name.clone(), line, text: printable(&shorten(text)) });
         self
     }
 
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
-        self.0.help = Some(help.into());
+        self.0.help = Some(printable(&help.into()));
         self
     }
 
     /// Marks it as something that does not stop the run.
     pub(crate) fn warning(mut self) -> Self {
         self.0.is_warning = true;
+        self
+    }
+
+    /// Turns a warning into a refusal.
+    pub(crate) fn error(mut self) -> Self {
+        self.0.is_warning = false;
         self
     }
 
@@ -71,6 +77,11 @@ impl Diagnostic {
     }
 }
 
+/// Keeps the user's text from steering the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && !"\n\t".contains(letter), "\u{fffd}")
+}
+
 /// Cuts the user's text to what is worth showing.
 fn shorten(text: &str) -> String {
     match text.char_indices().nth(200) {
@@ -78,3 +89,6 @@ fn shorten(text: &str) -> String {
         None => text.to_owned(),
     }
 }
+
+#[cfg(test)]
+mod tests;

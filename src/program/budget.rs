@@ -206,3 +206,6 @@ impl Budget {
         self.occupancy_ceiling.min(self.scalar_waves(scalar)).min(self.vector_waves(vector))
     }
 }
+
+#[cfg(test)]
+mod tests;

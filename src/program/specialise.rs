@@ -1,8 +1,8 @@
-//! Choosing the timings that depend on an instruction's operands.
+//! Choosing the classes and timings that depend on an instruction's operands.
 
 use rustc_hash::FxHashMap;
 
-use super::{Function, Instruction, Operand, OperandFlags, Register, RegisterOperand};
+use super::{AccessFlags, Function, Instruction, Operand, OperandFlags, Register, RegisterOperand};
 use crate::target::{Condition, FileKind, Opcodes, Registers, Target};
 
 impl Function {
@@ -18,7 +18,10 @@ impl Function {
             }
             let Some(forms) = variants.get(name).filter(|forms| !forms.is_empty()) else { continue };
             let form = forms.iter().find(|(condition, _)| self.meets(instruction, condition, &target.registers));
-            self[id].opcode = form.map_or_else(|| opcodes.get(name), |(_, opcode)| opcode.clone());
+            let form = form.map_or_else(|| opcodes.get(name), |(_, opcode)| opcode.clone());
+            let instruction = &mut self[id];
+            instruction.traits ^= instruction.opcode.traits ^ form.traits;
+            instruction.opcode = form;
         }
     }
 
@@ -27,7 +30,17 @@ impl Function {
             let result = instruction.operands.first().and_then(Operand::register)?;
             self.shape(result, registers).filter(|&(kind, _)| kind != FileKind::Scalar)
         };
+        let accesses = |space, flag| {
+            instruction.accesses.iter().any(|access| access.space == space && access.flags.contains(flag))
+        };
+        let within = |count, [fewest, most]: [usize; 2]| (fewest..=most).contains(&count);
         match condition {
+            Condition::LoadsFrom(space) => accesses(*space, AccessFlags::LOAD),
+            Condition::StoresTo(space) => accesses(*space, AccessFlags::STORE),
+            Condition::Registers { results, sources } => {
+                let written = instruction.definitions().count();
+                within(written, *results) && within(instruction.registers().count() - written, *sources)
+            }
             Condition::VectorResult => vector_result().is_some(),
             Condition::WideVectorResult => vector_result().is_some_and(|(_, halves)| halves > 2),
             Condition::VectorSource => instruction
@@ -49,3 +62,6 @@ impl Function {
         Some((registers.files.get(usize::from(file.0))?.kind, halves))
     }
 }
+
+#[cfg(test)]
+mod tests;

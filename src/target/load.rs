@@ -24,6 +24,11 @@ fn built_in(name: &str) -> Option<Location> {
     found.map(|&(name, text)| Location::BuiltIn(name, text))
 }
 
+/// Drops the features from a name such as `gfx942:sramecc+:xnack-`.
+fn processor(reference: &str) -> &str {
+    reference.split(':').next().unwrap_or(reference).trim()
+}
+
 impl Location {
     /// A built-in's name wins over a file of the same name, which `./` still reaches.
     fn find(reference: &str, from: Option<&Self>) -> Result<Self> {
@@ -34,7 +39,7 @@ impl Location {
             }
             None => Path::new(""),
         };
-        let processor = reference.split(':').next().unwrap_or(reference).trim();
+        let processor = processor(reference);
         let path = folder.join(reference);
         match built_in(processor) {
             Some(location) => Ok(location),
@@ -142,12 +147,21 @@ fn set(mut value: &mut Value, key: &str, text: &str) -> Result<()> {
 impl Target {
     /// The names of the built-in targets.
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
-        FILES.iter().map(|&(name, _)| name).filter(|name| !name.contains('/'))
+        MERGED.iter().map(|&(name, _)| name)
     }
 
     /// Loads a built-in target or a file. Each override is a dotted key and a YAML value.
     pub fn load(name_or_path: &str, overrides: &[(String, String)]) -> Result<Self> {
-        Ok(Self::load_with_text(name_or_path, overrides)?.0)
+        match overrides.is_empty().then(|| Self::prebuilt(name_or_path)).flatten() {
+            Some(target) => Ok(target),
+            None => Ok(Self::load_with_text(name_or_path, overrides)?.0),
+        }
+    }
+
+    /// A built-in target as the build script merged it, which spares every run the parsing of YAML.
+    pub(super) fn prebuilt(reference: &str) -> Option<Self> {
+        let (_, json) = MERGED.iter().find(|(name, _)| name.eq_ignore_ascii_case(processor(reference)))?;
+        Self::new(serde_json::from_str(json).ok()?).ok()
     }
 
     /// Also gives the one file that says all that the target's files say together.

@@ -90,7 +90,7 @@ struct TargetFile {
     /// Ordered rules for the mnemonics in inline assembly.
     #[serde(default)]
     inline_asm: Vec<rules::Rule>,
-    /// Timings that depend on operands.
+    /// Classes and timings that depend on operands.
     #[serde(default)]
     variants: Vec<rules::Variant>,
     scheduling: Scheduling,
@@ -100,6 +100,11 @@ struct TargetFile {
 }
 
 impl Target {
+    /// The JSON Schema of a target file, once those that it `extends` are merged in.
+    pub(crate) fn schema() -> schemars::Schema {
+        schemars::schema_for!(TargetFile)
+    }
+
     fn new(file: TargetFile) -> Result<Self, Fault> {
         let TargetFile { name, description, triple, family, occupancy, hardware, hazards, lowering, .. } = file;
         occupancy.validate()?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::rules::Rules;
-use super::{Condition, Opcode, Target};
+use super::{Class, Condition, Opcode, Target};
 use crate::diagnostic::Diagnostic;
 
 #[derive(Clone, Debug)]
@@ -29,31 +29,30 @@ impl Opcodes {
         opcode
     }
 
-    /// `INLINEASM` as the target's rules see this text: the first word that one of them knows decides.
+    /// `INLINEASM` as the target's rules see this text. The first word that they know decides, but
+    /// plain arithmetic gives way to what follows, which it usually only prepares for.
     pub fn inline_asm(&mut self, text: &str) -> Arc<Opcode> {
-        let plain = self.get("INLINEASM");
+        let mut found = self.get("INLINEASM");
         if self.rules.inline_asm.is_empty() {
-            return plain;
+            return found;
         }
-        let text = text.replace("\\0A", " ").replace("\\09", " ");
         let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"._:".contains(letter));
         for word in words.filter(|word| word.starts_with(char::is_alphabetic)) {
             let resolve = || Arc::new(self.rules.resolve("INLINEASM", Some(word)));
             let opcode = self.assembly.entry(word.to_owned()).or_insert_with(resolve);
-            if opcode.class != plain.class {
-                return opcode.clone();
+            match opcode.class {
+                Class::InlineAsm => {}
+                Class::Valu => found = opcode.clone(),
+                _ => return opcode.clone(),
             }
         }
-        plain
+        found
     }
 
     /// The forms that an opcode takes under each condition on its operands; the first that holds decides.
     pub fn variants(&mut self, name: &str) -> Vec<(Condition, Arc<Opcode>)> {
-        let rules = self.rules.clone();
-        let form = |(condition, timing): (&Condition, _)| {
-            (condition.clone(), Arc::new(Opcode { timing, ..Opcode::clone(&self.get(name)) }))
-        };
-        rules.variants(name).map(form).collect()
+        let plain = self.get(name);
+        self.rules.variants(&plain).map(|(condition, form)| (condition.clone(), Arc::new(form))).collect()
     }
 
     /// One for each opcode so far that no rule knows, in order of name.

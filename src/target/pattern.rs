@@ -48,8 +48,26 @@ impl JsonSchema for Words {
 
 /// A glob such as `V_{EXP,LOG}_F32*`, or a list of globs of which any may match.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(transparent)]
+#[serde(try_from = "Words")]
 pub struct Pattern(Words);
+
+/// Matching may try every way through a glob's braces.
+const MAX_ALTERNATIVES: usize = 4096;
+
+impl TryFrom<Words> for Pattern {
+    type Error = String;
+
+    fn try_from(globs: Words) -> Result<Self, String> {
+        for glob in &globs.0 {
+            fast_glob::validate(glob).map_err(|error| format!("the pattern `{glob}` is malformed: {error}"))?;
+            let choices = glob.split('{').map(|rest| 1 + rest.bytes().filter(|&byte| byte == b',').count());
+            if choices.fold(1, usize::saturating_mul) > MAX_ALTERNATIVES {
+                return Err(format!("a pattern's braces may stand for at most {MAX_ALTERNATIVES} names"));
+            }
+        }
+        Ok(Self(globs))
+    }
+}
 
 impl Pattern {
     pub fn matches(&self, name: &str) -> bool {

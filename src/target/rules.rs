@@ -7,7 +7,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use super::timings::CompilerSection;
-use super::{Class, Opcode, Pattern, Role, Timing, Traits, Words};
+use super::{Class, Opcode, Pattern, Role, Traits, Words};
 use crate::yaml::Fault;
 
 /// What holds for the opcodes that match. The first rule to set a field or mention a trait decides it.
@@ -35,13 +35,17 @@ pub(super) struct Rule {
     cases: Vec<Rule>,
 }
 
-/// A timing that replaces an opcode's own where its operands meet a condition.
+/// What replaces an opcode's own description where its operands meet a condition.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Variant {
     #[serde(rename = "match")]
     pattern: Pattern,
     when: Condition,
+    class: Option<Class>,
+    /// Traits that it then lacks.
+    #[serde(default)]
+    without: Traits,
     timing: Words,
 }
 
@@ -57,6 +61,12 @@ pub enum Condition {
     VectorSource,
     /// One of the operands at these positions is an immediate of at most `value`.
     AtMost { operands: Vec<usize>, value: i64 },
+    /// It loads from this address space.
+    LoadsFrom(u32),
+    /// It stores to this address space.
+    StoresTo(u32),
+    /// The numbers of registers that it writes and reads lie within these bounds.
+    Registers { results: [usize; 2], sources: [usize; 2] },
 }
 
 #[derive(Debug)]
@@ -109,9 +119,11 @@ impl Rules {
         }
     }
 
-    pub fn variants(&self, name: &str) -> impl Iterator<Item = (&Condition, Timing)> {
-        let matching = self.variants.iter().filter(move |variant| variant.pattern.matches(name));
-        matching.map(|variant| (&variant.when, self.compiler.combine(&variant.timing)))
+    pub fn variants<'a>(&'a self, plain: &'a Opcode) -> impl Iterator<Item = (&'a Condition, Opcode)> {
+        self.variants.iter().filter(|variant| variant.pattern.matches(&plain.name)).map(|variant| {
+            let (class, traits) = (variant.class.unwrap_or(plain.class), plain.traits - variant.without);
+            (&variant.when, Opcode { class, traits, timing: self.compiler.combine(&variant.timing), ..plain.clone() })
+        })
     }
 
     pub fn validate(&self) -> Result<(), Fault> {

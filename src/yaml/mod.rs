@@ -121,3 +121,6 @@ fn plain_type(expected: &str) -> &str {
         _ => expected,
     }
 }
+
+#[cfg(test)]
+mod tests;
