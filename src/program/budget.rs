@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Attributes;
-use crate::target::{FileId, FileKind, OccupancyModel, PhysicalRegister, Target};
+use crate::target::{Accumulators, FileId, FileKind, OccupancyModel, PhysicalRegister, Target};
 
 /// Registers in use, by kind of file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -87,7 +87,7 @@ impl Budget {
             occupancy_ceiling,
             max_vector: 0,
             max_scalar: 0,
-            unified: model.accumulator_alignment.is_some(),
+            unified: matches!(model.accumulators, Accumulators::Unified(_)),
             addressable_vector: model.vector.per_wave,
             architected_vector: vector_file.map_or(0, |file| file.count.into()),
             granule: model.vector.granule,
@@ -133,7 +133,11 @@ impl Budget {
     /// The most vector registers and the most accumulators.
     fn split_vector(&self, attributes: &Attributes) -> (u32, u32) {
         let (all, file) = (self.max_vector, self.architected_vector);
-        let Some(alignment) = self.model.accumulator_alignment else { return (all, all) };
+        let alignment = match self.model.accumulators {
+            Accumulators::Absent => return (all, 0),
+            Accumulators::Separate => return (all, all),
+            Accumulators::Unified(alignment) => alignment.get().into(),
+        };
         let asked = numbers(attributes, &self.model.attributes.accumulators);
         let (fewest, most) = match asked.first() {
             Some(&fewest) => (fewest.min(file).next_multiple_of(alignment), asked.get(1).copied().unwrap_or(all)),
@@ -160,8 +164,9 @@ impl Budget {
 
     /// What a usage takes from the SIMD's vector registers.
     pub fn vector_total(&self, usage: Usage) -> u32 {
-        match self.model.accumulator_alignment {
-            Some(alignment) if usage.accumulator > 0 => {
+        match self.model.accumulators {
+            Accumulators::Unified(alignment) if usage.accumulator > 0 => {
+                let alignment = alignment.get().into();
                 usage.vector.div_ceil(alignment).saturating_mul(alignment).saturating_add(usage.accumulator)
             }
             _ => usage.vector.max(usage.accumulator),

@@ -31,7 +31,7 @@ pub use compiler::*;
 pub use hardware::*;
 pub use hazards::*;
 pub use lowering::*;
-pub use occupancy::OccupancyModel;
+pub use occupancy::{Accumulators, OccupancyModel};
 pub use opcode::*;
 pub use opcodes::Opcodes;
 pub use pattern::{Pattern, Words};

@@ -1,5 +1,7 @@
 //! How many waves fit on a SIMD, and how many registers each may then have.
 
+use std::num::NonZeroU8;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -33,11 +35,25 @@ pub struct OccupancyModel {
     pub vector: Pool,
     /// The scalar registers of a SIMD.
     pub scalar: ScalarPool,
-    /// Present where accumulators come out of the vector pool: they start at a multiple of this.
-    pub accumulator_alignment: Option<u32>,
+    /// Where accumulators come from.
+    #[serde(default)]
+    pub accumulators: Accumulators,
     /// The function attributes that set limits.
     #[serde(default)]
     pub attributes: LimitAttributes,
+}
+
+/// Where accumulators come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Accumulators {
+    /// There are none.
+    #[default]
+    Absent,
+    /// A second pool, like that of the vector registers.
+    Separate,
+    /// The vector pool, after the vector registers and at a multiple of this.
+    Unified(NonZeroU8),
 }
 
 /// Registers that a SIMD divides among its waves.
@@ -121,7 +137,6 @@ impl OccupancyModel {
             ("simds", self.simds),
             ("max_groups", self.max_groups),
             ("max_group_size", self.max_group_size),
-            ("accumulator_alignment", self.accumulator_alignment.unwrap_or(1)),
         ] {
             within(&["occupancy", key], value, 1, MAX_FIGURE)?;
         }

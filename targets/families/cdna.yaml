@@ -7,7 +7,7 @@ occupancy:
   max_groups: 16
   shared_bytes: 65536
   vector: {total: 512, granule: 8, per_wave: 512}
-  accumulator_alignment: 4
+  accumulators: {unified: 4}
   scalar:
     pool: {total: 800, granule: 16, per_wave: 112, trap: 16}
     addressable: 102

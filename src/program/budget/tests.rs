@@ -15,7 +15,8 @@ fn budget(target: &str, attributes: &str) -> Budget {
 }
 
 /// From llc 22, for a kernel that clobbers the given registers: the occupancy before scheduling and in
-/// the assembly, and the scalar, vector and accumulator registers that it may allocate.
+/// the assembly, and the scalar, vector and accumulator registers up to which it may allocate,
+/// counting those that it reserves.
 #[test]
 fn limits_are_those_of_llc() {
     for (target, attributes, [scalar, vector, accumulator], expected) in [
@@ -31,10 +32,10 @@ fn limits_are_those_of_llc() {
         ("gfx950", "size=256,256 waves-per-eu=8 num-vgpr=200 agpr-alloc=200", [77, 100, 10], [8, 4, 74, 0, 64]),
         ("gfx950", "size=100,256 waves-per-eu=3 lds-size=5000", [70, 4, 10], [8, 8, 102, 84, 84]),
         ("gfx950", "size=64,512 agpr-alloc=0", [85, 250, 10], [8, 1, 102, 256, 0]),
-        ("gfx1100", "size=100,128 waves-per-eu=4,5 lds-size=5000 num-sgpr=90", [20, 250, 0], [5, 5, 88, 256, 256]),
-        ("gfx1100", "size=64,192 waves-per-eu=7 lds-size=65536 num-vgpr=100", [70, 100, 0], [3, 3, 106, 241, 241]),
-        ("gfx1201", "size=64,128 waves-per-eu=5 lds-size=1024", [85, 60, 0], [16, 16, 106, 256, 256]),
-        ("gfx1201", "size=100,192 waves-per-eu=8,9 lds-size=5000 num-vgpr=64", [77, 60, 0], [9, 9, 106, 145, 145]),
+        ("gfx1100", "size=100,128 waves-per-eu=4,5 lds-size=5000 num-sgpr=90", [20, 250, 0], [5, 5, 88, 256, 0]),
+        ("gfx1100", "size=64,192 waves-per-eu=7 lds-size=65536 num-vgpr=100", [70, 100, 0], [3, 3, 106, 241, 0]),
+        ("gfx1201", "size=64,128 waves-per-eu=5 lds-size=1024", [85, 60, 0], [16, 16, 106, 256, 0]),
+        ("gfx1201", "size=100,192 waves-per-eu=8,9 lds-size=5000 num-vgpr=64", [77, 60, 0], [9, 9, 106, 145, 0]),
     ] {
         let budget = budget(target, attributes);
         let at_end = budget.final_occupancy(Usage { scalar, vector, accumulator });
