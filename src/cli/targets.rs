@@ -84,7 +84,8 @@ fn list(format: Format) -> Result<String> {
     if format == Format::Text {
         return Ok(targets.iter().map(|target| format!("{:9}{}\n", target.name, target.description)).collect());
     }
-    let entry = |target: &Target| json!({"name": target.name, "description": target.description, "triple": target.triple});
+    let entry =
+        |target: &Target| json!({"name": target.name, "description": target.description, "triple": target.triple});
     structured(&targets.iter().map(entry).collect(), format)
 }
 
