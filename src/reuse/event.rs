@@ -43,6 +43,8 @@ pub enum Use {
     Missing,
     /// Follows the event that gave the region counts other than its own.
     Stale(Box<Staleness>),
+    /// Follows the reuse of a result whose key left out something that it depends on.
+    WrongKey,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,7 +70,9 @@ pub struct Event {
     pub region: Option<RegionKey>,
     pub phase: Phase,
     pub kind: Use,
-    /// Steps done or, on reuse, spared. Each analysis counts its own kind of step.
+    /// How many like uses this stands for.
+    pub times: u64,
+    /// Steps done or, on reuse, spared, by all of them. Each analysis counts its own kind of step.
     pub work: u64,
 }
 
@@ -80,7 +84,7 @@ pub struct Tally {
     pub phase: Phase,
     pub computed: u64,
     pub reused: u64,
-    /// How many of those gave a region counts other than its own.
+    /// How many of those were another region's, or another pair's.
     pub stale: u64,
     pub work_done: u64,
     pub work_saved: u64,
@@ -89,7 +93,7 @@ pub struct Tally {
 /// The events' totals for each analysis and phase, in order of first appearance.
 pub fn summary(events: &[Event]) -> Vec<Tally> {
     let mut tallies = IndexMap::new();
-    for Event { analysis, phase, kind, work, .. } in events {
+    for Event { analysis, phase, kind, times, work, .. } in events {
         let tally = tallies.entry((analysis, phase)).or_insert_with(|| Tally {
             analysis: analysis.clone(),
             phase: *phase,
@@ -99,13 +103,13 @@ pub fn summary(events: &[Event]) -> Vec<Tally> {
             work_done: 0,
             work_saved: 0,
         });
-        let (times, total) = match kind {
+        let (count, total) = match kind {
             Use::Computed => (&mut tally.computed, &mut tally.work_done),
             Use::Reused => (&mut tally.reused, &mut tally.work_saved),
-            Use::Stale(_) => (&mut tally.stale, &mut 0),
+            Use::Stale(_) | Use::WrongKey => (&mut tally.stale, &mut 0),
             Use::Missing => continue,
         };
-        *times += 1;
+        *count = count.saturating_add(*times);
         *total = total.saturating_add(*work);
     }
     tallies.into_values().collect()

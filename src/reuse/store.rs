@@ -79,12 +79,21 @@ impl Store {
     }
 
     pub fn record(&mut self, analysis: &str, site: Site<'_>, kind: Use, work: u64) {
+        self.record_many(analysis, site, kind, 1, work);
+    }
+
+    /// One event for `times` uses, for an analysis that is asked too often to record each.
+    pub fn record_many(&mut self, analysis: &str, site: Site<'_>, kind: Use, times: u64, work: u64) {
+        if times == 0 {
+            return;
+        }
         self.events.push(Event {
             analysis: analysis.to_owned(),
             function: site.function.to_owned(),
             region: site.region,
             phase: site.phase,
             kind,
+            times,
             work,
         });
     }

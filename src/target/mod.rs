@@ -3,6 +3,7 @@
 //! Wherever a target file gives figures, a `source` key beside them cites their origin or says "estimate".
 
 mod allocation;
+mod analyses;
 mod compiler;
 mod hardware;
 mod hazards;
@@ -27,6 +28,7 @@ use serde::{Deserialize, Serialize};
 use crate::yaml::Fault;
 
 pub use allocation::*;
+pub use analyses::*;
 pub use compiler::*;
 pub use hardware::*;
 pub use hazards::*;
@@ -64,6 +66,7 @@ pub struct Target {
     pub hardware: HardwareModel,
     pub hazards: Hazards,
     pub lowering: Lowering,
+    pub analyses: Analyses,
     rules: Arc<rules::Rules>,
 }
 
@@ -97,6 +100,7 @@ struct TargetFile {
     hardware: HardwareModel,
     hazards: Hazards,
     lowering: Lowering,
+    analyses: Analyses,
 }
 
 impl Target {
@@ -128,6 +132,7 @@ impl Target {
             hardware,
             hazards,
             lowering,
+            analyses: file.analyses,
             rules,
         })
     }

@@ -73,3 +73,10 @@ occupancy:
     vector: amdgpu-num-vgpr
     scalar: amdgpu-num-sgpr
     accumulators: amdgpu-agpr-alloc
+
+analyses:
+  source: LLVM 22, AMDGPUTargetTransformInfo.h and SIISelLowering.cpp
+  inline_threshold: 225
+  inline_multiplier: 11
+  kernel_lifetime: true
+  indexed_addressing: shared

@@ -48,3 +48,10 @@ compiler:
     shared: {latency: 29, units: {Memory: 1}}
     global: {latency: 260, units: {Memory: 1}}
     branch: {latency: 8, units: {Branch: 1}}
+
+analyses:
+  source: LLVM 22, NVPTXTargetTransformInfo.h
+  inline_threshold: 225
+  inline_multiplier: 11
+  kernel_lifetime: true
+  indexed_addressing: nowhere

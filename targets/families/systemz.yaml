@@ -102,3 +102,11 @@ compiler:
     alone_3: {micro_ops: 9, begins_group: true, ends_group: true}
     # A register that is not needed until the memory operand has arrived
     late_read: {read_delay: -4}
+
+analyses:
+  source: LLVM 22, SystemZTargetTransformInfo.cpp
+  inline_threshold: 225
+  inline_multiplier: 1
+  inline_bonus: {most: 1000, uses: 10, callee_instructions: 200, per_access: 50}
+  kernel_lifetime: false
+  indexed_addressing: everywhere
