@@ -17,7 +17,7 @@ use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::kernel::Module;
 use crate::yaml::Document;
 
-pub use generate::{Attention, Gemm, Generator, Random};
+pub use generate::{Attention, Gemm, Generator, Random, large_module};
 pub use write::{statement_text, to_yaml};
 
 include!(concat!(env!("OUT_DIR"), "/workloads.rs"));

@@ -2,6 +2,7 @@
 
 mod attention;
 mod gemm;
+mod large;
 mod random;
 
 use std::fmt::Display;
@@ -17,6 +18,7 @@ use crate::yaml::{self, Fault};
 
 pub use attention::Attention;
 pub use gemm::Gemm;
+pub use large::large_module;
 pub use random::Random;
 
 /// Generators share work out as if every wave had this many threads.

@@ -1,0 +1,101 @@
+//! Straight-line strength reduction: a sum, product or address is rewritten as an earlier one plus a bump.
+
+mod candidate;
+mod index;
+mod rename;
+mod rewrite;
+mod search;
+#[cfg(test)]
+mod tests;
+
+use serde::Serialize;
+
+use super::symbols::Symbols;
+use super::{BasisSearch, Results, site};
+use crate::kernel::{Argument, Expression, Function, Module};
+use crate::reuse::{Store, Use};
+use crate::target::Analyses;
+use candidate::Finder;
+use rewrite::Bump;
+use search::{Known, Search, Work};
+
+/// The most bases that the searches of one function visit.
+const MAX_BASES: u64 = 20_000_000;
+
+/// `value` is now computed as `basis + bump`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Rewrite {
+    pub function: String,
+    pub line: u32,
+    pub value: String,
+    pub basis: String,
+    pub bump: String,
+}
+
+pub fn run(module: &mut Module, model: &Analyses, variant: BasisSearch, store: &mut Store, results: &mut Results) {
+    for id in module.functions.keys() {
+        let mut renamed = rename::with_single_assignments(&module.functions[id]);
+        let function = &renamed;
+        let (mut finder, mut known) = (Finder::new(module, function), Known::default());
+        let (mut work, mut searches, mut left, mut bumps) = (Work::default(), 0, 0, Vec::new());
+        Symbols::walk(function, |symbols, operation| {
+            let mut candidates = finder.candidates(symbols, operation);
+            for candidate in &mut candidates {
+                known.offer_stride(candidate, &finder);
+                if !candidate.seeks_basis(model.indexed_addressing) {
+                    continue;
+                }
+                if work.bases > MAX_BASES {
+                    left += 1;
+                    continue;
+                }
+                searches += 1;
+                candidate.link =
+                    Search { variant, known: &known, symbols, finder: &finder, candidate, work: &mut work }.run();
+            }
+            // Of two readings that cost the same, LLVM takes the second.
+            let linked = candidates.iter().rev().filter_map(|candidate| Some((candidate, candidate.link?)));
+            if let Some((best, link)) = linked.min_by_key(|(candidate, link)| candidate.cost_from(*link)) {
+                let ((factor, value), basis) = (best.bump(link), known.candidates[link.basis].result);
+                bumps.push(Bump { operation, result: best.result, form: best.form, basis, factor, value }.folded());
+            }
+            candidates.into_iter().for_each(|candidate| known.add(candidate, variant));
+        });
+        if left > 0 {
+            results.stopped.push(format!(
+                "strength reduction left {left} candidates of `{}` at its limit of {MAX_BASES} bases; \
+                 the variant `indexed` visits far fewer",
+                function.name
+            ));
+        }
+        store.record_many("basis-search", site(function), Use::Computed, searches, work.differences);
+        results.rewrites.extend(bumps.iter().map(|bump| describe(function, bump)));
+        let mut removed = 0;
+        if !bumps.is_empty() {
+            removed = rewrite::apply(&mut renamed, &bumps);
+            module.functions[id] = renamed;
+        }
+        results.count([
+            ("candidates", known.candidates.len() as u64),
+            ("bases-visited", work.bases),
+            ("candidate-basis-differences", work.differences),
+            ("rewrites", bumps.len() as u64),
+            ("operations-removed", removed),
+        ]);
+    }
+}
+
+fn describe(function: &Function, bump: &Bump) -> Rewrite {
+    let name = |value| function.values[value].name.as_str();
+    let step = match bump.value {
+        Argument::Constant(constant) => constant.into(),
+        value => Expression::term(bump.factor, value.part().map(|part| part.value)),
+    };
+    Rewrite {
+        function: function.name.clone(),
+        line: function[bump.operation].line,
+        value: name(bump.result).to_owned(),
+        basis: name(bump.basis).to_owned(),
+        bump: step.text(name),
+    }
+}
