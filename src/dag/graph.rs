@@ -73,12 +73,13 @@ pub struct Node {
 #[derive(Clone, Debug)]
 pub struct Dag {
     nodes: PrimaryMap<NodeId, Node>,
+    clusters: u32,
 }
 
 impl Dag {
     pub fn new(instructions: impl IntoIterator<Item = InstId>, boundary: Option<InstId>) -> Self {
         let instructions = instructions.into_iter().map(Some).chain([boundary]);
-        Self { nodes: instructions.map(|instruction| Node { instruction, ..Node::default() }).collect() }
+        Self { nodes: instructions.map(|instruction| Node { instruction, ..Node::default() }).collect(), clusters: 0 }
     }
 
     /// The number of instructions; the exit node is not one.
@@ -98,6 +99,50 @@ impl Dag {
     /// Every node but the exit, with its instruction.
     pub fn instructions(&self) -> impl DoubleEndedIterator<Item = (NodeId, InstId)> {
         self.ids().filter_map(|node| Some((node, self[node].instruction?)))
+    }
+
+    /// Every node, the exit included, each after all of its predecessors.
+    pub fn topological_order(&self) -> Vec<NodeId> {
+        let mut waiting: Vec<usize> = self.nodes.values().map(|node| node.predecessors.len()).collect();
+        let mut order = Vec::with_capacity(waiting.len());
+        order.extend(self.nodes.keys().filter(|node| waiting[node.0 as usize] == 0));
+        let mut visited = 0;
+        while let Some(&node) = order.get(visited) {
+            visited += 1;
+            for edge in &self[node].successors {
+                waiting[edge.node.0 as usize] -= 1;
+                if waiting[edge.node.0 as usize] == 0 {
+                    order.push(edge.node);
+                }
+            }
+        }
+        order
+    }
+
+    pub fn has_edge(&self, from: NodeId, to: NodeId) -> bool {
+        let (outgoing, incoming) = (&self[from].successors, &self[to].predecessors);
+        let (edges, other) = if outgoing.len() < incoming.len() { (outgoing, to) } else { (incoming, from) };
+        edges.iter().any(|edge| edge.node == other)
+    }
+
+    pub fn new_cluster(&mut self) -> u32 {
+        self.clusters += 1;
+        self.clusters
+    }
+
+    /// Gives each edge between two nodes a new latency.
+    pub fn retime(&mut self, from: NodeId, to: NodeId, latency: impl Fn(&Edge) -> u32) {
+        let retime = |edges: &mut [Edge], other: NodeId| {
+            edges.iter_mut().filter(|edge| edge.node == other).for_each(|edge| edge.latency = latency(edge));
+        };
+        retime(&mut self[from].successors, to);
+        retime(&mut self[to].predecessors, from);
+    }
+
+    /// As [`Self::order`], without the search for a twin.
+    pub fn append(&mut self, from: NodeId, to: NodeId, reason: Reason, latency: u32) {
+        self[from].successors.push(Edge { node: to, reason, latency, register: None });
+        self[to].predecessors.push(Edge { node: from, reason, latency, register: None });
     }
 
     /// Adds an edge without a register. The caller sees to it that no cycle closes.

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use crate::program::{BlockId, RegionKey};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::program::{BlockId, Directive, Function, InstId, Instruction, RegionKey, RegisterOperand};
+use crate::target::{PhysicalRegister, Target, Traits};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Region {
@@ -10,4 +14,74 @@ pub struct Region {
     pub block: BlockId,
     /// Positions in the block's order. The boundary that ends the region, if any, is at `span.end`.
     pub span: Range<usize>,
+}
+
+impl Region {
+    pub fn instructions<'f>(&self, function: &'f Function) -> &'f [InstId] {
+        &function.blocks[self.block].order[self.span.clone()]
+    }
+
+    pub fn boundary(&self, function: &Function) -> Option<InstId> {
+        function.blocks[self.block].order.get(self.span.end).copied()
+    }
+
+    /// Whether it holds a directive that makes groups.
+    pub fn has_groups(&self, function: &Function) -> bool {
+        let mut directives = self.instructions(function).iter().filter_map(|&id| function[id].directive());
+        directives.any(|directive| !matches!(directive, Directive::Barrier { .. }))
+    }
+
+    /// Installs a new order of its instructions. A debug instruction follows the one that it followed.
+    pub fn reorder(&self, function: &mut Function, order: &[InstId]) {
+        let old = self.instructions(function);
+        let mut new = Vec::with_capacity(old.len());
+        if order.len() == old.len() {
+            new.extend_from_slice(order);
+        } else {
+            let mut followers = FxHashMap::default();
+            for run in old.chunk_by(|_, &next| function[next].is_debug()) {
+                if function[run[0]].is_debug() {
+                    new.extend_from_slice(run);
+                } else {
+                    followers.insert(run[0], run);
+                }
+            }
+            new.extend(order.iter().filter_map(|id| followers.get(id).copied()).flatten());
+        }
+        function.blocks[self.block].order.splice(self.span.clone(), new);
+    }
+}
+
+/// A block's regions from top to bottom, apart from those with nothing but debug instructions.
+pub fn regions(target: &Target, function: &Function, block: BlockId) -> Vec<Region> {
+    let names = &target.compiler.scheduling.boundary_registers;
+    let guarded: SmallVec<[PhysicalRegister; 2]> =
+        names.iter().filter_map(|name| target.registers.physical(name)).collect();
+    let order = &function.blocks[block].order;
+    let ends = (0..order.len()).filter(|&position| is_boundary(&function[order[position]], &guarded));
+    let mut key = RegionKey { block: function.blocks[block].number, strategies_above: 0 };
+    let mut regions = Vec::new();
+    let mut start = 0;
+    for end in ends.chain([order.len()]) {
+        let inside = || order[start..end].iter().map(|&id| &function[id]);
+        if inside().any(|instruction| !instruction.is_debug()) {
+            regions.push(Region { key, block, span: start..end });
+        }
+        let strategies = inside().filter(|found| matches!(found.directive(), Some(Directive::Strategy { .. })));
+        key.strategies_above += strategies.count() as u32;
+        start = end + 1;
+    }
+    regions
+}
+
+/// All regions as LLVM visits them: blocks in layout order, each from its last region to its first.
+pub fn regions_in_visiting_order(target: &Target, function: &Function) -> Vec<Region> {
+    function.blocks.keys().flat_map(|block| regions(target, function, block).into_iter().rev()).collect()
+}
+
+fn is_boundary(instruction: &Instruction, guarded: &[PhysicalRegister]) -> bool {
+    let mut written = instruction.definitions().filter_map(RegisterOperand::as_physical);
+    instruction.is(Traits::CALL | Traits::TERMINATOR | Traits::BOUNDARY)
+        || instruction.directive() == Some(Directive::Barrier { mask: 0 })
+        || written.any(|register| guarded.iter().any(|guard| guard.overlaps(register)))
 }

@@ -3,6 +3,220 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Pattern;
+
+/// How a target is scheduled.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Scheduling {}
+pub struct Scheduling {
+    /// The scheduler before register allocation.
+    pub pre_ra: Pass,
+    /// The scheduler after register allocation.
+    pub post_ra: Pass,
+    /// The stages that may take a region again before allocation, in order.
+    pub reentry: Vec<Stage>,
+    /// How register pressure steers the scheduler before allocation.
+    pub pressure: PressureModel,
+    /// An instruction that writes one of these registers ends a region.
+    pub boundary_registers: Vec<String>,
+    /// Whether parts of a virtual register have dependences and lifetimes of their own.
+    pub track_lanes: bool,
+    /// A queue of ready instructions holds no more than this; the others wait as if blocked.
+    pub ready_limit: usize,
+    /// At this many tracked accesses, the later half is put behind an artificial fence.
+    pub access_limit: usize,
+    /// The figures of the `fence_latency` mutation.
+    pub fences: Fences,
+    /// The opcodes of the `pair_dual_issue` mutation.
+    pub dual_issue: DualIssue,
+    /// Instructions whose result depends on which lanes are active, and so are never sunk.
+    pub lane_dependent: Pattern,
+}
+
+/// One list scheduler.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pass {
+    /// What picks the next instruction.
+    pub picker: Picker,
+    /// The end, or ends, from which the order grows.
+    pub direction: Direction,
+    /// The first of these that tells two ready instructions apart decides between them.
+    pub rules: Vec<Rule>,
+    /// If not empty, instructions that wait for a unit compete too, by these rules alone.
+    pub pending_rules: Vec<Rule>,
+    /// Applied to each graph, in order.
+    pub mutations: Vec<Mutation>,
+    /// Whether `iglp_opt` or `sched_group_barrier` in a region switches the other mutations off.
+    pub directives_exclude_mutations: bool,
+    /// Whether they then stay off for the rest of the function, as after allocation in LLVM 22.
+    pub exclusion_persists: bool,
+}
+
+/// What picks the next instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Picker {
+    /// The pass's `rules`.
+    #[default]
+    Rules,
+    /// The cost of breaking a decoder group, as on SystemZ after allocation.
+    DecoderGroups,
+    /// Nothing: the pass is skipped.
+    Off,
+}
+
+/// The end, or ends, from which an order grows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    /// From the first instruction on.
+    #[default]
+    TopDown,
+    /// From the last instruction back.
+    BottomUp,
+    /// From whichever end has the better candidate.
+    Both,
+}
+
+/// A reason to prefer one ready instruction to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    /// Keep copies next to the physical register that they serve.
+    PhysicalRegister,
+    /// Stay within the registers that exist.
+    ExcessPressure,
+    /// Stay within the registers that keep the occupancy, or below the worst pressure so far.
+    CriticalPressure,
+    /// Shorten the longest path, in a loop whose iterations cannot overlap enough to hide it.
+    LoopLatency,
+    /// Wait less for operands.
+    Stall,
+    /// Continue the cluster that was just begun.
+    Cluster,
+    /// Break fewer weak edges.
+    WeakEdges,
+    /// Stay below the pressure of the original order.
+    RegionPressure,
+    /// Spare the unit that limits this end.
+    CriticalUnit,
+    /// Use the unit that limits the rest of the region.
+    DemandedUnit,
+    /// Shorten the longest path, if it limits the region.
+    Latency,
+    /// Keep the original order.
+    Order,
+}
+
+/// A change to the dependence graph before it is scheduled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mutation {
+    /// Keep loads from neighbouring addresses together.
+    ClusterLoads,
+    /// Keep stores to neighbouring addresses together.
+    ClusterStores,
+    /// The order that directives ask for.
+    Iglp,
+    /// Keep a carry or mask next to its user.
+    FuseConditions,
+    /// Keep together two instructions that can issue as one.
+    PairDualIssue,
+    /// Make loads look slow to a fence, and a barrier's signal to its wait.
+    FenceLatency,
+    /// Order the users of a copy's two registers so that both can be one.
+    ConstrainCopies,
+}
+
+/// One pass over a function's regions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// Every region, once, before allocation.
+    Initial,
+    /// Regions under high pressure, without clusters and with tighter limits.
+    Unclustered,
+    /// Regions under high pressure, once the function has lost occupancy anyway.
+    LowOccupancy,
+    /// Regions that gain from sinking cheap definitions to their one use.
+    Rematerialize,
+    /// Every region, once, after allocation.
+    PostRa,
+}
+
+/// How register pressure steers the scheduler.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PressureModel {
+    /// If present, limits follow from the occupancy, and an order that loses it is reverted.
+    pub occupancy: Option<OccupancyMargins>,
+    /// What is counted. A later set is the safer one to raise.
+    pub sets: Vec<PressureSet>,
+    /// Smaller regions are scheduled without regard to pressure.
+    pub smallest_region: usize,
+}
+
+/// The constants of scheduling for occupancy.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OccupancyMargins {
+    /// Registers taken off each limit.
+    pub margin: u16,
+    /// Further registers taken off in the `unclustered` stage.
+    pub unclustered_margin: u16,
+    /// Vector registers count as in excess only from this close to their limit.
+    pub vector_lookahead: u16,
+    /// A memory-bound function may drop to this many waves.
+    pub memory_bound_waves: u16,
+    /// Percentage points of stall by which the `unclustered` stage may make a region worse.
+    pub stall_allowance: u16,
+    /// Spilled scalar registers that fit into one vector register.
+    pub wave_size: u16,
+}
+
+/// Registers that are counted together.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PressureSet {
+    /// Counts the registers of this file, but no class that may also live in another.
+    pub file: String,
+    /// If not empty, counts only virtual registers of these classes.
+    pub classes: Vec<String>,
+    /// If not empty, counts only these physical registers.
+    pub physical: Pattern,
+    /// Special registers that count too.
+    pub also: Vec<String>,
+    /// Counts each half of a register, rather than each register.
+    pub by_halves: bool,
+    /// Above this the set is in excess, unless limits follow from the occupancy.
+    pub limit: u16,
+}
+
+/// Latencies that exist only to keep instructions apart.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Fences {
+    /// From a load to a fence.
+    pub load_latency: u16,
+    /// From a barrier's signal to its wait.
+    pub signal_latency: u16,
+    /// Fences of these scopes add nothing.
+    pub narrow_scopes: Vec<String>,
+}
+
+/// Pairs of vector instructions that can issue as one.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct DualIssue {
+    /// Opcodes that can be either half of a pair.
+    pub either: Pattern,
+    /// Opcodes that can be the second half only.
+    pub second: Pattern,
+    /// Opcodes with a literal that is never inline.
+    pub with_literal: Pattern,
+    /// Two of these may read from the same bank.
+    pub shared_sources: Pattern,
+    /// For the result and each source, the number of register banks; the halves need different ones.
+    pub banks: Vec<u16>,
+}
