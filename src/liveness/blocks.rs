@@ -2,11 +2,9 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::ended_lanes;
+use super::{Live, ended_lanes};
 use crate::program::{BlockId, Function, VirtualId};
 use crate::target::Lanes;
-
-type Live = Vec<(VirtualId, Lanes)>;
 
 /// A lane is live where a read lies ahead and a write lies behind. Reordering a block changes neither.
 #[derive(Clone, Debug, Default)]
