@@ -9,3 +9,6 @@ compiler:
   timings:
     trans: {units: {TransVALU: null, VALU: 1}}
     double_trans: {units: {TransVALU: null}}
+
+scheduling:
+  dual_issue: {shared_sources: V_MOV_B32_e32}

@@ -1,7 +1,7 @@
 version: 1
 name: gfx908
 description: AMD CDNA 1 (MI100)
-extends: [families/cdna, scheduling/cdna, allocation/gfx908, hardware/gfx908, hazards/gfx908, lowering/gfx908]
+extends: [families/cdna, scheduling/amdgpu, allocation/gfx908, hardware/gfx908, hazards/gfx908, lowering/gfx908]
 
 occupancy:
   max_waves: 10

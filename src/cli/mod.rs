@@ -1,10 +1,61 @@
 //! Arguments, files, exit codes and progress.
 
+mod arguments;
+mod output;
+mod run;
+mod schedule;
 mod targets;
 
 use std::process::ExitCode;
 
+use clap::{Parser, Subcommand};
+
+use crate::diagnostic::Result;
+
+/// Predicts, explains and tunes LLVM's instruction scheduling of GPU kernels.
+#[derive(Parser)]
+#[command(name = "schedlab", version, max_term_width = 110)]
+#[command(after_help = "Example:\n  schedlab run km_kn_mn --target gfx942\n\n\
+Exit status: 0 when done, 1 when --check found something, 2 on bad input or usage.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Schedule(schedule::Schedule),
+    /// List, show and check machine models
+    #[command(subcommand, after_help = "Example:\n  schedlab targets show gfx942")]
+    Targets(targets::Command),
+}
+
+/// How a command ended, if it had no error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Done = 0,
+    /// `--check` was given, and something was found.
+    Found = 1,
+}
+
+impl Command {
+    fn execute(self) -> Result<Status> {
+        match self {
+            Self::Run(command) => command.execute(),
+            Self::Schedule(command) => command.execute(),
+            Self::Targets(command) => output::Output::Standard.write(&command.run()?).map(|()| Status::Done),
+        }
+    }
+}
+
 /// Runs the `schedlab` command with the process's arguments.
 pub fn main() -> ExitCode {
-    ExitCode::from(2)
+    match Arguments::parse().command.execute() {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) => {
+            output::complain([&error]);
+            ExitCode::from(2)
+        }
+    }
 }

@@ -1,1 +1,61 @@
-//! The order of analyses, phases and stages, and their outcome.
+//! The order of analyses, phases and stages, from an input to an outcome.
+
+mod input;
+mod options;
+mod outcome;
+mod phases;
+mod replay;
+
+use rayon::prelude::*;
+
+pub use input::{Content, Input, Opening};
+pub use options::Options;
+pub use outcome::{Allocator, Compiled, Outcome};
+pub use phases::{Unit, function};
+pub use replay::replay;
+
+use crate::diagnostic::Result;
+use crate::pipeline::carries_state;
+use crate::program::Function;
+use crate::reuse::{Policy, Store};
+use crate::target::Target;
+
+/// Below this many instructions in all, starting threads costs more than it saves.
+const WORTH_THREADS: usize = 2000;
+
+/// Takes every function of an input through all phases.
+pub fn run(input: &Input, options: &Options) -> Result<Outcome> {
+    let (mut store, mut warnings) = (Store::new(options.reuse), input.warnings.clone());
+    let units = input.units(options, &mut store, &mut warnings)?;
+    let functions = functions(&input.target, units, options, &mut store)?;
+    Ok(Outcome { functions, store, warnings })
+}
+
+/// Takes functions through all phases in this order, as one compiler process would.
+pub fn functions(target: &Target, units: Vec<Unit>, options: &Options, store: &mut Store) -> Result<Vec<Compiled>> {
+    each(units, |unit| &unit.function, store, |unit, store| function(target, unit, options, store))
+}
+
+/// Works on each item in order or, where no function can leave state for another, all at once.
+fn each<I: Send, O: Send>(
+    items: Vec<I>,
+    function_of: impl Fn(&I) -> &Function + Sync,
+    store: &mut Store,
+    work: impl Fn(I, &mut Store) -> Result<O> + Sync,
+) -> Result<Vec<O>> {
+    let sizes = || items.iter().map(|item| function_of(item).instructions.len());
+    let is_small = sizes().sum::<usize>() - sizes().max().unwrap_or(0) < WORTH_THREADS;
+    if is_small || store.policy == Policy::Static && items.iter().any(|item| carries_state(function_of(item))) {
+        return items.into_iter().map(|item| work(item, store)).collect();
+    }
+    let apart = |item: I| {
+        let mut fork = store.fork(&function_of(&item).name);
+        (work(item, &mut fork), fork)
+    };
+    let results: Vec<(Result<O>, Store)> = items.into_par_iter().map(apart).collect();
+    let merge = |(result, fork): (Result<O>, Store)| {
+        store.merge(fork);
+        result
+    };
+    results.into_iter().map(merge).collect()
+}

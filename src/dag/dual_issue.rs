@@ -49,7 +49,8 @@ impl<'f> Half<'f> {
             (file.kind != FileKind::Scalar).then(|| (register.first - file.first) / 2)
         };
         let is_implicit = |operand: &&Operand| operand.register().is_some_and(|found| found.is(OperandFlags::IMPLICIT));
-        let explicit: SmallVec<[&Operand; 4]> = instruction.operands.iter().filter(|found| !is_implicit(found)).collect();
+        let explicit: SmallVec<[&Operand; 4]> =
+            instruction.operands.iter().filter(|found| !is_implicit(found)).collect();
         let first_source = explicit.get(1).copied().filter(|source| vector_number(source).is_none());
         // A selection's mask is the one implicit operand that takes a scalar port.
         let mask = instruction.reads().filter(|read| read.is(OperandFlags::IMPLICIT)).filter(|read| {
@@ -57,7 +58,8 @@ impl<'f> Half<'f> {
                 && vector_number(&Operand::Register(**read)).is_none()
         });
         let scalars = first_source.and_then(Operand::register).into_iter().chain(mask);
-        let fixed = explicit.iter().skip(2).filter(|found| rules.with_literal.matches(name) && found.register().is_none());
+        let fixed =
+            explicit.iter().skip(2).filter(|found| rules.with_literal.matches(name) && found.register().is_none());
         Some(Self {
             node,
             instruction,
@@ -65,16 +67,20 @@ impl<'f> Half<'f> {
             shares_sources: rules.shared_sources.matches(name),
             vectors: explicit.iter().map(|operand| vector_number(operand)).collect(),
             scalars: scalars.filter_map(RegisterOperand::as_physical).collect(),
-            literals: first_source.filter(|source| needs_literal(source)).into_iter().chain(fixed.copied()).copied().collect(),
+            literals: first_source
+                .filter(|source| needs_literal(source))
+                .into_iter()
+                .chain(fixed.copied())
+                .copied()
+                .collect(),
         })
     }
 
     fn pairs_with(&self, second: &Self, banks: &[u16]) -> bool {
         let compared = if self.shares_sources && second.shares_sources { 1 } else { banks.len() };
         let mut operands = self.vectors.iter().zip(&second.vectors).zip(banks).take(compared);
-        let shares_bank = operands.any(|((a, b), &banks)| {
-            a.zip(*b).is_some_and(|(a, b)| a.checked_rem(banks) == b.checked_rem(banks))
-        });
+        let shares_bank = operands
+            .any(|((a, b), &banks)| a.zip(*b).is_some_and(|(a, b)| a.checked_rem(banks) == b.checked_rem(banks)));
         if shares_bank || !(self.can_be_first || second.can_be_first) {
             return false;
         }

@@ -20,7 +20,9 @@ pub fn delay_fences(dag: &mut Dag, fences: &Fences, function: &Function) {
                 _ => continue,
             };
             if edge.reason == Reason::Fence {
-                dag.retime(edge.node, node, |old| old.latency + u32::from(added) * u32::from(old.reason == Reason::Fence));
+                dag.retime(edge.node, node, |old| {
+                    old.latency + u32::from(added) * u32::from(old.reason == Reason::Fence)
+                });
             }
         }
     }
@@ -33,7 +35,9 @@ fn is_narrow(fence: &Instruction, fences: &Fences, function: &Function) -> bool 
     let mut scopes = declared.chain(undeclared.map(String::as_str));
     match fence.immediate(1).and_then(|number| usize::try_from(number).ok()) {
         Some(0) => true,
-        Some(number @ 2..) => scopes.nth(number - 2).is_some_and(|name| fences.narrow_scopes.iter().any(|found| found == name)),
+        Some(number @ 2..) => {
+            scopes.nth(number - 2).is_some_and(|name| fences.narrow_scopes.iter().any(|found| found == name))
+        }
         _ => false,
     }
 }

@@ -125,7 +125,14 @@ impl<'a> RegisterOrder<'a> {
         if self.target.compiler.scheduling.track_lanes { operand.lanes } else { Lanes::MAX }
     }
 
-    fn read_virtual(&mut self, dag: &mut Dag, node: NodeId, register: VirtualId, operand: &RegisterOperand, delay: i32) {
+    fn read_virtual(
+        &mut self,
+        dag: &mut Dag,
+        node: NodeId,
+        register: VirtualId,
+        operand: &RegisterOperand,
+        delay: i32,
+    ) {
         let lanes = self.lanes(operand);
         let state = self.virtuals.entry(register).or_default();
         state.reads.push(LaneUse { node, lanes, delay });
@@ -139,7 +146,8 @@ impl<'a> RegisterOrder<'a> {
         let lanes = self.lanes(operand);
         let mut ended = lanes;
         if operand.is(OperandFlags::UNDEF) {
-            let siblings = instruction.definitions().skip(position + 1).filter(|other| other.register == operand.register);
+            let siblings =
+                instruction.definitions().skip(position + 1).filter(|other| other.register == operand.register);
             ended |= !siblings.fold(0, |kept, other| kept | other.lanes);
         }
         let latencies = self.latencies;
@@ -214,7 +222,8 @@ impl<'a> RegisterOrder<'a> {
 
     /// An opcode's own implicit operands are all special registers; any other was added by a pass.
     fn only_tracks_liveness(&self, instruction: &Instruction, operand: &RegisterOperand) -> bool {
-        let is_general = || operand.as_physical().and_then(|register| self.target.registers.file_of(register)).is_some();
+        let is_general =
+            || operand.as_physical().and_then(|register| self.target.registers.file_of(register)).is_some();
         instruction.class() == Class::InlineAsm
             || operand.is(OperandFlags::IMPLICIT) && (instruction.is(Traits::GENERIC) || is_general())
     }

@@ -1,1 +1,5 @@
-//! Experiments built on whole compiles.
+//! Experiments, each of which runs the phases several times.
+
+mod policies;
+
+pub use policies::differences_from_llc;

@@ -11,7 +11,10 @@ pub fn mark_definitions(function: &mut Function, mentions: &Mentions, order: &[(
     let mut live = mentions.live_below(order.len());
     for &(number, id) in order.iter().rev() {
         let operands = &mut function[id].operands;
-        operands.iter_mut().filter_map(Operand::register_mut).for_each(|found| found.flags.remove(OperandFlags::KILLED));
+        operands
+            .iter_mut()
+            .filter_map(Operand::register_mut)
+            .for_each(|found| found.flags.remove(OperandFlags::KILLED));
         for mention in mentions.of(number) {
             let below = live[mention.register as usize];
             live[mention.register as usize] = mention.live_above(below);
@@ -57,9 +60,8 @@ pub fn mark_kills(registers: &Registers, function: &mut Function, block: BlockId
 fn mark_reads(registers: &Registers, operands: &mut [Operand], live: &mut FixedBitSet) {
     for operand in operands.iter_mut().filter_map(Operand::register_mut).filter(|operand| !operand.is_definition()) {
         let Some(register) = operand.as_physical() else { continue };
-        let is_last = operand.is_read()
-            && register.units().all(|unit| !live.contains(unit))
-            && !registers.is_reserved(register);
+        let is_last =
+            operand.is_read() && register.units().all(|unit| !live.contains(unit)) && !registers.is_reserved(register);
         operand.flags.set(OperandFlags::KILLED, is_last);
         if operand.is_read() {
             set(live, register, true);

@@ -38,7 +38,7 @@ pub enum Ir<'a> {
     Bitcode(&'a Path),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Scheduler {
     PreRa,
     PostRa,

@@ -1,1 +1,16 @@
-//! Views of results.
+//! Views of an outcome.
+
+mod letters;
+mod run;
+mod run_text;
+mod trace;
+
+use serde::Serialize;
+
+pub use run::Report;
+pub use trace::trace;
+
+/// A plain enum's name as JSON spells it.
+pub fn word(value: impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
+}

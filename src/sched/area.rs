@@ -45,7 +45,8 @@ impl Area {
 
     /// Of its instructions in their present order, then of its boundary.
     pub fn mentions(&self, target: &Target, function: &Function) -> Mentions {
-        let follows = |operand: &RegisterOperand| operand.as_physical().is_some_and(|found| !target.registers.is_reserved(found));
+        let follows =
+            |operand: &RegisterOperand| operand.as_physical().is_some_and(|found| !target.registers.is_reserved(found));
         let by_lanes = target.compiler.scheduling.track_lanes;
         let view = View { live_in: &self.live_in, live_out: &self.live_out, by_lanes, follows: &follows };
         Mentions::new(function, self.instructions(function).chain(self.region.boundary(function)), &view)
@@ -61,10 +62,18 @@ impl Area {
         }
     }
 
-    pub fn install(&self, target: &Target, function: &mut Function, mentions: &Mentions, nodes: &[NodeId], order: &[InstId]) {
+    pub fn install(
+        &self,
+        target: &Target,
+        function: &mut Function,
+        mentions: &Mentions,
+        nodes: &[NodeId],
+        order: &[InstId],
+    ) {
         if !nodes.is_sorted() {
             self.region.reorder(function, order);
-            let numbered: Vec<(usize, InstId)> = nodes.iter().map(|node| node.index()).zip(order.iter().copied()).collect();
+            let numbered: Vec<(usize, InstId)> =
+                nodes.iter().map(|node| node.index()).zip(order.iter().copied()).collect();
             mark_definitions(function, mentions, &numbered, target.compiler.scheduling.track_lanes);
         }
     }

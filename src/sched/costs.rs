@@ -128,7 +128,11 @@ impl<'a> Index<NodeId> for Costs<'a> {
 impl Tie {
     fn of(instruction: &Instruction) -> Self {
         let is_physical = |position: usize| {
-            instruction.operands.get(position).and_then(Operand::register).is_some_and(|found| found.as_physical().is_some())
+            instruction
+                .operands
+                .get(position)
+                .and_then(Operand::register)
+                .is_some_and(|found| found.as_physical().is_some())
         };
         let mut results = instruction.definitions().filter(|operand| !operand.is(OperandFlags::IMPLICIT));
         if instruction.class() == Class::Copy && (is_physical(0) || is_physical(1)) {

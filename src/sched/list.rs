@@ -83,7 +83,8 @@ impl<'a> Scheduler<'a> {
         let (dag, costs) = (job.dag, job.costs);
         let taken = vec![false; dag.size()];
         let mut recognizer = job.recognizer.take().filter(|_| job.pass.direction == Direction::TopDown);
-        let mut ends = [End::Top, End::Bottom].map(|end| Frontier::new(dag, costs, end, Clock::new(costs, end, recognizer.take())));
+        let mut ends = [End::Top, End::Bottom]
+            .map(|end| Frontier::new(dag, costs, end, Clock::new(costs, end, recognizer.take())));
         ends.iter_mut().for_each(|frontier| frontier.open(dag, &taken));
         let last = ends[End::Bottom as usize].available.iter().map(|&node| costs[node].depth);
         let critical_path = last.fold(job.exit_depth, u32::max);
@@ -113,7 +114,11 @@ impl<'a> Scheduler<'a> {
             let clock = &self.ends[end as usize].clock;
             let spare = clock.critical_unit.filter(|_| clock.is_resource_limited);
             // Before allocation, LLVM gives a single end no aim.
-            let aim = if self.job.function.allocated { Aim { shorten_path: true, spare, demand: None } } else { Aim::default() };
+            let aim = if self.job.function.allocated {
+                Aim { shorten_path: true, spare, demand: None }
+            } else {
+                Aim::default()
+            };
             self.nominate(end, aim)
         })
     }
@@ -124,7 +129,8 @@ impl<'a> Scheduler<'a> {
         }
         let [bottom, top] = [End::Bottom, End::Top].map(|end| {
             let aim = self.aim(end);
-            let standing = self.nominees[end as usize].filter(|old| !self.taken[old.node.index()] && aim == Aim::default());
+            let standing =
+                self.nominees[end as usize].filter(|old| !self.taken[old.node.index()] && aim == Aim::default());
             let choice = standing.map(|old| Choice { is_pending: false, ..old }).or_else(|| self.nominate(end, aim));
             self.nominees[end as usize] = choice;
             choice

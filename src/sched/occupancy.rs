@@ -135,14 +135,20 @@ impl Occupancy {
         let (new_spills, old_spills) = (self.spills(new), self.spills(old));
         // Where both spill as many vector registers in all, it is better that these hold scalars.
         let prefers_scalar_spills = new_spills.vector_alone != old_spills.vector_alone;
-        let is_scalar_bound = |of: &Pressure| self.budget.scalar_waves(of.scalar()) < self.budget.vector_waves(self.vector_total(of));
+        let is_scalar_bound =
+            |of: &Pressure| self.budget.scalar_waves(of.scalar()) < self.budget.vector_waves(self.vector_total(of));
         let is_scalar_first = is_scalar_bound(new) && is_scalar_bound(old);
         let rank = |of: &Pressure, spills: Spills| {
             let sizes = match is_scalar_first {
                 true => [of.scalar_tuples(), of.vector_tuples(), of.scalar()],
                 false => [of.vector_tuples(), of.scalar_tuples(), self.vector_total(of)],
             };
-            (Reverse(self.waves(of)), spills.vector, if prefers_scalar_spills { !spills.scalar } else { spills.scalar }, sizes)
+            (
+                Reverse(self.waves(of)),
+                spills.vector,
+                if prefers_scalar_spills { !spills.scalar } else { spills.scalar },
+                sizes,
+            )
         };
         rank(new, new_spills) < rank(old, old_spills)
     }
@@ -173,7 +179,9 @@ fn stall_percentage(graph: &Dag, order: impl Iterator<Item = NodeId>) -> u64 {
     let (mut issued_at, mut cycle, mut stalled) = (vec![0_u64; graph.size()], 0, 0);
     for node in order {
         let operands = graph[node].predecessors.iter().filter(|edge| edge.reason == Reason::Data);
-        let ready = operands.map(|edge| issued_at[edge.node.index()] + u64::from(graph[edge.node].latency)).fold(cycle, u64::max);
+        let ready = operands
+            .map(|edge| issued_at[edge.node.index()] + u64::from(graph[edge.node].latency))
+            .fold(cycle, u64::max);
         stalled += ready - cycle;
         issued_at[node.index()] = ready;
         cycle = ready + 1;

@@ -13,7 +13,7 @@ use crate::dag::regions_in_visiting_order;
 use crate::liveness::Liveness;
 use crate::pipeline::Entry;
 use crate::program::{Function, InstId};
-use crate::reuse::{Memo, Site, Store};
+use crate::reuse::{Memo, Phase, Site, Store};
 use crate::target::{Picker, Stage, Target};
 
 #[derive(Clone, Debug, Default)]
@@ -114,7 +114,7 @@ impl<'a> Stages<'a> {
     fn sink_definitions(&mut self) -> Option<()> {
         let target = self.context.target;
         let goal = sinking::Goal::new(self.occupancy.as_ref()?, &self.areas)?;
-        let liveness = obtain_liveness(self.context.store, self.liveness, self.function, Stage::Rematerialize);
+        let liveness = obtain_liveness(self.context.store, self.liveness, self.function, Phase::Reentry);
         let plan = goal.choose(target, self.function, &self.areas, liveness)?;
         let sunk: Vec<Sunk> = plan.definitions;
         sunk.iter().for_each(|definition| definition.sink(self.function, &mut self.areas));
@@ -144,11 +144,8 @@ impl<'a> Stages<'a> {
     }
 
     fn surround(&mut self, stage: Stage) {
-        let is_current = stage != Stage::Initial && self.liveness.is_kept(self.context.store.policy);
-        let liveness = obtain_liveness(self.context.store, self.liveness, self.function, stage);
-        if !is_current {
-            Area::surround(&mut self.areas, self.function, liveness);
-        }
+        let liveness = obtain_liveness(self.context.store, self.liveness, self.function, phase_of(stage));
+        Area::surround(&mut self.areas, self.function, liveness);
     }
 
     fn attempt(&mut self, stage: Stage, area: usize) {
@@ -186,6 +183,13 @@ impl<'a> Stages<'a> {
     }
 }
 
-fn obtain_liveness<'m>(store: &mut Store, memo: &'m mut Memo<Liveness>, function: &Function, stage: Stage) -> &'m Liveness {
-    Liveness::obtain(store, Site { function: &function.name, region: None, phase: phase_of(stage) }, memo, function)
+/// The function's liveness, through the store. Its work is counted in instructions.
+pub fn obtain_liveness<'m>(
+    store: &mut Store,
+    memo: &'m mut Memo<Liveness>,
+    function: &Function,
+    phase: Phase,
+) -> &'m Liveness {
+    let site = Site { function: &function.name, region: None, phase };
+    store.obtain("liveness", site, memo, || (Liveness::new(function), function.instructions.len() as u64))
 }

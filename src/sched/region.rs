@@ -65,9 +65,10 @@ impl Context<'_> {
             Gauge::new(tracker, limits, graph.size())
         });
         let is_loop = function.blocks[region.block].successors.contains(&region.block) && gauge.is_some();
-        let recurrence = plan.mentions.filter(|_| is_loop).map_or(0, |mentions| {
-            recurrence(function, region, &graph, &paths, mentions, model.scheduling.track_lanes)
-        });
+        let recurrence = plan
+            .mentions
+            .filter(|_| is_loop)
+            .map_or(0, |mentions| recurrence(function, region, &graph, &paths, mentions, model.scheduling.track_lanes));
         let (exit_depth, recognizer) = (paths.depth(graph.exit()), plan.recognizer);
         let job = Job { function, dag: &graph, costs: &costs, pass, exit_depth, recurrence, gauge, recognizer, trace };
         let list::Ordered { order, picks, was_strained } = list::order(job);
@@ -97,8 +98,11 @@ impl Context<'_> {
                 Mutation::ConstrainCopies => dag::constrain_copies(editor, function, |register| {
                     plan.mentions.is_some_and(|mentions| is_local(mentions, region, function, register))
                 }),
-                Mutation::Iglp if region.instructions(function).iter().any(|&id| function[id].directive().is_some()) => {
-                    let request = Request { entry: plan.entry, solver: self.settings.solver, strategy: self.settings.strategy };
+                Mutation::Iglp
+                    if region.instructions(function).iter().any(|&id| function[id].directive().is_some()) =>
+                {
+                    let request =
+                        Request { entry: plan.entry, solver: self.settings.solver, strategy: self.settings.strategy };
                     let site = Site { function: &function.name, region: Some(region.key), phase: phase_of(plan.stage) };
                     placement = pipeline::apply(editor.release(), function, &request, site, self.store);
                 }
@@ -123,13 +127,21 @@ fn is_local(mentions: &Mentions, region: &Region, function: &Function, register:
         return false;
     };
     let last = mentions.count() - usize::from(region.boundary(function).is_some()) - 1;
-    let is_mentioned_late = (last..mentions.count()).flat_map(|at| mentions.of(at)).any(|found| found.register as usize == number);
+    let is_mentioned_late =
+        (last..mentions.count()).flat_map(|at| mentions.of(at)).any(|found| found.register as usize == number);
     mentions.registers[number].live_in | mentions.registers[number].live_out == 0 && !is_mentioned_late
 }
 
 /// LLVM's estimate of the latency from one iteration to the next: through a register's last write
 /// and a read of the value that came around the loop.
-fn recurrence(function: &Function, region: &Region, graph: &Dag, paths: &Paths, mentions: &Mentions, by_lanes: bool) -> u32 {
+fn recurrence(
+    function: &Function,
+    region: &Region,
+    graph: &Dag,
+    paths: &Paths,
+    mentions: &Mentions,
+    by_lanes: bool,
+) -> u32 {
     let order = &function.blocks[region.block].order;
     let mut is_written_outside = vec![(false, false); function.virtuals.len()];
     for (position, &id) in order.iter().enumerate().filter(|(position, _)| !region.span.contains(position)) {

@@ -33,7 +33,12 @@ pub struct Judge<'a> {
 impl Judge<'_> {
     /// Leaves the winner first in `field`, and returns the rule that decided. `rivals`, if given,
     /// receives the field as it stood before that rule.
-    pub fn narrow(&self, rules: &[Rule], field: &mut Vec<NodeId>, mut rivals: Option<&mut Vec<NodeId>>) -> Option<Rule> {
+    pub fn narrow(
+        &self,
+        rules: &[Rule],
+        field: &mut Vec<NodeId>,
+        mut rivals: Option<&mut Vec<NodeId>>,
+    ) -> Option<Rule> {
         let mut decided = None;
         for &rule in rules {
             let size = field.len();

@@ -41,7 +41,8 @@ impl Goal {
         let with = |scalar: u32, vector: u32, promised: Option<u32>| {
             let scalar = scalar.min(budget.scalar_limit(1));
             let mut goal = Self { budget: budget.clone(), scalar, vector, promised, over: Vec::new() };
-            goal.over = areas.iter().map(|area| Some(area.pressure).filter(|pressure| !goal.is_met_by(pressure))).collect();
+            goal.over =
+                areas.iter().map(|area| Some(area.pressure).filter(|pressure| !goal.is_met_by(pressure))).collect();
             Some(goal).filter(|goal| areas.len() > 1 && !goal.is_met())
         };
         with(budget.max_scalar, budget.max_vector, None).or_else(|| {
@@ -65,7 +66,9 @@ impl Goal {
                 let is_entangled = |other: &Sunk| {
                     let result = function[other.instruction].operands.first().and_then(Operand::register);
                     other.instruction == user
-                        || function[instruction].registers().any(|found| result.is_some_and(|result| result.register == found.register))
+                        || function[instruction]
+                            .registers()
+                            .any(|found| result.is_some_and(|result| result.register == found.register))
                 };
                 if user_block == area.region.block && area.region.span.contains(&position)
                     || definitions.iter().any(is_entangled)
@@ -80,7 +83,13 @@ impl Goal {
                     is_useful |= self.save(target, area, class, lanes);
                 }
                 if is_useful {
-                    definitions.push(Sunk { instruction, home, user, user_block, crossed: crossed.iter().map(|at| at.0).collect() });
+                    definitions.push(Sunk {
+                        instruction,
+                        home,
+                        user,
+                        user_block,
+                        crossed: crossed.iter().map(|at| at.0).collect(),
+                    });
                     if self.is_met() {
                         return Some(Plan { definitions, promised: self.promised });
                     }
@@ -95,7 +104,9 @@ impl Goal {
     }
 
     fn is_met_by(&self, pressure: &Pressure) -> bool {
-        [FileKind::Scalar, FileKind::Vector, FileKind::Accumulator].iter().all(|&kind| !self.is_short_of(kind, pressure))
+        [FileKind::Scalar, FileKind::Vector, FileKind::Accumulator]
+            .iter()
+            .all(|&kind| !self.is_short_of(kind, pressure))
     }
 
     fn is_short_of(&self, kind: FileKind, pressure: &Pressure) -> bool {
@@ -105,13 +116,16 @@ impl Goal {
             FileKind::Accumulator => pressure.accumulator(),
         };
         in_file > self.vector.min(self.budget.architected_vector)
-            || self.budget.unified && self.budget.vector_total(pressure.usage()) > self.vector.min(self.budget.addressable_vector)
+            || self.budget.unified
+                && self.budget.vector_total(pressure.usage()) > self.vector.min(self.budget.addressable_vector)
     }
 
     /// Takes a register out of an area's pressure, if that is of any use there.
     fn save(&mut self, target: &Target, area: usize, class: RegisterClass, lanes: Lanes) -> bool {
         let kind = target.registers.files.get(usize::from(class.file.0)).map(|file| file.kind).unwrap_or_default();
-        let Some(mut pressure) = self.over[area].filter(|pressure| self.is_short_of(kind, pressure)) else { return false };
+        let Some(mut pressure) = self.over[area].filter(|pressure| self.is_short_of(kind, pressure)) else {
+            return false;
+        };
         pressure.change(&target.registers, class, lanes, 0);
         self.over[area] = Some(pressure).filter(|pressure| !self.is_met_by(pressure));
         true
@@ -126,7 +140,8 @@ impl Sunk {
 
     /// Those of them by which LLVM judges the occupancy that it has reached.
     pub fn remeasured<'a>(&'a self, areas: &'a [Area]) -> impl Iterator<Item = &'a Area> {
-        let near_use = self.crossed.iter().map(|&area| &areas[area]).filter(|area| area.region.block == self.user_block);
+        let near_use =
+            self.crossed.iter().map(|&area| &areas[area]).filter(|area| area.region.block == self.user_block);
         near_use.chain([&areas[self.home]])
     }
 
@@ -196,7 +211,8 @@ impl<'a> Census<'a> {
                         }
                         (Register::Virtual(register), false) => {
                             let tally = &mut tallies[register.index()];
-                            tally.users += u32::from(tally.last_user.replace((block, position)) != Some((block, position)));
+                            tally.users +=
+                                u32::from(tally.last_user.replace((block, position)) != Some((block, position)));
                         }
                     }
                 }
@@ -213,15 +229,19 @@ impl<'a> Census<'a> {
             && (!instruction.is(Traits::LOAD) || alias::is_invariant_load(self.function, id))
             && instruction.definitions().count() == 1;
         let register = instruction.operands.first().and_then(Operand::register).filter(|_| is_pure)?.as_virtual()?;
-        let Tally { definitions: 1, users: 1, last_user: Some((block, position)), .. } = self.tallies[register.index()] else {
+        let Tally { definitions: 1, users: 1, last_user: Some((block, position)), .. } = self.tallies[register.index()]
+        else {
             return None;
         };
         let scheduling = &self.target.compiler.scheduling;
         let is_the_same_anywhere = |operand: &RegisterOperand| {
             let Some(read) = operand.as_physical() else { return true };
-            let is_lane_mask = || scheduling.boundary_registers.iter().any(|name| self.target.registers.physical(name) == Some(read));
+            let is_lane_mask =
+                || scheduling.boundary_registers.iter().any(|name| self.target.registers.physical(name) == Some(read));
             self.target.registers.is_reserved(read) && !self.written.iter().any(|written| written.overlaps(read))
-                || instruction.is(Traits::VALU) && is_lane_mask() && !scheduling.lane_dependent.matches(&instruction.opcode.name)
+                || instruction.is(Traits::VALU)
+                    && is_lane_mask()
+                    && !scheduling.lane_dependent.matches(&instruction.opcode.name)
         };
         instruction.reads().all(is_the_same_anywhere).then_some((register, block, position))
     }
@@ -232,7 +252,8 @@ impl<'a> Census<'a> {
         reads().all(|(register, lanes)| self.tallies[register.index()].rewritten & lanes == 0)
             && (reads().next().is_none() || {
                 let live = liveness.at(self.function, block, &[position]).concat();
-                reads().all(|(register, lanes)| live.iter().any(|&(found, live)| found == register && lanes & !live == 0))
+                reads()
+                    .all(|(register, lanes)| live.iter().any(|&(found, live)| found == register && lanes & !live == 0))
             })
     }
 }

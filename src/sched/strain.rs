@@ -54,14 +54,21 @@ pub struct Gauge<'a> {
 
 impl<'a> Gauge<'a> {
     pub fn new(tracker: Tracker<'a>, limits: Limits, nodes: usize) -> Self {
-        Self { tracker, limits, settled: Counts::default(), strains: vec![Strain::default(); nodes], was_strained: false }
+        Self {
+            tracker,
+            limits,
+            settled: Counts::default(),
+            strains: vec![Strain::default(); nodes],
+            was_strained: false,
+        }
     }
 
     /// Strains by node, valid for these candidates; nothing if none of them is strained.
     pub fn measure(&mut self, end: End, candidates: [&[NodeId]; 2]) -> Option<&[Strain]> {
         let current = self.tracker.current[end as usize];
         if let Limits::Occupancy { scalar, vector, .. } = self.limits {
-            let is_far = |of: SetLimits| current.0[of.set] + self.tracker.largest_step.0[of.set] < of.critical.min(of.excess);
+            let is_far =
+                |of: SetLimits| current.0[of.set] + self.tracker.largest_step.0[of.set] < of.critical.min(of.excess);
             if is_far(scalar) && is_far(vector) {
                 return None;
             }

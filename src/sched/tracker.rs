@@ -72,7 +72,10 @@ impl<'a> Tracker<'a> {
             mentions,
             states: mentions.registers.iter().map(|found| state(found.register, found.live_out)).collect(),
             links: vec![Link { node: NONE, previous: NONE, next: NONE }; mentions.all.len()],
-            is_irregular: dag.instructions().map(|(_, id)| by_lanes && function[id].registers().any(is_irregular)).collect(),
+            is_irregular: dag
+                .instructions()
+                .map(|(_, id)| by_lanes && function[id].registers().any(is_irregular))
+                .collect(),
             changes: vec![[None; 2]; dag.size()],
             current: Default::default(),
             highest: Default::default(),
@@ -125,7 +128,8 @@ impl<'a> Tracker<'a> {
         for instruction in (0..self.mentions.count()).rev() {
             let (mut added, mut unused) = (Counts::default(), current);
             for mention in self.mentions.of(instruction) {
-                let State { weight, believed: [live, live_out], below, .. } = &mut self.states[mention.register as usize];
+                let State { weight, believed: [live, live_out], below, .. } =
+                    &mut self.states[mention.register as usize];
                 let mut found = mention.useful & !*live;
                 if mention.written != 0 && mention.useful == 0 && *live == 0 {
                     unused += *weight;

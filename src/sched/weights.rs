@@ -81,7 +81,8 @@ impl Set<'_> {
     }
 
     fn weigh_physical(&self, target: &Target, register: PhysicalRegister) -> u32 {
-        let is_listed = || self.rule.physical == Default::default() || self.rule.physical.matches(&target.registers.name(register));
+        let is_listed =
+            || self.rule.physical == Default::default() || self.rule.physical.matches(&target.registers.name(register));
         let counts = self.also.iter().any(|special| special.overlaps(register))
             || self.file.is_some() && target.registers.file_of(register) == self.file && is_listed();
         u32::from(counts) * self.size(register.halves.into())

@@ -1,0 +1,75 @@
+//! The flags that several commands share.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use crate::compile::{Opening, Options};
+use crate::diagnostic::Result;
+use crate::pipeline::{Solver, Strategy};
+use crate::reuse::Policy;
+
+#[derive(Args, Clone, Debug)]
+pub struct OpeningFlags {
+    /// A built-in target or a target file [default: the input's own]
+    #[arg(short, long)]
+    pub target: Option<String>,
+    /// Override one figure of the target, such as hardware.timings.vmem.latency=300
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_and_value)]
+    pub overrides: Vec<(String, String)>,
+    /// The llc that compiles LLVM IR [default: llc-22, else llc]
+    #[arg(long, value_name = "PROGRAM")]
+    pub llc: Option<PathBuf>,
+    /// Refuse an opcode that no rule of the target knows
+    #[arg(long)]
+    pub strict: bool,
+}
+
+impl From<OpeningFlags> for Opening {
+    fn from(OpeningFlags { target, overrides, llc, strict }: OpeningFlags) -> Self {
+        Self { target, overrides, llc, strict }
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct SchedulingFlags {
+    /// Replace the hot loop's directives: none, 0 to 3, a built-in strategy or a strategy file
+    #[arg(long)]
+    pub strategy: Option<String>,
+    /// Replace them with groups written in one line, such as '8*(ds_read:2 mfma:1)'
+    #[arg(long, conflicts_with = "strategy")]
+    pub pipeline: Option<String>,
+    /// How instructions are assigned to groups
+    #[arg(long, value_enum, ignore_case = true, default_value = "greedy")]
+    pub solver: Solver,
+    /// When an analysis is used again [default: cached; static where a command speaks of llc]
+    #[arg(long, value_enum, ignore_case = true, value_name = "POLICY")]
+    pub reuse: Option<Policy>,
+    /// Replay every phase with the independent checker
+    #[arg(long)]
+    pub verify: bool,
+}
+
+impl SchedulingFlags {
+    pub fn options(&self, usual_reuse: Policy) -> Result<Options> {
+        let named = self.strategy.as_deref().map(Strategy::load);
+        let strategy = named.or_else(|| self.pipeline.as_deref().map(Strategy::parse_line)).transpose()?;
+        let reuse = self.reuse.unwrap_or(usual_reuse);
+        Ok(Options { reuse, solver: self.solver, strategy, verify: self.verify, ..Options::default() })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum TextOrJson {
+    Text,
+    Json,
+}
+
+pub fn key_and_value(text: &str) -> std::result::Result<(String, String), String> {
+    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
+    Ok((key.trim().to_owned(), value.trim().to_owned()))
+}
+
+pub fn waves() -> clap::builder::RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(1..=i64::from(crate::sim::MAX_WAVES))
+}

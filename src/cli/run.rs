@@ -1,0 +1,70 @@
+//! `schedlab run`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::Status;
+use super::arguments::{OpeningFlags, SchedulingFlags, waves};
+use super::output::{Output, complain, note};
+use crate::compile::{self, Input, Opening, Options};
+use crate::diagnostic::Result;
+use crate::lab;
+use crate::report::{self, Report};
+use crate::reuse::Policy;
+use crate::sched::phase_of;
+
+/// Take a kernel through every phase, and estimate its cycles
+#[derive(Args)]
+#[command(after_help = "Example:\n  schedlab run km_kn_mn --target gfx942")]
+pub struct Run {
+    /// A built-in workload, a workload file, MIR, a Triton MIR dump or LLVM IR; - for standard input
+    input: String,
+    /// The waves that share the simulated SIMD
+    #[arg(long, default_value_t = 1, value_parser = waves())]
+    waves: u32,
+    /// Print each pick, its rivals and the rule that decided to standard error
+    #[arg(long)]
+    trace: bool,
+    /// Show a long loop's order whole
+    #[arg(long)]
+    full: bool,
+    /// The form of the report
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: Format,
+    /// Where to write the report [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    opening: OpeningFlags,
+    #[command(flatten)]
+    scheduling: SchedulingFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<Status> {
+        let output = Output::open(self.output.as_deref())?;
+        let options = Options { waves: self.waves, trace: self.trace, ..self.scheduling.options(Policy::Cached)? };
+        let input = Input::open(&self.input, &Opening::from(self.opening))?;
+        let mut outcome = compile::run(&input, &options)?;
+        outcome.warnings.extend(lab::differences_from_llc(&input, &options, &outcome)?);
+        complain(&outcome.warnings);
+        for compiled in outcome.functions.iter().filter(|_| self.trace) {
+            for attempt in &compiled.attempts {
+                note(&report::trace(&input, compiled.after(phase_of(attempt.stage)), attempt));
+            }
+        }
+        let report = Report::new(&input, &options, &outcome);
+        match self.format {
+            Format::Text => output.write(&report.text(self.full))?,
+            Format::Json => output.write_json(&report)?,
+        }
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,207 @@
+//! What the user names on the command line: a workload, MIR, or IR to put through llc.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use super::{Options, Unit};
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::llc::{self, Ir, Llc, Scheduler, Stop};
+use crate::mir;
+use crate::pipeline::Solver;
+use crate::program::{Function, InstId, Program};
+use crate::reuse::Store;
+use crate::target::Target;
+use crate::workload::{self, Workload};
+
+/// What a workload runs on if neither it nor the user names a target.
+const USUAL_TARGET: &str = "gfx942";
+
+/// How to read an input.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Opening {
+    /// A built-in target or a target file. By default, the one that the input names.
+    pub target: Option<String>,
+    /// Figures of the target to override: a dotted key and a YAML value each.
+    pub overrides: Vec<(String, String)>,
+    /// The llc that compiles IR. By default `llc-22`, else `llc`.
+    pub llc: Option<PathBuf>,
+    /// Whether an opcode that no rule knows is an error.
+    pub strict: bool,
+}
+
+/// A workload or a real kernel, with its target.
+pub struct Input {
+    pub(crate) name: String,
+    pub(crate) target: Target,
+    pub(crate) content: Content,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+pub enum Content {
+    Workload(Box<Workload>),
+    Mir(Box<mir::Module>),
+    Ir(Box<CompiledIr>),
+}
+
+/// LLVM IR, and what llc makes of it.
+pub struct CompiledIr {
+    pub llc: Llc,
+    /// Absent for bitcode.
+    pub text: Option<Source>,
+    path: PathBuf,
+    /// As it reaches the pre-RA scheduler.
+    pub module: mir::Module,
+    allocated: OnceLock<Result<mir::Module>>,
+}
+
+impl Input {
+    /// Opens a built-in workload, a file, or standard input for `-`.
+    pub fn open(name: &str, opening: &Opening) -> Result<Self> {
+        let path = Path::new(name);
+        if workload::is_builtin(name) || path.extension().is_none() && name != "-" && !path.exists() {
+            Self::of_workload(workload::load(name)?, opening)
+        } else if llc::is_bitcode(path) {
+            Self::of_ir(name, None, opening)
+        } else {
+            Self::of_source(Source::read(path)?, opening)
+        }
+    }
+
+    pub(crate) fn of_source(source: Source, opening: &Opening) -> Result<Self> {
+        let extension = Path::new(&source.name).extension().map(|extension| extension.to_ascii_lowercase());
+        let starts_a_line = |word: &str| source.text.lines().any(|line| line.starts_with(word));
+        match extension.as_ref().and_then(|extension| extension.to_str()) {
+            Some("mir") => Self::of_mir(&source, opening),
+            Some("ll") => Self::of_ir(&source.name.clone(), Some(source), opening),
+            Some("yaml" | "yml" | "json") => Self::of_workload(workload::parse(&source)?, opening),
+            _ if starts_a_line("functions:") => Self::of_workload(workload::parse(&source)?, opening),
+            _ if starts_a_line("define ") && !starts_a_line("body:") => {
+                Self::of_ir(&source.name.clone(), Some(source), opening)
+            }
+            _ => Self::of_mir(&source, opening),
+        }
+    }
+
+    pub(crate) fn of_workload(workload: Workload, opening: &Opening) -> Result<Self> {
+        let target = opening.target.as_deref().or(workload.target.as_deref()).unwrap_or(USUAL_TARGET);
+        let (name, target) = (workload.source.name.clone(), Target::load(target, &opening.overrides)?);
+        Ok(Self { name, target, content: Content::Workload(workload.into()), warnings: Vec::new() })
+    }
+
+    fn of_mir(source: &Source, opening: &Opening) -> Result<Self> {
+        let target = opening.target_for(source)?;
+        let module = mir::parse(source, &target)?;
+        let warnings = opening.warnings_of(&module)?;
+        Ok(Self { name: source.name.clone(), target, content: Content::Mir(module.into()), warnings })
+    }
+
+    fn of_ir(name: &str, text: Option<Source>, opening: &Opening) -> Result<Self> {
+        let (llc, path) = (Llc::find(opening.llc.as_deref())?, PathBuf::from(name));
+        let named = opening.target.clone().or_else(|| mir::target_name(text.as_ref()?));
+        let target = named.map(|name| Target::load(&name, &opening.overrides)).transpose()?;
+        let source = llc.compile(ir(text.as_ref(), &path), target.as_ref(), Stop::Before(Scheduler::PreRa))?;
+        let target = target.map_or_else(|| opening.target_for(&source), Ok)?;
+        let module = mir::parse(&source, &target)?;
+        let warnings = llc.version_warning().into_iter().chain(opening.warnings_of(&module)?).collect();
+        let content = Content::Ir(CompiledIr { llc, text, path, module, allocated: OnceLock::new() }.into());
+        Ok(Self { name: name.to_owned(), target, content, warnings })
+    }
+
+    /// The MIR that it is, or that llc made of it.
+    pub(crate) fn module(&self) -> Option<&mir::Module> {
+        match &self.content {
+            Content::Workload(_) => None,
+            Content::Mir(module) => Some(module),
+            Content::Ir(compiled) => Some(&compiled.module),
+        }
+    }
+
+    pub(crate) fn llc(&self) -> Option<&Llc> {
+        if let Content::Ir(compiled) = &self.content { Some(&compiled.llc) } else { None }
+    }
+
+    /// Its machine instructions. A workload is analysed and lowered first.
+    pub(crate) fn program(&self, _options: &Options, _store: &mut Store) -> Result<Program> {
+        match &self.content {
+            Content::Workload(workload) => {
+                Err(Diagnostic::new(format!("`{}` cannot be lowered yet", workload.source.name)))
+            }
+            Content::Mir(module) => Ok(module.program.clone()),
+            Content::Ir(compiled) => Ok(compiled.module.program.clone()),
+        }
+    }
+
+    /// Its functions, with llc's allocation where there is one and the options ask nothing else of llc.
+    pub(crate) fn units(
+        &self,
+        options: &Options,
+        store: &mut Store,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Unit>> {
+        let mut units: Vec<Unit> = self.program(options, store)?.functions.into_iter().map(Unit::from).collect();
+        let Content::Ir(compiled) = &self.content else { return Ok(units) };
+        if options.strategy.is_some() || options.solver != Solver::Greedy {
+            return Ok(units);
+        }
+        match compiled.allocated(&self.target) {
+            Ok(module) => {
+                for unit in &mut units {
+                    let functions = module.program.functions.iter();
+                    unit.allocated = functions
+                        .filter(|found| found.allocated)
+                        .find(|found| found.name == unit.function.name)
+                        .cloned();
+                }
+            }
+            Err(error) => warnings.push(error.clone().help("schedlab's allocator stands in for llc's").warning()),
+        }
+        Ok(units)
+    }
+
+    /// An instruction of the input, in one line.
+    pub(crate) fn describe(&self, function: &Function, id: InstId) -> String {
+        let written = self.module().filter(|_| !function.allocated).map_or("", |module| module.text(&function[id]));
+        match written.split(" :: ").next().map(str::trim) {
+            Some(text) if !text.is_empty() => text.to_owned(),
+            _ => mir::display(&self.target, function, id),
+        }
+    }
+}
+
+impl CompiledIr {
+    pub fn compile(&self, target: &Target, stop: Stop) -> Result<Source> {
+        self.llc.compile(ir(self.text.as_ref(), &self.path), Some(target), stop)
+    }
+
+    /// As it reaches the post-RA scheduler.
+    pub fn allocated(&self, target: &Target) -> &Result<mir::Module> {
+        self.allocated.get_or_init(|| mir::parse(&self.compile(target, Stop::Before(Scheduler::PostRa))?, target))
+    }
+}
+
+fn ir<'a>(text: Option<&'a Source>, path: &'a Path) -> Ir<'a> {
+    text.map_or(Ir::Bitcode(path), Ir::Text)
+}
+
+impl Opening {
+    fn target_for(&self, source: &Source) -> Result<Target> {
+        let Some(name) = self.target.clone().or_else(|| mir::target_name(source)) else {
+            mir::recognise(source)?;
+            let names: Vec<&str> = Target::built_in_names().collect();
+            let help = format!("choose one with --target: {}", names.join(", "));
+            return Err(Diagnostic::new(format!("`{}` does not name its target", source.name)).help(help));
+        };
+        Target::load(&name, &self.overrides)
+    }
+
+    fn warnings_of(&self, module: &mir::Module) -> Result<Vec<Diagnostic>> {
+        match module.unknown_opcodes.first().filter(|_| self.strict) {
+            Some(unknown) => {
+                let refusal = Diagnostic::new(format!("--strict refuses this input: {unknown}"));
+                Err(refusal.help(unknown.advice().unwrap_or_default()))
+            }
+            None => Ok(module.warnings.iter().chain(&module.unknown_opcodes).cloned().collect()),
+        }
+    }
+}

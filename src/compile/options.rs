@@ -1,0 +1,53 @@
+//! The choices that a run takes.
+
+use crate::pipeline::{Solver, Strategy};
+use crate::reuse::Policy;
+use crate::sched;
+
+/// How to take a program through the phases. The default is what `schedlab run` does.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// When the result of an analysis is used again.
+    pub reuse: Policy,
+    /// How instructions are assigned to groups.
+    pub solver: Solver,
+    /// Replaces the input's own directives.
+    pub strategy: Option<Strategy>,
+    /// The waves that share the simulated SIMD.
+    pub waves: u32,
+    /// Whether the independent checker replays every phase.
+    pub verify: bool,
+    /// Whether each attempt keeps its picks.
+    pub(crate) trace: bool,
+    /// Whether each attempt keeps its graph.
+    pub(crate) graphs: bool,
+    /// Whether the estimate has a timeline.
+    pub(crate) timeline: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            reuse: Policy::default(),
+            solver: Solver::default(),
+            strategy: None,
+            waves: 1,
+            verify: false,
+            trace: false,
+            graphs: false,
+            timeline: false,
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn scheduling(&self) -> sched::Settings<'_> {
+        sched::Settings {
+            solver: self.solver,
+            strategy: self.strategy.as_ref(),
+            graphs: self.graphs,
+            trace: self.trace,
+        }
+    }
+}
