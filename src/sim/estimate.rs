@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::program::InstId;
 
 /// The most waves that are simulated on one SIMD.
-pub const MAX_WAVES: u32 = 64;
+pub const MAX_WAVES: u32 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {

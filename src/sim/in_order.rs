@@ -145,7 +145,10 @@ impl<'a> InOrderCore<'a> {
         let cost = self.trace.cost(&self.trace.steps[wave.step]);
         for &(unit, _) in &cost.holds {
             if let Some(((cycle, step), cause)) = self.units[unit].obstacle() {
-                earliest.not_before(cycle, || Blame::on(cause, Some(unit), step));
+                // A tie with an operand goes to the unit: breaking the dependence would gain nothing.
+                if cycle >= earliest.cycle && cycle > wave.next {
+                    earliest = Earliest { cycle, blame: Some(Blame::on(cause, Some(unit), step)) };
+                }
             }
         }
         if let Some(unit) = cost.unit() {

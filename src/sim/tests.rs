@@ -52,6 +52,12 @@ fn seven_vector_instructions_hide_under_eight_passes() {
 }
 
 #[test]
+fn an_accumulator_chain_is_blamed_on_the_unit_that_it_fills() {
+    let chained = "%0:areg_512 = V_MFMA_F32_32X32X8F16_e64 %1:vreg_64, %1, %0\n";
+    expect(&steady("gfx942", &[chained]), 8.0, &[("matrix busy", 7.0)]);
+}
+
+#[test]
 fn order_changes_the_cycles_but_not_the_bound() {
     let seven = VALU.repeat(7);
     let bunched = steady("gfx942", &[MFMA, MFMA, &seven, &seven]);
