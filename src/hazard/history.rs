@@ -39,7 +39,7 @@ impl History {
             self.marks[rule].push(Mark { register, producer, time: self.clock, slot: self.slots });
         }
         self.slots += 1;
-        if facts.emits_code {
+        if facts.states > 0 {
             self.previous = facts.kinds;
         }
     }

@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::Classifier;
 use super::clause::Clause;
 use super::history::History;
 use super::table::{Purpose, Table};
@@ -12,8 +13,8 @@ use crate::target::Target;
 /// The states that must be put before each instruction of a function without bundles.
 ///
 /// Blocks are padded in layout order, so a back edge is measured without its source's padding.
-pub fn missing_states(target: &Target, function: &Function) -> SecondaryMap<InstId, u32> {
-    let Some(table) = Table::new(target, function, Purpose::Padding) else {
+pub fn missing_states(target: &Target, function: &Function, classifier: &mut Classifier) -> SecondaryMap<InstId, u32> {
+    let Some(table) = Table::new(target, function, classifier, Purpose::Padding) else {
         return SecondaryMap::new();
     };
     let mut padder = Padder {

@@ -1,5 +1,6 @@
 //! Wait states as LLVM's post-RA scheduler sees them.
 
+use super::Classifier;
 use super::clause::Clause;
 use super::history::History;
 use super::table::{Purpose, Table};
@@ -21,7 +22,7 @@ pub struct Recognizer {
 impl Recognizer {
     /// Serves every region of the function. `None` where the target has no wait states.
     pub fn new(target: &Target, function: &Function) -> Option<Self> {
-        let table = Table::new(target, function, Purpose::Scheduling)?;
+        let table = Table::new(target, function, &mut Classifier::new(&target.hazards), Purpose::Scheduling)?;
         Some(Self { history: History::new(&table), table, clause: Clause::default(), issued: None })
     }
 

@@ -54,10 +54,9 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(target: &Target, function: &Function, purpose: Purpose) -> Option<Self> {
+    pub fn new(target: &Target, function: &Function, classifier: &mut Classifier, purpose: Purpose) -> Option<Self> {
         let model = target.hazards.wait_states.as_ref()?;
         let code = || function.blocks.values().flat_map(|block| &block.order);
-        let mut classifier = Classifier::new(&target.hazards);
         let mut facts = SecondaryMap::<InstId, Facts>::with_capacity(function.instructions.len());
         let mut present = Kinds::default();
         for &id in code().flat_map(|id| function.unbundled(id)) {

@@ -18,6 +18,8 @@ pub struct Hazards {
     pub wait_states: Option<WaitStates>,
     /// Pairs of instructions that need a particular instruction between them.
     pub repairs: IndexMap<String, Repair>,
+    /// Packed instructions that are split behind a matrix instruction.
+    pub unpacking: Option<Unpacking>,
     /// The counters of unfinished operations.
     pub counters: IndexMap<String, Counter>,
     /// The instructions that wait on counters, in order of preference.
@@ -230,6 +232,20 @@ pub struct Repair {
     pub ends_after: IndexMap<String, u32>,
     /// What goes before the consumer otherwise.
     pub insert: Insertion,
+}
+
+/// A packed instruction cannot run beside a matrix instruction, but its two halves can.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Unpacking {
+    /// Where the rule comes from.
+    pub source: String,
+    /// The kind behind which instructions are split, for as long as it holds its unit.
+    pub behind: String,
+    /// The kind that ends the splitting early.
+    pub until: String,
+    /// Each packed opcode, with the opcode of its halves.
+    pub into: IndexMap<String, String>,
 }
 
 /// A counter of unfinished operations.

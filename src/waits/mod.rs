@@ -11,6 +11,7 @@ mod sites;
 #[cfg(test)]
 mod tests;
 mod transfers;
+mod unpacking;
 
 use crate::hazard::{Classifier, Counters, missing_states};
 use crate::program::{Function, Operand};
@@ -35,13 +36,14 @@ pub fn insert(target: &Target, function: &mut Function) {
     let mut sites = sites::collect(function, &counters, &mut builder, &mut classifier);
     counting::settle(target, &counters, function, &mut sites);
     sites::write_back(function, &sites, &counters, &mut builder);
+    unpacking::apply(function, &mut builder, &mut classifier);
     repairs::insert(function, &mut builder, &mut classifier);
-    insert_nops(function, &mut builder);
+    insert_nops(function, &mut builder, &mut classifier);
 }
 
-fn insert_nops(function: &mut Function, builder: &mut Builder) {
+fn insert_nops(function: &mut Function, builder: &mut Builder, classifier: &mut Classifier) {
     let Some(model) = &builder.target.hazards.wait_states else { return };
-    let missing = missing_states(builder.target, function);
+    let missing = missing_states(builder.target, function, classifier);
     for block in function.blocks.keys() {
         let mut order = Vec::with_capacity(function.blocks[block].order.len());
         for id in std::mem::take(&mut function.blocks[block].order) {

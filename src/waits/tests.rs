@@ -32,7 +32,7 @@ fn finished(target: &Target, text: &str) -> Vec<Function> {
 fn listing(lines: impl Iterator<Item = impl AsRef<str>>) -> Vec<String> {
     let outline = |line: &str| {
         let opcode = line.split(' ').find(|word| word.starts_with(char::is_uppercase) && *word != "IMPLICIT_DEF")?;
-        let is_inserted = ["WAIT", "NOP", "INV", "_WB"].iter().any(|part| opcode.contains(part));
+        let is_inserted = ["WAIT", "NOP", "INV", "_WB", "_F32_e64"].iter().any(|part| opcode.contains(part));
         Some(
             if is_inserted { line.trim().trim_end_matches(" implicit $exec").trim_end_matches(',') } else { opcode }
                 .to_owned(),
@@ -57,7 +57,7 @@ fn listings(text: &str) -> Vec<Vec<String>> {
 }
 
 fn llvms(target: &str, text: &str) -> Option<Vec<Vec<String>>> {
-    let passes = "-run-pass=si-memory-legalizer,si-insert-waitcnts,post-RA-hazard-rec";
+    let passes = "-run-pass=si-memory-legalizer,si-insert-waitcnts,si-pre-emit-peephole,post-RA-hazard-rec";
     Some(listings(&llc(&["-x", "mir", &format!("-mcpu={target}"), passes], text)?))
 }
 

@@ -6,6 +6,9 @@ hazards:
     valu_but_trans: [{any: [valu, lds_dma], none: trans}]
     lane_read: [{opcodes: "V_READ{,FIRST}LANE_B32"}]
     any_lane_access: [{opcodes: "V_{READ,READFIRST,WRITE}LANE_B32"}]
+    never_beside_matrix:
+      - {any: [terminator, trans, dot, mfma]}
+      - {opcodes: [V_PK_*, "V_CVT_PK_{FP8,BF8}_F32_e64", "V_{MQSAD,QSAD}_*"], except: "V_PK_{MAXIMUM3,MINIMUM3}_*"}
     partial_write:
       # `dst_sel`, of one source and of two, is not DWORD.
       - {any: sdwa, except: [V_CMP*], operands: [7, 8], immediate: {at: -3, mask: 7, value: 6}}
@@ -63,6 +66,11 @@ hazards:
         producer: {kind: valu, operands: writes, register: exec}
         consumer: {kind: any_lane_access, operands: implied, register: exec}
         needs: [{states: 4}]
+  unpacking:
+    source: SIPreEmitPeephole.cpp
+    behind: mfma
+    until: never_beside_matrix
+    into: {V_PK_ADD_F32: V_ADD_F32_e64, V_PK_MUL_F32: V_MUL_F32_e64, V_PK_FMA_F32: V_FMA_F32_e64}
   fences:
     agent:
       release: [{opcode: BUFFER_WBL2, immediates: [16], reads: exec}]

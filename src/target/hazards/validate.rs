@@ -22,6 +22,7 @@ impl Hazards {
         at_most(&["counters"], self.counters.len(), Self::MOST_COUNTERS)?;
         self.wait_states.iter().try_for_each(|model| names.wait_states(model))?;
         self.repairs.iter().try_for_each(|(name, repair)| names.repair(&["repairs", name], repair))?;
+        names.kinds(&["unpacking"], self.unpacking.iter().flat_map(|rule| [&rule.behind, &rule.until]))?;
         self.counters.iter().try_for_each(|(name, counter)| names.counter(&["counters", name], counter))?;
         for (position, form) in self.waits.iter().enumerate() {
             let path = ["waits", &position.to_string()];
