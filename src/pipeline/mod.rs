@@ -9,6 +9,7 @@ mod placement;
 mod plan;
 mod rule;
 mod solver;
+mod strategy;
 mod view;
 
 use schemars::JsonSchema;
@@ -16,15 +17,15 @@ use serde::{Deserialize, Serialize};
 
 pub use mask::Mask;
 pub use placement::*;
+pub use strategy::Strategy;
 
+use self::builtin::{Basis, Context};
 use self::linker::Linker;
 use self::plan::Plan;
 use self::view::View;
 use crate::dag::Dag;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::program::{BlockId, Directive, Function};
+use crate::program::{Directive, Function};
 use crate::reuse::{Site, Store};
-use crate::target::Target;
 
 /// Which time a region comes to be scheduled. Strategies 1 and 2 act on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,23 +53,6 @@ pub struct Request<'a> {
     pub solver: Solver,
     /// The strategy that was installed in the function, if any.
     pub strategy: Option<&'a Strategy>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Strategy;
-
-impl Strategy {
-    pub fn load(name: &str) -> Result<Self> {
-        Err(Diagnostic::unknown("strategy", name, []))
-    }
-
-    pub fn parse_line(line: &str) -> Result<Self> {
-        Self::load(line)
-    }
-
-    pub fn install(&self, _: &mut Function, _: BlockId, _: &Target) -> Result<()> {
-        Ok(())
-    }
 }
 
 /// Whether the function has a strategy whose counts LLVM keeps in statics.
@@ -100,9 +84,14 @@ pub fn apply(
             Directive::Barrier { mask } => fences.push((node, Mask::from_bits_retain(mask))),
             Directive::Group { mask, size, sync } => plan.add_written(node, Mask::from_bits_retain(mask), size, sync),
             Directive::Strategy { id } if node == lowest => {
-                let context =
-                    builtin::Context { view: &view, reach: linker.reach(), entry: request.entry, site, store };
-                placement.strategy = Some(builtin::plan(id, plan.builder(node), context));
+                let groups = &mut plan.builder(node);
+                let recipe = request.strategy.and_then(Strategy::recipe).filter(|_| id == strategy::RECIPE_ID);
+                let context = Context { view: &view, reach: linker.reach(), entry: request.entry, site, store };
+                let (name, Basis { counts, failed, stale }) = match recipe {
+                    Some(recipe) => (Some(recipe.name.clone()), recipe.plan(groups, &view)),
+                    None => (builtin::name(id).map(str::to_owned), builtin::plan(id, groups, context)),
+                };
+                placement.strategy = Some(StrategyUse { directive: view.id(node), id, name, counts, failed, stale });
             }
             Directive::Strategy { .. } => {
                 placement.ignored.push(Ignored { directive: view.id(node), because_of: view.id(below) });

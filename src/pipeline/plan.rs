@@ -88,7 +88,7 @@ pub struct Plan<'a> {
 /// Adds the groups of the strategy that one `iglp_opt` names.
 pub struct Builder<'p, 'a> {
     plan: &'p mut Plan<'a>,
-    pub directive: NodeId,
+    directive: NodeId,
     pub sync: i32,
 }
 

@@ -6,7 +6,7 @@ mod single_wave;
 
 use super::plan::Builder;
 use super::view::View;
-use super::{Entry, Mask, Precondition, StrategyUse};
+use super::{Entry, Mask, Precondition};
 use crate::dag::Reachability;
 use crate::reuse::{Counts, Reading, Site, Store};
 
@@ -30,13 +30,6 @@ pub struct Basis {
     pub stale: bool,
 }
 
-impl Basis {
-    pub fn of(self, directive: crate::program::InstId, id: i64, name: Option<&str>) -> StrategyUse {
-        let Self { counts, failed, stale } = self;
-        StrategyUse { directive, id, name: name.map(str::to_owned), counts, failed, stale }
-    }
-}
-
 impl Context<'_> {
     fn basis(&mut self, analysis: &str, reading: Reading, stale: bool) -> Basis {
         if stale {
@@ -50,16 +43,18 @@ pub fn carries_state(id: i64) -> bool {
     matches!(id, 1 | 2)
 }
 
-pub fn plan(id: i64, mut groups: Builder<'_, '_>, mut context: Context<'_>) -> StrategyUse {
-    let basis = match id {
-        0 => alternate(&mut groups, context.view, Mask::DS, 2),
-        1 => single_wave::plan(&mut groups, &mut context),
-        2 => exp_interleave::plan(&mut groups, &mut context),
-        3 => alternate(&mut groups, context.view, Mask::TRANS, 1),
+pub fn name(id: i64) -> Option<&'static str> {
+    NAMES.get(usize::try_from(id).ok()?).copied()
+}
+
+pub fn plan(id: i64, groups: &mut Builder<'_, '_>, mut context: Context<'_>) -> Basis {
+    match id {
+        0 => alternate(groups, context.view, Mask::DS, 2),
+        1 => single_wave::plan(groups, &mut context),
+        2 => exp_interleave::plan(groups, &mut context),
+        3 => alternate(groups, context.view, Mask::TRANS, 1),
         _ => Basis::default(),
-    };
-    let name = usize::try_from(id).ok().and_then(|id| NAMES.get(id).copied());
-    basis.of(context.view.id(groups.directive), id, name)
+    }
 }
 
 /// One matrix instruction, then `size` others, three times as often as there are matrix instructions.

@@ -1,0 +1,187 @@
+//! The YAML form of a strategy.
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::formula::{Formula, is_name};
+use super::recipe::{Body, Item, Recipe, Test, class_counts};
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::pipeline::Mask;
+use crate::pipeline::rule::Relation;
+use crate::target::Pattern;
+use crate::yaml::Document;
+
+/// Bounds the work of one pass through the file.
+const MAX_COUNTS: usize = 100;
+const MAX_RULES: usize = 16;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StrategyFile {
+    #[serde(rename = "version")]
+    _version: u64,
+    name: String,
+    #[serde(default)]
+    counts: IndexMap<String, Scalar>,
+    #[serde(default)]
+    require: Vec<Scalar>,
+    groups: Vec<ItemText>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ItemText {
+    repeat: Option<Scalar>,
+    index: Option<String>,
+    sync: Option<i32>,
+    groups: Option<Vec<ItemText>>,
+    mask: Option<Scalar>,
+    size: Option<Scalar>,
+    #[serde(default)]
+    rules: Vec<RuleText>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum RuleText {
+    Opcode(Pattern),
+    Feeds(Scalar),
+    FedBy(Scalar),
+    FeedsMfma(Scalar),
+    FeedsGroup(Scalar),
+    FedByGroup(Scalar),
+    SameChain(Scalar),
+    MaxBits(u32),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a whole number or text")]
+enum Scalar {
+    Number(i64),
+    Text(String),
+}
+
+impl Scalar {
+    fn text(&self) -> String {
+        match self {
+            Self::Number(number) => number.to_string(),
+            Self::Text(text) => text.clone(),
+        }
+    }
+}
+
+pub fn read(source: &Source) -> Result<Recipe> {
+    let document = Document::parse(source)?;
+    let file: StrategyFile = document.decode()?;
+    let mut reader = Reader { names: class_counts().map(|(name, _)| name).collect(), path: Vec::new() };
+    reader.recipe(file).map_err(|error| document.blame(error, &reader.path))
+}
+
+struct Reader {
+    /// The counts and indices in scope.
+    names: Vec<String>,
+    /// Where it is in the file. An error leaves it there.
+    path: Vec<String>,
+}
+
+impl Reader {
+    fn within<T>(&mut self, step: impl ToString, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.path.push(step.to_string());
+        let value = read(self)?;
+        self.path.pop();
+        Ok(value)
+    }
+
+    fn list<A, B>(&mut self, key: &str, list: Vec<A>, read: impl Fn(&mut Self, A) -> Result<B>) -> Result<Vec<B>> {
+        let entries = list.into_iter().enumerate();
+        self.within(key, |this| entries.map(|(at, entry)| this.within(at, |this| read(this, entry))).collect())
+    }
+
+    fn recipe(&mut self, file: StrategyFile) -> Result<Recipe> {
+        let count = |this: &mut Self, name: &str, text: &Scalar| {
+            let formula = this.formula(text)?;
+            Ok((this.declare(name)?, formula))
+        };
+        let counts = self.within("counts", |this| {
+            file.counts.iter().map(|(name, text)| this.within(name, |this| count(this, name, text))).collect()
+        })?;
+        let required = self.list("require", file.require, |this, text| this.formula(&text))?;
+        let items = self.list("groups", file.groups, |this, item| this.item(item, 0))?;
+        Ok(Recipe { name: file.name, counts, required, items })
+    }
+
+    fn item(&mut self, text: ItemText, sync: i32) -> Result<Item> {
+        let one = Scalar::Number(1);
+        let sync = text.sync.unwrap_or(sync);
+        let repeat = self.within("repeat", |this| this.amount(text.repeat.as_ref().unwrap_or(&one)))?;
+        let outer = self.names.len();
+        let index = self.within("index", |this| text.index.map(|name| this.declare(&name)).transpose())?;
+        let body = match (text.mask, text.groups) {
+            (Some(_), None) if text.rules.len() > MAX_RULES => {
+                return Err(Diagnostic::new(format!("a group may have at most {MAX_RULES} rules")));
+            }
+            (Some(mask), None) => Body::Group {
+                mask: self.within("mask", |_| Mask::parse(&mask.text()))?,
+                size: self.within("size", |this| this.amount(text.size.as_ref().unwrap_or(&one)))?,
+                sync,
+                tests: self.list("rules", text.rules, |this, rule| this.test(rule))?,
+            },
+            (None, Some(items)) if text.size.is_none() && text.rules.is_empty() => {
+                Body::Items(self.list("groups", items, |this, item| this.item(item, sync))?)
+            }
+            _ => {
+                let error = Diagnostic::new("an item has either `mask`, with its `size` and `rules`, or `groups`");
+                return Err(error.help("write `{mask: mfma, size: 2}` or `{repeat: 4, groups: [...]}`"));
+            }
+        };
+        self.names.truncate(outer);
+        Ok(Item { repeat, index, body })
+    }
+
+    fn test(&self, rule: RuleText) -> Result<Test> {
+        let related = |offset: Scalar, relation| {
+            let offset = match offset.text().trim().to_ascii_lowercase().as_str() {
+                "previous" => Scalar::Number(-1),
+                "next" => Scalar::Number(1),
+                _ => offset,
+            };
+            Ok(Test::Related(self.formula(&offset)?, relation))
+        };
+        match rule {
+            RuleText::Opcode(pattern) => Ok(Test::Opcode(pattern)),
+            RuleText::Feeds(mask) => Mask::parse(&mask.text()).map(Test::Feeds),
+            RuleText::FedBy(mask) => Mask::parse(&mask.text()).map(Test::FedBy),
+            RuleText::FeedsMfma(number) => self.amount(&number).map(Test::FeedsMatrix),
+            RuleText::FeedsGroup(offset) => related(offset, Relation::Producer),
+            RuleText::FedByGroup(offset) => related(offset, Relation::Consumer),
+            RuleText::SameChain(offset) => related(offset, Relation::SameChain),
+            RuleText::MaxBits(bits) => Ok(Test::MaxBits(bits)),
+        }
+    }
+
+    fn formula(&self, text: &Scalar) -> Result<Formula> {
+        Formula::parse(&text.text(), &self.names)
+    }
+
+    /// A formula that may come out negative in some region, but must not in all.
+    fn amount(&self, text: &Scalar) -> Result<Formula> {
+        let formula = self.formula(text)?;
+        match formula.evaluate(&|_| None) {
+            Some(..0) => Err(Diagnostic::new(format!("`{}` is negative", formula.text))),
+            _ => Ok(formula),
+        }
+    }
+
+    fn declare(&mut self, name: &str) -> Result<String> {
+        let name = name.trim().to_ascii_lowercase();
+        if !is_name(&name) {
+            return Err(Diagnostic::new(format!("`{name}` is not a name")).help("use letters, digits and `_`"));
+        } else if self.names.contains(&name) {
+            return Err(Diagnostic::new(format!("there is already a count named `{name}`")));
+        } else if self.names.len() >= MAX_COUNTS + class_counts().count() {
+            return Err(Diagnostic::new(format!("a strategy may have at most {MAX_COUNTS} counts")));
+        }
+        self.names.push(name.clone());
+        Ok(name)
+    }
+}
