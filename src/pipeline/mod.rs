@@ -10,6 +10,10 @@ mod plan;
 mod rule;
 mod solver;
 mod strategy;
+#[cfg(test)]
+mod testing;
+#[cfg(test)]
+mod tests;
 mod view;
 
 use schemars::JsonSchema;

@@ -3,6 +3,8 @@
 mod exp_counts;
 mod exp_interleave;
 mod single_wave;
+#[cfg(test)]
+mod tests;
 
 use super::plan::Builder;
 use super::view::View;

@@ -2,6 +2,8 @@
 //! that it cannot be ordered with.
 
 mod exact;
+#[cfg(test)]
+mod tests;
 mod trial;
 
 use self::trial::Trial;

@@ -1,0 +1,228 @@
+//! Checks the solver and the linker against the definition: a model that edits a plain graph to
+//! price each choice, and links every pair.
+
+use cranelift_entity::EntityRef;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::dag::{Dag, NodeId, Reason};
+use crate::pipeline::testing::{Applied, Case};
+use crate::pipeline::{Entry, Mask, Solver, Stop};
+use crate::program::{Directive, InstId};
+use crate::reuse::Store;
+
+/// Edges in the order added, each with whether it is firm.
+#[derive(Clone)]
+struct Plain(Vec<(usize, usize, bool)>);
+
+impl Plain {
+    fn new(dag: &Dag) -> Self {
+        let edges = |from: NodeId| dag[from].successors.iter().map(move |edge| (from.index(), edge.node.index(), !edge.reason.is_weak()));
+        Self(dag.ids().flat_map(edges).collect())
+    }
+
+    /// As a bit for each node.
+    fn descendants(&self, node: usize, follows: impl Fn(&(usize, usize, bool)) -> bool) -> u64 {
+        let mut found = 0;
+        loop {
+            let known = found | 1 << node;
+            let reached = self.0.iter().filter(|edge| known >> edge.0 & 1 == 1 && follows(edge));
+            let next = reached.fold(found, |found, edge| found | 1 << edge.1);
+            if next == std::mem::replace(&mut found, next) {
+                return found;
+            }
+        }
+    }
+
+    fn reaches(&self, from: usize, to: usize) -> bool {
+        self.descendants(from, |_| true) >> to & 1 == 1
+    }
+
+    fn order(&mut self, from: usize, to: usize) -> bool {
+        let is_possible = !self.reaches(to, from);
+        if is_possible && self.0.iter().all(|&edge| edge != (from, to, true)) {
+            self.0.push((from, to, true));
+        }
+        is_possible
+    }
+
+    /// Returns the cost.
+    fn place(&mut self, groups: &[Vec<usize>], group: usize, node: usize) -> usize {
+        let earlier = groups[..group].iter().flatten().map(|&member| (member, node));
+        let later = groups[group + 1..].iter().flatten().map(|&member| (node, member));
+        earlier.chain(later).filter(|&(from, to)| !self.order(from, to)).count()
+    }
+
+    /// The edges that can release a node: those out of it, then those into it, in order.
+    fn releasing(&self, node: usize) -> [Vec<(usize, usize, bool)>; 2] {
+        let is_needed = |edge: &&(usize, usize, bool)| {
+            edge.2 && self.descendants(edge.0, |other| other.2 && other != *edge) >> edge.1 & 1 == 0
+        };
+        let out = self.0.iter().filter(|edge| edge.0 == node).filter(is_needed).copied().collect();
+        [out, self.0.iter().filter(|edge| edge.1 == node).filter(is_needed).copied().collect()]
+    }
+}
+
+fn random_case(random: &mut ChaCha8Rng, length: usize) -> Case {
+    let mut words = Vec::new();
+    let mut values: Vec<usize> = Vec::new();
+    for number in 0..length {
+        let mask = ["valu", "mfma", "ds", "alu", "valu|ds"][random.random_range(0..5)];
+        let is_late = 3 * number > 2 * length;
+        if random.random_ratio(if is_late { 8 } else { 1 }, 10) {
+            words.push(format!("group:{mask}:{}:{}", random.random_range(0..5), u8::from(random.random_ratio(1, 5))));
+        } else if random.random_ratio(1, 12) {
+            words.push(format!("fence:{mask}"));
+        } else {
+            let inputs = values.iter().filter(|_| random.random_ratio(1, 5)).map(|value| format!("{value},"));
+            let inputs: String = inputs.collect();
+            words.push(format!("{}<{inputs}", ["valu", "mfma", "read"][random.random_range(0..3)]));
+            values.push(number);
+        }
+    }
+    Case::new(&(words.join(" ") + " group:alu:2"))
+}
+
+/// The graph with some weak edges, which may point backwards as clustering's do.
+fn clustered(case: &Case, random: &mut ChaCha8Rng) -> Dag {
+    let mut dag = case.graph();
+    let nodes: Vec<_> = dag.instructions().filter(|&(_, id)| case.function[id].directive().is_none()).collect();
+    for _ in 0..random.random_range(0..3) {
+        let [from, to] = [(); 2].map(|()| nodes[random.random_range(0..nodes.len())].0);
+        let plain = Plain::new(&dag);
+        if from != to && !plain.reaches(to.index(), from.index()) && !dag.has_edge(from, to) {
+            dag.order(from, to, Reason::Cluster, 0);
+        }
+    }
+    dag
+}
+
+fn link_fences(case: &Case, plain: &mut Plain) {
+    for (fence, instruction) in case.function.instructions.iter().rev() {
+        if let Some(Directive::Barrier { mask }) = instruction.directive() {
+            let held = Mask::from_bits_retain(mask).held();
+            for id in case.function.instructions.keys().filter(|&id| held.matches(&case.function, id)) {
+                plain.order(id.min(fence).index(), id.max(fence).index());
+            }
+        }
+    }
+}
+
+fn greedy(case: &Case, applied: &Applied, mut plain: Plain) -> Vec<Vec<Vec<usize>>> {
+    let pipelines = applied.placement.pipelines.iter().map(|pipeline| {
+        let mut groups = vec![Vec::new(); pipeline.groups.len()];
+        for id in case.function.instructions.keys() {
+            let open = pipeline.groups.iter().enumerate().filter(|(at, group)| {
+                id < group.directive && group.mask.matches(&case.function, id) && groups[*at].len() < group.size as usize
+            });
+            if let Some(best) = open.map(|(at, _)| at).min_by_key(|&at| plain.clone().place(&groups, at, id.index())) {
+                plain.place(&groups, best, id.index());
+                groups[best].push(id.index());
+            }
+        }
+        groups
+    });
+    pipelines.collect()
+}
+
+/// Returns how many orders each pipeline is denied.
+fn link_all_pairs(applied: &Applied, plain: &mut Plain) -> Vec<u32> {
+    let pipelines = &applied.placement.pipelines;
+    for group in pipelines.iter().flat_map(|pipeline| pipeline.groups.iter().rev()) {
+        group.members.iter().for_each(|member| _ = plain.order(member.index(), group.directive.index()));
+    }
+    let denied = pipelines.iter().map(|pipeline| {
+        let mut denied = 0;
+        for (at, group) in pipeline.groups.iter().enumerate() {
+            let later = pipeline.groups[at + 1..].iter();
+            for to in later.flat_map(|later| [&later.directive].into_iter().chain(&later.members)) {
+                denied += group.members.iter().filter(|from| !plain.order(from.index(), to.index())).count() as u32;
+            }
+        }
+        denied
+    });
+    denied.collect()
+}
+
+#[test]
+fn greedy_and_the_reduced_edges_agree_with_the_definition() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut conflicts = 0;
+    for round in 0..150 {
+        let case = random_case(&mut random, 30);
+        let dag = clustered(&case, &mut random);
+        let mut plain = Plain::new(&dag);
+        let old_edges = plain.0.len();
+        let applied = case.apply_to(dag, Entry::Initial, &mut Store::default());
+        let pipelines = &applied.placement.pipelines;
+
+        link_fences(&case, &mut plain);
+        let members: Vec<_> = pipelines.iter().map(|pipeline| applied.members(pipeline.sync)).collect();
+        assert_eq!(members, greedy(&case, &applied, plain.clone()), "round {round}");
+        let denied = pipelines.iter().map(|pipeline| pipeline.conflicts.iter().map(|conflict| conflict.count).sum());
+        let denied: Vec<u32> = denied.collect();
+        assert_eq!(denied, link_all_pairs(&applied, &mut plain), "round {round}");
+        conflicts += denied.iter().sum::<u32>();
+
+        for node in applied.dag.ids() {
+            let at = node.index();
+            let added = |edge: &&crate::dag::Edge| edge.reason == Reason::Pipeline;
+            let out = applied.dag[node].successors.iter().filter(added).map(|edge| (at, edge.node.index(), true));
+            let into = applied.dag[node].predecessors.iter().filter(added).map(|edge| (edge.node.index(), at, true));
+            for (mut ours, mut wanted) in [out.collect::<Vec<_>>(), into.collect()].into_iter().zip(plain.releasing(at)) {
+                assert!(ours.iter().all(|edge| plain.0[old_edges..].contains(edge)), "round {round}, node {at}");
+                wanted.retain(|edge| !plain.0[..old_edges].contains(edge));
+                ours.retain(|edge| wanted.contains(edge));
+                assert_eq!(ours, wanted, "round {round}, node {at}");
+            }
+        }
+    }
+    assert!(conflicts > 300, "the cases must be hard, but had {conflicts} conflicts");
+}
+
+#[test]
+fn a_perfect_fit_places_everything_without_conflict() {
+    let mut random = ChaCha8Rng::seed_from_u64(2);
+    let mut perfect = 0;
+    for _ in 0..200 {
+        let placement = Case { solver: Solver::Exact, ..random_case(&mut random, 12) }.apply().placement;
+        assert_ne!(placement.stop, Stop::Budget);
+        if placement.stop == Stop::Perfect {
+            perfect += 1;
+            assert!(placement.pipelines.iter().all(|found| found.conflicts.is_empty() && found.left_out.is_empty()));
+        }
+    }
+    assert!(perfect > 0);
+}
+
+#[test]
+fn exact_meets_a_request_that_greedy_misses() {
+    let mut case = Case::new("valu valu mfma<1 group:valu:1 group:mfma:1 group:valu:1");
+    let greedy = case.apply();
+    assert_eq!(greedy.sequence(0), [0, 2, 1]);
+    let conflict = &greedy.placement.pipelines[0].conflicts[0];
+    assert_eq!((conflict.member.instruction, conflict.preceded_by[0].instruction), (InstId::new(2), InstId::new(1)));
+
+    case.solver = Solver::Exact;
+    let exact = case.apply();
+    assert_eq!((exact.sequence(0), exact.placement.stop), (vec![1, 2, 0], Stop::Perfect));
+    assert!(exact.orders(2, 0));
+}
+
+#[test]
+fn exact_stops_at_its_budget() {
+    // One instruction too many: no fit is perfect, and the others can be seated in 400! ways.
+    let mut case = Case::new(&format!("{} {}", "valu ".repeat(401), "group:valu:1 ".repeat(400)));
+    case.solver = Solver::Exact;
+    let applied = case.apply();
+    assert_eq!((applied.placement.stop, applied.sequence(0)), (Stop::Budget, (0..400).collect()));
+}
+
+#[test]
+fn edges_grow_with_the_region_and_not_with_its_square() {
+    let groups = "group:mfma:1 group:valu:4 ".repeat(200);
+    let applied = Case::new(&format!("{} {} {groups}", "valu ".repeat(800), "mfma ".repeat(200))).apply();
+    let edges: usize = applied.dag.ids().map(|node| applied.dag[node].predecessors.len()).sum();
+    assert!(edges < 3_000, "{edges} edges, where all pairs are 700,000");
+    assert!(applied.orders(800, 799) && applied.orders(0, 999));
+}
