@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use super::Mask;
 use super::plan::Line;
 use super::view::{NodeSet, View};
-use crate::dag::{NodeId, Reachability};
+use crate::dag::{NodeId, Reachability, Reason};
 use crate::program::{Operand, Register};
 
 /// Some rules remember what they saw when first asked, as LLVM's do, and that changes results.
@@ -22,6 +22,8 @@ pub enum Rule {
     Enables(ChainLink),
     /// The group at this offset is empty, or has a member to which the candidate is so related.
     Related(i64, Relation),
+    /// It feeds an instruction that the mask of the group at this offset matches.
+    FeedsCandidateOf(i64),
     /// It is a permute, and feeds an LDS write that a permute fed when the group was still empty.
     PermutesFor(RefCell<Vec<NodeId>>),
     /// It comes after a permute that leads straight to the group at this offset.
@@ -38,7 +40,8 @@ pub enum Relation {
     Descendant,
     /// It uses the member's result, directly or through other instructions.
     Consumer,
-    Producer,
+    /// It writes, for a loop's next iteration, a register that the member or one of its sources read.
+    Refiller,
     /// Both are matrix instructions, and one accumulates onto the other's result.
     SameChain,
 }
@@ -75,6 +78,9 @@ impl Scene<'_> {
             Rule::Related(offset, relation) => self.neighbour(stage, *offset).is_some_and(|mut members| {
                 members.len() == 0 || members.any(|member| self.is_related(node, *relation, member))
             }),
+            Rule::FeedsCandidateOf(offset) => self.offset(stage, *offset).is_some_and(|other| {
+                !view.flow().descendants(node).is_disjoint(&view.matching(self.line.stages[other].mask))
+            }),
             Rule::PermutesFor(_) if !view.is_permute(node) => false,
             Rule::PermutesFor(writes) => {
                 let mut writes = writes.borrow_mut();
@@ -107,9 +113,12 @@ impl Scene<'_> {
         }
     }
 
+    fn offset(&self, stage: usize, offset: i64) -> Option<usize> {
+        stage.checked_add_signed(isize::try_from(offset).ok()?).filter(|&other| other < self.line.stages.len())
+    }
+
     fn neighbour(&self, stage: usize, offset: i64) -> Option<impl ExactSizeIterator<Item = NodeId>> {
-        let other = stage.checked_add_signed(isize::try_from(offset).ok()?)?;
-        (other < self.line.stages.len()).then(|| self.line.members(other))
+        Some(self.line.members(self.offset(stage, offset)?))
     }
 
     fn is_related(&self, node: NodeId, relation: Relation, member: NodeId) -> bool {
@@ -119,7 +128,10 @@ impl Scene<'_> {
             Relation::Successor => view.successors(member).any(|next| next == node),
             Relation::Descendant => self.reach.reaches(member, node),
             Relation::Consumer => view.flow().reaches(member, node),
-            Relation::Producer => view.flow().reaches(node, member),
+            Relation::Refiller => {
+                let mut readers = view.dag[node].predecessors.iter().filter(|edge| edge.reason == Reason::Anti);
+                readers.any(|edge| edge.node == member || view.flow().reaches(edge.node, member))
+            }
             Relation::SameChain => {
                 let next = |&link: &NodeId| view.readers(link).filter(|&reader| view.is(reader, Mask::MFMA)).min();
                 let (first, last) = (node.min(member), node.max(member));

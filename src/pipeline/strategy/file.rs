@@ -152,7 +152,7 @@ impl Reader {
             RuleText::Feeds(mask) => Mask::parse(&mask.text()).map(Test::Feeds),
             RuleText::FedBy(mask) => Mask::parse(&mask.text()).map(Test::FedBy),
             RuleText::FeedsMfma(number) => self.amount(&number).map(Test::FeedsMatrix),
-            RuleText::FeedsGroup(offset) => related(offset, Relation::Producer),
+            RuleText::FeedsGroup(offset) => related(offset, Relation::Refiller),
             RuleText::FedByGroup(offset) => related(offset, Relation::Consumer),
             RuleText::SameChain(offset) => related(offset, Relation::SameChain),
             RuleText::MaxBits(bits) => Ok(Test::MaxBits(bits)),

@@ -129,7 +129,11 @@ impl Expansion<'_> {
     fn rule(&mut self, test: &Test) -> Checked<Rule> {
         let view = self.view;
         match test {
-            Test::Related(offset, relation) => Ok(Rule::Related(self.value(offset)?, *relation)),
+            Test::Related(offset, relation) => Ok(match (self.value(offset)?, *relation) {
+                // What it feeds in this iteration lies below it, so is not in a group yet.
+                (later @ 1.., Relation::Refiller) => Rule::FeedsCandidateOf(later),
+                (offset, relation) => Rule::Related(offset, relation),
+            }),
             Test::MaxBits(bits) => Ok(Rule::WithinBits(*bits)),
             Test::Opcode(pattern) => self.among(test, 0, |node| pattern.matches(&view.instruction(node).opcode.name)),
             Test::Feeds(mask) => {

@@ -123,11 +123,20 @@ fn each_rule_picks_its_instruction() {
         ("{mask: vmem, size: 9, rules: [max_bits: 128]}", &[9, 10]),
         ("{mask: ds}, {mask: valu, rules: [fed_by_group: previous, fed_by: ds]}", &[1, 2]),
         ("{mask: mfma}, {mask: mfma, rules: [same_chain: -1]}", &[5, 8]),
-        ("{mask: valu, rules: [feeds_group: next]}, {mask: mfma}", &[0, 5]),
+        ("{mask: valu, rules: [feeds_group: next]}, {mask: mfma}", &[3, 6]),
     ];
     for (groups, members) in rules {
         assert_eq!(apply(&format!("groups: [{groups}]"), words).sequence(0), members, "{groups}");
     }
+}
+
+#[test]
+fn a_load_feeds_the_previous_group_through_the_next_iteration() {
+    let body = "DS_WRITE_B32_gfx9 %0:vgpr_32 :: (store (s32), addrspace 3)
+        %1:vgpr_32 = GLOBAL_LOAD_DWORD 0 :: (load (s32), addrspace 1)
+        %0:vgpr_32 = GLOBAL_LOAD_DWORD 0 :: (load (s32), addrspace 1)";
+    let strategy = read("groups: [{mask: ds_write}, {mask: vmem_read, rules: [feeds_group: previous]}]").unwrap();
+    assert_eq!(Case::of_mir("gfx942", body).with(strategy).apply().sequence(0), [0, 2]);
 }
 
 #[test]
