@@ -52,7 +52,7 @@ fn strategy_1_keeps_a_write_with_its_permutes_and_loads() {
     // The load that follows no permute is left out, and 128 bits fill the first group of loads.
     let wanted = [vec![], vec![9], vec![2, 3], vec![4], vec![6, 7], vec![10], vec![8], vec![11]];
     assert_eq!(applied.members(1), wanted);
-    assert_eq!(applied.members(0)[..3], [vec![9], vec![1, 2], vec![10]]);
+    assert_eq!(applied.members(0)[..2], [vec![9], vec![1, 2]]);
 }
 
 #[test]

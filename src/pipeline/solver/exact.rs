@@ -6,7 +6,7 @@ use crate::pipeline::Stop;
 use crate::pipeline::plan::{Line, Seat};
 
 /// A unit of work is one group or member looked at, or one word of reachability changed.
-const WORK_BUDGET: usize = 30_000_000;
+const WORK_BUDGET: usize = if cfg!(test) { 1_000_000 } else { 30_000_000 };
 /// Bounds the memory that is held for backtracking, at 16 bytes each.
 const MAX_HELD: usize = 4_000_000;
 

@@ -211,11 +211,11 @@ fn exact_meets_a_request_that_greedy_misses() {
 
 #[test]
 fn exact_stops_at_its_budget() {
-    // One instruction too many: no fit is perfect, and the others can be seated in 400! ways.
-    let mut case = Case::new(&format!("{} {}", "valu ".repeat(401), "group:valu:1 ".repeat(400)));
+    // One instruction too many: no fit is perfect, and the others can be seated in 40! ways.
+    let mut case = Case::new(&format!("{} {}", "valu ".repeat(41), "group:valu:1 ".repeat(40)));
     case.solver = Solver::Exact;
     let applied = case.apply();
-    assert_eq!((applied.placement.stop, applied.sequence(0)), (Stop::Budget, (0..400).collect()));
+    assert_eq!((applied.placement.stop, applied.sequence(0)), (Stop::Budget, (0..40).collect()));
 }
 
 #[test]

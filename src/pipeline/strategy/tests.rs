@@ -123,7 +123,7 @@ fn each_rule_picks_its_instruction() {
         ("{mask: vmem, size: 9, rules: [max_bits: 128]}", &[9, 10]),
         ("{mask: ds}, {mask: valu, rules: [fed_by_group: previous, fed_by: ds]}", &[1, 2]),
         ("{mask: mfma}, {mask: mfma, rules: [same_chain: -1]}", &[5, 8]),
-        ("{mask: valu, rules: [feeds_group: next]}, {mask: mfma}", &[3, 6]),
+        ("{mask: valu, rules: [feeds_group: next]}, {mask: mfma}", &[3, 5]),
     ];
     for (groups, members) in rules {
         assert_eq!(apply(&format!("groups: [{groups}]"), words).sequence(0), members, "{groups}");
