@@ -37,7 +37,7 @@ impl Reachability {
 
     /// Follows only the edges that `counts` accepts.
     pub fn over(dag: &Dag, counts: impl Fn(&Edge) -> bool) -> Self {
-        let order = topological_order(dag);
+        let order = dag.topological_order();
         Self {
             ancestors: Closure::new(dag, order.iter().copied(), |node| &node.predecessors, &counts),
             descendants: Closure::new(dag, order.iter().rev().copied(), |node| &node.successors, &counts),
@@ -155,22 +155,4 @@ impl Closure {
             self.rows[row as usize].as_mut_slice()[at as usize] = old;
         }
     }
-}
-
-/// Every node, the exit too, after all of its predecessors.
-fn topological_order(dag: &Dag) -> Vec<NodeId> {
-    let nodes = dag.ids().chain([dag.exit()]);
-    let mut waiting: Vec<usize> = nodes.clone().map(|node| dag[node].predecessors.len()).collect();
-    let mut order: Vec<NodeId> = nodes.filter(|node| waiting[node.index()] == 0).collect();
-    let mut next = 0;
-    while let Some(&node) = order.get(next) {
-        next += 1;
-        for edge in &dag[node].successors {
-            waiting[edge.node.index()] -= 1;
-            if waiting[edge.node.index()] == 0 {
-                order.push(edge.node);
-            }
-        }
-    }
-    order
 }

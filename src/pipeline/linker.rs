@@ -80,7 +80,7 @@ impl<'a> Linker<'a> {
     pub fn order(&mut self, from: NodeId, to: NodeId, turn: impl FnOnce() -> Turn) -> bool {
         if self.firm.as_ref().unwrap_or(&self.reach).reaches(from, to) {
             let is_lone = self.lone_sources.contains(from.index()) || self.lone_sinks.contains(to.index());
-            if is_lone && self.dag[from].successors.iter().all(|edge| edge.node != to) {
+            if is_lone && !self.dag.has_edge(from, to) {
                 self.edges.push((turn(), from, to));
             }
             return true;
@@ -105,7 +105,7 @@ impl<'a> Linker<'a> {
 impl Edges {
     pub fn add_to(self, dag: &mut Dag) {
         for (_, from, to) in self.0 {
-            dag.order(from, to, Reason::Pipeline, 0);
+            dag.append(from, to, Reason::Pipeline, 0);
         }
     }
 }

@@ -29,7 +29,9 @@ pub fn mir(words: &str) -> String {
         let parts: Vec<&str> = word.split(':').collect();
         let mask = || super::Mask::parse(parts[1]).unwrap().bits();
         let opcode = match parts[0] {
-            "group" => return format!("SCHED_GROUP_BARRIER {}, {}, {}\n", mask(), parts[2], parts.get(3).unwrap_or(&"0")),
+            "group" => {
+                return format!("SCHED_GROUP_BARRIER {}, {}, {}\n", mask(), parts[2], parts.get(3).unwrap_or(&"0"));
+            }
             "fence" => return format!("SCHED_BARRIER {}\n", mask()),
             "opt" => return format!("IGLP_OPT {}\n", parts[1]),
             "valu" => "V_MUL_F32_e32",

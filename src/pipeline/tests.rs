@@ -79,7 +79,8 @@ fn the_hash_of_the_sync_ids_decides_which_pipeline_wins() {
     // Ids 0, 1 and 2 fall in buckets 0, 37 and 10, and the last bucket is solved first.
     for (valu_first, mfma_first, valu_wins) in [(0, 1, false), (1, 2, true), (2, 0, true)] {
         let groups = format!("group:valu:1:{valu_first} group:mfma:1:{valu_first}");
-        let applied = Case::new(&format!("valu mfma {groups} group:mfma:1:{mfma_first} group:valu:1:{mfma_first}")).apply();
+        let applied =
+            Case::new(&format!("valu mfma {groups} group:mfma:1:{mfma_first} group:valu:1:{mfma_first}")).apply();
         assert_eq!((applied.orders(0, 1), applied.orders(1, 0)), (valu_wins, !valu_wins));
         assert_eq!(applied.placement.pipelines[1].conflicts.len(), 1);
     }

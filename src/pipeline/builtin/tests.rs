@@ -29,7 +29,11 @@ fn gemm(writes: usize) -> Case {
 }
 
 fn stale(store: &Store) -> Vec<&Staleness> {
-    store.events.iter().filter_map(|event| if let Use::Stale(found) = &event.kind { Some(&**found) } else { None }).collect()
+    store
+        .events
+        .iter()
+        .filter_map(|event| if let Use::Stale(found) = &event.kind { Some(&**found) } else { None })
+        .collect()
 }
 
 #[test]
@@ -73,7 +77,8 @@ fn strategy_2_runs_exps_two_rounds_ahead() {
     assert_eq!(members[..3], [[1, 4, 8, 11], [17, 20, 24, 27], [2, 5, 9, 12]]);
     assert_eq!(members[3..6], [[3], [33], [18]]);
     let groups = applied.placement.pipelines[0].groups.iter().zip(&members);
-    let mfmas: Vec<usize> = groups.filter(|(group, _)| group.mask == Mask::MFMA).flat_map(|(_, found)| found.clone()).collect();
+    let mfmas: Vec<usize> =
+        groups.filter(|(group, _)| group.mask == Mask::MFMA).flat_map(|(_, found)| found.clone()).collect();
     assert_eq!(mfmas, (1..=8).flat_map(|round| [16 * round - 1, 16 * round]).collect::<Vec<_>>());
 }
 

@@ -17,7 +17,9 @@ struct Plain(Vec<(usize, usize, bool)>);
 
 impl Plain {
     fn new(dag: &Dag) -> Self {
-        let edges = |from: NodeId| dag[from].successors.iter().map(move |edge| (from.index(), edge.node.index(), !edge.reason.is_weak()));
+        let edges = |from: NodeId| {
+            dag[from].successors.iter().map(move |edge| (from.index(), edge.node.index(), !edge.reason.is_weak()))
+        };
         Self(dag.ids().flat_map(edges).collect())
     }
 
@@ -113,7 +115,9 @@ fn greedy(case: &Case, applied: &Applied, mut plain: Plain) -> Vec<Vec<Vec<usize
         let mut groups = vec![Vec::new(); pipeline.groups.len()];
         for id in case.function.instructions.keys() {
             let open = pipeline.groups.iter().enumerate().filter(|(at, group)| {
-                id < group.directive && group.mask.matches(&case.function, id) && groups[*at].len() < group.size as usize
+                id < group.directive
+                    && group.mask.matches(&case.function, id)
+                    && groups[*at].len() < group.size as usize
             });
             if let Some(best) = open.map(|(at, _)| at).min_by_key(|&at| plain.clone().place(&groups, at, id.index())) {
                 plain.place(&groups, best, id.index());
@@ -169,7 +173,8 @@ fn greedy_and_the_reduced_edges_agree_with_the_definition() {
             let added = |edge: &&crate::dag::Edge| edge.reason == Reason::Pipeline;
             let out = applied.dag[node].successors.iter().filter(added).map(|edge| (at, edge.node.index(), true));
             let into = applied.dag[node].predecessors.iter().filter(added).map(|edge| (edge.node.index(), at, true));
-            for (mut ours, mut wanted) in [out.collect::<Vec<_>>(), into.collect()].into_iter().zip(plain.releasing(at)) {
+            for (mut ours, mut wanted) in [out.collect::<Vec<_>>(), into.collect()].into_iter().zip(plain.releasing(at))
+            {
                 assert!(ours.iter().all(|edge| plain.0[old_edges..].contains(edge)), "round {round}, node {at}");
                 wanted.retain(|edge| !plain.0[..old_edges].contains(edge));
                 ours.retain(|edge| wanted.contains(edge));

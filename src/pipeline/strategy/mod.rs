@@ -42,7 +42,8 @@ impl Strategy {
     /// Loads `none`, an `iglp_opt` number, a built-in strategy by name, or a YAML file.
     pub fn load(name_or_path: &str) -> Result<Self> {
         let name = name_or_path.trim().to_ascii_lowercase().replace('_', "-");
-        let numbered = (0..).zip(builtin::NAMES).find(|&(id, known): &(i64, _)| name == known || name == id.to_string());
+        let numbered =
+            (0..).zip(builtin::NAMES).find(|&(id, known): &(i64, _)| name == known || name == id.to_string());
         if let Some((id, _)) = numbered {
             Ok(Self { name: format!("iglp_opt({id})"), directives: vec![Directive::Strategy { id }], recipe: None })
         } else if name == "none" {
@@ -101,11 +102,14 @@ impl Strategy {
             let matrix = region.instructions(function).iter().filter(|&&id| Mask::MFMA.matches(function, id));
             (matrix.count(), region.span.len())
         };
-        let Some(dag::Region { span, .. }) = dag::regions(target, function, block).into_iter().max_by_key(weight) else {
+        let Some(dag::Region { span, .. }) = dag::regions(target, function, block).into_iter().max_by_key(weight)
+        else {
             return Ok(());
         };
         let position = match self.directives[..] {
-            [Directive::Strategy { .. }] => hint.filter(|at| (span.start..=span.end).contains(at)).unwrap_or(span.start),
+            [Directive::Strategy { .. }] => {
+                hint.filter(|at| (span.start..=span.end).contains(at)).unwrap_or(span.start)
+            }
             _ => span.end,
         };
         let mut opcodes = Opcodes::new(target);

@@ -167,7 +167,8 @@ impl Expansion<'_> {
     }
 
     fn failure(&self, needs: String, formula: &Formula) -> Precondition {
-        let values = formula.names().into_iter().filter_map(|name| Some(format!("{name} = {}", self.counts.get(name)?)));
+        let values =
+            formula.names().into_iter().filter_map(|name| Some(format!("{name} = {}", self.counts.get(name)?)));
         let found = values.collect::<Vec<_>>().join(", ");
         Precondition { needs, found: if found.is_empty() { "the opposite in every region".to_owned() } else { found } }
     }

@@ -108,7 +108,8 @@ fn formulas_have_the_usual_precedence() {
 
 #[test]
 fn counts_indices_and_sync_ids_shape_the_groups() {
-    let body = "counts: {half: valu / 3}\ngroups:\n- {repeat: half, index: i, sync: 5, groups: [{mask: 0x2, size: i + 1}]}";
+    let body =
+        "counts: {half: valu / 3}\ngroups:\n- {repeat: half, index: i, sync: 5, groups: [{mask: 0x2, size: i + 1}]}";
     assert_eq!(apply(body, &"valu ".repeat(6)).members(5), [vec![0], vec![1, 2]]);
 }
 
