@@ -171,9 +171,8 @@ fn window(target: &Target, model: &WaitStates, function: &Function) -> u32 {
 }
 
 fn clause_kinds(target: &Target, model: &WaitStates, function: &Function) -> Kinds {
-    let features = function.attributes.named.get("target-features").map_or("", String::as_str);
     match &model.clauses {
-        Some(clauses) if !features.split(',').any(|feature| feature == clauses.unless_feature) => {
+        Some(clauses) if !function.attributes.has_feature(&clauses.unless_feature) => {
             Kinds::named(&target.hazards, &clauses.kinds)
         }
         _ => Kinds::default(),

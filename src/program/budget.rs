@@ -74,7 +74,8 @@ fn wave_range(model: &OccupancyModel, attributes: &Attributes, sizes: [u32; 2]) 
 
 impl Budget {
     pub fn new(target: &Target, attributes: &Attributes) -> Self {
-        let (model, files) = (&target.occupancy, &target.registers.files);
+        let (model, files) =
+            (&target.occupancy.in_modes(|feature| attributes.has_feature(feature)), &target.registers.files);
         let sizes = group_sizes(model, attributes);
         let (min_waves, max_waves) = wave_range(model, attributes, sizes);
         let occupancy_ceiling = model.waves_for_groups(attributes.lds_bytes, sizes);

@@ -53,6 +53,13 @@ pub struct Attributes {
     pub reserved: Vec<PhysicalRegister>,
 }
 
+impl Attributes {
+    /// Whether `target-features` has this entry, sign included.
+    pub fn has_feature(&self, entry: &str) -> bool {
+        self.named.get("target-features").is_some_and(|features| features.split(',').any(|found| found == entry))
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub name: String,

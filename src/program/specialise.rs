@@ -42,7 +42,7 @@ impl Function {
                 within(written, *results) && within(instruction.registers().count() - written, *sources)
             }
             Condition::VectorResult => vector_result().is_some(),
-            Condition::WideVectorResult => vector_result().is_some_and(|(_, halves)| halves > 2),
+            Condition::VectorResultOver(most) => vector_result().is_some_and(|(_, size)| size > *most),
             Condition::VectorSource => instruction
                 .registers()
                 .filter(|operand| !operand.is(OperandFlags::DEFINITION | OperandFlags::IMPLICIT))
@@ -53,13 +53,17 @@ impl Function {
         }
     }
 
-    /// The kind of file, and the size in halves, of the whole register that an operand names.
-    fn shape(&self, operand: &RegisterOperand, registers: &Registers) -> Option<(FileKind, u16)> {
+    /// The kind of file of an operand, and how many registers it spans. A class that may live in
+    /// either vector file counts as an accumulator's.
+    fn shape(&self, operand: &RegisterOperand, registers: &Registers) -> Option<(FileKind, u32)> {
         let (file, halves) = match operand.register {
-            Register::Physical(register) => (registers.file_of(register)?, register.halves),
-            Register::Virtual(id) => self.virtuals.get(id).map(|class| (class.file, class.halves.into()))?,
+            Register::Physical(register) => (registers.file_of(register)?, register.halves.into()),
+            Register::Virtual(id) => {
+                let class = self.virtuals.get(id)?;
+                (class.alternative.unwrap_or(class.file), operand.lanes.count_ones())
+            }
         };
-        Some((registers.files.get(usize::from(file.0))?.kind, halves))
+        Some((registers.files.get(usize::from(file.0))?.kind, halves.div_ceil(2)))
     }
 }
 

@@ -31,9 +31,8 @@ pub fn form(
     timeline: &Timeline,
     ranges: &mut Ranges,
 ) -> Vec<Hold> {
-    let features = function.attributes.named.get("target-features").map_or("", String::as_str);
     let rule = target.allocation.clauses.as_ref();
-    let Some(rule) = rule.filter(|rule| !features.split(',').any(|feature| feature == rule.unless_feature)) else {
+    let Some(rule) = rule.filter(|rule| !function.attributes.has_feature(&rule.unless_feature)) else {
         return Vec::new();
     };
     let finder = Finder { target, budget, function, timeline, pressure: pressure(target, timeline, ranges) };

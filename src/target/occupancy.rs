@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU8;
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -41,6 +42,20 @@ pub struct OccupancyModel {
     /// The function attributes that set limits.
     #[serde(default)]
     pub attributes: LimitAttributes,
+    /// What changes for a function with one of these entries in its `target-features`.
+    #[serde(default)]
+    modes: IndexMap<String, Mode>,
+}
+
+/// Figures that replace those of the same names.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Mode {
+    wave_size: Option<u32>,
+    simds: Option<u32>,
+    max_groups: Option<u32>,
+    shared_bytes: Option<u32>,
+    vector: Option<Pool>,
 }
 
 /// Where accumulators come from.
@@ -130,7 +145,28 @@ impl Pool {
 }
 
 impl OccupancyModel {
+    /// The model as it holds for a function that has some of the features.
+    pub fn in_modes(&self, has_feature: impl Fn(&str) -> bool) -> Self {
+        let mut model = self.clone();
+        for (_, mode) in self.modes.iter().filter(|(feature, _)| has_feature(feature)) {
+            model.wave_size = mode.wave_size.unwrap_or(model.wave_size);
+            model.simds = mode.simds.unwrap_or(model.simds);
+            model.max_groups = mode.max_groups.unwrap_or(model.max_groups);
+            model.shared_bytes = mode.shared_bytes.unwrap_or(model.shared_bytes);
+            model.vector = mode.vector.unwrap_or(model.vector);
+        }
+        model
+    }
+
     pub(super) fn validate(&self) -> Result<(), Fault> {
+        self.validate_figures()?;
+        self.modes.keys().try_for_each(|name| {
+            let checked = self.in_modes(|feature| feature == name).validate_figures();
+            checked.map_err(|fault| Fault::new(&["occupancy", "modes", name], fault.diagnostic))
+        })
+    }
+
+    fn validate_figures(&self) -> Result<(), Fault> {
         for (key, value) in [
             ("max_waves", self.max_waves),
             ("wave_size", self.wave_size),

@@ -55,8 +55,8 @@ pub(super) struct Variant {
 pub enum Condition {
     /// The first operand is not a scalar register.
     VectorResult,
-    /// Likewise, and it is wider than one register.
-    WideVectorResult,
+    /// Likewise, and it is wider than this many registers.
+    VectorResultOver(u32),
     /// An explicit source is a register of the vector file.
     VectorSource,
     /// One of the operands at these positions is an immediate of at most `value`.

@@ -9,6 +9,9 @@ occupancy:
   shared_bytes: 131072
   vector: {total: 1536, granule: 24, per_wave: 256}
   scalar: {addressable: 106, special: 2}
+  modes:
+    +wavefrontsize64: {wave_size: 64, vector: {total: 768, granule: 12, per_wave: 256}}
+    +cumode: {simds: 2, max_groups: 16, shared_bytes: 65536}
 
 compiler:
   source: LLVM 22, SISchedule.td

@@ -1,8 +1,9 @@
 # AMDGPU's opcodes as MIR names them. Flags, operands and timing classes are those of LLVM 22's tables.
 extends: [opcodes/generic, opcodes/amdgpu-scalar, opcodes/amdgpu-memory, opcodes/amdgpu-vector]
 
+# LLVM 22 compares a copy's size in bytes with 32, so only one of over 256 bits counts as wide.
 variants:
-  - {match: COPY, when: wide_vector_result, timing: valu_64}
+  - {match: COPY, when: {vector_result_over: 8}, timing: valu_64}
   - {match: COPY, when: vector_result, timing: valu}
 
 # Pseudo-instructions. LLVM times most of them as a VALU, whatever they become.

@@ -5,7 +5,7 @@ fn budget(target: &str, attributes: &str) -> Budget {
     let pairs = attributes.split(' ').filter_map(|pair| pair.split_once('='));
     let full_name = |name| match name {
         "size" => "amdgpu-flat-work-group-size".to_owned(),
-        _ if name.contains('.') => name.to_owned(),
+        _ if name.contains('.') || name == "target-features" => name.to_owned(),
         _ => format!("amdgpu-{name}"),
     };
     let named = pairs.map(|(name, value)| (full_name(name), value.to_owned())).collect();
@@ -54,6 +54,13 @@ fn a_limit_is_the_last_count_that_keeps_its_waves() {
             assert!(limit == budget.addressable_vector || budget.vector_waves(limit + 1) < waves, "{target} {waves}");
         }
     }
+}
+
+#[test]
+fn wider_waves_and_smaller_compute_units_leave_fewer_registers() {
+    let most = |features| budget("gfx1100", &format!("target-features={features}")).max_vector;
+    assert_eq!(["+wavefrontsize32", "+wavefrontsize64", "+cumode"].map(most), [192, 192, 96]);
+    assert_eq!(budget("gfx1100", "target-features=+wavefrontsize64").vector_waves(96), 8);
 }
 
 #[test]

@@ -31,7 +31,8 @@ fn latency(target: &str, opcode: &str, operands: &str) -> u32 {
 fn a_copy_is_timed_by_its_destination() {
     assert_eq!(latency("gfx1100", "COPY", "sgpr0 sgpr1"), 2);
     assert_eq!(latency("gfx1100", "COPY", "vgpr0 sgpr1"), 5);
-    assert_eq!(latency("gfx1100", "COPY", "vgpr0_vgpr1 sgpr2_sgpr3"), 6);
+    let tuple = |size| (0..size).map(|number| format!("vgpr{number}")).collect::<Vec<_>>().join("_");
+    assert_eq!([8, 9].map(|size| latency("gfx1100", "COPY", &format!("{0} {0}", tuple(size)))), [5, 6]);
 }
 
 #[test]
