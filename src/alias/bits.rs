@@ -151,7 +151,10 @@ fn binary(operator: Operator, flags: Arithmetic, a: Bits, b: Bits, bits: u8) -> 
         Operator::Add | Operator::Multiply => is_non_negative(b),
         operator => operator == Operator::ShiftLeft,
     };
-    let stays_non_negative = flags.contains(Arithmetic::NO_SIGNED_WRAP) && is_non_negative(a) && keeps_sign;
+    // A negative number cannot double without wrapping as an unsigned one.
+    let doubles = operator == Operator::ShiftLeft && b.must > 0 || operator == Operator::Multiply && b.must > 1 && is_non_negative(b);
+    let stays_non_negative = flags.contains(Arithmetic::NO_SIGNED_WRAP)
+        && (is_non_negative(a) && keeps_sign || doubles && flags.contains(Arithmetic::NO_UNSIGNED_WRAP));
     result.map(|word| word & if stays_non_negative { all >> 1 } else { all })
 }
 
@@ -206,7 +209,8 @@ fn cannot_wrap(flags: Arithmetic) -> bool {
 pub fn is_non_zero(values: &Values, id: ValueId, depth: u32) -> bool {
     let value = &values[id];
     let operand = |operand| is_non_zero(values, operand, depth + 1);
-    let is_non_negative = |operand| signed(known(values, operand, depth + 1).may as i64, value.ty.bits) >= 0;
+    let bits_of = |operand| known(values, operand, depth + 1);
+    let is_non_negative = |operand| signed(bits_of(operand).may as i64, value.ty.bits) >= 0;
     known(values, id, depth).must != 0
         || value.range.is_some_and(|(low, end)| 0 < low && (low < end || end <= 0))
         || depth < DEEPEST
@@ -220,8 +224,19 @@ pub fn is_non_zero(values: &Values, id: ValueId, depth: u32) -> bool {
                             && (operand(a) || operand(b))
                     }
                     Operator::Subtract | Operator::Xor => are_unequal(values, a, b, depth + 1),
-                    Operator::Multiply => cannot_wrap(flags) && operand(a) && operand(b),
-                    Operator::ShiftLeft => cannot_wrap(flags) && operand(a),
+                    Operator::Multiply if cannot_wrap(flags) => operand(a) && operand(b),
+                    Operator::Multiply => match [a, b].map(|factor| bits_of(factor).must.trailing_zeros()) {
+                        [0, _] => operand(b),
+                        [_, 0] => operand(a),
+                        [first, second] => first + second < value.ty.bits.into(),
+                    },
+                    Operator::ShiftLeft | Operator::ShiftRight | Operator::SignedShiftRight => {
+                        let most = bits_of(b).may.min(64) as u32;
+                        let all = unsigned(-1, value.ty.bits);
+                        let lost = if operator == Operator::ShiftLeft { !all.checked_shr(most).unwrap_or(0) } else { low_bits(most) };
+                        let loses_nothing = cannot_wrap(flags) || flags.contains(Arithmetic::EXACT) || bits_of(a).may & lost == 0;
+                        bits_of(a).must & !lost != 0 || loses_nothing && operand(a)
+                    }
                     _ => flags.contains(Arithmetic::EXACT) && operand(a),
                 },
                 ValueKind::Phi { .. } => Recurrence::of(values, id).is_some_and(|found| {

@@ -17,7 +17,12 @@ pub fn bounds(values: &Values, index: Index) -> (i64, i64) {
     let (low, high) = limits(values, index.value, 0);
     let halves = [(signed(sign as i64, bits), -1), (0, (sign - 1) as i64)];
     let (low, high) = (signed(low, bits), signed(high, bits));
-    let pieces = if low <= high { [(low, high); 2] } else { [(halves[0].0, high), (low, halves[1].1)] };
+    let pieces = match () {
+        () if low <= high => [(low, high); 2],
+        // LLVM holds one range at a time, and forgets a hole in the middle of it.
+        () if by_bits.0 <= high && low <= by_bits.1 && by_bits != (halves[0].0, halves[1].1) => [by_bits; 2],
+        () => [(halves[0].0, high), (low, halves[1].1)],
+    };
     let allowed = halves.into_iter().skip(usize::from(index.is_non_negative && index.truncated == 0));
     let parts = allowed
         .flat_map(|half| pieces.map(|piece| (half.0.max(piece.0).max(by_bits.0), half.1.min(piece.1).min(by_bits.1))));
