@@ -152,7 +152,8 @@ fn binary(operator: Operator, flags: Arithmetic, a: Bits, b: Bits, bits: u8) -> 
         operator => operator == Operator::ShiftLeft,
     };
     // A negative number cannot double without wrapping as an unsigned one.
-    let doubles = operator == Operator::ShiftLeft && b.must > 0 || operator == Operator::Multiply && b.must > 1 && is_non_negative(b);
+    let doubles = operator == Operator::ShiftLeft && b.must > 0
+        || operator == Operator::Multiply && b.must > 1 && is_non_negative(b);
     let stays_non_negative = flags.contains(Arithmetic::NO_SIGNED_WRAP)
         && (is_non_negative(a) && keeps_sign || doubles && flags.contains(Arithmetic::NO_UNSIGNED_WRAP));
     result.map(|word| word & if stays_non_negative { all >> 1 } else { all })
@@ -233,8 +234,13 @@ pub fn is_non_zero(values: &Values, id: ValueId, depth: u32) -> bool {
                     Operator::ShiftLeft | Operator::ShiftRight | Operator::SignedShiftRight => {
                         let most = bits_of(b).may.min(64) as u32;
                         let all = unsigned(-1, value.ty.bits);
-                        let lost = if operator == Operator::ShiftLeft { !all.checked_shr(most).unwrap_or(0) } else { low_bits(most) };
-                        let loses_nothing = cannot_wrap(flags) || flags.contains(Arithmetic::EXACT) || bits_of(a).may & lost == 0;
+                        let lost = if operator == Operator::ShiftLeft {
+                            !all.checked_shr(most).unwrap_or(0)
+                        } else {
+                            low_bits(most)
+                        };
+                        let loses_nothing =
+                            cannot_wrap(flags) || flags.contains(Arithmetic::EXACT) || bits_of(a).may & lost == 0;
                         bits_of(a).must & !lost != 0 || loses_nothing && operand(a)
                     }
                     _ => flags.contains(Arithmetic::EXACT) && operand(a),

@@ -74,7 +74,7 @@ impl<'a> Reader<'a, '_> {
         if !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {
             return Err(cursor.expected("an opcode"));
         }
-        stage::check_opcode(name)?;
+        stage::check_opcode(name, &self.names.target.name)?;
         let mut instruction = match name {
             "INLINEASM" => self.inline_assembly(cursor)?,
             _ => Instruction::new(self.opcodes.get(name), Vec::new()),
@@ -210,7 +210,7 @@ impl<'a> Reader<'a, '_> {
             if !cursor.rest().starts_with("::") && cursor.eat(":") {
                 let class = cursor.register_name();
                 if self.virtuals.classes[id].halves == 0 {
-                    stage::check_class(class, cursor.rest())?;
+                    stage::check_class(class, cursor.rest(), &self.names.target.name)?;
                     self.virtuals.classes[id] = self.names.class(class)?;
                 }
             }

@@ -99,7 +99,7 @@ pub fn recognise(source: &Source) -> Result<()> {
 }
 
 pub fn parse(source: &Source, target: &Target) -> Result<Module> {
-    read(source, target, false).map_err(|error| stage::advise(error, &target.name))
+    read(source, target, false)
 }
 
 fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> {
@@ -121,7 +121,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
             let help = if document.is_dump { "dump before one pass only" } else { "give each function its own name" };
             return Err(at_name(Diagnostic::new(format!("function `{name}` appears twice")).help(help)));
         }
-        stage::check_properties(parts).map_err(at_name)?;
+        stage::check_properties(parts, &target.name).map_err(at_name)?;
         let mut virtuals = match keep_numbers || document.is_dump {
             true => Virtuals::keeping_numbers(),
             false => Virtuals::new(parts.get("registers").unwrap_or_default()).map_err(at_name)?,
@@ -142,13 +142,9 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
         let is_physical = |code: &Instruction| code.registers().all(|operand| operand.as_physical().is_some());
         function.allocated = parts.flag("noVRegs") != Some(false) && function.instructions.values().all(is_physical);
         function.specialise(target);
-        let is_from_llc = document.is_dump || parts.get("exposesReturnsTwice").is_some() || !document.ir.is_empty();
-        if let Some(wait) = (function.allocated && is_from_llc).then(|| stage::inserted_wait(&function)).flatten() {
-            let error =
-                Diagnostic::new("this MIR already has the compiler's waits, so it comes from after both schedulers");
-            return Err(error
-                .at(source, wait.origin.map_or(0, |origin| origin.line as usize))
-                .help(stage::advice(&target.name)));
+        // Nobody writes this key by hand.
+        if document.is_dump || parts.get("tracksDebugUserValues").is_some() {
+            stage::check_code(source, &function, &target.name)?;
         }
         program.functions.push(function);
     }

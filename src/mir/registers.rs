@@ -14,7 +14,7 @@ use crate::target::{Lanes, PhysicalRegister, RegisterClass, Target};
 const MOST_VIRTUALS: usize = 1 << 22;
 
 pub struct Names<'a> {
-    target: &'a Target,
+    pub target: &'a Target,
     classes: FxHashMap<&'a str, Option<RegisterClass>>,
     physicals: FxHashMap<&'a str, Option<PhysicalRegister>>,
     subregisters: FxHashMap<&'a str, Option<Lanes>>,

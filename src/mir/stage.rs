@@ -5,8 +5,6 @@ use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::program::{AccessFlags, Function, Instruction};
 use crate::target::{Class, Traits};
 
-const TOO_EARLY: &str = "so it comes from too early in the compiler";
-
 /// The commands that make what we read.
 pub fn advice(cpu: &str) -> String {
     format!(
@@ -15,37 +13,46 @@ pub fn advice(cpu: &str) -> String {
     )
 }
 
-/// Adds the advice to the errors of this file, which are raised where the processor is not known.
-pub fn advise(error: Diagnostic, cpu: &str) -> Diagnostic {
-    if error.to_string().ends_with(TOO_EARLY) { error.help(advice(cpu)) } else { error }
+fn too_early(evidence: &str, cpu: &str) -> Diagnostic {
+    Diagnostic::new(format!("this MIR {evidence}, so it comes from too early in the compiler")).help(advice(cpu))
 }
 
-fn too_early(evidence: &str) -> Diagnostic {
-    Diagnostic::new(format!("this MIR {evidence}, {TOO_EARLY}"))
-}
-
-pub fn check_opcode(name: &str) -> Result<()> {
+pub fn check_opcode(name: &str, cpu: &str) -> Result<()> {
     match name {
-        "PHI" => Err(too_early("still has PHIs")),
-        _ if name.starts_with("G_") => Err(too_early("has generic opcodes")),
+        "PHI" => Err(too_early("still has PHIs", cpu)),
+        _ if name.starts_with("G_") => Err(too_early("has generic opcodes", cpu)),
         _ => Ok(()),
     }
 }
 
 /// A generic register has a bank, or `_`, where its class would be, and then a type.
-pub fn check_class(class: &str, after: &str) -> Result<()> {
+pub fn check_class(class: &str, after: &str, cpu: &str) -> Result<()> {
     let is_bank = matches!(class, "_" | "sgpr" | "vgpr" | "agpr" | "vcc") && after.starts_with('(');
-    if is_bank { Err(too_early("has generic registers")) } else { Ok(()) }
+    if is_bank { Err(too_early("has generic registers", cpu)) } else { Ok(()) }
 }
 
-pub fn check_properties(function: &FunctionText) -> Result<()> {
-    if function.flag("noPhis") == Some(false) { Err(too_early("is still in SSA form")) } else { Ok(()) }
+pub fn check_properties(function: &FunctionText, cpu: &str) -> Result<()> {
+    if function.flag("noPhis") == Some(false) { Err(too_early("is still in SSA form", cpu)) } else { Ok(()) }
+}
+
+/// Refuses code that llc printed at a point where neither scheduler runs. Written by hand, the same code is fine.
+pub fn check_code(source: &Source, function: &Function, cpu: &str) -> Result<()> {
+    let find = |names: &[&str]| function.instructions.values().find(|code| names.contains(&code.opcode.name.as_str()));
+    let found = match function.allocated {
+        false => find(&["REG_SEQUENCE", "INSERT_SUBREG"])
+            .map(|code| (code, too_early("still builds tuples from parts", cpu))),
+        true => find(&["COPY"]).map(|copy| (copy, too_early("is allocated but still has copies", cpu))).or_else(|| {
+            let message = "this MIR already has the compiler's waits, so it comes from after both schedulers";
+            Some((inserted_wait(function)?, Diagnostic::new(message).help(advice(cpu))))
+        }),
+    };
+    found.map_or(Ok(()), |(code, error)| Err(error.at(source, code.origin.map_or(0, |origin| origin.line as usize))))
 }
 
 /// The first wait that the compiler, and not the author, must have put in.
 ///
 /// Authors write waits too, but not before the first use of every load, a kernel's arguments included.
-pub fn inserted_wait(function: &Function) -> Option<&Instruction> {
+fn inserted_wait(function: &Function) -> Option<&Instruction> {
     let mut evidence = None;
     for block in function.blocks.values() {
         let code = || block.order.iter().flat_map(|id| function.unbundled(id)).map(|&id| &function[id]);

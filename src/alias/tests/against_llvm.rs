@@ -50,8 +50,24 @@ impl Generator {
 
     fn add_integer(&mut self) {
         let operator = self.pick(&[
-            "add", "add nuw", "add nsw", "add nuw nsw", "sub nsw", "mul", "mul nuw nsw", "shl", "shl nuw nsw", "lshr", "ashr", "and", "and",
-            "or", "or disjoint", "xor", "urem", "udiv",
+            "add",
+            "add nuw",
+            "add nsw",
+            "add nuw nsw",
+            "sub nsw",
+            "mul",
+            "mul nuw nsw",
+            "shl",
+            "shl nuw nsw",
+            "lshr",
+            "ashr",
+            "and",
+            "and",
+            "or",
+            "or disjoint",
+            "xor",
+            "urem",
+            "udiv",
         ]);
         let right = match operator {
             _ if operator.contains("sh") => self.pick(&["1", "2", "4"]).to_owned(),
@@ -85,7 +101,9 @@ impl Generator {
         let flags = self.pick(&["", "inbounds", "inbounds nuw"]);
         let operation = match self.pick(&["i8", "i16", "i32", "<3 x i32>", "[3 x i32]", "{ i8, i64 }", "select"]) {
             "select" => format!("select i1 %c, {ty} {base}, {ty} {}", self.pointer(space)),
-            element if element.starts_with(['[', '{']) => format!("getelementptr {flags} {element}, {ty} {base}, {index}, i32 1"),
+            element if element.starts_with(['[', '{']) => {
+                format!("getelementptr {flags} {element}, {ty} {base}, {index}, i32 1")
+            }
             element => format!("getelementptr {flags} {element}, {ty} {base}, {index}"),
         };
         let name = self.define(&operation);
@@ -130,7 +148,8 @@ fn random_function(seed: u64) -> String {
 fn disagreements(ir: &str) -> (usize, Vec<String>) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, ir).unwrap();
-    let flags = ["-passes=aa-eval", "-aa-pipeline=basic-aa,amdgpu-aa", "-print-all-alias-modref-info", "-disable-output"];
+    let flags =
+        ["-passes=aa-eval", "-aa-pipeline=basic-aa,amdgpu-aa", "-print-all-alias-modref-info", "-disable-output"];
     let output = std::process::Command::new("opt-22").args(flags).arg(file.path()).output().unwrap();
     let report = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{report}");
@@ -144,7 +163,8 @@ fn disagreements(ir: &str) -> (usize, Vec<String>) {
     let (target, function) = function_with_ir("gfx942", ir, &accesses.into_iter().collect::<String>());
     let ids: Vec<_> = function.instructions.keys().collect();
     // The order of a pair can matter, and `opt` does not say in which it asked.
-    let differs = |line: &str, a: usize, b: usize| may_alias(&target, &function, ids[a], ids[b]) == line.contains("NoAlias");
+    let differs =
+        |line: &str, a: usize, b: usize| may_alias(&target, &function, ids[a], ids[b]) == line.contains("NoAlias");
     let wrong = pairs.iter().filter(|&&(line, a, b)| differs(line, a, b) && differs(line, b, a));
     (pairs.iter().filter(|pair| pair.0.contains("NoAlias")).count(), wrong.map(|pair| pair.0.to_owned()).collect())
 }

@@ -9,7 +9,8 @@ const LDS_READ: &str = "$vgpr9 = DS_READ_B32_gfx9 $vgpr0, 0, 0 :: (load (s32), a
 const LDS_WRITE: &str = "DS_WRITE_B32_gfx9 $vgpr0, $vgpr1, 0, 0 :: (store (s32), addrspace 3)";
 const GLOBAL_READ: &str = "$vgpr9 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0 :: (load (s32), addrspace 1)";
 const FLAT_READ: &str = "$vgpr9 = FLAT_LOAD_DWORD $vgpr2_vgpr3, 0, 0 :: (load (s32))";
-const BUFFER_READ: &str = "$vgpr9 = BUFFER_LOAD_DWORD_OFFEN $vgpr2, $sgpr0_sgpr1_sgpr2_sgpr3, 8, 4, 0, 0 :: (load (s32), addrspace 8)";
+const BUFFER_READ: &str =
+    "$vgpr9 = BUFFER_LOAD_DWORD_OFFEN $vgpr2, $sgpr0_sgpr1_sgpr2_sgpr3, 8, 4, 0, 0 :: (load (s32), addrspace 8)";
 
 fn first_two(function: &Function) -> (InstId, InstId) {
     let mut ids = function.instructions.keys();
@@ -47,7 +48,8 @@ fn stores(ir: &str, addresses: [&str; 2]) -> (Target, Function) {
         !31 = !{{!21}}
         !32 = !{{!21, !22}}"#
     );
-    let body = addresses.map(|address| format!("FLAT_STORE_DWORD $vgpr0_vgpr1, $vgpr2, 0, 0 :: (store (s32) into {address})\n"));
+    let body = addresses
+        .map(|address| format!("FLAT_STORE_DWORD $vgpr0_vgpr1, $vgpr2, 0, 0 :: (store (s32) into {address})\n"));
     function_with_ir("gfx942", &module, &body.concat())
 }
 
@@ -87,7 +89,9 @@ fn objects_offsets_and_spaces_decide() {
 
 #[test]
 fn indices_decide_by_their_difference_their_stride_or_their_range() {
-    let with = |index: &str| format!("%i = {index}\n%u = getelementptr i32, ptr %p, i64 %y\n%v = getelementptr i32, ptr %p, i64 %i");
+    let with = |index: &str| {
+        format!("%i = {index}\n%u = getelementptr i32, ptr %p, i64 %y\n%v = getelementptr i32, ptr %p, i64 %i")
+    };
     assert!(!stores_alias(&with("add i64 %y, 1"), "%ir.u", "%ir.v"));
     assert!(stores_alias(&with("xor i64 %y, 1"), "%ir.u", "%ir.v"), "the product may wrap");
     assert!(!stores_alias(&with("xor i64 %y, 1").replace("ptr i32", "ptr inbounds i32"), "%ir.u", "%ir.v"));
@@ -142,7 +146,10 @@ fn lowered_code_states_its_own_facts() {
         (function[earlier].accesses[0].base, function[later].accesses[0].base) = (Base::Pointer(a), Base::Pointer(b));
         may_alias(&target, &function, earlier, later)
     };
-    assert_eq!([alias(row, column), alias(row, tile), alias(row, argument), alias(row, proven)], [true, true, false, false]);
+    assert_eq!(
+        [alias(row, column), alias(row, tile), alias(row, argument), alias(row, proven)],
+        [true, true, false, false]
+    );
 }
 
 #[test]
@@ -183,7 +190,11 @@ fn different_registers_share_a_base_if_they_point_into_one_object() {
         );
         let (target, function) = function_with_ir("gfx942", ir, &body);
         let (a, b) = first_two(&function);
-        share_base(&function, (a, &address(&target, &function, a).unwrap()), (b, &address(&target, &function, b).unwrap()))
+        share_base(
+            &function,
+            (a, &address(&target, &function, a).unwrap()),
+            (b, &address(&target, &function, b).unwrap()),
+        )
     };
     assert_eq!([share("%ir.r"), share("%ir.q")], [true, false]);
 }
