@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use super::analyze::AnalysisFlags;
 use crate::compile::{Opening, Options};
 use crate::diagnostic::Result;
 use crate::pipeline::{Solver, Strategy};
@@ -48,6 +49,8 @@ pub struct SchedulingFlags {
     /// Replay every phase with the independent checker
     #[arg(long)]
     pub verify: bool,
+    #[command(flatten)]
+    pub analyses: AnalysisFlags,
 }
 
 impl SchedulingFlags {
@@ -55,7 +58,14 @@ impl SchedulingFlags {
         let named = self.strategy.as_deref().map(Strategy::load);
         let strategy = named.or_else(|| self.pipeline.as_deref().map(Strategy::parse_line)).transpose()?;
         let reuse = self.reuse.unwrap_or(usual_reuse);
-        Ok(Options { reuse, solver: self.solver, strategy, verify: self.verify, ..Options::default() })
+        Ok(Options {
+            reuse,
+            solver: self.solver,
+            strategy,
+            verify: self.verify,
+            analyses: self.analyses.choices()?,
+            ..Options::default()
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Arguments, files, exit codes and progress.
 
+mod analyze;
 mod arguments;
 mod output;
 mod run;
@@ -25,6 +26,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Analyze(analyze::Analyze),
     Schedule(schedule::Schedule),
     /// List, show and check machine models
     #[command(subcommand, after_help = "Example:\n  schedlab targets show gfx942")]
@@ -43,6 +45,7 @@ impl Command {
     fn execute(self) -> Result<Status> {
         match self {
             Self::Run(command) => command.execute(),
+            Self::Analyze(command) => command.execute(),
             Self::Schedule(command) => command.execute(),
             Self::Targets(command) => output::Output::Standard.write(&command.run()?).map(|()| Status::Done),
         }

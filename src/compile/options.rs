@@ -1,5 +1,6 @@
 //! The choices that a run takes.
 
+use crate::analysis::Choices;
 use crate::pipeline::{Solver, Strategy};
 use crate::reuse::Policy;
 use crate::sched;
@@ -18,6 +19,8 @@ pub struct Options {
     pub waves: u32,
     /// Whether the independent checker replays every phase.
     pub verify: bool,
+    /// Which analyses rewrite a workload before it is lowered.
+    pub(crate) analyses: Choices,
     /// Whether each attempt keeps its picks.
     pub(crate) trace: bool,
     /// Whether each attempt keeps its graph.
@@ -34,6 +37,7 @@ impl Default for Options {
             strategy: None,
             waves: 1,
             verify: false,
+            analyses: Choices::default(),
             trace: false,
             graphs: false,
             timeline: false,

@@ -1,5 +1,6 @@
 //! Views of an outcome.
 
+mod analyses;
 mod letters;
 mod run;
 mod run_text;
@@ -7,6 +8,7 @@ mod trace;
 
 use serde::Serialize;
 
+pub use analyses::AnalysisReport;
 pub use run::Report;
 pub use trace::trace;
 

@@ -4,7 +4,7 @@ use super::run::{FunctionReport, PhaseReport, Report};
 use super::{letters, word};
 use crate::compile::Allocator;
 use crate::regalloc::Spills;
-use crate::reuse::{Phase, Tally};
+use crate::reuse::{Phase, Policy, Tally};
 
 /// The columns that an order may take, and the lines that it gets unless shown whole.
 const WIDTH: usize = 100;
@@ -24,7 +24,7 @@ impl Report {
             lines.extend(cycles(function));
             lines.push(String::new());
         }
-        lines.extend(self.reuse_table());
+        lines.extend(reuse_table(self.policy, &self.reuse));
         lines.extend(self.verified.then(|| "\nThe checker accepts every phase.".to_owned()));
         lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
     }
@@ -47,21 +47,18 @@ impl Report {
         };
         format!("{used}; {spills}; occupancy {} ({allocator})", function.occupancy)
     }
+}
 
-    fn reuse_table(&self) -> Vec<String> {
-        let title = format!("analyses ({})", word(self.policy));
-        let width = self.reuse.iter().map(|tally| tally.analysis.len() + 2).fold(title.len(), usize::max);
-        let line = |tally: &Tally| {
-            let stale = if tally.stale > 0 { format!("  {} stale", tally.stale) } else { String::new() };
-            let (name, phase) = (format!("  {}", tally.analysis), phase_name(tally.phase));
-            format!(
-                "{name:width$}  {phase:<10} {:>8} {:>7} {:>11}{stale}",
-                tally.computed, tally.reused, tally.work_saved
-            )
-        };
-        let heading = format!("{title:width$}  {:<10} {:>8} {:>7} {:>11}", "phase", "computed", "reused", "work saved");
-        (!self.reuse.is_empty()).then_some(heading).into_iter().chain(self.reuse.iter().map(line)).collect()
-    }
+pub fn reuse_table(policy: Policy, tallies: &[Tally]) -> Vec<String> {
+    let title = format!("analyses ({})", word(policy));
+    let width = tallies.iter().map(|tally| tally.analysis.len() + 2).fold(title.len(), usize::max);
+    let line = |tally: &Tally| {
+        let stale = if tally.stale > 0 { format!("  {} stale", tally.stale) } else { String::new() };
+        let (name, phase) = (format!("  {}", tally.analysis), phase_name(tally.phase));
+        format!("{name:width$}  {phase:<10} {:>8} {:>7} {:>11}{stale}", tally.computed, tally.reused, tally.work_saved)
+    };
+    let heading = format!("{title:width$}  {:<10} {:>8} {:>7} {:>11}", "phase", "computed", "reused", "work saved");
+    (!tallies.is_empty()).then_some(heading).into_iter().chain(tallies.iter().map(line)).collect()
 }
 
 pub fn phase_name(phase: Phase) -> &'static str {

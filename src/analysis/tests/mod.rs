@@ -42,7 +42,7 @@ pub fn module(globals: &str, functions: &[String]) -> Module {
 }
 
 pub fn example(name: &str) -> Module {
-    workload::load(&format!("{}/workloads/analyses/{name}.yaml", env!("CARGO_MANIFEST_DIR"))).unwrap().module
+    workload::load(&format!("analyses/{name}")).unwrap().module
 }
 
 pub fn target(name: &str) -> Target {

@@ -1,0 +1,124 @@
+//! What `analyze` reports.
+
+use serde::Serialize;
+
+use super::run_text::reuse_table;
+use super::word;
+use crate::analysis::{Analysis, Call, Disjoint, Load, Pair, Results, Rewrite};
+use crate::reuse::{self, Policy, Store, Tally};
+
+/// The rows of one table, unless it is shown whole.
+const ROWS: usize = 20;
+
+#[derive(Debug, Serialize)]
+pub struct AnalysisReport {
+    input: String,
+    target: String,
+    policy: Policy,
+    #[serde(flatten)]
+    results: Results,
+    reuse: Vec<Tally>,
+}
+
+impl AnalysisReport {
+    pub fn new(input: &str, target: &str, results: Results, store: &Store) -> Self {
+        let reuse = reuse::summary(&store.events);
+        Self { input: input.to_owned(), target: target.to_owned(), policy: store.policy, results, reuse }
+    }
+
+    pub fn text(&self, whole: bool) -> String {
+        let results = &self.results;
+        let most = if whole { usize::MAX } else { ROWS };
+        let mut lines = vec![format!("{} on {}", self.input, self.target)];
+        for analysis in Analysis::ALL {
+            let Some(variant) = results.variants.get(&analysis) else {
+                lines.push(format!("\n{}: off", analysis.name()));
+                continue;
+            };
+            let (rows, nothing) = match analysis {
+                Analysis::Inlining => (table(results.calls.iter().map(call), most), "no calls"),
+                Analysis::Interference => {
+                    let loads = table(results.loads.iter().map(load), most);
+                    ([loads, table(results.disjoint.iter().map(disjoint), most)].concat(), "nothing to prove")
+                }
+                Analysis::Dependence => (table(results.pairs.iter().map(pair), most), "no stores in loops"),
+                Analysis::StrengthReduction => (table(results.rewrites.iter().map(rewrite), most), "no rewrites"),
+            };
+            let remark = if rows.is_empty() { nothing } else { "" };
+            lines.push(format!("\n{} ({}): {remark}", analysis.name(), variant.name()));
+            lines.extend(rows);
+            if analysis == Analysis::Dependence {
+                lines.extend(table(results.stale.iter().map(|stale| [stale.to_string()]), most));
+            }
+        }
+        lines.extend(results.stopped.iter().map(|reason| format!("\n{reason}")));
+        let counted = results.counters.iter().filter(|&(_, &count)| count > 0);
+        let counters = table(counted.map(|(name, count)| [(*name).to_owned(), count.to_string()]), usize::MAX);
+        for block in [with_heading("counters", counters), reuse_table(self.policy, &self.reuse)] {
+            lines.extend((!block.is_empty()).then(String::new).into_iter().chain(block));
+        }
+        lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
+    }
+}
+
+fn with_heading(heading: &str, rows: Vec<String>) -> Vec<String> {
+    (!rows.is_empty()).then(|| heading.to_owned()).into_iter().chain(rows).collect()
+}
+
+fn table<const COLUMNS: usize>(mut all: impl Iterator<Item = [String; COLUMNS]>, most: usize) -> Vec<String> {
+    let rows: Vec<_> = all.by_ref().take(most).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+    let widths: [usize; COLUMNS] = std::array::from_fn(width);
+    let line =
+        |row: &[String; COLUMNS]| row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
+    let rest = Some(all.count()).filter(|&left| left > 0).map(|left| format!("  and {left} more; --full shows them"));
+    rows.iter().map(line).chain(rest).collect()
+}
+
+fn call(call: &Call) -> [String; 4] {
+    let Call { function, line, callee, instructions, cost, threshold, bonus, decision } = call;
+    [
+        format!("{function}:{line}"),
+        format!("calls {callee}"),
+        word(decision),
+        format!("{instructions} instructions, cost {cost}, threshold {threshold}, bonus {bonus}"),
+    ]
+}
+
+fn load(load: &Load) -> [String; 4] {
+    let mut lines: Vec<String> = load.write_lines.iter().map(u32::to_string).collect();
+    lines.dedup();
+    let more = if load.interfering_writes > load.write_lines.len() { ", ..." } else { "" };
+    let writes = match load.interfering_writes {
+        0 => "no write interferes".to_owned(),
+        1 => format!("1 write interferes (line {})", lines.concat()),
+        count => format!("{count} writes interfere (line {}{more})", lines.join(", ")),
+    };
+    let outcome = match load.constant {
+        Some(constant) => format!("becomes {constant}"),
+        None => format!("stays: {}", load.kept_because.unwrap_or_default()),
+    };
+    [format!("{}:{}", load.function, load.line), format!("load of {}", load.object), writes, outcome]
+}
+
+fn disjoint(Disjoint { function, object, pairs }: &Disjoint) -> [String; 2] {
+    [function.clone(), format!("disjoint pairs in {object}, which need no memory edge: {pairs}")]
+}
+
+fn pair(pair: &Pair) -> [String; 4] {
+    let Pair { function, lines: [first, second], accesses: [one, other], .. } = pair;
+    let notes = [
+        Some(pair.verdict.to_string()),
+        pair.shape.as_ref().map(|shape| format!("split as {shape}")),
+        pair.apart.then(|| "no memory edge".to_owned()),
+        pair.carried.map(|distance| format!("recurrence of distance {distance}")),
+        (pair.cached > 0).then(|| format!("{} cached", pair.cached)),
+    ];
+    let notes: Vec<String> = notes.into_iter().flatten().collect();
+    [format!("{function}:{first},{second}"), one.clone(), other.clone(), notes.join("; ")]
+}
+
+fn rewrite(Rewrite { function, line, value, basis, bump }: &Rewrite) -> [String; 2] {
+    let bump = bump.strip_prefix('-').map_or_else(|| format!("+ {bump}"), |magnitude| format!("- {magnitude}"));
+    [format!("{function}:{line}"), format!("{value} = {basis} {bump}")]
+}
