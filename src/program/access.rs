@@ -86,6 +86,15 @@ pub struct MemoryFacts {
     pub has_tail_call: bool,
     /// The pairs given to [`Self::separate`], the lower first.
     pub independent: FxHashSet<(PointerId, PointerId)>,
+    pub carried: Vec<Carried>,
+}
+
+/// An access through `to` touches what one through `from` touched `distance` iterations of their loop earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Carried {
+    pub from: PointerId,
+    pub to: PointerId,
+    pub distance: u32,
 }
 
 impl MemoryFacts {
@@ -97,6 +106,19 @@ impl MemoryFacts {
     /// A pointer that may overlap any other of its kind, but nothing from [`Self::add_object`].
     pub fn add_argument(&mut self, name: &str, space: u32) -> PointerId {
         self.add(name, space, ValueKind::Root(Root::Argument { of_kernel: false }))
+    }
+
+    /// A pointer to a global, which only an argument may overlap.
+    pub fn add_global(&mut self, name: &str, space: u32) -> PointerId {
+        self.add(name, space, ValueKind::Root(Root::Global { extent: None }))
+    }
+
+    /// A pointer `constant` bytes past `base`.
+    pub fn add_offset(&mut self, base: PointerId, constant: i64) -> PointerId {
+        let Pointer { name, space, value: base } = self.pointers[base].clone();
+        let name = if constant == 0 { name } else { format!("{name}{constant:+}") };
+        let step = Step { base, flags: Arithmetic::empty(), constant, indices: Vec::new() };
+        self.add(&name, space, ValueKind::Step(step))
     }
 
     /// A pointer into the same object as `base`, at a distance that is not known.

@@ -99,8 +99,8 @@ struct TargetFile {
     scheduling: Scheduling,
     hardware: HardwareModel,
     hazards: Hazards,
-    lowering: Lowering,
     analyses: Analyses,
+    lowering: lowering::LoweringSection,
 }
 
 impl Target {
@@ -116,6 +116,7 @@ impl Target {
         let registers = Registers::new(file.registers)?;
         hazards.validate(&registers)?;
         file.allocation.validate(&registers)?;
+        let lowering = Lowering::new(lowering, &registers)?;
         let compiler = file.compiler.model(file.scheduling)?;
         let TargetFile { opcodes, inline_asm, variants, .. } = file;
         let rules = Arc::new(rules::Rules { opcodes, inline_asm, variants, compiler: file.compiler });

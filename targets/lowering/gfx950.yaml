@@ -1,1 +1,15 @@
-lowering: {}
+extends: [lowering/gfx942]
+lowering:
+  patterns:
+    v:16 = matrix_f16 v:4, v:4, same:16: "%r = V_MFMA_F32_32X32X16_F16_mac_vgprcd_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    v:16 = matrix_f16 v:4, v:4, v|imm:16: "early-clobber %r = V_MFMA_F32_32X32X16_F16_vgprcd_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    a:16 = matrix_f16 v:4, v:4, same:16: "%r = V_MFMA_F32_32X32X16_F16_mac_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    a:16 = matrix_f16 v:4, v:4, a|imm:16: "early-clobber %r = V_MFMA_F32_32X32X16_F16_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    v:16 = matrix_bf16 v:4, v:4, same:16: "%r = V_MFMA_F32_32X32X16_BF16_mac_vgprcd_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    v:16 = matrix_bf16 v:4, v:4, v|imm:16: "early-clobber %r = V_MFMA_F32_32X32X16_BF16_vgprcd_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    a:16 = matrix_bf16 v:4, v:4, same:16: "%r = V_MFMA_F32_32X32X16_BF16_mac_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    a:16 = matrix_bf16 v:4, v:4, a|imm:16: "early-clobber %r = V_MFMA_F32_32X32X16_BF16_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    v:16 = matrix_i8 v:4, v:4, same:16: "%r = V_MFMA_I32_32X32X32_I8_mac_vgprcd_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    v:16 = matrix_i8 v:4, v:4, v|imm:16: "early-clobber %r = V_MFMA_I32_32X32X32_I8_vgprcd_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    a:16 = matrix_i8 v:4, v:4, same:16: "%r = V_MFMA_I32_32X32X32_I8_mac_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    a:16 = matrix_i8 v:4, v:4, a|imm:16: "early-clobber %r = V_MFMA_I32_32X32X32_I8_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"

@@ -1,1 +1,1 @@
-lowering: {}
+extends: [lowering/nvptx]

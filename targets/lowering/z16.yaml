@@ -1,1 +1,1 @@
-lowering: {}
+extends: [lowering/systemz]

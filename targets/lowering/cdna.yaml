@@ -1,0 +1,13 @@
+# What the CDNA generations share: accumulation registers, and the products that write them.
+extends: [lowering/amdgpu]
+lowering:
+  banks:
+    a: {class: agpr_32, tuple: "areg_#", words: 16}
+  homes: {sum: a}
+  patterns:
+    a = mov v|imm: "%r = V_ACCVGPR_WRITE_B32_e64 %a, implicit $exec"
+    v = mov a: "%r = V_ACCVGPR_READ_B32_e64 %a, implicit $exec"
+    a:16 = matrix_f16 v:2, v:2, same:16: "%r = V_MFMA_F32_32X32X8F16_mac_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    a:16 = matrix_f16 v:2, v:2, a|imm:16: "early-clobber %r = V_MFMA_F32_32X32X8F16_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    a:16 = matrix_f32 v, v, same:16: "%r = V_MFMA_F32_32X32X2F32_mac_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+    a:16 = matrix_f32 v, v, a|imm:16: "early-clobber %r = V_MFMA_F32_32X32X2F32_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
