@@ -6,7 +6,7 @@ mod generate;
 mod scope;
 mod statement;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod write;
 
 use std::path::Path;

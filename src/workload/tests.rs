@@ -68,7 +68,7 @@ pub fn read(text: &str) -> Result<Workload> {
     parse(&Source::new("test.yaml", text))
 }
 
-fn with(name: &str, overrides: &[(&str, &str)]) -> Result<Workload> {
+pub fn with(name: &str, overrides: &[(&str, &str)]) -> Result<Workload> {
     let overrides: Vec<_> = overrides.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
     load(name)?.with_parameters(&overrides)
 }
