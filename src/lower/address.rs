@@ -65,7 +65,9 @@ impl Lowerer<'_> {
         match (input, factor) {
             (Input::Constant(value), _) => Ok(Input::Constant(value.wrapping_mul(factor))),
             (input, 1) => Ok(input),
-            (input, 2..) if factor.count_ones() == 1 => self.integer("shl", [input, Input::Constant(factor.ilog2().into())]),
+            (input, 2..) if factor.count_ones() == 1 => {
+                self.integer("shl", [input, Input::Constant(factor.ilog2().into())])
+            }
             (input, _) => self.integer("mul", [input, Input::Constant(factor)]),
         }
     }
@@ -109,7 +111,8 @@ impl Lowerer<'_> {
         }
         let inputs = [pointer, self.sum(terms)?];
         let homes = self.code.rules.homes;
-        let bank = if inputs.iter().all(|input| self.is_uniform(input)) { homes.uniform_pointer } else { homes.pointer };
+        let bank =
+            if inputs.iter().all(|input| self.is_uniform(input)) { homes.uniform_pointer } else { homes.pointer };
         self.code.derive("advance", bank, &inputs)
     }
 

@@ -46,7 +46,9 @@ impl Input {
     pub fn slice(&self, range: Range<usize>) -> Self {
         match self {
             Self::Constant(_) => self.clone(),
-            Self::Words(words) => Self::Words(words.iter().copied().cycle().take(range.end).skip(range.start).collect()),
+            Self::Words(words) => {
+                Self::Words(words.iter().copied().cycle().take(range.end).skip(range.start).collect())
+            }
         }
     }
 }
@@ -90,7 +92,18 @@ impl<'a> Code<'a> {
         let mut function = Function::default();
         let cursor = function.blocks.push(Block::default());
         let (states, derived) = Default::default();
-        Self { target, rules: &target.lowering, opcodes, function, states, cursor, loops: Vec::new(), derived, line: 1, room }
+        Self {
+            target,
+            rules: &target.lowering,
+            opcodes,
+            function,
+            states,
+            cursor,
+            loops: Vec::new(),
+            derived,
+            line: 1,
+            room,
+        }
     }
 
     /// Fresh registers for a value.
@@ -122,7 +135,8 @@ impl<'a> Code<'a> {
 
     /// Appends the form's instructions. Every operand already fits its slot.
     pub fn spell(&mut self, form: &Form, result: &[Word], inputs: &[Input], details: &Details) -> Result<()> {
-        let temporaries: Vec<Input> = form.temporaries.iter().map(|&bank| Input::Words(self.allocate(bank, 1))).collect();
+        let temporaries: Vec<Input> =
+            form.temporaries.iter().map(|&bank| Input::Words(self.allocate(bank, 1))).collect();
         let result = Input::Words(result.into());
         for line in &form.code {
             let mut operands = Vec::new();
@@ -146,7 +160,8 @@ impl<'a> Code<'a> {
     }
 
     fn instruction(&mut self, line: &Line, operands: Vec<Operand>, details: &Details) -> Instruction {
-        let opcode = if line.is_assembly { self.opcodes.inline_asm(&line.opcode) } else { self.opcodes.get(&line.opcode) };
+        let opcode =
+            if line.is_assembly { self.opcodes.inline_asm(&line.opcode) } else { self.opcodes.get(&line.opcode) };
         let mut instruction = Instruction::new(opcode, operands);
         if line.no_fp_exception {
             instruction.traits.remove(Traits::FP_EXCEPTION);
@@ -199,11 +214,13 @@ impl<'a> Code<'a> {
             Input::Words(words) => words,
         };
         let width = |word: &Word| self.rules.bank(word.bank).width;
-        let all = words.iter().flat_map(|word| (0..width(word)).map(move |part| (word, word.index * width(word) + part)));
+        let all =
+            words.iter().flat_map(|word| (0..width(word)).map(move |part| (word, word.index * width(word) + part)));
         let is_chosen = |position: &u8| parts.as_ref().is_none_or(|parts| parts.contains(position));
         let chosen: SmallVec<[_; 8]> = (0..).zip(all).filter(|(at, _)| is_chosen(at)).map(|(_, part)| part).collect();
         let is_packed = |word: &Word| self.rules.bank(word.bank).is_packed;
-        let runs = chosen.chunk_by(|(one, at), (next, then)| one.register == next.register && (is_packed(one) || at + 1 == *then));
+        let runs = chosen
+            .chunk_by(|(one, at), (next, then)| one.register == next.register && (is_packed(one) || at + 1 == *then));
         for run in runs {
             let (word, first) = run[0];
             let is_whole = is_packed(word) || run.len() == usize::from(self.states[word.register].words * width(word));
@@ -211,7 +228,11 @@ impl<'a> Code<'a> {
                 true => (self.function.virtuals[word.register].lanes(), flags),
                 false => ((Lanes::MAX >> (64 - 2 * run.len())) << (2 * first), flags | OperandFlags::SUBREGISTER),
             };
-            operands.push(Operand::Register(RegisterOperand { register: Register::Virtual(word.register), lanes, flags }));
+            operands.push(Operand::Register(RegisterOperand {
+                register: Register::Virtual(word.register),
+                lanes,
+                flags,
+            }));
         }
     }
 
@@ -221,7 +242,8 @@ impl<'a> Code<'a> {
         }
         for operand in instruction.operands.iter_mut().filter_map(Operand::register_mut) {
             let Some(register) = operand.as_virtual().filter(|_| operand.is_definition()) else { continue };
-            if !std::mem::replace(&mut self.states[register].is_written, true) && operand.is(OperandFlags::SUBREGISTER) {
+            if !std::mem::replace(&mut self.states[register].is_written, true) && operand.is(OperandFlags::SUBREGISTER)
+            {
                 operand.flags |= OperandFlags::UNDEF;
             }
             self.mark_changed(register);
@@ -237,7 +259,9 @@ impl<'a> Code<'a> {
         let mut is_read = SecondaryMap::<VirtualId, bool>::new();
         let reads = self.function.instructions.values().flat_map(Instruction::reads);
         reads.filter_map(RegisterOperand::as_virtual).for_each(|register| is_read[register] = true);
-        for operand in self.function.instructions.values_mut().flat_map(|i| &mut i.operands).filter_map(Operand::register_mut) {
+        for operand in
+            self.function.instructions.values_mut().flat_map(|i| &mut i.operands).filter_map(Operand::register_mut)
+        {
             if operand.is_definition() && operand.as_virtual().is_some_and(|register| !is_read[register]) {
                 operand.flags |= OperandFlags::DEAD;
             }

@@ -116,7 +116,14 @@ impl Lowerer<'_> {
     }
 
     /// Loads `bytes` from `further` past the access into `result`, or else stores `value` there.
-    fn transfer(&mut self, at: &Described, further: u32, bytes: u32, result: &[Word], value: Option<&Input>) -> Result<()> {
+    fn transfer(
+        &mut self,
+        at: &Described,
+        further: u32,
+        bytes: u32,
+        result: &[Word],
+        value: Option<&Input>,
+    ) -> Result<()> {
         self.await_copies(at.space == Space::Shared)?;
         let operation = operation(if value.is_some() { "store" } else { "load" }, bytes, at.space);
         let stored = usize::from(value.is_some());
@@ -130,7 +137,8 @@ impl Lowerer<'_> {
             let covered = self.code.cheapest(&operation, &details, |form| {
                 let covered = value.map_or(form.result_words(), |_| form.input_words(address.inputs.len()));
                 let range = Some(done..done + covered).filter(|range| range.end <= words)?;
-                let inputs = address.inputs.iter().cloned().chain(value.map(|value| value.slice(range.clone()))).collect();
+                let inputs =
+                    address.inputs.iter().cloned().chain(value.map(|value| value.slice(range.clone()))).collect();
                 Some(Attempt { result: result.get(range).unwrap_or_default().into(), inputs, covered })
             })?;
             // The size is known only once the form is.
@@ -160,10 +168,18 @@ impl Lowerer<'_> {
     pub fn start_copy(&mut self, to: &Described, further: u32, from: Input, read: program::Access) -> Result<()> {
         let address = self.address(to.access.base, &to.access.offset, further, false)?;
         let bytes = read.bytes.unwrap_or_default();
-        let details = Details { offset: address.offset, space: to.record.space, accesses: smallvec![read, to.piece(further, bytes)] };
+        let details = Details {
+            offset: address.offset,
+            space: to.record.space,
+            accesses: smallvec![read, to.piece(further, bytes)],
+        };
         let inputs = || address.inputs.iter().cloned().chain([from.clone(), Input::Constant(bytes.into())]).collect();
         self.code.cheapest("copy", &details, |form| {
-            (4 * form.input_words(2) == bytes as usize).then(|| Attempt { result: smallvec![], inputs: inputs(), covered: 1 })
+            (4 * form.input_words(2) == bytes as usize).then(|| Attempt {
+                result: smallvec![],
+                inputs: inputs(),
+                covered: 1,
+            })
         })?;
         self.copies_pending = true;
         Ok(())

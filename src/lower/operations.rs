@@ -12,7 +12,9 @@ use super::memory::Pointers;
 use super::placement::Placement;
 use super::select::{Attempt, Inputs};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::kernel::{Action, Argument, Base, Element, Function, Loop, Module, OperationId, Operator, Part, Space, ValueId};
+use crate::kernel::{
+    Action, Argument, Base, Element, Function, Loop, Module, OperationId, Operator, Part, Space, ValueId,
+};
 use crate::program::{self, AccessFlags};
 use crate::target::Traits;
 
@@ -42,7 +44,19 @@ impl<'a> Lowerer<'a> {
         let local_sizes = source.locals.iter().map(|local| (local.value, Some(local.bytes))).collect();
         let (homes, pointers, layout, space_used, deferred_reads) = Default::default();
         let copies_pending = false;
-        Self { module, source, code, placement, homes, pointers, layout, space_used, copies_pending, deferred_reads, local_sizes }
+        Self {
+            module,
+            source,
+            code,
+            placement,
+            homes,
+            pointers,
+            layout,
+            space_used,
+            copies_pending,
+            deferred_reads,
+            local_sizes,
+        }
     }
 
     pub fn run(mut self) -> Result<program::Function> {
@@ -60,7 +74,12 @@ impl<'a> Lowerer<'a> {
             lds_bytes: shared.map_or(0, |&bytes| u32::try_from(bytes).unwrap_or(u32::MAX)),
             ..program::Attributes::default()
         };
-        Ok(program::Function { name: name.clone(), attributes, memory: Arc::new(self.pointers.facts), ..self.code.finish() })
+        Ok(program::Function {
+            name: name.clone(),
+            attributes,
+            memory: Arc::new(self.pointers.facts),
+            ..self.code.finish()
+        })
     }
 
     fn whole_function(&mut self) -> Result<()> {
@@ -83,7 +102,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn parameter(&mut self, value: ValueId, offset: i64) -> Result<()> {
-        let (home, flags) = (self.home(value.into()), AccessFlags::LOAD | AccessFlags::INVARIANT | AccessFlags::DEREFERENCEABLE);
+        let (home, flags) =
+            (self.home(value.into()), AccessFlags::LOAD | AccessFlags::INVARIANT | AccessFlags::DEREFERENCEABLE);
         let (base, space) = (program::Base::Constant, self.code.rules.spaces.parameters);
         let access = program::Access { flags, base, offset, bytes: Some(PARAMETER_BYTES), space, ..Default::default() };
         self.code.single("parameter", &home, &[], &Details { offset, space, accesses: smallvec![access] })
@@ -126,7 +146,9 @@ impl<'a> Lowerer<'a> {
         self.code.line = operation.line;
         let result = operation.action.result().map(|part| self.home(part)).unwrap_or_default();
         match &operation.action {
-            Action::Compute { operator: Operator::Thread, .. } => self.thread().and_then(|thread| self.code.copy(&result, &thread)),
+            Action::Compute { operator: Operator::Thread, .. } => {
+                self.thread().and_then(|thread| self.code.copy(&result, &thread))
+            }
             Action::Compute { operator, arguments, .. } => {
                 self.inputs(arguments).and_then(|inputs| self.code.compute(operator.name(), &result, &inputs))
             }
@@ -158,7 +180,8 @@ impl<'a> Lowerer<'a> {
                 }
             }
             Action::Memcpy { to, from } => {
-                let (to, from) = (self.describe(id, to, AccessFlags::STORE), self.describe(id, from, AccessFlags::LOAD));
+                let (to, from) =
+                    (self.describe(id, to, AccessFlags::STORE), self.describe(id, from, AccessFlags::LOAD));
                 self.memcpy(&to, &from)
             }
             Action::Call { arguments, .. } => self.call(&result, arguments),
@@ -166,7 +189,9 @@ impl<'a> Lowerer<'a> {
                 let inputs = self.inputs(arguments)?;
                 self.code.generic("KILL", self.code.implicit_uses(&inputs))
             }
-            Action::Return(value) => self.input(*value).and_then(|value| self.code.single("return", &[], &[value], &plain)),
+            Action::Return(value) => {
+                self.input(*value).and_then(|value| self.code.single("return", &[], &[value], &plain))
+            }
             Action::Barrier => self.await_copies(true).and_then(|()| self.code.single("barrier", &[], &[], &plain)),
             Action::Directive(directive) => {
                 let (name, operands) = directive.spelling();
@@ -180,7 +205,8 @@ impl<'a> Lowerer<'a> {
     fn matrix(&mut self, element: Element, sums: &Words, factors: &[Input; 2], mut addend: Input) -> Result<()> {
         let operation = format!("matrix_{}", element.name());
         let words = factors[0].words().len();
-        let depths = self.code.rules.forms(&operation).iter().map(|form| form.input_words(0)).filter(|&depth| depth > 0);
+        let depths =
+            self.code.rules.forms(&operation).iter().map(|form| form.input_words(0)).filter(|&depth| depth > 0);
         let depth = depths.clone().filter(|&depth| depth <= words).max().or(depths.min());
         let depth = depth.ok_or_else(|| self.code.missing(&operation))?;
         for first in (0..words).step_by(depth) {
@@ -212,7 +238,8 @@ impl<'a> Lowerer<'a> {
 
     fn repeat(&mut self, inner: &Loop, counter: &Words, line: u32) -> Result<()> {
         let trips = self.evaluate(&inner.trips)?;
-        let is_reassigned = |(_, action): (_, &Action)| action.result().is_some_and(|r| inner.trips.symbols().any(|s| s == r.value));
+        let is_reassigned =
+            |(_, action): (_, &Action)| action.result().is_some_and(|r| inner.trips.symbols().any(|s| s == r.value));
         let trips = match trips.bank() {
             // The count is that on entry, whatever the body does to its variables.
             Some(bank) if self.source.walk_from(&inner.body).any(is_reassigned) => {

@@ -108,7 +108,8 @@ impl Placement {
                 let uses = &mut self.uses[result.value];
                 uses.is_sum |= matches!(action, Action::Matrix { .. });
                 uses.not_only_factor |= source.is_none() || space != Some(Space::Shared);
-                uses.not_only_staged |= space != Some(Space::Global) || !source.is_some_and(|root| constant_inputs.contains(&root));
+                uses.not_only_staged |=
+                    space != Some(Space::Global) || !source.is_some_and(|root| constant_inputs.contains(&root));
             }
             for part in action.arguments().into_iter().filter_map(Argument::part) {
                 let is_factor = matches!(action, Action::Matrix { addend, .. } if *addend != Some(part));
@@ -188,7 +189,8 @@ fn kinds(function: &Function, uses: &SecondaryMap<ValueId, Uses>) -> SecondaryMa
 
 fn roots(function: &Function) -> SecondaryMap<ValueId, Root> {
     let mut roots = SecondaryMap::<ValueId, Root>::new();
-    let given = function.parameters.iter().map(|given| given.value).chain(function.locals.iter().map(|local| local.value));
+    let given =
+        function.parameters.iter().map(|given| given.value).chain(function.locals.iter().map(|local| local.value));
     for value in given.filter(|&value| function.values[value].space().is_some()) {
         roots[value] = Root::Object(Base::Value(value));
     }

@@ -34,7 +34,12 @@ pub struct Derivation {
 
 impl<'a> Code<'a> {
     /// Emits the form that costs least for each word that it covers, and returns how many that is.
-    pub fn cheapest(&mut self, operation: &str, details: &Details, attempt: impl Fn(&Form) -> Option<Attempt>) -> Result<usize> {
+    pub fn cheapest(
+        &mut self,
+        operation: &str,
+        details: &Details,
+        attempt: impl Fn(&Form) -> Option<Attempt>,
+    ) -> Result<usize> {
         let rules = self.rules;
         let mut best: Option<(usize, &Form, Attempt)> = None;
         for form in rules.forms(operation) {
@@ -125,7 +130,9 @@ impl<'a> Code<'a> {
     }
 
     fn fits(&self, input: &Input, slot: &Slot) -> bool {
-        input.bank().map_or(slot.takes_immediate, |bank| slot.banks.contains(&bank) && self.is_one_operand(input.words()))
+        input
+            .bank()
+            .map_or(slot.takes_immediate, |bank| slot.banks.contains(&bank) && self.is_one_operand(input.words()))
     }
 
     /// Whether the words are a run in one register or, in a bank without tuples, a list of registers.

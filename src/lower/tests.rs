@@ -1,5 +1,3 @@
-use std::collections::BTreeMap;
-
 use super::lower;
 use crate::diagnostic::Source;
 use crate::kernel::Module;
@@ -37,7 +35,8 @@ fn opcodes(function: &Function, block: u32) -> Vec<&str> {
 #[test]
 fn every_statement_lowers_to_code_that_can_be_allocated() {
     let small = |element| with("km_nk_mn", &[("tile", "64x64"), ("element", element)]).unwrap().module;
-    let modules = [read(EVERYTHING).unwrap().module, small("i8"), small("f32"), workload::load("attention").unwrap().module];
+    let modules =
+        [read(EVERYTHING).unwrap().module, small("i8"), small("f32"), workload::load("attention").unwrap().module];
     for target in Target::built_in_names().map(target) {
         for function in modules.iter().flat_map(|module| lower(module, &target).unwrap().functions) {
             let context = format!("{} on {}", function.name, target.name);
@@ -79,13 +78,15 @@ fn only_what_a_loop_changes_is_computed_in_it() {
     let module = written("{for i < n: ['x = load p[12*t*n + 64*i + 8]', 'y = load p[12*t*n + 64*i + 4]', 'use x, y']}");
     let function = only_function(&module, &target("gfx942"));
     let load = "GLOBAL_LOAD_DWORD_SADDR";
-    let expected = ["S_LSHL_B32", "S_ADD_U32", "S_ADDC_U32", load, load, "KILL", "S_ADD_I32", "S_CMP_LT_U32", "S_CBRANCH_SCC1"];
+    let expected =
+        ["S_LSHL_B32", "S_ADD_U32", "S_ADDC_U32", load, load, "KILL", "S_ADD_I32", "S_CMP_LT_U32", "S_CBRANCH_SCC1"];
     assert_eq!(opcodes(&function, 1), expected);
 }
 
 #[test]
 fn an_address_is_computed_again_once_its_variable_changes() {
-    let module = written("k = mov t\n store p[4*k], 0\n {for i < 9: ['store p[4*k], 0', 'k = add k, 1', 'store p[4*k], 0']}");
+    let module =
+        written("k = mov t\n store p[4*k], 0\n {for i < 9: ['store p[4*k], 0', 'k = add k, 1', 'store p[4*k], 0']}");
     let function = only_function(&module, &target("gfx942"));
     assert_eq!(opcodes(&function, 1).iter().filter(|&&name| name == "V_LSHLREV_B32_e32").count(), 2);
 }
@@ -128,7 +129,9 @@ fn only_memory_that_holds_still_is_copied_without_registers() {
 
 #[test]
 fn faulty_patterns_are_refused_and_missing_ones_named() {
-    let with_pattern = |signature: &str, code: &str| Target::load("gfx942", &[(format!("lowering.patterns.{signature}"), code.to_owned())]);
+    let with_pattern = |signature: &str, code: &str| {
+        Target::load("gfx942", &[(format!("lowering.patterns.{signature}"), code.to_owned())])
+    };
     for (signature, code, expected) in [
         ("v = epx v", "V_NOP", "unknown operation `epx`"),
         ("w = exp v", "V_NOP", "unknown bank `w`"),
@@ -159,8 +162,14 @@ fn as_mir(target: &Target, function: &Function) -> String {
     text += "body: |\n";
     for block in function.blocks.values() {
         let successors: Vec<_> = block.successors.iter().map(|next| format!("%bb.{}", next.as_u32())).collect();
-        let live_ins: Vec<_> = block.live_ins.iter().map(|&register| format!("${}", target.registers.name(register))).collect();
-        text += &format!("  bb.{}:\n    successors: {}\n    liveins: {}\n", block.number, successors.join(", "), live_ins.join(", "));
+        let live_ins: Vec<_> =
+            block.live_ins.iter().map(|&register| format!("${}", target.registers.name(register))).collect();
+        text += &format!(
+            "  bb.{}:\n    successors: {}\n    liveins: {}\n",
+            block.number,
+            successors.join(", "),
+            live_ins.join(", ")
+        );
         // Symbols and register masks have no names here, so the few instructions with them cannot be written.
         for &id in &block.order {
             let line = mir::display(target, function, id);
@@ -183,14 +192,12 @@ fn llvm_verifies_the_code_for_amd_targets() {
     let gemms = sizes.map(|(tile, element)| with("km_nk_mn", &[("tile", tile), ("element", element)]));
     let modules: Vec<_> = gemms.into_iter().chain([read(EVERYTHING), workload::load("attention")]).collect();
     for target in Target::built_in_names().map(target).filter(|target| target.family == Family::Amdgpu) {
-        let functions = modules.iter().flat_map(|workload| lower(&workload.as_ref().unwrap().module, &target).unwrap().functions);
-        let named: BTreeMap<_, _> = (0..).zip(functions).collect();
-        let text: String = named.into_iter().map(|(n, f)| as_mir(&target, &Function { name: format!("f{n}"), ..f })).collect();
+        let functions =
+            modules.iter().flat_map(|workload| lower(&workload.as_ref().unwrap().module, &target).unwrap().functions);
+        let text: String =
+            (0..).zip(functions).map(|(n, f)| as_mir(&target, &Function { name: format!("f{n}"), ..f })).collect();
         // llc verifies MIR as it reads it.
         let replayed = Llc::find(None).unwrap().replay(&Source::new("lowered", &text), &target, Scheduler::PreRa);
-        if let Err(error) = replayed {
-            std::fs::write(format!("/tmp/wt/workload.cache/{}.mir", target.name), &text).unwrap();
-            println!("{}: {error}", target.name);
-        }
+        replayed.expect(&target.name);
     }
 }

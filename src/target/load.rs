@@ -140,7 +140,7 @@ fn set(mut value: &mut Value, key: &str, text: &str) -> Result<()> {
             _ => return Err(Diagnostic::new(format!("`{}` has no keys", steps[..depth].join(".")))),
         };
     }
-    *value = Document::parse(&Source::new("--set", text))?.value;
+    *value = yaml::value(&Source::new("--set", text))?;
     Ok(())
 }
 

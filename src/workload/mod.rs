@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::kernel::Module;
-use crate::yaml::Document;
+use crate::yaml::{self, Document};
 
 pub use generate::{Attention, Gemm, Generator, Random, large_module};
 pub use write::{statement_text, to_yaml};
@@ -74,7 +74,7 @@ impl Workload {
     pub fn with_parameters(&self, overrides: &[(String, String)]) -> Result<Self> {
         let mut document = Document::parse(&self.source)?;
         for (name, value) in overrides {
-            let value = Document::parse(&Source::new(name, value))?.value;
+            let value = yaml::value(&Source::new(name, value))?;
             override_parameter(&mut document.value, &name.trim().replace('-', "_"), &value)?;
         }
         Self::new(&document)

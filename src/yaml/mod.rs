@@ -16,6 +16,11 @@ pub fn read<T: DeserializeOwned>(source: &Source) -> Result<T> {
     Document::parse(source)?.decode()
 }
 
+/// Reads one value, such as a flag's. Unlike a whole file, it may be `null`.
+pub fn value(source: &Source) -> Result<Value> {
+    if ["null", "~"].contains(&source.text.trim()) { Ok(Value::Null) } else { Ok(Document::parse(source)?.value) }
+}
+
 /// A parsed file that remembers the line of each key and item.
 pub struct Document {
     pub source: Source,

@@ -19,5 +19,5 @@ lowering:
     v:8 = matrix_f16 factor:4, factor:4, v|imm:8: "early-clobber %r = V_WMMA_F32_16X16X16_F16_threeaddr_w32 8, %a, 8, %b, 8, %c, 0, 0, implicit $exec"
     v:8 = matrix_bf16 factor:4, factor:4, same:8: "early-clobber %r = V_WMMA_F32_16X16X16_BF16_twoaddr_w32 8, %a, 8, %b, 8, %c, 0, 0, implicit $exec"
     v:8 = matrix_bf16 factor:4, factor:4, v|imm:8: "early-clobber %r = V_WMMA_F32_16X16X16_BF16_threeaddr_w32 8, %a, 8, %b, 8, %c, 0, 0, implicit $exec"
-    v:8 = matrix_i8 factor:2, factor:2, same:8: "early-clobber %r = V_WMMA_I32_16X16X16_IU8_twoaddr_w32 8, %a, 8, %b, %c, 0, 0, 0, implicit $exec"
-    v:8 = matrix_i8 factor:2, factor:2, v|imm:8: "early-clobber %r = V_WMMA_I32_16X16X16_IU8_threeaddr_w32 8, %a, 8, %b, %c, 0, 0, 0, implicit $exec"
+    v:8 = matrix_i8 factor:2, factor:2, same:8: "early-clobber %r = V_WMMA_I32_16X16X16_IU8_twoaddr_w32 8, %a, 8, %b, 8, %c, 0, 0, 0, implicit $exec"
+    v:8 = matrix_i8 factor:2, factor:2, v|imm:8: "early-clobber %r = V_WMMA_I32_16X16X16_IU8_threeaddr_w32 8, %a, 8, %b, 8, %c, 0, 0, 0, implicit $exec"

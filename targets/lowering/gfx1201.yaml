@@ -10,5 +10,5 @@ lowering:
     v:8 = matrix_f16 v:4, v:4, v|imm:8: "early-clobber %r = V_WMMA_F32_16X16X16_F16_w32_threeaddr 8, %a, 8, %b, 8, %c, 0, 0, implicit $exec"
     v:8 = matrix_bf16 v:4, v:4, same:8: "early-clobber %r = V_WMMA_F32_16X16X16_BF16_w32_twoaddr 8, %a, 8, %b, 8, %c, 0, 0, implicit $exec"
     v:8 = matrix_bf16 v:4, v:4, v|imm:8: "early-clobber %r = V_WMMA_F32_16X16X16_BF16_w32_threeaddr 8, %a, 8, %b, 8, %c, 0, 0, implicit $exec"
-    v:8 = matrix_i8 v:2, v:2, same:8: "early-clobber %r = V_WMMA_I32_16X16X16_IU8_w32_twoaddr 8, %a, 8, %b, %c, 0, 0, 0, implicit $exec"
-    v:8 = matrix_i8 v:2, v:2, v|imm:8: "early-clobber %r = V_WMMA_I32_16X16X16_IU8_w32_threeaddr 8, %a, 8, %b, %c, 0, 0, 0, implicit $exec"
+    v:8 = matrix_i8 v:2, v:2, same:8: "early-clobber %r = V_WMMA_I32_16X16X16_IU8_w32_twoaddr 8, %a, 8, %b, %c, 0, 0, implicit $exec"
+    v:8 = matrix_i8 v:2, v:2, v|imm:8: "early-clobber %r = V_WMMA_I32_16X16X16_IU8_w32_threeaddr 8, %a, 8, %b, %c, 0, 0, implicit $exec"

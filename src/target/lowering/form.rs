@@ -37,8 +37,15 @@ pub enum Placeholder {
 #[derive(Clone, Debug)]
 pub enum Piece {
     /// All of a placeholder's registers, or some of their 32-bit parts.
-    Virtual { of: Placeholder, parts: Option<Range<u8>>, flags: Vec<&'static str> },
-    Physical { register: PhysicalRegister, flags: Vec<&'static str> },
+    Virtual {
+        of: Placeholder,
+        parts: Option<Range<u8>>,
+        flags: Vec<&'static str>,
+    },
+    Physical {
+        register: PhysicalRegister,
+        flags: Vec<&'static str>,
+    },
     Immediate(i64),
     /// The constant part of the address.
     Offset,
