@@ -77,6 +77,14 @@ impl<'a> Emitter<'a> {
         self.widest_move(to, from).is_some()
     }
 
+    /// Whether a move of a constant into `from` could as well write `to`.
+    pub fn can_redirect(&self, constant: &Instruction, from: PhysicalRegister, to: PhysicalRegister) -> bool {
+        let has_form = self.rules(to).is_some_and(|rules| rules.expansions.contains_key(&constant.opcode.name));
+        to.halves == from.halves
+            && self.fits(to, to.halves.min(PAIR_HALVES) as u8)
+            && (has_form || self.file_of(to) == self.file_of(from))
+    }
+
     pub fn copy(&mut self, to: PhysicalRegister, from: PhysicalRegister) -> Instruction {
         let operands = vec![operand(to, OperandFlags::DEFINITION), operand(from, OperandFlags::empty())];
         Instruction::new(self.opcodes.get("COPY"), operands)
@@ -172,7 +180,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Gives a pseudo-instruction or a matrix instruction the opcode that suits the file that it writes.
-    pub fn suit_files(&mut self, instruction: &mut Instruction) {
+    fn suit_files(&mut self, instruction: &mut Instruction) {
         if instruction.is(Traits::MOVE_IMMEDIATE | Traits::MFMA)
             && let Some(name) = instruction.opcode_for_result(self.target)
         {
@@ -180,9 +188,10 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Replaces a block's copies by real moves. The first move of each keeps the copy's id.
-    pub fn expand_copies(&mut self, function: &mut Function, block: BlockId) {
+    /// Replaces a block's copies and pseudo-instructions by real ones. The first move of each keeps the copy's id.
+    pub fn expand(&mut self, function: &mut Function, block: BlockId) {
         for id in std::mem::take(&mut function.blocks[block].order) {
+            self.suit_files(&mut function[id]);
             let origin = function[id].origin;
             let moves = physical_copy(&function[id]).map(|(to, from)| self.moves(to, from));
             let mut moves = moves.into_iter().flatten().map(|part| Instruction { origin, ..part });

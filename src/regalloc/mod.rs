@@ -7,8 +7,8 @@
 mod assign;
 mod bundle;
 mod clauses;
+mod copies;
 mod emit;
-mod forward;
 mod holders;
 mod matrix;
 mod places;
@@ -61,8 +61,8 @@ pub fn allocate(target: &Target, function: &Function, liveness: &Liveness) -> Re
     let is_movable = |id| function.instructions.get(id).is_none_or(|copy| copy.virtual_at(0).is_some());
     let mut function = rewrite::Rewriter::new(&mut emitter, function, &ranges, holds).run(&timeline, liveness);
     for block in function.blocks.keys() {
-        forward::forward(&emitter, &mut function, block, is_movable);
-        emitter.expand_copies(&mut function, block);
+        copies::propagate(&emitter, &mut function, block, is_movable);
+        emitter.expand(&mut function, block);
     }
     function.specialise(target);
     if target.allocation.bundles {

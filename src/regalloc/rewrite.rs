@@ -68,7 +68,6 @@ impl<'a, 'b> Rewriter<'a, 'b> {
             self.transfer(Direction::Reload, register, step.fetched, position);
         }
         self.replace_registers(id, position);
-        self.emitter.suit_files(&mut self.function[id]);
         if !traffic.iter().any(|&(register, _)| self.is_unused_constant(register, id, position)) {
             self.order.push(id);
         }
@@ -123,7 +122,6 @@ impl<'a, 'b> Rewriter<'a, 'b> {
                 (Home::Constant(definition), Direction::Reload) => {
                     let mut again = Instruction { origin: None, ..self.source[definition].clone() };
                     again.operands[0] = operand(here, OperandFlags::DEFINITION);
-                    self.emitter.suit_files(&mut again);
                     vec![again]
                 }
             };
