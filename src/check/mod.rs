@@ -20,14 +20,16 @@ use crate::program::{Function, InstId, Instruction};
 use crate::target::{Target, Traits};
 
 /// `after` must be `before` reordered, with the same instruction ids. An instruction that can be
-/// recomputed may also have moved to another region, under its own id or a new one.
+/// recomputed may also have moved to the region of a reader, under its own id or a new one.
 pub fn schedule(target: &Target, before: &Function, after: &Function) -> Result<(), Violation> {
     let layouts = Layout::pair(before, after)?;
     let can_repeat = |instruction: &Instruction| {
         instruction.is(Traits::REMATERIALIZABLE | Traits::MOVE_IMMEDIATE)
             && !instruction.is(Traits::STORE | Traits::SIDE_EFFECTS)
+            && instruction.virtual_at(0).is_some()
     };
     order::regions_hold(&layouts, |function, id| can_repeat(&function[id]))?;
+    order::strays_are_used(&layouts)?;
     order::memory_order_holds(&layouts)?;
     let meaning = |function: &Function, id: InstId| match order::stays(&layouts, id) {
         true => Meaning::Itself,

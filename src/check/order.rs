@@ -72,6 +72,21 @@ pub fn regions_hold(layouts: &[Layout; 2], free: impl Fn(&Function, InstId) -> b
     }
 }
 
+/// An instruction is recomputed in another region only for a reader that is there.
+pub fn strays_are_used(layouts: &[Layout; 2]) -> Result<(), Violation> {
+    let Layout { function, code, seats } = &layouts[1];
+    let region = |id: InstId| seats[id].map(|seat| seat.region);
+    for (position, &id) in code.iter().enumerate().filter(|&(_, &id)| !stays(layouts, id)) {
+        // A boundary that reads it counts as the end of its region.
+        let length = code[position..].partition_point(|&other| region(other) == region(id));
+        let mut reads = code[position + 1..].iter().take(length).flat_map(|&other| function[other].reads());
+        if !reads.any(|operand| operand.as_virtual() == function[id].virtual_at(0)) {
+            return Err(Violation::Displaced(Site::new(function, id)));
+        }
+    }
+    Ok(())
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Effect {
     /// Nothing that has an effect may cross it.

@@ -41,7 +41,7 @@ pub fn same_values(
             for id in function.members(block) {
                 let (instruction, meaning) = (&function[id], meaning(function, id));
                 if matches!(meaning, Meaning::Itself) {
-                    let values = instruction.operands.iter().map(|operand| state.read(instruction, operand));
+                    let values = instruction.operands.iter().map(|operand| state.read(operand));
                     reads.push((id, values.collect::<Vec<_>>()));
                 }
                 state.step(target, function, id, meaning);

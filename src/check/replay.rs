@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::program::{Function, InstId, Instruction, Operand, OperandFlags, Register, RegisterOperand, VirtualId};
-use crate::target::{Lanes, PhysicalRegister, Target, Traits};
+use crate::target::{Lanes, PhysicalRegister, Target};
 
 /// What holds one register half.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -75,16 +75,10 @@ impl State {
         self.0.get(&cell).cloned().unwrap_or(Value::Entry(cell))
     }
 
-    /// Nothing for an `undef` use. As in LLVM, an instruction that can be recomputed does not
-    /// depend on the masks and modes that it names implicitly.
-    pub fn read(&self, instruction: &Instruction, operand: &Operand) -> Vec<Value> {
-        let is_ambient = |operand: &RegisterOperand| {
-            operand.is(OperandFlags::IMPLICIT)
-                && operand.as_physical().is_some()
-                && instruction.is(Traits::REMATERIALIZABLE | Traits::MOVE_IMMEDIATE)
-        };
+    /// Nothing for a definition or an `undef` use.
+    pub fn read(&self, operand: &Operand) -> Vec<Value> {
         let used = operand.register().filter(|operand| !operand.is(OperandFlags::DEFINITION | OperandFlags::UNDEF));
-        used.filter(|operand| !is_ambient(operand)).into_iter().flat_map(cells).map(|cell| self.get(cell)).collect()
+        used.into_iter().flat_map(cells).map(|cell| self.get(cell)).collect()
     }
 
     pub fn step(&mut self, target: &Target, function: &Function, id: InstId, meaning: Meaning) {
@@ -96,10 +90,18 @@ impl State {
                 writes.extend(to.into_iter().zip(values));
             }
             Meaning::Pure { opcode } => {
+                // As in LLVM, the masks and modes that it names implicitly do not count.
+                let is_explicit =
+                    |operand: &&Operand| operand.register().is_some_and(|named| !named.is(OperandFlags::IMPLICIT));
                 let recipe = Rc::new(Recipe {
                     opcode,
                     immediates: instruction.operands.iter().filter_map(Operand::immediate).collect(),
-                    inputs: instruction.operands.iter().flat_map(|operand| self.read(instruction, operand)).collect(),
+                    inputs: instruction
+                        .operands
+                        .iter()
+                        .filter(is_explicit)
+                        .flat_map(|operand| self.read(operand))
+                        .collect(),
                 });
                 let results = instruction.definitions().flat_map(cells).enumerate();
                 writes.extend(results.map(|(half, cell)| (cell, Value::Computed(Rc::clone(&recipe), half))));

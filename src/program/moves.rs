@@ -53,7 +53,9 @@ impl Instruction {
             let data = self.opcode.roles.iter().filter(|role| matches!(role, Role::Result | Role::Data | Role::Data1));
             matches!(role, Some(Role::Result | Role::Data)) && data.count() == 1
         } else {
-            self.as_copy().is_some() || rules.expansions.contains_key(&self.opcode.name)
+            self.as_copy().is_some()
+                || self.opcode.name == "IMPLICIT_DEF"
+                || rules.expansions.contains_key(&self.opcode.name)
         }
     }
 
