@@ -65,14 +65,18 @@ fn with_heading(heading: &str, rows: Vec<String>) -> Vec<String> {
     (!rows.is_empty()).then(|| heading.to_owned()).into_iter().chain(rows).collect()
 }
 
-fn table<const COLUMNS: usize>(mut all: impl Iterator<Item = [String; COLUMNS]>, most: usize) -> Vec<String> {
-    let rows: Vec<_> = all.by_ref().take(most).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+/// Aligns rows, and folds the equal neighbours that a `repeat` makes.
+fn table<const COLUMNS: usize>(rows: impl Iterator<Item = [String; COLUMNS]>, most: usize) -> Vec<String> {
+    let rows: Vec<_> = rows.collect();
+    let runs: Vec<_> = rows.chunk_by(PartialEq::eq).take(most).collect();
+    let width = |column: usize| runs.iter().map(|run| run[0][column].len()).max().unwrap_or(0);
     let widths: [usize; COLUMNS] = std::array::from_fn(width);
-    let line =
-        |row: &[String; COLUMNS]| row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
-    let rest = Some(all.count()).filter(|&left| left > 0).map(|left| format!("  and {left} more; --full shows them"));
-    rows.iter().map(line).chain(rest).collect()
+    let line = |run: &&[[String; COLUMNS]]| {
+        let cells = run[0].iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}"));
+        cells.chain((run.len() > 1).then(|| format!("  ({} times)", run.len()))).collect()
+    };
+    let left = rows.len() - runs.iter().map(|run| run.len()).sum::<usize>();
+    runs.iter().map(line).chain((left > 0).then(|| format!("  and {left} more; --full shows them"))).collect()
 }
 
 fn call(call: &Call) -> [String; 4] {

@@ -12,7 +12,10 @@ functions:
     parameters: {data: global restrict, slot: int 0..1023}
     body:
       - t = thread
+      - store tile[4096 + 4*t], t
+      - barrier
       - store mode[0], 3
+      # The first store waits for this load. The load below it need not.
       - x = load data[4*t]
       - store tile[4*t], x
       - y = load tile[4096 + 4*slot]
@@ -21,9 +24,8 @@ functions:
       - store data[4*t], y
   - name: second
     kernel: true
-    parameters: {data: global restrict, slot: int 0..1023}
+    parameters: {data: global restrict}
     body:
       - store mode[0], 5
-      - store tile[4096 + 4*slot], slot
       - scale = load mode[0]
       - store data[0], scale
