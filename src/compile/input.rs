@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::{Options, Unit};
+use crate::analysis;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::llc::{self, Ir, Llc, Scheduler, Stop};
+use crate::lower::lower;
 use crate::mir;
 use crate::pipeline::Solver;
 use crate::program::{Function, InstId, Program};
@@ -122,10 +124,18 @@ impl Input {
     }
 
     /// Its machine instructions. A workload is analysed and lowered first.
-    pub(crate) fn program(&self, _options: &Options, _store: &mut Store) -> Result<Program> {
+    pub(crate) fn program(
+        &self,
+        options: &Options,
+        store: &mut Store,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Program> {
         match &self.content {
             Content::Workload(workload) => {
-                Err(Diagnostic::new(format!("`{}` cannot be lowered yet", workload.source.name)))
+                let mut module = workload.module.clone();
+                let results = analysis::run(&mut module, &self.target, &options.analyses, store);
+                warnings.extend(results.warnings().map(|text| Diagnostic::new(text).warning()));
+                lower(&module, &self.target)
             }
             Content::Mir(module) => Ok(module.program.clone()),
             Content::Ir(compiled) => Ok(compiled.module.program.clone()),
@@ -139,7 +149,8 @@ impl Input {
         store: &mut Store,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Unit>> {
-        let mut units: Vec<Unit> = self.program(options, store)?.functions.into_iter().map(Unit::from).collect();
+        let mut units: Vec<Unit> =
+            self.program(options, store, warnings)?.functions.into_iter().map(Unit::from).collect();
         let Content::Ir(compiled) = &self.content else { return Ok(units) };
         if options.strategy.is_some() || options.solver != Solver::Greedy {
             return Ok(units);
