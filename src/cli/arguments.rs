@@ -15,7 +15,7 @@ pub struct OpeningFlags {
     /// A built-in target or a target file [default: the input's own]
     #[arg(short, long)]
     pub target: Option<String>,
-    /// Override one figure of the target, such as hardware.timings.vmem.latency=300
+    /// Override one figure of the target, such as compiler.timings.vmem.latency=300
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_and_value)]
     pub overrides: Vec<(String, String)>,
     /// The llc that compiles LLVM IR [default: llc-22, else llc]

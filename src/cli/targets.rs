@@ -4,6 +4,7 @@ use clap::{Subcommand, ValueEnum};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::arguments::key_and_value;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::target::{Opcode, Opcodes, Target};
 
@@ -25,7 +26,7 @@ pub enum Command {
         #[arg(long = "opcode", value_name = "NAME", num_args = 1..)]
         opcodes: Vec<String>,
         /// Override one figure, as in compiler.timings.lds.latency=16
-        #[arg(long = "set", value_name = "KEY=VALUE", value_parser = assignment)]
+        #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_and_value)]
         overrides: Vec<(String, String)>,
         /// With yaml or json, the whole target as one file
         #[arg(long, value_enum, ignore_case = true, default_value_t)]
@@ -37,6 +38,9 @@ pub enum Command {
         /// Files or built-in names; all the built-in ones if there is none
         targets: Vec<String>,
     },
+    /// Print the JSON Schema of a target file
+    #[command(after_help = "Example:\n  schedlab targets schema > target.schema.json")]
+    Schema,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -45,12 +49,6 @@ pub enum Format {
     Text,
     Yaml,
     Json,
-}
-
-/// Reads the argument of `--set`.
-pub fn assignment(text: &str) -> std::result::Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
-    Ok((key.to_owned(), value.to_owned()))
 }
 
 impl Command {
@@ -68,6 +66,7 @@ impl Command {
             }
             Self::Check { targets } if targets.is_empty() => Target::built_in_names().map(check).collect(),
             Self::Check { targets } => targets.iter().map(|target| check(target)).collect(),
+            Self::Schema => structured(Target::schema().as_value(), Format::Json),
         }
     }
 }

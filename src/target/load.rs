@@ -43,7 +43,7 @@ impl Location {
         let path = folder.join(reference);
         match built_in(processor) {
             Some(location) => Ok(location),
-            None if path.exists() || reference.contains(['/', '.']) => Ok(Self::File(path)),
+            None if path.exists() || reference.contains(['/', '.']) || reference == "-" => Ok(Self::File(path)),
             None => Err(Diagnostic::unknown("target", processor, Target::built_in_names())),
         }
     }

@@ -22,8 +22,10 @@ mod timings;
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
+use schemars::transform::{RecursiveTransform, Transform};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::yaml::Fault;
 
@@ -104,9 +106,14 @@ struct TargetFile {
 }
 
 impl Target {
-    /// The JSON Schema of a target file, once those that it `extends` are merged in.
-    pub(crate) fn schema() -> schemars::Schema {
-        schemars::schema_for!(TargetFile)
+    /// The JSON Schema of a target file. It requires no key, since any may be inherited.
+    pub(crate) fn schema() -> Schema {
+        let mut schema = schemars::schema_for!(TargetFile);
+        RecursiveTransform(|part: &mut Schema| drop(part.remove("required"))).transform(&mut schema);
+        if let Some(keys) = schema.get_mut("properties").and_then(Value::as_object_mut) {
+            keys.insert("extends".to_owned(), Words::json_schema(&mut SchemaGenerator::default()).into());
+        }
+        schema
     }
 
     fn new(file: TargetFile) -> Result<Self, Fault> {

@@ -72,7 +72,6 @@ bitflags::bitflags! {
         const ATOMIC = 1 << 26;
         const DPP = 1 << 27;
         const SDWA = 1 << 28;
-        const VOP3 = 1 << 29;
         /// A matrix instruction on f64.
         const DGEMM = 1 << 30;
         /// A matrix instruction that the hazard rules count as XDL.

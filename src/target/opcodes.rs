@@ -61,9 +61,10 @@ impl Opcodes {
             self.named.iter().filter(|(_, opcode)| !opcode.known).map(|(name, _)| name).collect();
         unknown.sort();
         let warn = |name| {
-            Diagnostic::new(format!("no rule knows the opcode `{name}`, so it is taken to have side effects"))
+            Diagnostic::new(format!("no rule knows the opcode `{name}`"))
                 .help(format!(
-                    "add a rule with its real class to a target file that extends this one: \
+                    "without one it can only be taken to have side effects; add a rule with its real class \
+                     to a target file that extends this one: \
                      `opcodes: [{{match: {name}, class: other}}]`"
                 ))
                 .warning()

@@ -3,7 +3,7 @@ opcodes:
   - match: [V_MFMA_*, V_SMFMAC_*]
     except: V_MFMA_LD_*
     class: matrix
-    traits: [valu, vop3, mfma, xdl]
+    traits: [valu, mfma, xdl]
     roles: [result, source0, source1, source2]
     cases:
       - {match: V_MFMA_F64_*, traits: dgemm, without: xdl}
@@ -11,7 +11,7 @@ opcodes:
       - {match: V_SMFMAC_*, roles: [result, source0, source1, other, other, other, source2]}
   - match: [V_WMMA_*, V_SWMMAC_*]
     class: matrix
-    traits: [valu, vop3, wmma]
+    traits: [valu, wmma]
     timing: valu
     roles: [result, other, source0, other, source1, other, source2]
     cases:
@@ -50,9 +50,6 @@ opcodes:
       # Flags
       - {match: ["*_dpp*", "*_DPP_*"], traits: dpp}
       - {match: "*_sdwa", traits: sdwa}
-      - match: ["*_e64*", V_PK_*, V_*_MIX*, "V_DOT?_*", V_CNDMASK_B64_*, V_SET_INACTIVE_*, V_MFMA_LD_*, V_INTERP_*]
-        except: ["V_PK_FMAC_F16_{e32,dpp,sdwa}", "V_INTERP_{P1,P2,MOV}_F32{,_16bank}"]
-        traits: vop3
       - {match: V_DOT*, except: V_DOT4_F32_*_dpp, traits: dot}
       - {match: V_PERM_B32_e64, traits: permute}
       - {match: "V_{ADDC_U32,SUBB_U32,SUBBREV_U32,CNDMASK_B32}_e64", traits: fuses_condition}

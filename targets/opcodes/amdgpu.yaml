@@ -19,7 +19,7 @@ opcodes:
   - {match: [FPTRUNC_ROUND_*, WAVE_REDUCE_*], class: valu, traits: valu, timing: valu}
   - match: AV_MOV_*
     class: valu
-    traits: [valu, vop3, move_immediate, rematerializable]
+    traits: [valu, move_immediate, rematerializable]
     timing: valu
     cases: [{match: AV_MOV_B64*, timing: [valu, valu]}]
   - match: SI_*

@@ -1,1 +1,3 @@
 //! Tests of the `schedlab` command, as a user runs it.
+
+mod targets;

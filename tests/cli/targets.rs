@@ -1,0 +1,58 @@
+use serde_json::{Value, json};
+
+/// The exit code, the output and the complaints of `schedlab targets`.
+fn targets(arguments: &[&str], input: &str) -> (i32, String, String) {
+    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_schedlab"));
+    let output = command.arg("targets").args(arguments).write_stdin(input).env("NO_COLOR", "1").output().unwrap();
+    let [out, error] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (output.status.code().unwrap(), out, error)
+}
+
+#[test]
+fn every_listed_target_shows_its_sources() {
+    let (_, list, _) = targets(&["list"], "");
+    assert_eq!(list.lines().count(), 10);
+    for name in list.lines().filter_map(|line| line.split(' ').next()) {
+        let (code, shown, _) = targets(&["show", name], "");
+        assert!(code == 0 && shown.starts_with(name) && shown.matches("  source ").count() == 2, "{shown}");
+    }
+}
+
+#[test]
+fn a_target_shown_as_yaml_is_a_whole_target_file() {
+    for name in ["gfx950", "gfx1201", "z16", "sm_90"] {
+        let (_, file, _) = targets(&["show", name, "--format", "yaml"], "");
+        assert_eq!(targets(&["show", "-", "--format", "yaml"], &file), (0, file, String::new()));
+    }
+}
+
+#[test]
+fn an_override_reaches_the_opcode() {
+    let set = "compiler.timings.lds.latency=16";
+    let (_, shown, _) = targets(&["show", "gfx942", "--set", set, "--format", "json", "--opcode", "DS_READ_B32"], "");
+    let shown: Value = serde_json::from_str(&shown).unwrap();
+    assert_eq!(shown["DS_READ_B32"]["compiler"]["latencies"], json!([16]));
+}
+
+#[test]
+fn a_fault_exits_2_with_its_line_and_the_nearest_name() {
+    let (code, out, error) = targets(&["check", "-"], "\u{feff}extends: gfx942\r\ncompiler:\r\n  bufer: 2\r\n");
+    assert!(code == 2 && out.is_empty() && error.contains("<stdin>:3:") && error.contains("`buffer`"), "{error}");
+}
+
+#[test]
+fn the_example_in_the_manual_is_a_valid_target() {
+    let example = include_str!("../../docs/targets.md").split("```").find_map(|block| block.strip_prefix("yaml"));
+    let (code, shown, _) = targets(&["show", "-", "--opcode", "V_FROB_F32_e64"], example.unwrap());
+    assert!(code == 0 && shown.contains("class: trans"), "{shown}");
+}
+
+#[test]
+fn the_schema_knows_every_key_and_requires_none() {
+    let schema: Value = serde_json::from_str(&targets(&["schema"], "").1).unwrap();
+    let file: Value = serde_json::from_str(&targets(&["show", "gfx950", "--format", "json"], "").1).unwrap();
+    for key in file.as_object().unwrap().keys().map(String::as_str).chain(["extends"]) {
+        assert!(schema["properties"].get(key).is_some(), "{key}");
+    }
+    assert!(schema.get("required").is_none());
+}
