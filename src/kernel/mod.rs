@@ -14,6 +14,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::target::{Addressing, Lowering};
+
 pub use expression::*;
 pub use function::*;
 pub use operation::*;
@@ -50,6 +52,15 @@ impl Space {
             Self::Shared => "shared",
             Self::Constant => "constant",
             Self::Private => "private",
+        }
+    }
+
+    pub fn addressing(self, rules: &Lowering) -> Addressing {
+        match self {
+            Self::Global => rules.spaces.global,
+            Self::Shared => rules.spaces.shared,
+            Self::Constant => rules.spaces.constant,
+            Self::Private => rules.spaces.private,
         }
     }
 }

@@ -122,6 +122,13 @@ impl Element {
     }
 }
 
+/// Of the numbers of words that a target's products take of each factor, the one to use for factors of
+/// `words`: the most that they fill or, failing that, the fewest, with their words repeated.
+pub fn product_depth(offered: impl Iterator<Item = usize> + Clone, words: usize) -> Option<usize> {
+    let offered = offered.filter(|&depth| depth > 0);
+    offered.clone().filter(|&depth| depth <= words).max().or(offered.min())
+}
+
 /// Arithmetic, word by word. An argument of one word serves every word of a wider result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -7,19 +7,10 @@ use super::code::Input;
 use super::operations::Lowerer;
 use super::select::Inputs;
 use crate::diagnostic::Result;
-use crate::kernel::{Base, Expression, Space};
-use crate::target::{Addressing, BankId, Lowering};
+use crate::kernel::{Base, Expression};
+use crate::target::BankId;
 
 const OBJECT_ALIGNMENT: u64 = 16;
-
-pub fn addressing(rules: &Lowering, space: Space) -> Addressing {
-    match space {
-        Space::Global => rules.spaces.global,
-        Space::Shared => rules.spaces.shared,
-        Space::Constant => rules.spaces.constant,
-        Space::Private => rules.spaces.private,
-    }
-}
 
 /// The operands that reach some bytes: a pointer and perhaps an index, and the instruction's own offset.
 pub struct Address {
@@ -37,7 +28,7 @@ impl Lowerer<'_> {
             *used = start + u64::from(bytes);
             start
         });
-        if addressing(self.code.rules, space).narrow {
+        if space.addressing(self.code.rules).narrow {
             return Ok(Input::Constant(start as i64));
         }
         let (operation, number) = match base {
@@ -119,7 +110,7 @@ impl Lowerer<'_> {
     /// The address `further` bytes past `base[offset]`, with an index only if `may_index`.
     pub fn address(&mut self, base: Base, offset: &Expression, further: u32, may_index: bool) -> Result<Address> {
         let (rules, start) = (self.code.rules, self.input(base.into())?);
-        let mode = addressing(rules, self.module.space(self.source, base));
+        let mode = self.module.space(self.source, base).addressing(rules);
         let mut terms = self.terms(offset)?;
         let mut constant = offset.constant_term().wrapping_add(further.into());
         if let Input::Constant(start) = start {

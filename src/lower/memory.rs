@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::address::addressing;
 use super::code::{Details, Input, Word};
 use super::operations::Lowerer;
 use super::placement::Root;
@@ -75,7 +74,7 @@ impl Lowerer<'_> {
         let mut flags = kind;
         flags.set(AccessFlags::VOLATILE, access.volatile);
         flags.set(AccessFlags::INVARIANT | AccessFlags::DEREFERENCEABLE, space == Space::Constant);
-        let number = addressing(self.code.rules, space).number;
+        let number = space.addressing(self.code.rules).number;
         let mut record = program::Access { flags, space: number, ..program::Access::default() };
         if let Root::Object(object) = self.placement.root(access.base) {
             let mut pointer = self.place(object, access, number);

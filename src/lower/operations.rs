@@ -6,14 +6,13 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::address::addressing;
 use super::code::{Code, Details, Input, Words};
 use super::memory::Pointers;
 use super::placement::Placement;
 use super::select::{Attempt, Inputs};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kernel::{
-    Action, Argument, Base, Element, Function, Loop, Module, OperationId, Operator, Part, Space, ValueId,
+    Action, Argument, Base, Element, Function, Loop, Module, OperationId, Operator, Part, Space, ValueId, product_depth,
 };
 use crate::program::{self, AccessFlags};
 use crate::target::Traits;
@@ -160,7 +159,7 @@ impl<'a> Lowerer<'a> {
             &Action::Gep { base, index, scale, .. } => {
                 let index = self.input(index)?;
                 let inputs = [self.input(base.into())?, self.scaled(index, scale)?];
-                let is_narrow = addressing(self.code.rules, self.module.space(self.source, base)).narrow;
+                let is_narrow = self.module.space(self.source, base).addressing(self.code.rules).narrow;
                 self.code.compute(if is_narrow { "add" } else { "advance" }, &result, &inputs)
             }
             Action::Load { result: part, from } => {
@@ -201,14 +200,11 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Takes the deepest form that the factors fill or, failing that, the shallowest, with their words repeated.
     fn matrix(&mut self, element: Element, sums: &Words, factors: &[Input; 2], mut addend: Input) -> Result<()> {
         let operation = format!("matrix_{}", element.name());
         let words = factors[0].words().len();
-        let depths =
-            self.code.rules.forms(&operation).iter().map(|form| form.input_words(0)).filter(|&depth| depth > 0);
-        let depth = depths.clone().filter(|&depth| depth <= words).max().or(depths.min());
-        let depth = depth.ok_or_else(|| self.code.missing(&operation))?;
+        let depths = self.code.rules.forms(&operation).iter().map(|form| form.input_words(0));
+        let depth = product_depth(depths, words).ok_or_else(|| self.code.missing(&operation))?;
         for first in (0..words).step_by(depth) {
             let [left, right] = factors.each_ref().map(|factor| factor.slice(first..first + depth));
             let mut done = 0;

@@ -2,7 +2,6 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::address::addressing;
 use crate::kernel::{Action, Argument, Base, Function, Module, Operator, Part, Space, Type, ValueId};
 use crate::target::{BankId, Lowering};
 
@@ -64,7 +63,7 @@ impl Placement {
         let many_sums = sums.map(|(_, value)| u32::from(value.words())).sum::<u32>() > rules.sums_in_data;
         for (id, value) in &function.values {
             let (uses, words) = (placement.uses[id], usize::from(value.words()));
-            let is_wide = value.space().is_some_and(|space| !addressing(rules, space).narrow);
+            let is_wide = value.space().is_some_and(|space| !space.addressing(rules).narrow);
             let loads_factor = rules.forms("load_shared").iter().any(|form| {
                 form.result_words() == words && form.result.iter().any(|slot| slot.banks.contains(&homes.factor))
             });

@@ -29,6 +29,23 @@ pub(super) struct LoweringSection {
     spaces: Spaces,
     /// From a signature, such as `v = add v|imm, v`, to lines of MIR. `null` withdraws an inherited one.
     patterns: IndexMap<String, Option<String>>,
+    /// How LLVM IR spells a matrix product, by any name. `null` withdraws an inherited one.
+    #[serde(default)]
+    intrinsics: IndexMap<String, Option<Intrinsic>>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Intrinsic {
+    /// The element type, as a workload names it.
+    pub element: String,
+    /// The words of each factor that one call takes; they are repeated to fill `factor`.
+    pub words: std::num::NonZeroU8,
+    /// The IR types, such as `<4 x half>`.
+    pub factor: String,
+    pub sums: String,
+    /// The callee and its arguments, with `%a`, `%b` and `%c` for the factors and the addend.
+    pub call: String,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -101,6 +118,7 @@ pub struct Lowering {
     pub homes: Homes<BankId>,
     pub sums_in_data: u32,
     pub spaces: Spaces,
+    pub intrinsics: Vec<Intrinsic>,
     forms: FxHashMap<String, Vec<Form>>,
 }
 
@@ -132,7 +150,8 @@ impl Lowering {
                 .map_err(|error| Fault::new(&["lowering", "patterns", signature], error))?;
             forms.entry(operation).or_default().push(form);
         }
-        Ok(Self { banks, homes, sums_in_data: section.sums_in_data, spaces: section.spaces, forms })
+        let intrinsics = section.intrinsics.into_values().flatten().collect();
+        Ok(Self { banks, homes, sums_in_data: section.sums_in_data, spaces: section.spaces, intrinsics, forms })
     }
 
     pub fn bank(&self, id: BankId) -> &Bank {

@@ -3,6 +3,7 @@
 mod build;
 mod file;
 mod generate;
+mod ir;
 mod scope;
 mod statement;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use crate::kernel::Module;
 use crate::yaml::{self, Document};
 
 pub use generate::{Attention, Gemm, Generator, Random, large_module};
+pub use ir::to_llvm_ir;
 pub use write::{statement_text, to_yaml};
 
 include!(concat!(env!("OUT_DIR"), "/workloads.rs"));

@@ -20,3 +20,10 @@ lowering:
     v:16 = matrix_i8 v, v, v|imm:16: "early-clobber %r = V_MFMA_I32_32X32X8I8_vgprcd_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
     a:16 = matrix_i8 v, v, same:16: "%r = V_MFMA_I32_32X32X8I8_mac_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
     a:16 = matrix_i8 v, v, a|imm:16: "early-clobber %r = V_MFMA_I32_32X32X8I8_e64 %a, %b, %c, 0, 0, 0, implicit $mode, implicit $exec"
+  intrinsics:
+    bf16_2:
+      {element: bf16, words: 2, factor: <4 x i16>, sums: <16 x float>,
+       call: "@llvm.amdgcn.mfma.f32.32x32x8bf16.1k(%a, %b, %c, i32 0, i32 0, i32 0)"}
+    i8_1:
+      {element: i8, words: 1, factor: i32, sums: <16 x i32>,
+       call: "@llvm.amdgcn.mfma.i32.32x32x8i8(%a, %b, %c, i32 0, i32 0, i32 0)"}

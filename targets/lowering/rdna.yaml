@@ -11,3 +11,7 @@ lowering:
     v = matrix_f32 v, v, v|imm: |
       %r = nofpexcept V_FMA_F32_e64 0, %a, 0, %b, 0, %c, 0, 0, implicit $mode, implicit $exec
       %r = nofpexcept V_FMA_F32_e64 0, %a, 0, %b, 0, %r, 0, 0, implicit $mode, implicit $exec
+  intrinsics:
+    f32_1:
+      {element: f32, words: 1, factor: float, sums: float,
+       call: "@llvm.fma.f32(%a, %b, %c)"}

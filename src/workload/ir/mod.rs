@@ -1,0 +1,122 @@
+//! A module as LLVM IR for an AMD GPU, with its directives.
+
+mod body;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::fmt::Write;
+
+use cranelift_entity::SecondaryMap;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::kernel::{Action, Function, FunctionId, Module, Space, Type};
+use crate::target::{Family, Target};
+
+/// How a function is used, which decides its signature.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    is_called: bool,
+    returns: bool,
+}
+
+impl Usage {
+    fn return_type(self) -> &'static str {
+        if self.returns { "i32" } else { "void" }
+    }
+}
+
+/// Text that llc 22 compiles with no flags: it names its triple and its processor.
+pub fn to_llvm_ir(module: &Module, target: &Target) -> Result<String> {
+    if target.family != Family::Amdgpu {
+        let message = format!("LLVM IR is written only for AMD GPUs, which `{}` is not", target.name);
+        return Err(Diagnostic::new(message).help("choose a target such as gfx942"));
+    }
+    let mut text = format!("target triple = {}\n\n", quoted(&target.triple));
+    for global in module.globals.values() {
+        let (name, bytes, space) = (&global.name, global.bytes, global.space.addressing(&target.lowering).number);
+        let definition = match global.space {
+            Space::Shared => format!("internal addrspace({space}) global [{bytes} x i8] poison"),
+            Space::Global => format!("protected addrspace({space}) global [{bytes} x i8] zeroinitializer"),
+            Space::Constant => format!("external protected addrspace({space}) constant [{bytes} x i8]"),
+            Space::Private => {
+                let message = format!("LLVM IR for AMD GPUs cannot have the private global `{name}`");
+                return Err(Diagnostic::new(message).help("make it one of a function's `locals`"));
+            }
+        };
+        text += &format!("@{name} = {definition}, align 16\n");
+    }
+    let usages = usages(module);
+    for (id, function) in &module.functions {
+        let signature = signature(function, usages[id], target);
+        if function.body.is_empty() {
+            text += &format!("\ndeclare {signature}\n");
+        } else {
+            let body = body::Writer::new(module, function, target, &usages).run(usages[id])?;
+            text += &format!("\ndefine {signature} {{\n{body}}}\n");
+        }
+    }
+    Ok(text)
+}
+
+fn usages(module: &Module) -> SecondaryMap<FunctionId, Usage> {
+    let mut usages = SecondaryMap::<FunctionId, Usage>::new();
+    for (id, function) in &module.functions {
+        for (_, action) in function.walk() {
+            if let Action::Call { callee, result, .. } = action {
+                usages[*callee] = Usage { is_called: true, returns: usages[*callee].returns || result.is_some() };
+            }
+            usages[id].returns |= matches!(action, Action::Return(_));
+        }
+    }
+    usages
+}
+
+fn signature(function: &Function, usage: Usage, target: &Target) -> String {
+    let mut parameters = Vec::new();
+    // LLVM's kernels cannot be called, return a value, or be given a stack's address.
+    let mut is_entry = function.is_kernel() && !usage.is_called && !usage.returns;
+    for parameter in &function.parameters {
+        let value = &function.values[parameter.value];
+        is_entry &= value.space() != Some(Space::Private);
+        let bounds = parameter.range.as_ref().and_then(|range| {
+            Some((i32::try_from(*range.start()).ok()?, i32::try_from(*range.end()).ok()?.checked_add(1)?))
+        });
+        let promise = match bounds {
+            Some((low, high)) => format!(" range(i32 {low}, {high})"),
+            None => String::from(if parameter.restrict { " noalias" } else { "" }),
+        };
+        let name = values::given_name(function, parameter.value);
+        parameters.push(format!("{}{promise} {name}", type_name(value.kind, target)));
+    }
+    let convention = if is_entry { "amdgpu_kernel " } else { "" };
+    let mut text = format!("{convention}{} @{}({})", usage.return_type(), function.name, parameters.join(", "));
+    let own =
+        function.attributes.iter().filter(|(name, _)| *name != "target-cpu").map(|(name, value)| (&**name, value));
+    for (name, value) in own.chain([("target-cpu", &target.name)]) {
+        text += &format!(" {}={}", quoted(name), quoted(value));
+    }
+    text
+}
+
+fn type_name(kind: Type, target: &Target) -> String {
+    match kind {
+        Type::Words(words) => vector(words.into(), "i32"),
+        Type::Pointer(space) => format!("ptr addrspace({})", space.addressing(&target.lowering).number),
+    }
+}
+
+fn vector(count: usize, scalar: &str) -> String {
+    if count == 1 { scalar.to_owned() } else { format!("<{count} x {scalar}>") }
+}
+
+fn quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for byte in text.bytes() {
+        match byte {
+            b' '..=b'~' if !b"\"\\".contains(&byte) => quoted.push(byte.into()),
+            _ => drop(write!(quoted, "\\{byte:02X}")),
+        }
+    }
+    quoted + "\""
+}
