@@ -5,6 +5,7 @@ mod attempt;
 mod clock;
 mod costs;
 mod frontier;
+mod grouping;
 mod list;
 mod occupancy;
 mod post_ra;

@@ -1,7 +1,7 @@
 //! The scheduler after register allocation.
 
 use super::region::{Context, Plan};
-use super::{Attempt, Settings};
+use super::{Attempt, Settings, grouping};
 use crate::dag::regions;
 use crate::hazard::Recognizer;
 use crate::liveness::mark_kills;
@@ -14,7 +14,8 @@ use crate::target::{Picker, Stage, Target};
 pub fn post_ra(target: &Target, function: &mut Function, settings: &Settings<'_>, store: &mut Store) -> Vec<Attempt> {
     let attempts = match target.compiler.scheduling.post_ra.picker {
         Picker::Rules => by_rules(Context { target, settings, store }, function),
-        Picker::DecoderGroups | Picker::Off => Vec::new(),
+        Picker::DecoderGroups => grouping::schedule_function(Context { target, settings, store }, function),
+        Picker::Off => Vec::new(),
     };
     for in_block in attempts.chunk_by(|a, b| a.block == b.block) {
         if in_block.iter().any(|attempt| attempt.before != attempt.after) {

@@ -78,7 +78,7 @@ impl Context<'_> {
         Scheduled { attempt, graph, order, was_strained }
     }
 
-    fn mutate(
+    pub fn mutate(
         &mut self,
         graph: &mut Dag,
         function: &Function,

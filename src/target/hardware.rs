@@ -88,6 +88,12 @@ pub struct GroupShape {
     pub slots_with_four_registers: NonZeroU8,
 }
 
+impl Default for GroupShape {
+    fn default() -> Self {
+        Self { slots: NonZeroU8::MIN, slots_with_four_registers: NonZeroU8::MIN }
+    }
+}
+
 /// One kind of execution unit.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Pattern;
+use super::{GroupShape, Pattern};
 
 /// How a target is scheduled.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -27,6 +27,8 @@ pub struct Scheduling {
     pub access_limit: usize,
     /// The figures of the `fence_latency` mutation.
     pub fences: Fences,
+    /// The figures of the `decoder_groups` picker.
+    pub decoder: DecoderModel,
     /// The opcodes of the `pair_dual_issue` mutation.
     pub dual_issue: DualIssue,
     /// Instructions whose result depends on which lanes are active, and so are never sunk.
@@ -105,6 +107,8 @@ pub enum Rule {
     DemandedUnit,
     /// Shorten the longest path, if it limits the region.
     Latency,
+    /// Waste fewer decoder slots. Only the `decoder_groups` picker knows this rule.
+    DecoderGroup,
     /// Keep the original order.
     Order,
 }
@@ -191,6 +195,16 @@ pub struct PressureSet {
     pub by_halves: bool,
     /// Above this the set is in excess, unless limits follow from the occupancy.
     pub limit: u16,
+}
+
+/// What the compiler believes of a core that decodes in groups.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DecoderModel {
+    /// The size of a group.
+    pub group: GroupShape,
+    /// A unit with more cycles of work than this before it is spared.
+    pub backlog_limit: u16,
 }
 
 /// Latencies that exist only to keep instructions apart.

@@ -2,6 +2,7 @@
 # A vector multiply-add stands in for a matrix instruction, a division for a transcendental.
 extends: [opcodes/generic, opcodes/systemz-timing]
 opcodes:
+  - {match: EXRL_Pseudo, class: salu, traits: side_effects, timing: []}
   - {match: [BASR, BRASL, CallBASR, CallBASR_STACKEXT, CallBASR_XPLINK64, CallBRASL, CallBRASL_XPLINK64, TLS_GDCALL,
              TLS_LDCALL],
      class: branch, traits: call}

@@ -10,6 +10,8 @@ scheduling:
   post_ra:
     picker: decoder_groups
     mutations: [iglp]
+  # From SystemZHazardRecognizer.cpp.
+  decoder: {group: {slots: 3, slots_with_four_registers: 2}, backlog_limit: 8}
   pressure:
     smallest_region: 8
     sets:
