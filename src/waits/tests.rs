@@ -2,12 +2,14 @@ mod random;
 
 use std::process::Command;
 
-use crate::llc::testing::has_llvm;
+use crate::compile::{self, Options};
+use crate::llc::{Scheduler, testing::has_llvm};
 use crate::mir::{self, testing::source};
-use crate::program::Function;
+use crate::program::{Function, Program};
 use crate::target::{Class, Target, Traits};
 
-const AMD_TARGETS: [&str; 6] = ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"];
+const CDNA_TARGETS: [&str; 4] = ["gfx908", "gfx90a", "gfx942", "gfx950"];
+const RDNA_TARGETS: [&str; 2] = ["gfx1100", "gfx1201"];
 
 /// What llc prints for this input, unless the test is to be skipped.
 fn llc(arguments: &[&str], input: &str) -> Option<String> {
@@ -95,7 +97,7 @@ fn the_records_are_llcs() {
 #[test]
 fn random_loops_get_llcs_waits_and_nops() {
     const FUNCTIONS: usize = 100;
-    for target in AMD_TARGETS {
+    for target in CDNA_TARGETS.into_iter().chain(RDNA_TARGETS) {
         let functions = random::functions(target, FUNCTIONS);
         let text = random::module(&functions);
         let Some(expected) = llvms(target, &text) else { return };
@@ -103,6 +105,27 @@ fn random_loops_get_llcs_waits_and_nops() {
         assert_eq!((found.len(), expected.len()), (FUNCTIONS, FUNCTIONS));
         for ((found, expected), (_, body)) in found.iter().zip(&expected).zip(&functions) {
             assert_eq!(found, expected, "{target}:\n{body}");
+        }
+    }
+}
+
+/// One wrong answer of the hazard recognizer is enough to change the order of a block.
+#[test]
+fn random_loops_get_llcs_order_after_allocation() {
+    for name in CDNA_TARGETS {
+        let run = |pass: &str, text: &str| llc(&["-x", "mir", &format!("-mcpu={name}"), "-run-pass", pass], text);
+        let Some(text) = run("si-post-ra-bundler", &random::module(&random::functions(name, 100))) else { return };
+        let target = Target::load(name, &[]).unwrap();
+        let read = |text: &str| mir::parse(&source(text), &target).unwrap().program;
+        let order = |function: &Function| -> Vec<String> {
+            let code = function.blocks.values().flat_map(|block| &block.order);
+            code.map(|&id| mir::display(&target, function, id).replace("killed ", "")).collect()
+        };
+        let (mut found, expected) = (read(&text), read(&run("postmisched", &text).unwrap()));
+        assert!(found.functions.iter().map(order).ne(expected.functions.iter().map(order)));
+        compile::replay(&target, &mut found, Scheduler::PostRa, Program::default(), &Options::default()).unwrap();
+        for (found, expected) in found.functions.iter().zip(&expected.functions) {
+            assert_eq!(order(found), order(expected), "{name}, {}", found.name);
         }
     }
 }
@@ -133,7 +156,7 @@ fn a_target_that_interlocks_everything_is_left_alone() {
 #[test]
 fn a_compiled_kernel_gets_the_waits_and_nops_of_its_assembly() {
     let kernel = include_str!("tests/kernel.ll");
-    for name in ["gfx908", "gfx90a", "gfx942", "gfx950"] {
+    for name in CDNA_TARGETS {
         let processor = format!("-mcpu={name}");
         let Some(assembly) = llc(&[&processor], kernel) else { return };
         let code = assembly.lines().map(str::trim).take_while(|&line| line != "s_endpgm");

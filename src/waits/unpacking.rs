@@ -45,7 +45,7 @@ fn choose(
     following: impl Iterator<Item = (InstId, bool)>,
     chosen: &mut EntitySet<InstId>,
 ) {
-    let cycles = |instruction: &Instruction| instruction.opcode.timing.units.first().map_or(1, |&(_, held)| held);
+    let cycles = |instruction: &Instruction| instruction.opcode.timing.units.first().map_or(0, |&(_, held)| held);
     let Some(result) = matrix.definitions().find_map(RegisterOperand::as_physical) else { return };
     let mut left = cycles(matrix).saturating_sub(1);
     for (id, ends) in following.filter(|&(id, _)| !function[id].is(Traits::META) && !function[id].is_debug()) {
