@@ -85,13 +85,13 @@ impl<'a> Paths<'a> {
         let mut grew = false;
         for (position, step) in self.trace.steps.iter().enumerate() {
             for source in self.trace.sources(step) {
-                let carried = source.back as usize > position;
+                let iterations = (source.back as usize).saturating_sub(position).div_ceil(self.length.len()) as i128;
                 let cycles = i128::from(self.trace.cost_at(source.step).latency) + i128::from(source.delay);
-                let weight = cycles * charge.iterations - i128::from(carried) * charge.cycles;
+                let weight = cycles * charge.iterations - iterations * charge.cycles;
                 let length = self.length[source.step as usize] + weight;
                 if length > self.length[position] {
                     self.length[position] = length;
-                    self.link[position] = Some((source.step, Ratio { cycles, iterations: carried.into() }));
+                    self.link[position] = Some((source.step, Ratio { cycles, iterations }));
                     grew = true;
                 }
             }

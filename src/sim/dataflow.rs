@@ -1,4 +1,4 @@
-//! Which earlier steps make the values that each step reads, in its iteration or the one before.
+//! Which earlier steps make the values that each step reads, in its iteration or an earlier one.
 
 use std::ops::Range;
 
@@ -24,6 +24,9 @@ pub struct Source {
     /// Cycles added to its latency for this reader.
     pub delay: i32,
 }
+
+/// A store that lies more iterations back than this holds no load up.
+const MAX_DISTANCE: u32 = 64;
 
 /// A step's number in the run, counted from 1 through all iterations; 0 is none.
 type Stamp = u32;
@@ -71,6 +74,25 @@ fn addresses(instruction: &Instruction, kind: AccessFlags) -> impl Iterator<Item
     instruction.accesses.iter().filter(is_known).map(|access| (access.base, access.offset))
 }
 
+/// By a load's pointer, the stores that dependence analysis has proved to feed it from an earlier
+/// iteration: each one's step, its latency and the distance.
+fn carried_stores(function: &Function, path: &[Node]) -> FxHashMap<Base, Vec<(u32, u32, u32)>> {
+    let mut feeding = FxHashMap::<_, Vec<_>>::default();
+    if function.memory.carried.is_empty() {
+        return feeding;
+    }
+    let steps = (0..).zip(path.iter().filter(|node| node.issues));
+    let stores: FxHashMap<_, _> = steps
+        .flat_map(|(step, node)| addresses(node.instruction, AccessFlags::STORE).map(move |(base, _)| (base, (step, node.latency))))
+        .collect();
+    for carried in function.memory.carried.iter().filter(|carried| (1..=MAX_DISTANCE).contains(&carried.distance)) {
+        if let Some(&(step, latency)) = stores.get(&Base::Pointer(carried.from)) {
+            feeding.entry(Base::Pointer(carried.to)).or_default().push((step, latency, carried.distance));
+        }
+    }
+    feeding
+}
+
 /// The sources of all steps, one step's after another's, and where each step's end.
 pub fn sources(target: &Target, function: &Function, path: &[Node], repeats: bool) -> (Vec<Source>, Vec<u32>) {
     let steps = path.iter().filter(|node| node.issues).count() as u32;
@@ -78,6 +100,7 @@ pub fn sources(target: &Target, function: &Function, path: &[Node], repeats: boo
     let mut writers = Writers { function, stamps: vec![0; target.registers.unit_count()], virtuals };
     let core = target.hardware.out_of_order.as_ref();
     let mut stores = Stores::default();
+    let carried = carried_stores(function, if repeats { path } else { &[] });
     let (mut sources, mut ends) = (Vec::with_capacity(2 * path.len()), Vec::with_capacity(path.len()));
     let mut stamp = 0;
     // A loop is walked twice, the first time only to learn what one iteration leaves to the next.
@@ -114,6 +137,12 @@ pub fn sources(target: &Target, function: &Function, path: &[Node], repeats: boo
                             add(store, i32::from(core.store_to_load).saturating_sub_unsigned(latency));
                         }
                     }
+                }
+                let fed_by = addresses(instruction, AccessFlags::LOAD).filter_map(|(base, _)| carried.get(&base));
+                for &(step, latency, distance) in fed_by.flatten() {
+                    // An in-order core's memory keeps its own order, so there the load need only follow the store.
+                    let delay = core.map_or(0, |core| i32::from(core.store_to_load)).saturating_sub_unsigned(latency);
+                    sources.push(Source { step, back: distance * steps + ends.len() as u32 - step, delay });
                 }
                 ends.push(sources.len() as u32);
             }

@@ -112,7 +112,7 @@ impl<'a> InOrderCore<'a> {
         let step = &trace.steps[wave.step];
         for source in trace.sources(step) {
             let blame = || Blame::on(StallCause::Operand, trace.cost_at(source.step).unit(), source.step);
-            wave.ready.not_before(wave.results.ready(source.back), blame);
+            wave.ready.not_before(wave.results.ready(source.back).saturating_add_signed(source.delay.into()), blame);
         }
         match &step.action {
             Action::Wait(limits) => {
