@@ -1,5 +1,7 @@
 //! Proves limits on polynomials from the limits on their symbols.
 
+use std::borrow::Cow;
+
 use cranelift_entity::EntityRef;
 
 use super::symbols::{SymbolId, Symbols};
@@ -58,7 +60,7 @@ impl<'a> Bounds<'a> {
         let symbol = expression.symbols().max()?;
         let (slope, rest) = divide(expression, &Expression::from(symbol))?;
         let at = |is_high: bool, fuel: &mut u32| {
-            self.minimise(&slope.checked_mul(&self.end(symbol, is_high)?)?.checked_add(&rest)?, fuel)
+            self.minimise(&slope.checked_mul(&*self.end(symbol, is_high)?)?.checked_add(&rest)?, fuel)
         };
         // With a power of the symbol the slope still holds it, and each step takes one factor away.
         if self.minimise(&slope, fuel).is_some_and(|lowest| lowest >= 0) {
@@ -87,11 +89,12 @@ impl<'a> Bounds<'a> {
         Some(lowest)
     }
 
-    fn end(self, symbol: SymbolId, is_high: bool) -> Option<Expression> {
+    fn end(self, symbol: SymbolId, is_high: bool) -> Option<Cow<'a, Expression>> {
         let original = SymbolId::new(symbol.index() % self.symbols.table.len());
         let entry = &self.symbols.table[original];
         let end = if is_high { &entry.high } else { &entry.low }.as_ref()?;
-        Some(if original == symbol { end.clone() } else { self.in_other_iteration(end) })
+        let is_same = original == symbol || end.as_constant().is_some();
+        Some(if is_same { Cow::Borrowed(end) } else { Cow::Owned(self.in_other_iteration(end)) })
     }
 }
 

@@ -82,7 +82,8 @@ impl Expression {
     }
 
     pub fn checked_sub(&self, other: &Self) -> Option<Self> {
-        self.checked_add(&other.checked_mul(&Self::from(-1))?)
+        let negated = other.terms().map(|(factors, coefficient)| Some((factors.clone(), coefficient.checked_neg()?)));
+        Self::sum(self.owned_terms().chain(negated.collect::<Option<Vec<_>>>()?))
     }
 
     pub fn checked_mul(&self, other: &Self) -> Option<Self> {

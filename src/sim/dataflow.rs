@@ -83,7 +83,9 @@ fn carried_stores(function: &Function, path: &[Node]) -> FxHashMap<Base, Vec<(u3
     }
     let steps = (0..).zip(path.iter().filter(|node| node.issues));
     let stores: FxHashMap<_, _> = steps
-        .flat_map(|(step, node)| addresses(node.instruction, AccessFlags::STORE).map(move |(base, _)| (base, (step, node.latency))))
+        .flat_map(|(step, node)| {
+            addresses(node.instruction, AccessFlags::STORE).map(move |(base, _)| (base, (step, node.latency)))
+        })
         .collect();
     for carried in function.memory.carried.iter().filter(|carried| (1..=MAX_DISTANCE).contains(&carried.distance)) {
         if let Some(&(step, latency)) = stores.get(&Base::Pointer(carried.from)) {

@@ -1,3 +1,4 @@
 //! Tests of the `schedlab` command, as a user runs it.
 
+mod analyses;
 mod targets;

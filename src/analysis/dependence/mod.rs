@@ -8,6 +8,7 @@ mod verdict;
 use std::fmt;
 use std::rc::Rc;
 
+use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -66,8 +67,11 @@ pub fn run(module: &mut Module, cache: SplitCache, store: &mut Store, results: &
         let function = &module.functions[id];
         let symbols = Symbols::of(function);
         let splitter = Splitter::new(&symbols, cache);
-        let mut pass =
-            Pass { names: Names { module, function, symbols: &symbols }, splitter, tester: Tester::new(&symbols) };
+        let mut pass = Pass {
+            names: Names { module, function, symbols: &symbols, flat: SecondaryMap::new() },
+            splitter,
+            tester: Tester::new(&symbols),
+        };
         let nests = nests(&symbols);
         let mut pairs = nests.values().flat_map(|touches| pairs_among(touches));
         let before = results.pairs.len();
@@ -108,9 +112,12 @@ fn nests(symbols: &Symbols) -> IndexMap<(OperationId, SymbolId), Vec<&Touch>> {
 
 /// In the order written, each store with itself too.
 fn pairs_among<'a>(touches: &[&'a Touch]) -> impl Iterator<Item = [&'a Touch; 2]> {
-    let all =
-        touches.iter().enumerate().flat_map(|(at, &first)| touches[at..].iter().map(move |&second| [first, second]));
-    all.filter(|[first, second]| first.writes || second.writes)
+    let stores: Vec<&Touch> = touches.iter().copied().filter(|touch| touch.writes).collect();
+    touches.iter().flat_map(move |&first| {
+        let partners = if first.writes { touches } else { &stores };
+        let later = &partners[partners.partition_point(|other| other.position < first.position)..];
+        later.iter().map(|&second| [first, second]).collect::<Vec<_>>()
+    })
 }
 
 struct Pass<'a> {
@@ -177,6 +184,8 @@ struct Names<'a> {
     module: &'a Module,
     function: &'a Function,
     symbols: &'a Symbols,
+    /// The text of each access that has been shown unsplit.
+    flat: SecondaryMap<OperationId, String>,
 }
 
 impl Names<'_> {
@@ -192,11 +201,13 @@ impl Names<'_> {
         format!("[*]{}", self.brackets(split.sizes.iter().skip(1).rev()))
     }
 
-    fn access(&self, touch: &Touch, split: Option<&Rc<Split>>) -> String {
-        let root = self.text(&touch.root.into());
-        match split {
-            Some(split) => root + &self.brackets(split.subscripts.iter()),
-            None => format!("{root} + ({})", self.text(&touch.offset)),
+    fn access(&mut self, touch: &Touch, split: Option<&Rc<Split>>) -> String {
+        if let Some(split) = split {
+            return self.text(&touch.root.into()) + &self.brackets(split.subscripts.iter());
         }
+        if self.flat[touch.operation].is_empty() {
+            self.flat[touch.operation] = format!("{} + ({})", self.text(&touch.root.into()), self.text(&touch.offset));
+        }
+        self.flat[touch.operation].clone()
     }
 }

@@ -29,6 +29,7 @@ impl fmt::Display for Verdict {
 }
 
 /// The first access's address or subscript less the second's, and how wide each is.
+#[derive(Clone)]
 struct Gap {
     value: Expression,
     widths: [i64; 2],
@@ -51,6 +52,7 @@ impl Gap {
 
     /// The only distance that closes a gap of the form `step * (counter - twin) + rest`.
     fn distance(&self, counter: SymbolId, bounds: Bounds) -> Option<i64> {
+        self.value.symbols().find(|&symbol| symbol == counter)?;
         let (step, _) = divide(&self.value, &counter.into())?;
         let apart = Expression::from(counter).checked_sub(&bounds.twin(counter).into())?;
         let rest = self.value.checked_sub(&step.checked_mul(&apart)?)?;
@@ -67,6 +69,9 @@ impl Gap {
 
     /// The gap between iterations that are known to be so far apart.
     fn at_distances(&self, counters: &[SymbolId], distances: &[Option<i64>], bounds: Bounds) -> Option<Self> {
+        if distances.iter().all(Option::is_none) {
+            return Some(self.clone());
+        }
         let value = self.value.substitute(|symbol| {
             let level = counters.iter().position(|&counter| bounds.twin(counter) == symbol)?;
             Expression::from(counters[level]).checked_add(&distances[level]?.into())

@@ -112,10 +112,7 @@ pub fn pointer_uses(function: &Function, pointer: ValueId) -> PointerUses {
 pub fn for_call(call: &CallSite, rule: InlineBonus, scan: GlobalScan, users: &GlobalUsers, work: &mut Work) -> u32 {
     let callee = &call.module.functions[call.callee];
     let is_many = |count: u64| count > rule.uses.into();
-    let pointers = callee.parameters.iter().filter(|parameter| callee.values[parameter.value].space().is_some());
-    let copies_argument = pointers
-        .map(|parameter| pointer_uses(callee, parameter.value))
-        .any(|uses| uses.is_copied && uses.is_only_copied);
+    let copies_argument = call.pointers.iter().flatten().any(|uses| uses.is_copied && uses.is_only_copied);
     let is_shared =
         |global, work: &mut Work| users.count(global, [call.caller, call.callee], work).into_iter().all(is_many);
     let shares_global = match scan {
@@ -133,8 +130,7 @@ pub fn for_call(call: &CallSite, rule: InlineBonus, scan: GlobalScan, users: &Gl
     if copies_argument || shares_global {
         return rule.most;
     }
-    let through_locals = call.local_parameters().map(|parameter| pointer_uses(callee, parameter));
-    let totals = through_locals.fold([0, 0], |[loads, stores], uses| [loads + uses.loads, stores + uses.stores]);
+    let totals = call.uses_of_locals().fold([0, 0], |[loads, stores], uses| [loads + uses.loads, stores + uses.stores]);
     let accesses: u64 = totals.into_iter().filter(|&count| is_many(count)).sum();
     u32::try_from(accesses.saturating_mul(rule.per_access.into())).map_or(rule.most, |bonus| bonus.min(rule.most))
 }

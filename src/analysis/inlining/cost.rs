@@ -1,7 +1,6 @@
 //! The part of LLVM's inline cost model that kernels can reach. It does not fold constant arguments.
 
 use super::CallSite;
-use super::bonus::pointer_uses;
 use crate::kernel::{Access, Action, Argument, Expression, Function};
 use crate::target::Analyses;
 
@@ -68,13 +67,8 @@ fn call_overhead(arguments: &[Argument]) -> i64 {
 
 /// What inlining adds, less the call that it removes and the accesses to locals that become registers.
 pub fn of_call(call: &CallSite) -> i64 {
-    let callee = &call.module.functions[call.callee];
-    let promoted: u64 = call
-        .local_parameters()
-        .map(|parameter| pointer_uses(callee, parameter))
-        .filter(|uses| uses.is_promotable)
-        .map(|uses| uses.loads + uses.stores)
-        .sum();
+    let promoted: u64 =
+        call.uses_of_locals().filter(|uses| uses.is_promotable).map(|uses| uses.loads + uses.stores).sum();
     call.size.cost - INSTRUCTION * (promoted as i64 + 1) - call_overhead(call.arguments)
 }
 

@@ -15,11 +15,13 @@ use super::{GlobalScan, Results, replace_operations, site};
 use crate::kernel::{Action, Argument, Function, FunctionId, Module, OperationId, ValueId};
 use crate::reuse::{Memo, Store, Use};
 use crate::target::Analyses;
-use bonus::{GlobalUsers, Work};
+use bonus::{GlobalUsers, PointerUses, Work};
 use cost::Size;
 
 /// The most operations that inlining adds to a module: calls that each call twice double it at every level.
 const MAX_GROWTH: usize = 200_000;
+/// The most steps that the bonuses of a module take.
+const MAX_STEPS: u64 = 500_000_000;
 /// Loops nest no deeper through inlining.
 const MAX_DEPTH: usize = 64;
 
@@ -68,39 +70,42 @@ struct CallSite<'a> {
     callee: FunctionId,
     arguments: &'a [Argument],
     size: Size,
+    pointers: &'a [Option<PointerUses>],
 }
 
 impl CallSite<'_> {
-    /// The callee's parameters that are given a local of the caller.
-    fn local_parameters(&self) -> impl Iterator<Item = ValueId> {
+    /// What the callee does with each local of the caller that it is given.
+    fn uses_of_locals(&self) -> impl Iterator<Item = PointerUses> {
         let locals = &self.module.functions[self.caller].locals;
-        let given = self.module.functions[self.callee].parameters.iter().zip(self.arguments);
-        given
-            .filter(|(_, argument)| locals.iter().any(|local| Argument::from(local.value) == **argument))
-            .map(|(parameter, _)| parameter.value)
+        let is_local = |argument: &Argument| locals.iter().any(|local| Argument::from(local.value) == *argument);
+        self.pointers.iter().zip(self.arguments).filter_map(move |(uses, argument)| uses.filter(|_| is_local(argument)))
     }
+}
+
+/// A callee's size, and what it does with each parameter that is a pointer.
+fn summarise(callee: &Function) -> (Size, Vec<Option<PointerUses>>) {
+    let uses = |value: ValueId| callee.values[value].space().map(|_| bonus::pointer_uses(callee, value));
+    (Size::of(callee), callee.parameters.iter().map(|parameter| uses(parameter.value)).collect())
 }
 
 pub fn run(module: &mut Module, model: &Analyses, scan: GlobalScan, store: &mut Store, results: &mut Results) {
     let graph = CallGraph::new(module);
     let mut users = GlobalUsers::new(module);
-    // A callee is final before its first caller is visited, so its size never needs clearing.
-    let mut sizes = SecondaryMap::<FunctionId, Memo<Size>>::new();
+    // A callee that can be inlined is final before its first caller is visited.
+    let mut summaries = SecondaryMap::<FunctionId, Memo<_>>::new();
     let (mut work, mut room, mut calls) = (Work::default(), MAX_GROWTH, Vec::new());
     for &caller in &graph.bottom_up {
         let mut bodies = FxHashMap::default();
         let enclosing = module.functions[caller].enclosing_loops();
         for (id, callee, arguments) in calls_of(&module.functions[caller]) {
             let (outer, inner) = (&module.functions[caller], &module.functions[callee]);
-            if graph.recursive[callee] {
-                sizes[callee].invalidate();
-            }
-            let size = *store.obtain("callee-size", site(inner), &mut sizes[callee], || {
-                let size = Size::of(inner);
-                (size, size.instructions)
+            let &(size, ref pointers) = store.obtain("callee-summary", site(inner), &mut summaries[callee], || {
+                let (size, pointers) = summarise(inner);
+                ((size, pointers), size.instructions)
             });
-            let call = CallSite { module, caller, callee, arguments: &arguments, size };
-            let refusal = refusal(inner, graph.recursive[callee]);
+            let call = CallSite { module, caller, callee, arguments: &arguments, size, pointers };
+            let refusal =
+                refusal(inner, graph.recursive[callee]).or((work.total() > MAX_STEPS).then_some(Decision::OverBudget));
             let bonus = model.inline_bonus.filter(|_| refusal.is_none()).map_or(0, |rule| {
                 let before = work.total();
                 let bonus = bonus::for_call(&call, rule, scan, &users, &mut work);
@@ -138,7 +143,8 @@ pub fn run(module: &mut Module, model: &Analyses, scan: GlobalScan, store: &mut 
     let (inlined, over_budget) = (decided(Decision::Inlined), decided(Decision::OverBudget));
     if over_budget > 0 {
         results.stopped.push(format!(
-            "inlining left {over_budget} calls at its limits of {MAX_GROWTH} added operations and {MAX_DEPTH} nested loops"
+            "inlining left {over_budget} calls at its limits of {MAX_GROWTH} added operations, \
+             {MAX_DEPTH} nested loops and {MAX_STEPS} steps"
         ));
     }
     results.count([

@@ -20,7 +20,7 @@ use rewrite::Bump;
 use search::{Known, Search, Work};
 
 /// The most bases that the searches of one function visit.
-const MAX_BASES: u64 = 20_000_000;
+const MAX_BASES: u64 = 5_000_000;
 
 /// `value` is now computed as `basis + bump`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -15,7 +15,7 @@ pub fn large_module(analysis: Analysis, size: u32, target: Option<&str>) -> Resu
         Analysis::Inlining => (2000, "z16", calls),
         Analysis::Interference => (4000, "gfx942", kernels),
         Analysis::Dependence => (400, "gfx942", stores),
-        Analysis::StrengthReduction => (4000, "sm_80", addresses),
+        Analysis::StrengthReduction => (2000, "sm_80", addresses),
     };
     if !(1..=largest).contains(&size) {
         return Err(Diagnostic::new(format!("the size for {} must be from 1 to {largest}", analysis.name())));
