@@ -113,6 +113,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
     let (mut program, mut layout, mut mentions) = (Program::default(), Layout::default(), Vec::new());
     let mut counter = LineCounter { text, counted: 0, line: 1 };
     let mut seen = FxHashSet::default();
+    let mut warnings = Vec::new();
     for parts in &document.functions {
         let name = parts.name();
         let at_name =
@@ -144,11 +145,10 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
         function.specialise(target);
         // Nobody writes this key by hand.
         if document.is_dump || parts.get("tracksDebugUserValues").is_some() {
-            stage::check_code(source, &function, &target.name)?;
+            warnings.extend(stage::check_code(source, &function, &target.name)?);
         }
         program.functions.push(function);
     }
-    let mut warnings = Vec::new();
     if document.is_dump {
         let message =
             "a -print-before dump has no IR and no attributes, so aliasing and occupancy may differ from llc's";

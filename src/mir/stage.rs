@@ -35,18 +35,19 @@ pub fn check_properties(function: &FunctionText, cpu: &str) -> Result<()> {
     if function.flag("noPhis") == Some(false) { Err(too_early("is still in SSA form", cpu)) } else { Ok(()) }
 }
 
-/// Refuses code that llc printed at a point where neither scheduler runs. Written by hand, the same code is fine.
-pub fn check_code(source: &Source, function: &Function, cpu: &str) -> Result<()> {
+/// Judges code that llc printed. What no scheduler could be given is an error; what none is given by a real compile, a warning.
+pub fn check_code(source: &Source, function: &Function, cpu: &str) -> Result<Option<Diagnostic>> {
     let find = |names: &[&str]| function.instructions.values().find(|code| names.contains(&code.opcode.name.as_str()));
-    let found = match function.allocated {
-        false => find(&["REG_SEQUENCE", "INSERT_SUBREG"])
-            .map(|code| (code, too_early("still builds tuples from parts", cpu))),
-        true => find(&["COPY"]).map(|copy| (copy, too_early("is allocated but still has copies", cpu))).or_else(|| {
-            let message = "this MIR already has the compiler's waits, so it comes from after both schedulers";
-            Some((inserted_wait(function)?, Diagnostic::new(message).help(advice(cpu))))
-        }),
-    };
-    found.map_or(Ok(()), |(code, error)| Err(error.at(source, code.origin.map_or(0, |origin| origin.line as usize))))
+    let at = |error: Diagnostic, code: &Instruction| error.at(source, code.origin.map_or(0, |origin| origin.line as usize));
+    if !function.allocated {
+        let early = find(&["REG_SEQUENCE", "INSERT_SUBREG"]);
+        return early.map_or(Ok(None), |code| Err(at(too_early("still builds tuples from parts", cpu), code)));
+    }
+    if let Some(wait) = inserted_wait(function) {
+        let message = "this MIR already has the compiler's waits, so it comes from after both schedulers";
+        return Err(at(Diagnostic::new(message).help(advice(cpu)), wait));
+    }
+    Ok(find(&["COPY"]).map(|copy| at(too_early("is allocated but still has copies", cpu), copy).warning()))
 }
 
 /// The first wait that the compiler, and not the author, must have put in.

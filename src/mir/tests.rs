@@ -235,13 +235,14 @@ fn input_from_the_wrong_point_gets_the_right_command() {
             &KERNEL.replace("body: ", "tracksDebugUserValues: false\nbody: ").replace("COPY", "REG_SEQUENCE"),
             "too early",
         ),
-        (&late.replace("S_WAITCNT 0", "$sgpr3 = COPY $sgpr2"), "still has copies"),
         (late, "after both schedulers"),
     ] {
         let error = parsed(text).err().unwrap();
         assert!(error.to_string().contains(cause), "{error}");
         assert!(error.advice().unwrap().contains("llc -O3 -mcpu=gfx942 -stop-before=machine-scheduler"));
     }
+    let unexpanded = parsed(&late.replace("S_WAITCNT 0", "$sgpr3 = COPY $sgpr2")).unwrap();
+    assert!(unexpanded.warnings[0].to_string().contains("still has copies"));
 }
 
 #[test]
