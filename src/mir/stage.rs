@@ -38,7 +38,8 @@ pub fn check_properties(function: &FunctionText, cpu: &str) -> Result<()> {
 /// Judges code that llc printed. What no scheduler could be given is an error; what none is given by a real compile, a warning.
 pub fn check_code(source: &Source, function: &Function, cpu: &str) -> Result<Option<Diagnostic>> {
     let find = |names: &[&str]| function.instructions.values().find(|code| names.contains(&code.opcode.name.as_str()));
-    let at = |error: Diagnostic, code: &Instruction| error.at(source, code.origin.map_or(0, |origin| origin.line as usize));
+    let at =
+        |error: Diagnostic, code: &Instruction| error.at(source, code.origin.map_or(0, |origin| origin.line as usize));
     if !function.allocated {
         let early = find(&["REG_SEQUENCE", "INSERT_SUBREG"]);
         return early.map_or(Ok(None), |code| Err(at(too_early("still builds tuples from parts", cpu), code)));

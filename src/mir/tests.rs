@@ -171,6 +171,13 @@ fn hand_written_registers_are_numbered_by_first_mention() {
 }
 
 #[test]
+fn the_example_in_the_manual_is_read() {
+    let example = include_str!("../../docs/inputs.md").split("```yaml").nth(1).unwrap().split("```").next().unwrap();
+    assert_eq!(target_name(&source(example)).unwrap(), "gfx942");
+    assert_eq!(order(&parsed(example).unwrap().program.functions[0]).len(), 5);
+}
+
+#[test]
 fn a_dump_is_read_with_a_warning() {
     let module = parsed(
         "# *** IR Dump Before Machine Instruction Scheduler (machine-scheduler) ***:

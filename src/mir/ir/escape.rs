@@ -3,7 +3,7 @@
 use memchr::{memchr, memmem, memrchr};
 
 use super::Index;
-use super::values::{opcode, returns_its_argument};
+use super::words::{opcode, returns_its_argument};
 use crate::mir::cursor::{Cursor, is_word_byte, items};
 
 /// LLVM gives up, and assumes the worst, after this many uses.

@@ -80,8 +80,8 @@ impl<'a, 'b> Metadata<'a, 'b> {
         if let Some(&id) = self.ids.get(&nodes) {
             return Some(id);
         }
-        let (types, path) = nodes[0].and_then(|tag| self.typed_access(tag)).unwrap_or_default();
-        let id = self.tags.push(Tags { types, path, scopes: self.scopes(nodes[1]), excluded: self.scopes(nodes[2]) });
+        let typed = nodes[0].and_then(|tag| self.typed_access(tag)).unwrap_or_default();
+        let id = self.tags.push(Tags { scopes: self.scopes(nodes[1]), excluded: self.scopes(nodes[2]), ..typed });
         self.ids.insert(nodes, id);
         Some(id)
     }
@@ -95,7 +95,7 @@ impl<'a, 'b> Metadata<'a, 'b> {
         scopes.filter_map(|scope| Some((node(self.operands(scope).nth(1)?)?, scope))).collect()
     }
 
-    fn typed_access(&self, tag: u32) -> Option<(Vec<u32>, Vec<(u32, u64)>)> {
+    fn typed_access(&self, tag: u32) -> Option<Tags> {
         let mut parts = self.operands(tag);
         let (outermost, accessed, offset) = (node(parts.next()?)?, node(parts.next()?)?, integer(parts.next()?)?);
         // In the experimental format, which has sizes, a type starts with its parent instead of its name.
@@ -109,7 +109,11 @@ impl<'a, 'b> Metadata<'a, 'b> {
                 std::iter::from_fn(|| Some((node(parts.next()?)?, parts.next().and_then(integer).unwrap_or(0))));
             fields.take_while(|field| field.1 <= offset).last().map(|(field, start)| (field, offset - start))
         });
-        Some((types.take(LONGEST_CHAIN).collect(), path.take(LONGEST_CHAIN).collect()))
+        Some(Tags {
+            types: types.take(LONGEST_CHAIN).collect(),
+            path: path.take(LONGEST_CHAIN).collect(),
+            ..Tags::default()
+        })
     }
 }
 

@@ -5,6 +5,7 @@ mod listing;
 mod metadata;
 mod types;
 mod values;
+mod words;
 
 use std::collections::BTreeMap;
 
