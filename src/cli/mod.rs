@@ -2,6 +2,7 @@
 
 mod analyze;
 mod arguments;
+mod generate;
 mod output;
 mod run;
 mod schedule;
@@ -28,6 +29,8 @@ enum Command {
     Run(run::Run),
     Analyze(analyze::Analyze),
     Schedule(schedule::Schedule),
+    #[command(name = "gen", subcommand)]
+    Generate(generate::Generate),
     /// List, show and check machine models
     #[command(subcommand, after_help = "Example:\n  schedlab targets show gfx942")]
     Targets(targets::Command),
@@ -47,6 +50,7 @@ impl Command {
             Self::Run(command) => command.execute(),
             Self::Analyze(command) => command.execute(),
             Self::Schedule(command) => command.execute(),
+            Self::Generate(command) => command.execute(),
             Self::Targets(command) => output::Output::Standard.write(&command.run()?).map(|()| Status::Done),
         }
     }

@@ -1,6 +1,7 @@
 //! Views of an outcome.
 
 mod analyses;
+mod graph;
 mod letters;
 mod run;
 mod run_text;
@@ -9,6 +10,7 @@ mod trace;
 use serde::Serialize;
 
 pub use analyses::AnalysisReport;
+pub use graph::Graphs;
 pub use run::Report;
 pub use trace::trace;
 

@@ -60,6 +60,11 @@ pub fn parse(source: &Source) -> Result<Workload> {
     Workload::new(&Document::parse(source)?)
 }
 
+/// The JSON Schema of a workload file.
+pub fn schema() -> schemars::Schema {
+    schemars::schema_for!(file::WorkloadFile)
+}
+
 impl Workload {
     fn new(document: &Document) -> Result<Self> {
         let file: file::WorkloadFile = document.decode()?;
@@ -74,22 +79,21 @@ impl Workload {
     /// The file read again with other parameters. Each is a name, such as `k_step` or `mix.valu`, and
     /// a YAML value; it applies to every function whose generator has it.
     pub fn with_parameters(&self, overrides: &[(String, String)]) -> Result<Self> {
+        Self::new(&self.overridden(overrides)?)
+    }
+
+    /// The file with these parameters and this target, generators and all, but without its comments.
+    pub fn text_with_parameters(&self, overrides: &[(String, String)], target: Option<&str>) -> Result<String> {
+        write::file_text(self.overridden(overrides)?.decode()?, target)
+    }
+
+    fn overridden(&self, overrides: &[(String, String)]) -> Result<Document> {
         let mut document = Document::parse(&self.source)?;
         for (name, value) in overrides {
             let value = yaml::value(&Source::new(name, value))?;
             override_parameter(&mut document.value, &name.trim().replace('-', "_"), &value)?;
         }
-        Self::new(&document)
-    }
-
-    /// The parameters that [`Self::with_parameters`] takes for this workload.
-    pub fn parameter_names(&self) -> Result<Vec<String>> {
-        let mut names: Vec<String> = generators(&mut Document::parse(&self.source)?.value)
-            .flat_map(|(_, defaults)| defaults.into_iter().map(|(name, _)| name))
-            .collect();
-        names.sort();
-        names.dedup();
-        Ok(names)
+        Ok(document)
     }
 }
 

@@ -16,6 +16,7 @@ lowering:
     # Moves
     r = mov imm: "%r = MOV_B32_i %a"
     r = mov r|factor: "%r = COPY %a"
+    p = mov r: "%r = CVT_u64_u32 %a, 0"
     p = mov p: "%r = COPY %a"
     # Integers
     r = add r, r: "%r = ADD32rr %a, %b"
@@ -69,9 +70,7 @@ lowering:
     # Pointers
     p = symbol imm: "%r = MOV_B64_sym %symbol"
     p = advance p, imm: "%r = ADD64ri %a, %b"
-    p = advance p, r: |
-      %wide:p = CVT_u64_u32 %b, 0
-      %r = ADD64rr %a, %wide
+    p = advance p, p: "%r = ADD64rr %a, %b"
     # Memory
     r = load8 r|p: "%r = LD_i16 0, 0, %space, 3, 8, -1, %a, %offset"
     r = load16 r|p: "%r = LD_i16 0, 0, %space, 3, 16, -1, %a, %offset"

@@ -1,0 +1,195 @@
+//! `schedlab gen`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand, ValueEnum};
+
+use super::Status;
+use super::arguments::{OpeningFlags, SchedulingFlags, key_and_value};
+use super::output::{Output, complain};
+use crate::analysis::Analysis;
+use crate::compile::{self, Content, Input, Opening, Options};
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::report::{Graphs, word};
+use crate::reuse::{Phase, Policy};
+use crate::workload::{self, Attention, Gemm, Generator, Random, Workload};
+
+/// Generate a workload, or write one as YAML, LLVM IR or a dependence graph
+#[derive(Subcommand)]
+#[command(after_help = "Examples:\n  schedlab gen gemm --layout km_kn_mn --k-step 64 --iglp 1 -o deep.yaml\n  \
+schedlab gen from km_kn_mn --format dot")]
+pub enum Generate {
+    /// A software-pipelined block GEMM
+    Gemm(Generated<Gemm>),
+    /// The inner loop of fused attention
+    Attention(Generated<Attention>),
+    /// A seeded graph of layers
+    Random(Generated<Random>),
+    /// A module that shows how the work of one analysis grows
+    Large {
+        /// The analysis to give work to
+        #[arg(value_enum, ignore_case = true)]
+        analysis: Analysis,
+        /// The number of calls, kernels, stores or addresses
+        #[arg(long, value_name = "N", default_value_t = 100)]
+        size: u32,
+        #[command(flatten)]
+        writing: Writing,
+    },
+    /// An existing workload; for a graph, MIR or LLVM IR too
+    From {
+        /// A built-in workload or a file; - for standard input
+        input: String,
+        /// Change one parameter of its generators, such as k_step=64
+        #[arg(long = "param", value_name = "NAME=VALUE", value_parser = key_and_value)]
+        parameters: Vec<(String, String)>,
+        #[command(flatten)]
+        writing: Writing,
+    },
+    /// The names of the built-in workloads
+    List,
+    /// The JSON Schema of a workload file, for editors
+    Schema,
+}
+
+#[derive(Args)]
+pub struct Generated<T: Args> {
+    #[command(flatten)]
+    parameters: T,
+    /// The function's name [default: the layout, or the generator's name]
+    #[arg(long)]
+    name: Option<String>,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Writing {
+    /// What to write
+    #[arg(long, value_enum, ignore_case = true, default_value = "yaml")]
+    format: Format,
+    /// Where to write it [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    opening: OpeningFlags,
+    /// The scheduler whose graph is written
+    #[arg(long, value_enum, ignore_case = true, default_value = "pre-ra", help_heading = "Graphs")]
+    phase: Scheduler,
+    /// Write only this function's graph
+    #[arg(long, value_name = "NAME", help_heading = "Graphs")]
+    function: Option<String>,
+    #[command(flatten, next_help_heading = "Graphs")]
+    scheduling: SchedulingFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// A workload file with the generator's parameters
+    Yaml,
+    /// A workload file with every statement written out
+    Statements,
+    /// LLVM IR for an AMD GPU
+    LlvmIr,
+    /// The hot loop's dependence graph, for Graphviz
+    Dot,
+    /// The same graph as JSON
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Scheduler {
+    PreRa,
+    PostRa,
+}
+
+impl Generate {
+    pub fn execute(self) -> Result<Status> {
+        match self {
+            Self::Gemm(gemm) => {
+                let layout = word(gemm.parameters.layout);
+                gemm.write(&layout, Generator::Gemm)
+            }
+            Self::Attention(attention) => attention.write("attention", Generator::Attention),
+            Self::Random(random) => random.write("random", Generator::Random),
+            Self::Large { analysis, size, writing } => writing.write_new(workload::large_module(analysis, size, None)?),
+            Self::From { input, parameters, writing } => {
+                writing.write(&parameters, |opening| Input::open(&input, opening))
+            }
+            Self::List => {
+                Output::Standard.write(&workload::builtin_names().flat_map(|name| [name, "\n"]).collect::<String>())
+            }
+            Self::Schema => Output::Standard.write_json(&workload::schema()),
+        }
+        .map(|()| Status::Done)
+    }
+}
+
+impl<T: Args> Generated<T> {
+    fn write(self, usual_name: &str, generator: fn(T) -> Generator) -> Result<()> {
+        let name = self.name.unwrap_or_else(|| usual_name.to_owned());
+        self.writing.write_new(Generator::file([(name, generator(self.parameters))], None)?)
+    }
+}
+
+impl Writing {
+    fn write_new(self, source: Source) -> Result<()> {
+        self.write(&[], |opening| Input::of_workload(workload::parse(&source)?, opening))
+    }
+
+    fn write(self, parameters: &[(String, String)], open: impl FnOnce(&Opening) -> Result<Input>) -> Result<()> {
+        let is_graph = matches!(self.format, Format::Dot | Format::Json);
+        let options = Options { graphs: true, ..self.scheduling.options(Policy::Cached)? };
+        if !is_graph && (options.strategy.is_some() || self.function.is_some() || self.phase != Scheduler::PreRa) {
+            return Err(Diagnostic::new("--strategy, --pipeline, --function and --phase apply only to a graph")
+                .help("add --format dot or --format json"));
+        }
+        let (output, opening) = (Output::open(self.output.as_deref())?, Opening::from(self.opening.clone()));
+        let mut input = open(&opening)?;
+        if !parameters.is_empty() {
+            input = Input::of_workload(workload_of(&input)?.with_parameters(parameters)?, &opening)?;
+        }
+        let target = opening.target.clone().or_else(|| workload_of(&input).ok()?.target.clone()).map(anchored);
+        match self.format {
+            Format::Yaml => output.write(&workload_of(&input)?.text_with_parameters(parameters, target.as_deref())?),
+            Format::Statements => output.write(&workload::to_yaml(&workload_of(&input)?.module, target.as_deref())?),
+            Format::LlvmIr => output.write(&workload::to_llvm_ir(&workload_of(&input)?.module, &input.target)?),
+            Format::Dot => output.write(&self.graphs(&input, &options)?.dot()),
+            Format::Json => output.write_json(&self.graphs(&input, &options)?),
+        }
+    }
+
+    fn graphs(&self, input: &Input, options: &Options) -> Result<Graphs> {
+        let outcome = compile::run(input, options)?;
+        complain(&outcome.warnings);
+        let names = outcome.functions.iter().map(|compiled| compiled.name());
+        if let Some(name) = self.function.as_ref().filter(|&name| !names.clone().any(|known| known == name)) {
+            return Err(Diagnostic::unknown("function", name, names));
+        }
+        let chosen = outcome
+            .functions
+            .iter()
+            .filter(|compiled| self.function.as_ref().is_none_or(|name| compiled.name() == name));
+        if self.phase == Scheduler::PreRa && chosen.clone().all(|compiled| compiled.input.allocated) {
+            return Err(
+                Diagnostic::new(format!("`{}` has been allocated already", input.name)).help("add --phase post-ra")
+            );
+        }
+        Ok(Graphs::new(input, chosen, if self.phase == Scheduler::PreRa { Phase::PreRa } else { Phase::PostRa }))
+    }
+}
+
+fn workload_of(input: &Input) -> Result<&Workload> {
+    match &input.content {
+        Content::Workload(workload) => Ok(workload),
+        _ => Err(Diagnostic::new(format!("`{}` is not a workload", input.name))
+            .help("of MIR and LLVM IR, only the graph can be written: use --format dot or --format json")),
+    }
+}
+
+/// A workload names a target file from its own folder, and the new workload may be put anywhere.
+fn anchored(target: String) -> String {
+    let path = Path::new(&target).extension().and_then(|_| std::path::absolute(&target).ok());
+    path.map_or(target, |path| path.display().to_string())
+}
