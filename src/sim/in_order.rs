@@ -143,9 +143,9 @@ impl<'a> InOrderCore<'a> {
     fn earliest(&self, wave: &Wave) -> Earliest {
         let mut earliest = wave.ready;
         let cost = self.trace.cost(&self.trace.steps[wave.step]);
-        for &(unit, _) in &cost.holds {
+        for &(unit, _) in cost.holds.iter().rev() {
             if let Some(((cycle, step), cause)) = self.units[unit].obstacle() {
-                // A tie with an operand goes to the unit: breaking the dependence would gain nothing.
+                // A tie goes to the unit, its own above all: breaking a dependence would gain nothing.
                 if cycle >= earliest.cycle && cycle > wave.next {
                     earliest = Earliest { cycle, blame: Some(Blame::on(cause, Some(unit), step)) };
                 }

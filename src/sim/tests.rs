@@ -74,6 +74,7 @@ fn some_matrix_instructions_allow_no_co_issue() {
     expect(&steady("gfx942", &body), 31.0, &[("valu busy", 15.0)]);
     let body = ["V_WMMA_F32_16X16X16_F16_twoaddr_w32\n", &VALU.repeat(4)];
     assert_eq!([steady("gfx1100", &body).cycles, steady("gfx1201", &body).cycles], [36.0, 20.0]);
+    expect(&steady("gfx1100", &body[..1]), 32.0, &[("matrix busy", 31.0)]);
 }
 
 #[test]
