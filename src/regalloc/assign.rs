@@ -21,6 +21,10 @@ use crate::target::{Target, Traits};
 
 /// Tuples of this many registers are placed as if they lived across blocks.
 const ALWAYS_GLOBAL: u32 = 16;
+/// The effort that eviction may take, for any function and for each instruction.
+const BASE_EFFORT: usize = 400_000;
+const EFFORT_PER_INSTRUCTION: usize = 40;
+
 /// Compared field by field; the greatest is placed first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Priority {
@@ -54,6 +58,8 @@ pub struct Assigner<'a> {
     contest: Option<Contest>,
     /// Whether a value may wait in a sister file.
     lends_files: bool,
+    /// Once it is spent, only what cannot be split evicts, and takes the first place that it can clear.
+    effort_left: usize,
     last_slot: Option<i32>,
 }
 
@@ -76,6 +82,7 @@ impl<'a> Assigner<'a> {
             histories: SecondaryMap::new(),
             contest: None,
             lends_files,
+            effort_left: BASE_EFFORT + EFFORT_PER_INSTRUCTION * timeline.end() as usize,
             last_slot: None,
             ranges,
         }
@@ -164,7 +171,8 @@ impl<'a> Assigner<'a> {
             free = self.claim(id, wanted).or(free);
         }
         let (deferred, indivisible) = (self.histories[id].deferred, self.is_indivisible(id));
-        if let Some(place) = free.or_else(|| (indivisible || !deferred).then(|| self.make_room(id, &hints, &places))?) {
+        let may_evict = indivisible || !deferred && self.effort_left > 0;
+        if let Some(place) = free.or_else(|| may_evict.then(|| self.make_room(id, &hints, &places))?) {
             self.settle(id, place);
         } else if indivisible {
             return Err(self.failure(id));

@@ -41,7 +41,9 @@ pub fn at_widest_gap(range: &LiveRange) -> Vec<LiveRange> {
     let merit = |&cut: &usize| {
         (mentions[cut].position - mentions[cut - 1].position, std::cmp::Reverse(cut.abs_diff(mentions.len() / 2)))
     };
-    let halves = (1..mentions.len()).max_by_key(merit).map(|cut| mentions.split_at(cut));
+    // Cutting well inside keeps a long range from being peeled one mention at a time.
+    let margin = mentions.len() / 8;
+    let halves = (margin + 1..mentions.len() - margin).max_by_key(merit).map(|cut| mentions.split_at(cut));
     halves.into_iter().flat_map(|(early, late)| [piece(range, early), piece(range, late)]).collect()
 }
 

@@ -15,13 +15,23 @@ const LENGTH_BIAS: f32 = 50.0;
 const INDIVISIBLE: f32 = 1e30;
 /// A unit with this many ranges in the way is not worth clearing.
 const CROWD: usize = 10;
+/// The effort of looking for a free register, where looking at one unit is 1.
+const SEARCH_EFFORT: usize = 8;
+
+/// What a range brings to every contest.
+#[derive(Clone, Copy)]
+struct Standing {
+    weight: f32,
+    is_local: bool,
+    has_wish: bool,
+}
 
 /// What eviction needs to know, beyond which units are taken.
 pub struct Contest {
     /// What nothing may take: fixed registers and the homes of split ranges.
     fixed: Matrix,
     holders: Holders,
-    weights: SecondaryMap<RangeId, Option<f32>>,
+    standings: SecondaryMap<RangeId, Option<Standing>>,
     last_cascade: u32,
 }
 
@@ -67,7 +77,7 @@ impl Assigner<'_> {
             let bid = Bid { id, place, limit: best.as_ref().map(|best| best.1), by_right: false };
             if let Some((cost, rivals)) = self.price(&mut contest, bid) {
                 best = Some((place, cost, rivals));
-                if index < hints.len() {
+                if index < hints.len() || self.effort_left == 0 {
                     break;
                 }
             }
@@ -105,7 +115,7 @@ impl Assigner<'_> {
         let mut contest = Contest {
             fixed: Matrix::new(units, reading(self.timeline.end())),
             holders: Holders::new(units),
-            weights: SecondaryMap::new(),
+            standings: SecondaryMap::new(),
             last_cascade: 0,
         };
         for (id, range) in &self.ranges.all {
@@ -119,11 +129,12 @@ impl Assigner<'_> {
     fn price(&mut self, contest: &mut Contest, bid: Bid) -> Option<(Cost, Rivals)> {
         let Bid { id, place, limit, by_right } = bid;
         let range = &self.ranges.all[id];
-        let weight = *contest.weights[id].get_or_insert_with(|| self.weight(id));
+        let Standing { weight, is_local, .. } = *contest.standings[id].get_or_insert_with(|| self.standing(id));
         let is_urgent = weight >= INDIVISIBLE;
         let cascade = Some(self.histories[id].cascade).filter(|&cascade| cascade != 0).unwrap_or(u32::MAX);
         let (mut cost, mut rivals) = (Cost::default(), Rivals::new());
         for in_unit in contest.holders.rivals(range, place) {
+            self.effort_left = self.effort_left.saturating_sub(1);
             for (count, rival) in (1..).zip(in_unit) {
                 if count >= CROWD && !is_urgent {
                     return None;
@@ -131,7 +142,8 @@ impl Assigner<'_> {
                 if rivals.contains(&rival) {
                     continue;
                 }
-                let theirs = *contest.weights[rival].get_or_insert_with(|| self.weight(rival));
+                let standing = *contest.standings[rival].get_or_insert_with(|| self.standing(rival));
+                let theirs = standing.weight;
                 cost.heaviest = cost.heaviest.max(theirs);
                 let is_dearer = |cost| limit.is_some_and(|limit| cost >= limit);
                 let yields = theirs < weight || by_right && theirs < INDIVISIBLE;
@@ -139,18 +151,27 @@ impl Assigner<'_> {
                     return None;
                 }
                 let other = &self.ranges.all[rival];
-                cost.broken_hints += u32::from(self.first_hint(other) == other.place) * other.class.size();
+                if standing.has_wish {
+                    self.effort_left = self.effort_left.saturating_sub(other.mentions.len());
+                    cost.broken_hints += u32::from(self.first_hint(other) == other.place) * other.class.size();
+                }
                 if is_dearer(cost) {
                     return None;
                 }
                 // With a candidate in hand, LLVM moves one local range for another only if it has somewhere to go.
-                if limit.is_some() && self.is_local(range) && self.is_local(other) {
+                if limit.is_some() && is_local && standing.is_local {
+                    self.effort_left = self.effort_left.saturating_sub(SEARCH_EFFORT);
                     self.matrix.first_free(other, &self.places.of(other.class))?;
                 }
                 rivals.push(rival);
             }
         }
         contest.fixed.is_free(range, place).then_some((cost, rivals))
+    }
+
+    fn standing(&self, id: RangeId) -> Standing {
+        let range = &self.ranges.all[id];
+        Standing { weight: self.weight(id), is_local: self.is_local(range), has_wish: !self.wishes(range).is_empty() }
     }
 
     /// How much the range gains from each slot in which it holds a register.

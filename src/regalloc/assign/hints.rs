@@ -9,7 +9,7 @@ use crate::regalloc::timeline::Position;
 
 /// A register whose place is wanted, as the instruction at `position` has it.
 #[derive(Clone, Copy)]
-struct Wish {
+pub(super) struct Wish {
     register: Register,
     position: Position,
     frequency: f32,
@@ -18,7 +18,7 @@ struct Wish {
 impl Assigner<'_> {
     /// What would make a copy vanish: fixed registers first, then by how often the copies run.
     /// A range without copies may have a register that an earlier pass preferred.
-    fn wishes(&self, range: &LiveRange) -> SmallVec<[Wish; 2]> {
+    pub(super) fn wishes(&self, range: &LiveRange) -> SmallVec<[Wish; 2]> {
         let mut wishes = SmallVec::<[Wish; 2]>::new();
         for position in range.mentions.iter().map(|mention| mention.position) {
             let Some(register) = self.partner(range, position) else { continue };
@@ -72,10 +72,10 @@ impl Assigner<'_> {
         self.wishes(range).iter().filter_map(|wish| self.wanted_place(wish)).collect()
     }
 
-    /// The fixed register that the range wants most.
+    /// The fixed register that the range wants most. A special one is only ever held by those that want it.
     pub(super) fn fixed_hint(&self, range: &LiveRange) -> Option<u16> {
         match self.wishes(range).first()?.register {
-            Register::Physical(register) => Some(register.first),
+            Register::Physical(register) => self.target.registers.file_of(register).and(Some(register.first)),
             Register::Virtual(_) => None,
         }
     }
