@@ -4,6 +4,8 @@ mod input;
 mod options;
 mod outcome;
 mod phases;
+#[cfg(test)]
+mod properties;
 mod replay;
 
 use rayon::prelude::*;
