@@ -3,6 +3,7 @@
 mod analyze;
 mod arguments;
 mod generate;
+mod check_llc;
 mod output;
 mod run;
 mod schedule;
@@ -31,6 +32,7 @@ enum Command {
     Schedule(schedule::Schedule),
     #[command(name = "gen", subcommand)]
     Generate(generate::Generate),
+    CheckLlc(check_llc::CheckLlc),
     /// List, show and check machine models
     #[command(subcommand, after_help = "Example:\n  schedlab targets show gfx942")]
     Targets(targets::Command),
@@ -51,6 +53,7 @@ impl Command {
             Self::Analyze(command) => command.execute(),
             Self::Schedule(command) => command.execute(),
             Self::Generate(command) => command.execute(),
+            Self::CheckLlc(command) => command.execute(),
             Self::Targets(command) => output::Output::Standard.write(&command.run()?).map(|()| Status::Done),
         }
     }

@@ -1,5 +1,7 @@
 //! Experiments, each of which runs the phases several times.
 
+mod agreement;
 mod policies;
 
+pub use agreement::{Agreement, BlockAgreement, agreement};
 pub use policies::differences_from_llc;

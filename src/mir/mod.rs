@@ -64,6 +64,10 @@ impl Module {
         Writer { text, target: &self.target, layout: &self.layout, mentions: &self.mentions, output }.write(program)
     }
 
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
     /// An instruction's line as it was written; empty for one that a phase has added.
     pub fn text(&self, instruction: &Instruction) -> &str {
         self.layout.find(instruction).and_then(|written| self.source.text.get(written.code.clone())).unwrap_or_default()

@@ -1,5 +1,6 @@
 //! Views of an outcome.
 
+mod agreement;
 mod analyses;
 mod graph;
 mod letters;
@@ -9,6 +10,7 @@ mod trace;
 
 use serde::Serialize;
 
+pub use agreement::agreement;
 pub use analyses::AnalysisReport;
 pub use graph::Graphs;
 pub use run::Report;

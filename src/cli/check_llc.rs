@@ -1,0 +1,42 @@
+//! `schedlab check-llc`.
+
+use clap::Args;
+
+use super::Status;
+use super::arguments::{OpeningFlags, TextOrJson};
+use super::output::{Output, complain};
+use crate::compile::{Input, Opening};
+use crate::diagnostic::Result;
+use crate::llc::Llc;
+use crate::{lab, report};
+
+/// Run llc, and say block by block whether the prediction holds
+#[derive(Args)]
+#[command(after_help = "Example:\n  schedlab check-llc kernel.ll --check")]
+pub struct CheckLlc {
+    /// LLVM IR, for both schedulers in one whole compile, or MIR, for the one that it enters; - for standard input
+    input: String,
+    /// Exit with 1 if any block differs
+    #[arg(long)]
+    check: bool,
+    /// The form of the report
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: TextOrJson,
+    #[command(flatten)]
+    opening: OpeningFlags,
+}
+
+impl CheckLlc {
+    pub fn execute(self) -> Result<Status> {
+        let opening = Opening::from(self.opening);
+        let input = Input::open(&self.input, &opening)?;
+        complain(&input.warnings);
+        let llc = || Llc::find(opening.llc.as_deref()).inspect(|llc| complain(&llc.version_warning()));
+        let agreement = lab::agreement(&input, llc)?;
+        match self.format {
+            TextOrJson::Text => Output::Standard.write(&report::agreement(&agreement))?,
+            TextOrJson::Json => Output::Standard.write_json(&agreement)?,
+        }
+        Ok(if self.check && !agreement.holds { Status::Found } else { Status::Done })
+    }
+}
