@@ -80,9 +80,21 @@ pub fn agreement(input: &Input, llc: impl FnOnce() -> Result<Llc>) -> Result<Agr
     Ok(Agreement { llc, holds: blocks.iter().all(|block| block.difference.is_none()), blocks })
 }
 
-fn compare(target: &Target, scheduler: Scheduler, given: &Program, earlier: Program, actual: &Source) -> Result<Vec<BlockAgreement>> {
+fn compare(
+    target: &Target,
+    scheduler: Scheduler,
+    given: &Program,
+    earlier: Program,
+    actual: &Source,
+) -> Result<Vec<BlockAgreement>> {
     let (mut predicted, actual) = (given.clone(), mir::parse(actual, target)?.program);
-    compile::replay(target, &mut predicted, scheduler, earlier, &Options { reuse: Policy::Static, ..Options::default() })?;
+    compile::replay(
+        target,
+        &mut predicted,
+        scheduler,
+        earlier,
+        &Options { reuse: Policy::Static, ..Options::default() },
+    )?;
     let phase = if scheduler == Scheduler::PreRa { Phase::PreRa } else { Phase::PostRa };
     let mut blocks = Vec::new();
     for ((given, predicted), actual) in given.functions.iter().zip(&predicted.functions).zip(&actual.functions) {
@@ -106,7 +118,10 @@ fn compare(target: &Target, scheduler: Scheduler, given: &Program, earlier: Prog
 }
 
 fn emitted(function: &Function, block: BlockId) -> Vec<InstId> {
-    function.members(block).filter(|&id| !matches!(function[id].class(), Class::Directive | Class::Debug | Class::Meta)).collect()
+    function
+        .members(block)
+        .filter(|&id| !matches!(function[id].class(), Class::Directive | Class::Debug | Class::Meta))
+        .collect()
 }
 
 /// Apart from the flags that scheduling rewrites, and the implicit operands that llc's parser does.
