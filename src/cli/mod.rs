@@ -2,8 +2,8 @@
 
 mod analyze;
 mod arguments;
-mod generate;
 mod check_llc;
+mod generate;
 mod output;
 mod run;
 mod schedule;

@@ -30,7 +30,8 @@ impl SubAssign for Counts {
 struct Set<'a> {
     rule: &'a PressureSet,
     file: Option<FileId>,
-    classes: Vec<RegisterClass>,
+    /// A class rule and its weight.
+    classes: Vec<(u8, u8)>,
     also: Vec<PhysicalRegister>,
 }
 
@@ -45,7 +46,11 @@ impl<'a> Weights<'a> {
         let resolve = |rule: &'a PressureSet| Set {
             rule,
             file: registers.file_named(&rule.file),
-            classes: rule.classes.iter().filter_map(|name| registers.class(name)).collect(),
+            classes: rule
+                .classes
+                .iter()
+                .filter_map(|(name, &weight)| Some((registers.class(name)?.rule, weight)))
+                .collect(),
             also: rule.also.iter().filter_map(|name| registers.physical(name)).collect(),
         };
         Self { target, sets: target.compiler.scheduling.pressure.sets.iter().map(resolve).collect() }
@@ -74,10 +79,13 @@ impl<'a> Weights<'a> {
 
 impl Set<'_> {
     fn weigh_class(&self, class: RegisterClass) -> u32 {
-        let counts = Some(class.file) == self.file
-            && class.alternative.is_none()
-            && (self.classes.is_empty() || self.classes.contains(&class));
-        u32::from(counts) * self.size(class.halves.into())
+        if Some(class.file) != self.file || class.alternative.is_some() {
+            0
+        } else if self.classes.is_empty() {
+            self.size(class.halves.into())
+        } else {
+            self.classes.iter().find(|&&(rule, _)| rule == class.rule).map_or(0, |&(_, weight)| weight.into())
+        }
     }
 
     fn weigh_physical(&self, target: &Target, register: PhysicalRegister) -> u32 {

@@ -107,7 +107,7 @@ impl Registers {
     }
 
     pub fn class(&self, name: &str) -> Option<RegisterClass> {
-        let rule = self.section.classes.iter().find(|rule| rule.pattern.matches(name))?;
+        let (position, rule) = self.section.classes.iter().enumerate().find(|(_, rule)| rule.pattern.matches(name))?;
         let halves = rule.halves.or_else(|| {
             let bits = name.split(|letter: char| !letter.is_ascii_digit()).find(|digits| !digits.is_empty())?;
             u8::try_from(bits.parse::<u32>().ok()?.div_ceil(16)).ok()
@@ -116,6 +116,7 @@ impl Registers {
             file: self.file_named(&rule.file)?,
             alternative: rule.alternative.as_deref().and_then(|name| self.file_named(name)),
             halves,
+            rule: u8::try_from(position).unwrap_or(u8::MAX),
             alignment: rule.alignment.unwrap_or(1).clamp(1, halves.div_ceil(2).next_power_of_two()),
         })
     }

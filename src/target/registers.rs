@@ -60,6 +60,8 @@ pub struct RegisterClass {
     pub halves: u8,
     /// A tuple starts at a register whose number is a multiple of this.
     pub alignment: u8,
+    /// The position of the rule that describes it, which tells apart classes of one shape.
+    pub rule: u8,
 }
 
 impl RegisterClass {

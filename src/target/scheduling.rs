@@ -1,5 +1,6 @@
 //! Which heuristics, mutations and stages a target's schedulers use.
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -185,8 +186,8 @@ pub struct OccupancyMargins {
 pub struct PressureSet {
     /// Counts the registers of this file, but no class that may also live in another.
     pub file: String,
-    /// If not empty, counts only virtual registers of these classes.
-    pub classes: Vec<String>,
+    /// If not empty, counts only the classes that share a rule with one of these, each with this weight.
+    pub classes: IndexMap<String, u8>,
     /// If not empty, counts only these physical registers.
     pub physical: Pattern,
     /// Special registers that count too.

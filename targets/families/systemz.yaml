@@ -17,9 +17,14 @@ registers:
       names: {"v#": {halves: 2}, "f#d": {halves: 2}, "f#s": {halves: 2}, "f#h": {halves: 2}, "f#q": {halves: 6}}
   classes:
     - {match: "{gr,addr}128bit", file: gpr, halves: 4, alignment: 2}
-    - {match: "{gr,grh,grx,addr}{32,64}bit", file: gpr, halves: 2}
+    # Classes that count in different pressure sets have rules of their own.
+    - {match: "{gr,addr}64bit", file: gpr, halves: 2}
+    - {match: "{gr,addr}32bit", file: gpr, halves: 2}
+    - {match: grh32bit, file: gpr, halves: 2}
+    - {match: grx32bit, file: gpr, halves: 2}
     - {match: fp128bit, file: vr, halves: 4, alignment: 2}
-    - {match: "{vr,vf,fp}{16,32,64,128}bit", file: vr, halves: 2}
+    - {match: "{vf,fp}{16,32,64,128}bit", file: vr, halves: 2}
+    - {match: "vr{16,32,64,128}bit", file: vr, halves: 2}
   subregisters:
     subreg_l32: {halves: 1}
     subreg_h32: {offset: 1, halves: 1}

@@ -15,9 +15,15 @@ scheduling:
   pressure:
     smallest_region: 8
     sets:
-      - {file: vr, classes: [fp32bit, fp128bit], physical: ["{v,f}{[0-9],1[0-5]}{,d,s,h,q}"], limit: 16}
+      - {file: vr, classes: {fp32bit: 1, fp128bit: 2}, physical: "{v,f}{[0-9],1[0-5]}{,d,s,h,q}", limit: 16}
+      - {file: gpr, classes: {gr32bit: 1}, physical: "r{[0-9],1[0-4]}{l,d,q}", limit: 15}
+      - {file: gpr, classes: {grh32bit: 1}, physical: "r{[0-9],1[0-4]}{h,d,q}", limit: 15}
       - {file: vr, limit: 32}
-      - {file: gpr, limit: 15}
+      - file: gpr
+        classes: {gr32bit: 1, grh32bit: 1, grx32bit: 1, gr64bit: 2, gr128bit: 4}
+        physical: "r{[0-9],1[0-4]}{l,h,d,q}"
+        by_halves: true
+        limit: 30
   boundary_registers: [r15d]
   ready_limit: 256
   access_limit: 1000
