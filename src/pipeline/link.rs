@@ -73,9 +73,11 @@ fn blockers(view: &View<'_>, reach: &Reachability, line: &Line) -> Vec<FixedBitS
 /// their blockers on. LLVM takes the later members in order, so the first of them wins.
 fn spread_within_group(view: &View<'_>, blocked: &mut [&mut FixedBitSet], later: &[Seat]) {
     let mut passed_on = view.empty_set();
+    // Once split, the sets stay nested across the split, so the same count means the same split.
+    let mut is_split = vec![false; blocked.len()];
     for node in later.iter().map(|seat| seat.node.index()) {
         let count = blocked.iter().filter(|found| found.contains(node)).count();
-        if count > 0 && count < blocked.len() {
+        if count > 0 && count < blocked.len() && !std::mem::replace(&mut is_split[count], true) {
             passed_on.clear();
             blocked.iter().filter(|found| !found.contains(node)).for_each(|found| passed_on.union_with(found));
             blocked.iter_mut().filter(|found| found.contains(node)).for_each(|found| found.union_with(&passed_on));
