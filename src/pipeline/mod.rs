@@ -35,6 +35,8 @@ use crate::reuse::{Site, Store};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entry {
     Initial,
+    /// The stage of re-entry in which LLVM uses one solver for all of a function's regions.
+    Unclustered,
     Reentry,
     PostRa,
 }
@@ -104,6 +106,7 @@ pub fn apply(
         below = node;
     }
     placement.fences = fence::link(&view, &mut linker, &fences);
+    placement.reversed = plan.settle_direction(request.entry, site, store);
     let (mut lines, watch) = plan.finish();
     placement.stop = solver::solve(&view, linker.reach(), &mut lines, watch, request.solver);
     placement.pipelines = link::link(&view, &mut linker, &lines, placement.stop);

@@ -16,6 +16,8 @@ pub struct Placement {
     pub strategy: Option<StrategyUse>,
     /// The `iglp_opt`s that did not.
     pub ignored: Vec<Ignored>,
+    /// Whether strategy 1 or 2 has turned the written groups round, so that the last one runs first.
+    pub reversed: bool,
     pub stop: Stop,
 }
 

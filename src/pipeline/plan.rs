@@ -5,10 +5,11 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use indexmap::IndexMap;
 
-use super::Mask;
 use super::rule::Rule;
 use super::view::{NodeSet, View};
+use super::{Entry, Mask};
 use crate::dag::NodeId;
+use crate::reuse::{Site, Store};
 
 /// A group as the solver sees it.
 pub struct Stage {
@@ -81,7 +82,7 @@ pub struct Plan<'a> {
     /// Each sync id's groups in the order in which they were made: written ones from the bottom up.
     stages: IndexMap<i32, Vec<Stage>>,
     /// Strategies 1 and 2 make their first group first. That also turns round any written groups.
-    first_made_runs_first: bool,
+    first_made_runs_first: Option<bool>,
     watch: Option<Watch>,
 }
 
@@ -94,7 +95,7 @@ pub struct Builder<'p, 'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(view: &'a View<'a>) -> Self {
-        Self { view, stages: IndexMap::new(), first_made_runs_first: false, watch: None }
+        Self { view, stages: IndexMap::new(), first_made_runs_first: None, watch: None }
     }
 
     pub fn add_written(&mut self, directive: NodeId, mask: Mask, size: i32, sync: i32) {
@@ -116,12 +117,24 @@ impl<'a> Plan<'a> {
         self.stages.entry(sync).or_default().push_mut(stage)
     }
 
+    /// Within the unclustered stage, LLVM 22 keeps the direction that the last strategy set, even in
+    /// another region. Returns whether there are written groups that will run in reverse.
+    pub fn settle_direction(&mut self, entry: Entry, site: Site<'_>, store: &mut Store) -> bool {
+        let has_written = self.stages.values().flatten().any(|stage| stage.written);
+        match self.first_made_runs_first {
+            _ if entry != Entry::Unclustered => store.set_latch(None),
+            Some(in_order) => store.set_latch(in_order.then_some(site)),
+            None => self.first_made_runs_first = Some(has_written && store.read_latch("iglp-direction", site)),
+        }
+        has_written && self.first_made_runs_first == Some(true)
+    }
+
     /// The pipelines in the order in which LLVM solves them.
     pub fn finish(mut self) -> (Vec<Line>, Option<Watch>) {
         let order = hash_table_order(self.stages.keys().copied());
         let lines = order.into_iter().rev().filter_map(|sync| {
             let mut stages = self.stages.swap_remove(&sync)?;
-            if !self.first_made_runs_first {
+            if self.first_made_runs_first != Some(true) {
                 stages.reverse();
             }
             Some(Line { sync, candidates: candidates(self.view, &stages), stages, seats: Vec::new() })
@@ -136,8 +149,8 @@ impl Builder<'_, '_> {
         self.plan.add(self.directive, false, mask, size, self.sync).rules.extend(rules);
     }
 
-    pub fn run_in_order_made(&mut self) {
-        self.plan.first_made_runs_first = true;
+    pub fn run_in_order_made(&mut self, in_order: bool) {
+        self.plan.first_made_runs_first = Some(in_order);
     }
 
     pub fn watch(&mut self, from: NodeSet, to: NodeSet) {

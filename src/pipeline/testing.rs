@@ -97,7 +97,7 @@ impl Case {
     pub fn apply_to(&self, mut dag: Dag, entry: Entry, store: &mut Store) -> Applied {
         let phase = match entry {
             Entry::Initial => Phase::PreRa,
-            Entry::Reentry => Phase::Reentry,
+            Entry::Unclustered | Entry::Reentry => Phase::Reentry,
             Entry::PostRa => Phase::PostRa,
         };
         let site = Site { function: &self.function.name, region: Some(Default::default()), phase };

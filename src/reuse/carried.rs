@@ -16,6 +16,9 @@ pub(super) struct Carried {
     own: BTreeMap<String, Vec<Record>>,
     /// LLVM's statics, by analysis.
     slots: BTreeMap<String, Slot>,
+    /// Who set the one flag that passes between regions. It lives for one stage, so is not saved.
+    #[serde(skip)]
+    latch: Option<Writer>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,7 +48,7 @@ pub struct Reading {
 impl Carried {
     pub(super) fn fork(&self, function: &str) -> Self {
         let own = self.own.get(function).map(|records| (function.to_owned(), records.clone()));
-        Self { own: own.into_iter().collect(), slots: self.slots.clone() }
+        Self { own: own.into_iter().collect(), slots: self.slots.clone(), latch: None }
     }
 
     pub(super) fn merge(&mut self, fork: Self) {
@@ -66,6 +69,10 @@ impl Record {
 }
 
 impl Writer {
+    fn at(site: Site<'_>) -> Self {
+        Self { function: site.function.to_owned(), region: site.region, phase: site.phase }
+    }
+
     fn is_at(&self, site: Site<'_>) -> bool {
         self.function == site.function && self.region == site.region
     }
@@ -92,7 +99,7 @@ impl Store {
         slot.writes = slot.writes.saturating_add(1);
         let other = slot.writers.drain(..).rfind(|writer| !writer.is_at(site));
         slot.writers.extend(other);
-        slot.writers.push(Writer { function: site.function.to_owned(), region: site.region, phase: site.phase });
+        slot.writers.push(Writer::at(site));
         Reading { used: slot.counts.clone(), own }
     }
 
@@ -110,6 +117,19 @@ impl Store {
         };
         self.record(analysis, site, if used.is_empty() { Use::Missing } else { Use::Reused }, work);
         Some(Reading { used, own })
+    }
+
+    /// Sets a flag for the regions that follow, or clears it. Only `static` lets them see it.
+    pub fn set_latch(&mut self, site: Option<Site<'_>>) {
+        self.carried.latch = site.filter(|_| self.policy == Policy::Static).map(Writer::at);
+    }
+
+    /// Whether another region has left the flag set, which is then reported as stale.
+    pub fn read_latch(&mut self, analysis: &str, site: Site<'_>) -> bool {
+        let Some(writer) = self.carried.latch.clone() else { return false };
+        let [right, stale] = [0, 1].map(|value| Counts::from([("reversed".to_owned(), value)]));
+        self.record(analysis, site, Use::Stale(Box::new(Staleness { stale, right, writer })), 0);
+        true
     }
 
     /// Notes that a reading differs from the region's own in a way that its user heeds.

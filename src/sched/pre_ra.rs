@@ -165,7 +165,11 @@ impl<'a> Stages<'a> {
         };
         let has_groups = area.region.has_groups(self.function);
         let is_exclusive = stage == Stage::Unclustered || has_groups && scheduling.pre_ra.directives_exclude_mutations;
-        let entry = if stage == Stage::Initial { Entry::Initial } else { Entry::Reentry };
+        let entry = match stage {
+            Stage::Initial => Entry::Initial,
+            Stage::Unclustered => Entry::Unclustered,
+            _ => Entry::Reentry,
+        };
         let limits = limits.map(|limits| (limits, &self.weights));
         let plan = Plan { stage, entry, is_exclusive, mentions: Some(&mentions), limits, recognizer: None };
         let mut scheduled = self.context.schedule(self.function, &area.region, plan);

@@ -30,7 +30,7 @@ pub fn plan(groups: &mut Builder<'_, '_>, context: &mut Context<'_>) -> Basis {
     if let Some(failed) = failure(&reading.own).filter(|_| entry != Entry::PostRa) {
         return Basis { counts: reading.own, failed: Some(failed), stale: false };
     }
-    groups.run_in_order_made();
+    groups.run_in_order_made(true);
     let (shape, own) = (Shape::new(&reading.used, entry), Shape::new(&reading.own, entry));
     if let Ok(shape) = shape {
         let seeds = if entry == Entry::PostRa { &[][..] } else { &seeds };

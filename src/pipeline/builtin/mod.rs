@@ -62,6 +62,7 @@ pub fn plan(id: i64, groups: &mut Builder<'_, '_>, mut context: Context<'_>) -> 
 /// One matrix instruction, then `size` others, three times as often as there are matrix instructions.
 fn alternate(groups: &mut Builder<'_, '_>, view: &View<'_>, other: Mask, size: usize) -> Basis {
     let matrix = view.all(Mask::MFMA).count();
+    groups.run_in_order_made(false);
     for _ in 0..3 * matrix {
         groups.add(other, size, []);
         groups.add(Mask::MFMA, 1, []);

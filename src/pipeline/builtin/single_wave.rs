@@ -87,7 +87,7 @@ enum Step {
 fn add_groups(groups: &mut Builder<'_, '_>, view: &View<'_>, [writes, permuted, sharing]: [usize; 3]) {
     use Step::*;
 
-    groups.run_in_order_made();
+    groups.run_in_order_made(true);
     groups.watch(view.select(|node| view.is_permute(node)), view.matching(Mask::DS_WRITE));
     if permuted > 0 {
         for _ in view.all(Mask::MFMA) {

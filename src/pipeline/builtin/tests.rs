@@ -148,3 +148,22 @@ fn counts_survive_saving_and_forking_but_not_a_fresh_start() {
         assert_eq!(fresh.events[0].kind, Use::Missing);
     }
 }
+
+#[test]
+fn strategy_1_turns_later_regions_groups_round_within_the_unclustered_stage() {
+    let written = Case::new("valu read group:valu:1 group:ds:1");
+    for policy in [Policy::Static, Policy::Cached] {
+        let mut store = Store::new(policy);
+        let mut is_reversed_after = |before: Case, entry| {
+            before.enter(entry, &mut store);
+            let applied = written.enter(entry, &mut store);
+            assert_eq!(applied.orders(1, 0), applied.placement.reversed);
+            applied.placement.reversed
+        };
+        assert!(!is_reversed_after(gemm(1), Entry::Initial));
+        assert_eq!(is_reversed_after(gemm(1), Entry::Unclustered), policy == Policy::Static);
+        assert!(!is_reversed_after(Case::new("opt:0 mfma"), Entry::Unclustered));
+        assert!(!is_reversed_after(gemm(1), Entry::Reentry));
+        assert_eq!(stale(&store).len(), usize::from(policy == Policy::Static));
+    }
+}

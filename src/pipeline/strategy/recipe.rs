@@ -61,6 +61,7 @@ impl Recipe {
         let mut expansion = Expansion { view, counts, groups: Vec::new(), steps: 0, sets: FxHashMap::default() };
         let failed = expansion.run(self).err();
         if failed.is_none() {
+            groups.run_in_order_made(false);
             for (mask, size, sync, rules) in expansion.groups.into_iter().rev() {
                 groups.sync = sync;
                 groups.add(mask, size, rules);
