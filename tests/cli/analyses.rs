@@ -104,3 +104,15 @@ fn bad_choices_are_named() {
         assert!(code == 2 && errors.split_whitespace().collect::<Vec<_>>().join(" ").contains(message), "{errors}");
     }
 }
+
+#[test]
+fn a_generated_module_can_be_piped_in() {
+    let (_, module, _) = schedlab("gen large strength-reduction --size 50");
+    let differences = ["scan", "filtered", "indexed"].map(|variant| {
+        let mut command = cargo_bin_cmd!("schedlab");
+        command.args(["analyze", "-", "--format", "json", "--variant", variant]).write_stdin(module.clone());
+        let report: Value = serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
+        report["counters"]["candidate-basis-differences"].as_u64().unwrap()
+    });
+    assert_eq!(differences, [2498, 746, 286]);
+}

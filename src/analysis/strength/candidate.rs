@@ -37,7 +37,6 @@ pub struct Link {
 
 #[derive(Clone, Debug)]
 pub struct Candidate {
-    pub operation: OperationId,
     pub result: ValueId,
     pub form: Form,
     pub base: Expression,
@@ -168,7 +167,7 @@ impl<'a> Finder<'a> {
         };
         let candidate = |(form, base, index, stride_value): (Form, Argument, i64, Argument)| {
             let (base, stride) = (symbols.argument(base)?, symbols.argument(stride_value)?);
-            Some(Candidate { operation, result, form, base, index, stride, stride_value, link: None })
+            Some(Candidate { result, form, base, index, stride, stride_value, link: None })
                 .filter(|_| word(index) == index)
         };
         shapes.into_iter().filter_map(candidate).collect()
