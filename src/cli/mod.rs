@@ -5,6 +5,7 @@ mod arguments;
 mod check_llc;
 mod generate;
 mod output;
+mod reentry;
 mod run;
 mod schedule;
 mod targets;
@@ -30,6 +31,7 @@ enum Command {
     Run(run::Run),
     Analyze(analyze::Analyze),
     Schedule(schedule::Schedule),
+    Reentry(reentry::Reentry),
     #[command(name = "gen", subcommand)]
     Generate(generate::Generate),
     CheckLlc(check_llc::CheckLlc),
@@ -52,6 +54,7 @@ impl Command {
             Self::Run(command) => command.execute(),
             Self::Analyze(command) => command.execute(),
             Self::Schedule(command) => command.execute(),
+            Self::Reentry(command) => command.execute(),
             Self::Generate(command) => command.execute(),
             Self::CheckLlc(command) => command.execute(),
             Self::Targets(command) => output::Output::Standard.write(&command.run()?).map(|()| Status::Done),

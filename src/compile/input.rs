@@ -16,7 +16,7 @@ use crate::target::Target;
 use crate::workload::{self, Workload};
 
 /// What a workload runs on if neither it nor the user names a target.
-const USUAL_TARGET: &str = "gfx942";
+pub const USUAL_TARGET: &str = "gfx942";
 
 /// How to read an input.
 #[derive(Clone, Debug, Default)]

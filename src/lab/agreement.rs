@@ -7,9 +7,9 @@ use crate::compile::{self, Content, Input, Options};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::llc::{Llc, Scheduler, Stop};
 use crate::mir;
-use crate::program::{BlockId, Function, InstId, Instruction, Operand, OperandFlags, Program, RegisterOperand};
+use crate::program::{Instruction, Operand, OperandFlags, Program, RegisterOperand};
 use crate::reuse::{Phase, Policy};
-use crate::target::{Class, Family, Target};
+use crate::target::{Family, Target};
 
 /// A prediction held against llc.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -99,7 +99,7 @@ fn compare(
     let mut blocks = Vec::new();
     for ((given, predicted), actual) in given.functions.iter().zip(&predicted.functions).zip(&actual.functions) {
         for block in given.blocks.keys().take(actual.blocks.len()) {
-            let (ours, theirs) = (emitted(predicted, block), emitted(actual, block));
+            let (ours, theirs) = (Vec::from_iter(predicted.emitted(block)), Vec::from_iter(actual.emitted(block)));
             let position = (0..ours.len().max(theirs.len())).find(|&position| {
                 !ours.get(position).zip(theirs.get(position)).is_some_and(|(&a, &b)| is_same(&predicted[a], &actual[b]))
             });
@@ -108,20 +108,13 @@ fn compare(
                 llc: theirs.get(position).map(|&id| mir::display(target, actual, id)),
                 predicted: ours.get(position).map(|&id| mir::display(target, predicted, id)),
             });
-            if difference.is_some() || ours != emitted(given, block) {
+            if difference.is_some() || given.emitted(block).ne(ours.iter().copied()) {
                 let (function, block) = (given.name.clone(), given.blocks[block].number);
                 blocks.push(BlockAgreement { function, phase, block, instructions: theirs.len(), difference });
             }
         }
     }
     Ok(blocks)
-}
-
-fn emitted(function: &Function, block: BlockId) -> Vec<InstId> {
-    function
-        .members(block)
-        .filter(|&id| !matches!(function[id].class(), Class::Directive | Class::Debug | Class::Meta))
-        .collect()
 }
 
 /// Apart from the flags that scheduling rewrites, and the implicit operands that llc's parser does.

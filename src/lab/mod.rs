@@ -2,6 +2,7 @@
 
 mod agreement;
 mod policies;
+pub mod reentry;
 
 pub use agreement::{Agreement, BlockAgreement, agreement};
 pub use policies::differences_from_llc;

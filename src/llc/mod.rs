@@ -44,7 +44,7 @@ pub enum Scheduler {
     PostRa,
 }
 
-/// How far a compile goes. It always starts from the IR, so what one pass leaves for another is never lost.
+/// How far a compile goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Before(Scheduler),
@@ -53,10 +53,24 @@ pub enum Stop {
 }
 
 impl Scheduler {
-    fn pass(self) -> &'static str {
+    pub fn pass(self) -> &'static str {
         match self {
             Self::PreRa => "machine-scheduler",
             Self::PostRa => "postmisched",
+        }
+    }
+}
+
+impl Stop {
+    fn flag_and_place(self) -> (Option<String>, String) {
+        match self {
+            Self::Before(scheduler) => {
+                (Some(format!("-stop-before={}", scheduler.pass())), format!("before {}", scheduler.pass()))
+            }
+            Self::After(scheduler) => {
+                (Some(format!("-stop-after={}", scheduler.pass())), format!("after {}", scheduler.pass()))
+            }
+            Self::Assembly => (None, "as assembly".to_owned()),
         }
     }
 }
@@ -102,15 +116,7 @@ impl Llc {
 
     /// MIR or assembly. Without a target, the IR's own triple and attributes decide.
     pub fn compile(&self, ir: Ir, target: Option<&Target>, stop: Stop) -> Result<Source> {
-        let (flag, place) = match stop {
-            Stop::Before(scheduler) => {
-                (Some(format!("-stop-before={}", scheduler.pass())), format!("before {}", scheduler.pass()))
-            }
-            Stop::After(scheduler) => {
-                (Some(format!("-stop-after={}", scheduler.pass())), format!("after {}", scheduler.pass()))
-            }
-            Stop::Assembly => (None, "as assembly".to_owned()),
-        };
+        let (flag, place) = stop.flag_and_place();
         let (name, output) = match ir {
             Ir::Text(source) => (source.name.clone(), self.run(&source.name, source.text.as_bytes(), target, flag)),
             Ir::Bitcode(path) => {
@@ -121,6 +127,14 @@ impl Llc {
             }
         };
         Ok(Source::new(format!("{name} ({place})"), &output?))
+    }
+
+    /// Goes on with a compile that was stopped before a scheduler.
+    pub fn resume(&self, mir: &Source, target: &Target, from: Scheduler, stop: Stop) -> Result<Source> {
+        let (flag, place) = stop.flag_and_place();
+        let flags = ["-x=mir".to_owned(), format!("-start-before={}", from.pass())].into_iter().chain(flag);
+        let output = self.run(&mir.name, readable(&mir.text).as_bytes(), Some(target), flags)?;
+        Ok(Source::new(format!("{} ({place})", mir.name), &output))
     }
 
     /// Runs one scheduler alone on MIR, with the alias analyses that a whole compile would have.

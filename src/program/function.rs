@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{InstId, Instruction, MemoryFacts, Register, VirtualId};
@@ -26,7 +27,7 @@ pub struct Block {
 }
 
 /// Names a region within its function, before allocation and after.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct RegionKey {
     /// The block's number.
     pub block: u32,
@@ -85,6 +86,11 @@ impl Function {
     /// A block's instructions in order, without debug instructions, and each bundle as its members.
     pub fn members(&self, block: BlockId) -> impl DoubleEndedIterator<Item = InstId> {
         self.blocks[block].order.iter().flat_map(|id| self.unbundled(id)).copied().filter(|&id| !self[id].is_debug())
+    }
+
+    /// Those of a block's members that emit code.
+    pub fn emitted(&self, block: BlockId) -> impl Iterator<Item = InstId> {
+        self.members(block).filter(|&id| self[id].emits_code())
     }
 
     /// The instruction itself or, for a bundle, its members.

@@ -66,6 +66,10 @@ impl Instruction {
         self.class() == Class::Debug
     }
 
+    pub fn emits_code(&self) -> bool {
+        !matches!(self.class(), Class::Directive | Class::Debug | Class::Meta)
+    }
+
     pub fn registers(&self) -> impl DoubleEndedIterator<Item = &RegisterOperand> {
         self.operands.iter().filter_map(Operand::register)
     }

@@ -4,6 +4,7 @@ mod agreement;
 mod analyses;
 mod graph;
 mod letters;
+mod reentry;
 mod run;
 mod run_text;
 mod trace;

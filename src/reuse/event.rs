@@ -56,7 +56,7 @@ pub struct Staleness {
 }
 
 /// Who wrote a result.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Writer {
     pub function: String,
     pub region: Option<RegionKey>,
