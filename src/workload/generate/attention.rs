@@ -75,7 +75,7 @@ impl Attention {
     }
 
     fn value_pitch(&self) -> u32 {
-        2 * self.keys + 8
+        2 * self.keys + 16
     }
 
     fn outputs(&self) -> std::ops::Range<u32> {
@@ -124,11 +124,15 @@ impl Attention {
             }
         }
         let (words, weights) = if is_packed { (2, format!("p{j}_{group}")) } else { (1, "sum".to_owned()) };
-        let pitch = self.value_pitch();
+        // One read serves two groups.
+        let (pitch, pair, first) = (self.value_pitch(), group / 2, group % 2 * words);
         for h in self.outputs() {
-            let first = 16 * h * pitch + 64 * j + 16 * group;
-            emit!(code, "v{j}_{group}_{h}:{words} = load {tile}[{pitch}*row + 8*half + {first}]");
-            emit!(code, "o{h} = matrix {} v{j}_{group}_{h}, {weights}, o{h}", self.probabilities);
+            if first == 0 {
+                let offset = 16 * h * pitch + 64 * j + 32 * pair;
+                emit!(code, "v{j}_{pair}_{h}:{} = load {tile}[{pitch}*row + 16*half + {offset}]", 2 * words);
+            }
+            let values = format!("v{j}_{pair}_{h}.{first}..{}", first + words - 1);
+            emit!(code, "o{h} = matrix {} {values}, {weights}, o{h}", self.probabilities);
         }
     }
 }
