@@ -114,6 +114,7 @@ impl Expression {
         Self(self.terms().flat_map(|old| term(old).0).collect())
     }
 
+    #[cfg(test)]
     pub fn evaluate(&self, value: impl Fn(ValueId) -> Option<i64>) -> Option<i64> {
         self.terms().try_fold(0_i64, |sum, (factors, coefficient)| {
             sum.checked_add(factors.iter().try_fold(coefficient, |product, &s| product.checked_mul(value(s)?))?)

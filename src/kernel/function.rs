@@ -89,6 +89,7 @@ impl Facts {
         self.independent.insert((one.min(other), one.max(other)));
     }
 
+    #[cfg(test)]
     pub fn are_independent(&self, one: OperationId, other: OperationId) -> bool {
         self.independent.contains(&(one.min(other), one.max(other)))
     }

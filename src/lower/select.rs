@@ -116,7 +116,7 @@ impl<'a> Code<'a> {
         for (slot, input) in form.inputs.iter().zip(&mut inputs) {
             if let Some(&bank) = slot.banks.first().filter(|_| !slot.is_tied && !self.fits(input, slot)) {
                 let words = input.bank().map_or(slot.words.into(), |_| input.words().len());
-                *input = self.derive_words("mov", bank, words, &[input.clone()], None)?;
+                *input = self.derive_words("mov", bank, words, std::slice::from_ref(input), None)?;
             }
         }
         match &form.result {

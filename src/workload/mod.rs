@@ -20,7 +20,7 @@ use crate::yaml::{self, Document};
 
 pub use generate::{Attention, Gemm, Generator, Random, large_module};
 pub use ir::to_llvm_ir;
-pub use write::{statement_text, to_yaml};
+pub use write::to_yaml;
 
 include!(concat!(env!("OUT_DIR"), "/workloads.rs"));
 

@@ -27,13 +27,8 @@ pub(super) fn file_text(file: WorkloadFile, target: Option<&str>) -> Result<Stri
     serde_yaml::to_string(&file).map_err(|error| Diagnostic::new(format!("cannot write the workload: {error}")))
 }
 
-/// One operation as a workload would have it; of a loop, its heading.
-pub fn statement_text(module: &Module, function: &Function, action: &Action) -> String {
-    Writer { module, function, name: &|value| &function.values[value].name }.statement(action)
-}
-
 /// A name for each value that no other value, and no global, has.
-pub(super) fn distinct_names(module: &Module, function: &Function) -> SecondaryMap<ValueId, String> {
+fn distinct_names(module: &Module, function: &Function) -> SecondaryMap<ValueId, String> {
     let mut taken = FxHashSet::default();
     let globals: FxHashSet<&str> = module.globals.values().map(|global| global.name.as_str()).collect();
     let mut names = SecondaryMap::new();

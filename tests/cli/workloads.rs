@@ -64,7 +64,8 @@ fn strategy_2_applies_to_attention_only_when_it_packs() {
 
 #[test]
 fn parameters_and_statements_give_the_same_run() {
-    let parameters = output("gen gemm --layout KM_NK_MN --tile 64x128 --element bf16 --prefetch 2 --iglp 0 -t gfx90a", "");
+    let parameters =
+        output("gen gemm --layout KM_NK_MN --tile 64x128 --element bf16 --prefetch 2 --iglp 0 -t gfx90a", "");
     let statements = output("gen from - --format statements", &parameters);
     assert!(parameters.contains("prefetch: 2") && statements.contains("matrix bf16") && !statements.contains("gemm:"));
     assert_eq!(json("run -", &parameters), json("run -", &statements));
@@ -106,7 +107,8 @@ functions:
     let graph = &json("gen from -", workload)["graphs"][0];
     let line = |edge: &Value, end: &str| graph["nodes"][edge[end].as_u64().unwrap() as usize]["line"].as_u64().unwrap();
     let edges = graph["edges"].as_array().unwrap();
-    let edges: Vec<_> = edges.iter().map(|edge| (line(edge, "from"), line(edge, "to"), edge["reason"].as_str().unwrap())).collect();
+    let edges: Vec<_> =
+        edges.iter().map(|edge| (line(edge, "from"), line(edge, "to"), edge["reason"].as_str().unwrap())).collect();
     for expected in [(8, 9, "data"), (10, 11, "data"), (8, 11, "alias"), (9, 10, "pipeline")] {
         assert!(edges.contains(&expected), "{expected:?} in {edges:?}");
     }
@@ -136,7 +138,8 @@ fn bad_input_exits_2_and_writes_nothing() {
         ("random --format dot --function rnadom", "`random`"),
     ] {
         let mut command = cargo_bin_cmd!("schedlab");
-        let failed = command.arg("gen").args(arguments.split(' ')).arg("-o").arg(folder.path().join("out")).assert().code(2);
+        let failed =
+            command.arg("gen").args(arguments.split(' ')).arg("-o").arg(folder.path().join("out")).assert().code(2);
         let errors = String::from_utf8_lossy(&failed.get_output().stderr).into_owned();
         assert!(errors.contains(expected), "{arguments}: {errors}");
         assert_eq!(folder.path().read_dir().unwrap().count(), 0);

@@ -23,16 +23,16 @@ const BYTES: [&str; 2] = ["0x06020400", "0x07030501"];
 pub enum Layout {
     #[serde(rename = "km_kn_mn")]
     #[value(name = "km_kn_mn")]
-    BothTransposed,
+    KmKn,
     #[serde(rename = "km_nk_mn")]
     #[value(name = "km_nk_mn")]
-    LeftTransposed,
+    KmNk,
     #[serde(rename = "mk_kn_mn")]
     #[value(name = "mk_kn_mn")]
-    RightTransposed,
+    MkKn,
     #[serde(rename = "mk_nk_mn")]
     #[value(name = "mk_nk_mn")]
-    NeitherTransposed,
+    MkNk,
 }
 
 /// Rows and columns, written `256x128`.
@@ -93,7 +93,7 @@ pub struct Gemm {
 
 impl Default for Gemm {
     fn default() -> Self {
-        let (layout, tile, element) = (Layout::NeitherTransposed, Tile(256, 128), Element::F16);
+        let (layout, tile, element) = (Layout::MkNk, Tile(256, 128), Element::F16);
         Self { layout, tile, k_step: 32, element, waves: 4, prefetch: 1, unroll: 1, iglp: None }
     }
 }
@@ -154,10 +154,10 @@ impl Gemm {
             let tile = code.shared(name, passes * rows * pitch);
             Factor { name, is_transposed, tile, squares: side / (SIDE * waves), passes }
         };
-        let transposes = |alone| [Layout::BothTransposed, alone].contains(&self.layout);
+        let transposes = |alone| [Layout::KmKn, alone].contains(&self.layout);
         let factors = [
-            factor("a", transposes(Layout::LeftTransposed), self.tile.0, self.grid().0),
-            factor("b", transposes(Layout::RightTransposed), self.tile.1, self.grid().1),
+            factor("a", transposes(Layout::KmNk), self.tile.0, self.grid().0),
+            factor("b", transposes(Layout::MkKn), self.tile.1, self.grid().1),
         ];
         Plan { element: self.element, k_step: self.k_step, row_bytes, pitch, rows, factors }
     }
