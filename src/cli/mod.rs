@@ -3,8 +3,10 @@
 mod analyze;
 mod arguments;
 mod check_llc;
+mod compare;
 mod generate;
 mod output;
+mod progress;
 mod reentry;
 mod run;
 mod schedule;
@@ -29,6 +31,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Compare(compare::Compare),
     Analyze(analyze::Analyze),
     Schedule(schedule::Schedule),
     Reentry(reentry::Reentry),
@@ -52,6 +55,7 @@ impl Command {
     fn execute(self) -> Result<Status> {
         match self {
             Self::Run(command) => command.execute(),
+            Self::Compare(command) => command.execute(),
             Self::Analyze(command) => command.execute(),
             Self::Schedule(command) => command.execute(),
             Self::Reentry(command) => command.execute(),

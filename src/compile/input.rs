@@ -91,14 +91,14 @@ impl Input {
         Ok(Self { name, target, content: Content::Workload(workload.into()), warnings: Vec::new() })
     }
 
-    fn of_mir(source: &Source, opening: &Opening) -> Result<Self> {
+    pub(crate) fn of_mir(source: &Source, opening: &Opening) -> Result<Self> {
         let target = opening.target_for(source)?;
         let module = mir::parse(source, &target)?;
         let warnings = opening.warnings_of(&module)?;
         Ok(Self { name: source.name.clone(), target, content: Content::Mir(module.into()), warnings })
     }
 
-    fn of_ir(name: &str, text: Option<Source>, opening: &Opening) -> Result<Self> {
+    pub(crate) fn of_ir(name: &str, text: Option<Source>, opening: &Opening) -> Result<Self> {
         let (llc, path) = (Llc::find(opening.llc.as_deref())?, PathBuf::from(name));
         let named = opening.target.clone().or_else(|| mir::target_name(text.as_ref()?));
         let target = named.map(|name| Target::load(&name, &opening.overrides)).transpose()?;

@@ -78,7 +78,7 @@ impl Diagnostic {
 }
 
 /// Keeps the user's text from steering the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && !"\n\t".contains(letter), "\u{fffd}")
 }
 

@@ -1,8 +1,14 @@
 //! Experiments, each of which runs the phases several times.
 
 mod agreement;
+mod compare;
+mod optimal;
 mod policies;
+mod progress;
 pub mod reentry;
 
 pub use agreement::{Agreement, BlockAgreement, agreement};
+pub use compare::{Axis, Comparison, Contender, Contest, Distance, Figures, Ranking, Row, compare};
+pub use optimal::{LARGEST_SEARCHED, Optimum, SearchStop};
 pub use policies::differences_from_llc;
+pub use progress::Progress;

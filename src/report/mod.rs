@@ -2,11 +2,13 @@
 
 mod agreement;
 mod analyses;
+mod compare;
 mod graph;
 mod letters;
 mod reentry;
 mod run;
 mod run_text;
+mod table;
 mod trace;
 
 use serde::Serialize;

@@ -82,6 +82,12 @@ impl Workload {
         Self::new(&self.overridden(overrides)?)
     }
 
+    /// The parameters that its generators have.
+    pub fn parameter_names(&self) -> Result<Vec<String>> {
+        let mut document = Document::parse(&self.source)?;
+        Ok(generators(&mut document.value).flat_map(|(_, defaults)| defaults).map(|(name, _)| name).collect())
+    }
+
     /// The file with these parameters and this target, generators and all, but without its comments.
     pub fn text_with_parameters(&self, overrides: &[(String, String)], target: Option<&str>) -> Result<String> {
         write::file_text(self.overridden(overrides)?.decode()?, target)
