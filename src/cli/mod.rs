@@ -4,6 +4,7 @@ mod analyze;
 mod arguments;
 mod check_llc;
 mod compare;
+mod explain;
 mod generate;
 mod output;
 mod progress;
@@ -32,6 +33,7 @@ struct Arguments {
 enum Command {
     Run(run::Run),
     Compare(compare::Compare),
+    Explain(explain::Explain),
     Analyze(analyze::Analyze),
     Schedule(schedule::Schedule),
     Reentry(reentry::Reentry),
@@ -56,6 +58,7 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(),
             Self::Compare(command) => command.execute(),
+            Self::Explain(command) => command.execute(),
             Self::Analyze(command) => command.execute(),
             Self::Schedule(command) => command.execute(),
             Self::Reentry(command) => command.execute(),

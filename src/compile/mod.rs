@@ -10,7 +10,7 @@ mod replay;
 
 use rayon::prelude::*;
 
-pub use input::{Content, Input, Opening, USUAL_TARGET};
+pub use input::{CompiledIr, Content, Input, Opening, USUAL_TARGET};
 pub use options::Options;
 pub use outcome::{Allocator, Compiled, Outcome};
 pub use phases::{Unit, function};

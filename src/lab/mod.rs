@@ -3,6 +3,7 @@
 mod agreement;
 mod compare;
 mod optimal;
+mod explain;
 mod policies;
 mod progress;
 pub mod reentry;
@@ -10,5 +11,6 @@ pub mod reentry;
 pub use agreement::{Agreement, BlockAgreement, agreement};
 pub use compare::{Axis, Comparison, Contender, Contest, Distance, Figures, Ranking, Row, compare};
 pub use optimal::{LARGEST_SEARCHED, Optimum, SearchStop};
+pub use explain::{Account, Cause, Explanation, Finding, count, explain, spell};
 pub use policies::differences_from_llc;
 pub use progress::Progress;

@@ -28,18 +28,18 @@ bitflags::bitflags! {
     }
 }
 
-/// Each wide bit, with the narrower ones that it covers.
-const FAMILIES: [(Mask, Mask); 3] = [
-    (Mask::ALU, Mask::VALU.union(Mask::SALU).union(Mask::MFMA).union(Mask::TRANS)),
-    (Mask::VMEM, Mask::VMEM_READ.union(Mask::VMEM_WRITE)),
-    (Mask::DS, Mask::DS_READ.union(Mask::DS_WRITE)),
-];
-
 /// Other names for a mask: `none`, and those that the other families' users would reach for.
 const ALIASES: [(&str, Mask); 4] =
     [("none", Mask::empty()), ("wmma", Mask::MFMA), ("matrix", Mask::MFMA), ("exp", Mask::TRANS)];
 
 impl Mask {
+    /// Each wide bit, with the narrower ones that it covers.
+    pub const FAMILIES: [(Self, Self); 3] = [
+        (Self::ALU, Self::VALU.union(Self::SALU).union(Self::MFMA).union(Self::TRANS)),
+        (Self::VMEM, Self::VMEM_READ.union(Self::VMEM_WRITE)),
+        (Self::DS, Self::DS_READ.union(Self::DS_WRITE)),
+    ];
+
     /// Every bit that matches the instruction, which is not a bundle.
     pub fn of(instruction: &Instruction) -> Self {
         if instruction.is(Traits::META) {
@@ -93,7 +93,7 @@ impl Mask {
     /// What a `sched_barrier` with this mask holds in place.
     pub fn held(self) -> Self {
         let mut held = self.complement();
-        for (wide, narrow) in FAMILIES {
+        for (wide, narrow) in Self::FAMILIES {
             if self.contains(wide) {
                 held -= narrow;
             } else if self.intersects(narrow) {

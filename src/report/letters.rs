@@ -1,5 +1,6 @@
 //! An order of instructions as a line of class letters.
 
+use crate::pipeline::Mask;
 use crate::program::{BlockId, Directive, Function, InstId, Instruction};
 use crate::target::Class;
 
@@ -21,6 +22,9 @@ const CLASSES: [(Class, char, &str); 15] = [
     (Class::Other, 'o', "other"),
 ];
 const FENCE: (char, &str) = ('|', "sched_barrier");
+const ANY: (char, &str) = ('?', "empty slot");
+/// The longest stretch, in runs of one letter, whose repeats are looked for.
+const LONGEST_PERIOD: usize = 12;
 
 /// Absent for what neither runs nor holds others in place.
 pub fn letter(instruction: &Instruction) -> Option<char> {
@@ -47,9 +51,42 @@ pub fn abridge(letters: &str) -> String {
     letters.as_bytes().chunk_by(u8::eq).map(run).collect()
 }
 
+/// Abridges, and writes a stretch that repeats only once: `RMMMRMMMRMMM` is `3*(RM3)`.
+pub fn fold(letters: &str) -> String {
+    let runs: Vec<&[u8]> = letters.as_bytes().chunk_by(u8::eq).collect();
+    let spell = |runs: &[&[u8]]| abridge(&String::from_utf8_lossy(&runs.concat()));
+    let (mut rest, mut text) = (runs.as_slice(), String::new());
+    while !rest.is_empty() {
+        let times = |period: usize| rest.chunks(period).take_while(|&chunk| chunk == &rest[..period]).count();
+        let repeats = (2..=LONGEST_PERIOD.min(rest.len() / 2)).rev().map(|period| (period, times(period)));
+        let worthwhile = repeats.filter(|&(period, times)| period * (times - 1) > 6);
+        let (period, times) = worthwhile.max_by_key(|&(period, times)| period * times).unwrap_or((1, 1));
+        let stretch = spell(&rest[..period]);
+        text += &if times > 1 { format!(" {times}*({stretch}) ") } else { stretch };
+        rest = &rest[period * times..];
+    }
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The letter of the one class that a mask names.
+pub fn of_mask(mask: Mask) -> char {
+    let class = match mask {
+        Mask::MFMA => Class::Matrix,
+        Mask::DS_READ => Class::DsRead,
+        Mask::DS_WRITE => Class::DsWrite,
+        Mask::VMEM_READ => Class::VmemRead,
+        Mask::VMEM_WRITE => Class::VmemWrite,
+        Mask::TRANS => Class::Trans,
+        Mask::VALU => Class::Valu,
+        Mask::SALU => Class::Salu,
+        _ => return ANY.0,
+    };
+    CLASSES.iter().find(|found| found.0 == class).map_or(ANY.0, |found| found.1)
+}
+
 /// What each of the letters that occur stands for.
 pub fn legend(letters: &str) -> String {
-    let all = CLASSES.iter().map(|&(_, letter, name)| (letter, name)).chain([FENCE]);
+    let all = CLASSES.iter().map(|&(_, letter, name)| (letter, name)).chain([FENCE, ANY]);
     let used = all.filter(|&(letter, _)| letters.contains(letter));
     used.map(|(letter, name)| format!("{letter} {name}")).collect::<Vec<_>>().join(", ")
 }

@@ -3,6 +3,8 @@
 mod agreement;
 mod analyses;
 mod compare;
+mod explain;
+mod explain_text;
 mod graph;
 mod letters;
 mod reentry;
@@ -15,6 +17,7 @@ use serde::Serialize;
 
 pub use agreement::agreement;
 pub use analyses::AnalysisReport;
+pub use explain::ExplainReport;
 pub use graph::Graphs;
 pub use run::Report;
 pub use trace::trace;

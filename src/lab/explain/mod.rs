@@ -1,0 +1,115 @@
+//! Whether each directive was obeyed and, if not, the root cause.
+//!
+//! Each region with directives becomes a [`Scene`], and the causes are tried on it in the order of
+//! [`Cause`]. A cause takes the groups that it accounts for out of the request, so that what follows
+//! from it is not reported again.
+
+mod barriers;
+mod blockers;
+mod finding;
+mod moved;
+mod order;
+mod request;
+mod scene;
+mod strategies;
+mod supply;
+mod tags;
+#[cfg(test)]
+mod tests;
+mod twins;
+mod undone;
+
+use std::cmp::Reverse;
+
+pub use finding::{Cause, Finding, Mention};
+pub use scene::spell;
+
+use self::request::Request;
+use self::scene::{Scene, Subject};
+use self::tags::Tags;
+use crate::compile::{self, Compiled, Input, Options, Outcome};
+use crate::dag;
+use crate::diagnostic::Result;
+use crate::pipeline::Pipeline;
+use crate::program::{BlockId, InstId};
+use crate::reuse::{Phase, Policy, Use};
+
+pub struct Explanation {
+    /// The run that is explained. Its attempts have their graphs.
+    pub outcome: Outcome,
+    /// In the input's order.
+    pub regions: Vec<Account>,
+    /// Root causes only, the most costly first.
+    pub findings: Vec<Finding>,
+}
+
+/// A region with directives: what they ask for, and what each phase made of it.
+pub struct Account {
+    /// A position in [`Outcome::functions`].
+    pub function: usize,
+    /// In the function as it came in.
+    pub block: BlockId,
+    pub directives: Vec<InstId>,
+    /// As the first phase filled them, by sync id.
+    pub pipelines: Vec<Pipeline>,
+    /// The order that it came in.
+    pub written: Vec<InstId>,
+    /// The ids are those of [`Compiled::after`] that phase.
+    pub orders: Vec<(Phase, Vec<InstId>)>,
+    /// Those of its findings.
+    pub causes: Vec<Cause>,
+}
+
+pub fn explain(input: &Input, options: &Options) -> Result<Explanation> {
+    let run = || compile::run(input, &Options { graphs: true, ..options.clone() });
+    let (outcome, tags) = rayon::join(run, || Tags::of(input));
+    let outcome = outcome?;
+    let is_stale = outcome.store.events.iter().any(|event| matches!(event.kind, Use::Stale(_)));
+    let fresh =
+        is_stale.then(|| compile::run(input, &Options { reuse: Policy::Cached, ..options.clone() })).transpose()?;
+    let (mut regions, mut findings) = (Vec::new(), Vec::new());
+    for (position, compiled) in outcome.functions.iter().enumerate().filter(|(_, compiled)| has_directives(compiled)) {
+        let fresh = fresh.as_ref().and_then(|fresh| fresh.functions.get(position));
+        let subject = Subject::new(input, options, &outcome, compiled, fresh, tags.get(&compiled.input.name));
+        findings.extend(moved::past_barriers(&subject));
+        let all = compiled.input.blocks.keys().flat_map(|block| dag::regions(&input.target, &compiled.input, block));
+        for scene in all.filter_map(|region| Scene::new(&subject, region)) {
+            let found = judge(&scene);
+            regions.push(scene.account(position, &found));
+            findings.extend(found);
+        }
+    }
+    findings.sort_by_key(|finding| {
+        Reverse((finding.cause == Cause::UnknownStrategy, finding.loop_depth, finding.affected))
+    });
+    Ok(Explanation { outcome, regions, findings })
+}
+
+fn has_directives(compiled: &Compiled) -> bool {
+    compiled.input.instructions.values().any(|instruction| instruction.directive().is_some())
+}
+
+fn judge(scene: &Scene<'_>) -> Vec<Finding> {
+    let mut findings = strategies::misuse(scene);
+    let stale = strategies::stale(scene);
+    let is_stale = stale.is_some();
+    findings.extend(stale.into_iter().chain(strategies::precondition(scene)));
+    findings.extend(barriers::judge(scene));
+    for pipeline in scene.pipelines() {
+        let mut request = Request::new(pipeline);
+        findings.extend(supply::judge(scene, &mut request));
+        if is_stale && request.is_from_strategy() {
+            continue;
+        }
+        match request.met_by(scene, scene.obtained()) {
+            Some(seats) => findings.extend(undone::judge(scene, &request, &seats)),
+            None => findings.extend(order::judge(scene, &request)),
+        }
+    }
+    findings
+}
+
+/// `1 slot`, `2 slots`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
