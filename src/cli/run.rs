@@ -10,8 +10,8 @@ use super::output::{Output, complain, note};
 use crate::compile::{self, Input, Opening, Options};
 use crate::diagnostic::Result;
 use crate::lab;
-use crate::report::{self, Report};
-use crate::reuse::Policy;
+use crate::report::{self, Graphs, Report, html};
+use crate::reuse::{Phase, Policy};
 use crate::sched::phase_of;
 
 /// Take a kernel through every phase, and estimate its cycles
@@ -45,12 +45,24 @@ pub struct Run {
 enum Format {
     Text,
     Json,
+    /// One page with the phases, the timeline and the register pressure
+    Html,
+    /// The timeline, as a trace for Perfetto
+    Perfetto,
+    /// The hot loop's graph with its pipeline edges, for Graphviz
+    Dot,
 }
 
 impl Run {
     pub fn execute(self) -> Result<Status> {
         let output = Output::open(self.output.as_deref())?;
         let options = Options { waves: self.waves, trace: self.trace, ..self.scheduling.options(Policy::Cached)? };
+        let options = match self.format {
+            Format::Text | Format::Json => options,
+            Format::Html => html::recording(options),
+            Format::Perfetto => Options { timeline: true, ..options },
+            Format::Dot => Options { graphs: true, ..options },
+        };
         let input = Input::open(&self.input, &Opening::from(self.opening))?;
         let mut outcome = compile::run(&input, &options)?;
         outcome.warnings.extend(lab::differences_from_llc(&input, &options, &outcome)?);
@@ -60,10 +72,17 @@ impl Run {
                 note(&report::trace(&input, compiled.after(phase_of(attempt.stage)), attempt));
             }
         }
-        let report = Report::new(&input, &options, &outcome);
+        let report = || Report::new(&input, &options, &outcome);
         match self.format {
-            Format::Text => output.write(&report.text(self.full))?,
-            Format::Json => output.write_json(&report)?,
+            Format::Text => output.write(&report().text(self.full))?,
+            Format::Json => output.write_json(&report())?,
+            Format::Html => output.write(&html::run(&input, &options, &outcome)?)?,
+            Format::Perfetto => output.write_json(&report::perfetto(&input, &outcome.functions))?,
+            Format::Dot => {
+                let is_allocated = outcome.functions.iter().all(|compiled| compiled.input.allocated);
+                let phase = if is_allocated { Phase::PostRa } else { Phase::PreRa };
+                output.write(&Graphs::new(&input, &outcome.functions, phase).dot())?;
+            }
         }
         Ok(Status::Done)
     }

@@ -7,6 +7,7 @@ mod phases;
 #[cfg(test)]
 mod properties;
 mod replay;
+mod twins;
 
 use rayon::prelude::*;
 

@@ -2,15 +2,15 @@
 
 mod agreement;
 mod compare;
-mod optimal;
 mod explain;
+mod optimal;
 mod policies;
 mod progress;
 pub mod reentry;
 
 pub use agreement::{Agreement, BlockAgreement, agreement};
 pub use compare::{Axis, Comparison, Contender, Contest, Distance, Figures, Ranking, Row, compare};
-pub use optimal::{LARGEST_SEARCHED, Optimum, SearchStop};
 pub use explain::{Account, Cause, Explanation, Finding, count, explain, spell};
+pub use optimal::{LARGEST_SEARCHED, Optimum, SearchStop};
 pub use policies::differences_from_llc;
 pub use progress::Progress;

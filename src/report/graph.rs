@@ -9,7 +9,7 @@ use crate::dag::{Dag, Edge, NodeId, Reason};
 use crate::program::{Function, InstId, Register};
 use crate::reuse::Phase;
 use crate::sched::Attempt;
-use crate::target::Class;
+use crate::target::{Class, Target};
 use crate::yaml::VERSION;
 
 #[derive(Serialize, JsonSchema)]
@@ -111,10 +111,7 @@ impl Graph {
             to: edge.node.as_u32(),
             reason: edge.reason,
             latency: edge.latency,
-            register: edge.register.map(|register| match register {
-                Register::Virtual(id) => id.to_string(),
-                Register::Physical(register) => format!("${}", input.target.registers.name(register)),
-            }),
+            register: edge.register.map(|register| register_name(&input.target, register)),
         };
         let inner = |from: NodeId| {
             dag[from].successors.iter().filter(|edge| edge.node != dag.exit()).map(move |found| edge(from, found))
@@ -125,6 +122,13 @@ impl Graph {
             nodes: dag.instructions().map(node).collect(),
             edges: dag.ids().flat_map(inner).collect(),
         }
+    }
+}
+
+pub fn register_name(target: &Target, register: Register) -> String {
+    match register {
+        Register::Virtual(id) => id.to_string(),
+        Register::Physical(register) => format!("${}", target.registers.name(register)),
     }
 }
 

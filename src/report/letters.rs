@@ -84,9 +84,13 @@ pub fn of_mask(mask: Mask) -> char {
     CLASSES.iter().find(|found| found.0 == class).map_or(ANY.0, |found| found.1)
 }
 
+/// Every letter, and what it stands for.
+pub fn names() -> impl Iterator<Item = (char, &'static str)> {
+    CLASSES.iter().map(|&(_, letter, name)| (letter, name)).chain([FENCE, ANY])
+}
+
 /// What each of the letters that occur stands for.
 pub fn legend(letters: &str) -> String {
-    let all = CLASSES.iter().map(|&(_, letter, name)| (letter, name)).chain([FENCE, ANY]);
-    let used = all.filter(|&(letter, _)| letters.contains(letter));
+    let used = names().filter(|&(letter, _)| letters.contains(letter));
     used.map(|(letter, name)| format!("{letter} {name}")).collect::<Vec<_>>().join(", ")
 }

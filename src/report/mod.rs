@@ -6,11 +6,13 @@ mod compare;
 mod explain;
 mod explain_text;
 mod graph;
+pub mod html;
 mod letters;
 mod reentry;
 mod run;
 mod run_text;
 mod table;
+mod timeline;
 mod trace;
 
 use serde::Serialize;
@@ -20,6 +22,7 @@ pub use analyses::AnalysisReport;
 pub use explain::ExplainReport;
 pub use graph::Graphs;
 pub use run::Report;
+pub use timeline::perfetto;
 pub use trace::trace;
 
 /// A plain enum's name as JSON spells it.
