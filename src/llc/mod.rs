@@ -62,10 +62,14 @@ impl Scheduler {
 }
 
 impl Stop {
-    fn flag_and_place(self) -> (Option<String>, String) {
+    fn flag_and_place(self, target: Option<&Target>) -> (Option<String>, String) {
         match self {
             Self::Before(scheduler) => {
                 (Some(format!("-stop-before={}", scheduler.pass())), format!("before {}", scheduler.pass()))
+            }
+            // AMDGPU attaches more passes to its scheduler, and `-stop-after` would run them too.
+            Self::After(Scheduler::PreRa) if target.is_some_and(|target| target.family == Family::Amdgpu) => {
+                (Some("-stop-before=amdgpu-pre-ra-optimizations".to_owned()), "after machine-scheduler".to_owned())
             }
             Self::After(scheduler) => {
                 (Some(format!("-stop-after={}", scheduler.pass())), format!("after {}", scheduler.pass()))
@@ -116,7 +120,7 @@ impl Llc {
 
     /// MIR or assembly. Without a target, the IR's own triple and attributes decide.
     pub fn compile(&self, ir: Ir, target: Option<&Target>, stop: Stop) -> Result<Source> {
-        let (flag, place) = stop.flag_and_place();
+        let (flag, place) = stop.flag_and_place(target);
         let (name, output) = match ir {
             Ir::Text(source) => (source.name.clone(), self.run(&source.name, source.text.as_bytes(), target, flag)),
             Ir::Bitcode(path) => {
@@ -131,7 +135,7 @@ impl Llc {
 
     /// Goes on with a compile that was stopped before a scheduler.
     pub fn resume(&self, mir: &Source, target: &Target, from: Scheduler, stop: Stop) -> Result<Source> {
-        let (flag, place) = stop.flag_and_place();
+        let (flag, place) = stop.flag_and_place(Some(target));
         let flags = ["-x=mir".to_owned(), format!("-start-before={}", from.pass())].into_iter().chain(flag);
         let output = self.run(&mir.name, readable(&mir.text).as_bytes(), Some(target), flags)?;
         Ok(Source::new(format!("{} ({place})", mir.name), &output))

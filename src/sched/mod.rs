@@ -2,6 +2,7 @@
 
 mod area;
 mod attempt;
+mod census;
 mod clock;
 mod costs;
 mod frontier;

@@ -155,7 +155,7 @@ fn recurrence(
     for node in graph.ids() {
         for mention in mentions.of(node.index()) {
             let last_write = &mut last_writes[mention.register as usize];
-            if mention.read != 0 && last_write.is_none() && !(by_lanes && mention.useful != 0) {
+            if mention.read != 0 && last_write.is_none() && !(by_lanes && mention.written != 0) {
                 carried_reads.push((mention.register as usize, node));
             }
             if mention.written != 0 {

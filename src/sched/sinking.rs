@@ -1,13 +1,13 @@
 //! Moves cheap definitions to their one use in another region, to end spilling or to gain a wave.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
 use super::area::Area;
+use super::census::Census;
 use super::occupancy::Occupancy;
-use crate::alias;
 use crate::liveness::{Liveness, Pressure};
-use crate::program::{BlockId, Budget, Function, InstId, Operand, OperandFlags, Register, RegisterOperand, VirtualId};
-use crate::target::{FileKind, Lanes, PhysicalRegister, RegisterClass, Target, Traits};
+use crate::program::{BlockId, Budget, Function, InstId, Operand, OperandFlags, VirtualId};
+use crate::target::{FileKind, Lanes, RegisterClass, Target};
 
 /// The pressure that every region should come under.
 pub struct Goal {
@@ -72,24 +72,23 @@ impl Goal {
                 };
                 if user_block == area.region.block && area.region.span.contains(&position)
                     || definitions.iter().any(is_entangled)
-                    || !census.has_operands_at(instruction, liveness, user_block, position)
+                    || !census.has_operands_at(instruction, liveness, (user_block, position))
                 {
                     continue;
                 }
-                let (class, crossed) = (function.virtuals[register], &crossings[register]);
+                let class = function.virtuals[register];
                 let lanes = function[instruction].definitions().next().map_or(0, |result| result.lanes);
-                let mut is_useful = false;
-                for &(area, lanes) in [(home, lanes)].iter().chain(crossed) {
-                    is_useful |= self.save(target, area, class, lanes);
+                let mut is_useful = self.save(target, home, class, lanes);
+                let mut crossed = Vec::new();
+                for &(area, lanes) in &crossings[register] {
+                    // LLVM stops looking at the goal, and so does not schedule the further regions again.
+                    if !self.is_met() {
+                        is_useful |= self.save(target, area, class, lanes);
+                        crossed.push(area);
+                    }
                 }
                 if is_useful {
-                    definitions.push(Sunk {
-                        instruction,
-                        home,
-                        user,
-                        user_block,
-                        crossed: crossed.iter().map(|at| at.0).collect(),
-                    });
+                    definitions.push(Sunk { instruction, home, user, user_block, crossed });
                     if self.is_met() {
                         return Some(Plan { definitions, promised: self.promised });
                     }
@@ -174,86 +173,5 @@ fn insert(function: &mut Function, areas: &mut [Area], block: BlockId, position:
     operands.for_each(|operand| operand.flags.remove(OperandFlags::KILLED));
     for span in areas.iter_mut().filter(|area| area.region.block == block).map(|area| &mut area.region.span) {
         *span = span.start + usize::from(span.start > position)..span.end + usize::from(span.end >= position);
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    definitions: u32,
-    written: Lanes,
-    rewritten: Lanes,
-    users: u32,
-    last_user: Option<(BlockId, usize)>,
-}
-
-/// Who writes and who reads each register of a function.
-struct Census<'a> {
-    target: &'a Target,
-    function: &'a Function,
-    tallies: Vec<Tally>,
-    written: Vec<PhysicalRegister>,
-}
-
-impl<'a> Census<'a> {
-    fn new(target: &'a Target, function: &'a Function) -> Self {
-        let (mut tallies, mut written) = (vec![Tally::default(); function.virtuals.len()], Vec::new());
-        for block in function.blocks.keys() {
-            for (position, (id, _)) in function.code(block).enumerate().filter(|(_, (_, found))| !found.is_debug()) {
-                for operand in function.unbundled(&id).iter().flat_map(|&member| function[member].registers()) {
-                    match (operand.register, operand.is_definition()) {
-                        (Register::Physical(register), true) if !written.contains(&register) => written.push(register),
-                        (Register::Physical(_), _) => {}
-                        (Register::Virtual(register), true) => {
-                            let tally = &mut tallies[register.index()];
-                            tally.definitions += 1;
-                            tally.rewritten |= tally.written & operand.lanes;
-                            tally.written |= operand.lanes;
-                        }
-                        (Register::Virtual(register), false) => {
-                            let tally = &mut tallies[register.index()];
-                            tally.users +=
-                                u32::from(tally.last_user.replace((block, position)) != Some((block, position)));
-                        }
-                    }
-                }
-            }
-        }
-        Self { target, function, tallies, written }
-    }
-
-    /// If an instruction could as well run elsewhere: its result, and where that is read.
-    fn sole_use(&self, id: InstId) -> Option<(VirtualId, BlockId, usize)> {
-        let instruction = &self.function[id];
-        let is_pure = instruction.is(Traits::REMATERIALIZABLE)
-            && !instruction.is(Traits::STORE | Traits::SIDE_EFFECTS | Traits::FP_EXCEPTION)
-            && (!instruction.is(Traits::LOAD) || alias::is_invariant_load(self.function, id))
-            && instruction.definitions().count() == 1;
-        let register = instruction.operands.first().and_then(Operand::register).filter(|_| is_pure)?.as_virtual()?;
-        let Tally { definitions: 1, users: 1, last_user: Some((block, position)), .. } = self.tallies[register.index()]
-        else {
-            return None;
-        };
-        let scheduling = &self.target.compiler.scheduling;
-        let is_the_same_anywhere = |operand: &RegisterOperand| {
-            let Some(read) = operand.as_physical() else { return true };
-            let is_lane_mask =
-                || scheduling.boundary_registers.iter().any(|name| self.target.registers.physical(name) == Some(read));
-            self.target.registers.is_reserved(read) && !self.written.iter().any(|written| written.overlaps(read))
-                || instruction.is(Traits::VALU)
-                    && is_lane_mask()
-                    && !scheduling.lane_dependent.matches(&instruction.opcode.name)
-        };
-        instruction.reads().all(is_the_same_anywhere).then_some((register, block, position))
-    }
-
-    /// Whether all that an instruction reads is still live, and unchanged, above a position.
-    fn has_operands_at(&self, id: InstId, liveness: &Liveness, block: BlockId, position: usize) -> bool {
-        let reads = || self.function[id].reads().filter_map(|operand| Some((operand.as_virtual()?, operand.lanes)));
-        reads().all(|(register, lanes)| self.tallies[register.index()].rewritten & lanes == 0)
-            && (reads().next().is_none() || {
-                let live = liveness.at(self.function, block, &[position]).concat();
-                reads()
-                    .all(|(register, lanes)| live.iter().any(|&(found, live)| found == register && lanes & !live == 0))
-            })
     }
 }
