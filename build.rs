@@ -64,11 +64,12 @@ fn embed(folder: &str, more: impl Fn(&Files) -> Result<String>) -> Result<()> {
 fn merged_targets(files: &Files) -> Result<String> {
     let mut targets = Vec::new();
     for name in files.keys().filter(|name| !name.contains('/')) {
-        let mut merged = Map::new().into();
+        let mut merged: Value = Map::new().into();
         add(files, name, &mut BTreeSet::new(), &mut merged)?;
-        targets.push((name, merged.to_string()));
+        let deferred = ["hardware", "hazards", "lowering"].map(|key| merged[key].take().to_string());
+        targets.push((name, merged.to_string(), deferred));
     }
-    Ok(format!("static MERGED: &[(&str, &str)] = &{targets:?};\n"))
+    Ok(format!("static MERGED: &[(&str, &str, [&str; 3])] = &{targets:?};\n"))
 }
 
 fn main() -> Result<()> {

@@ -13,13 +13,18 @@ const MAX_MEBIBYTES: u64 = 256;
 #[derive(Clone, Debug)]
 pub struct Source {
     pub name: String,
-    pub text: Arc<str>,
+    pub text: Arc<String>,
 }
 
 impl Source {
     /// Drops a byte-order mark.
     pub fn new(name: impl Into<String>, text: &str) -> Self {
-        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').into() }
+        Self::owning(name.into(), text.to_owned())
+    }
+
+    fn owning(name: String, mut text: String) -> Self {
+        text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+        Self { name, text: text.into() }
     }
 
     /// Reads a UTF-8 file, or standard input for `-`.
@@ -29,13 +34,13 @@ impl Source {
         let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
         let bytes = if is_stdin { read_bounded(io::stdin().lock(), 0) } else { read_file(path) };
         let bytes = bytes.map_err(|error| Diagnostic::new(format!("cannot read `{name}`: {error}")))?;
-        match std::str::from_utf8(&bytes) {
-            Ok(text) => Ok(Self::new(name, text)),
-            Err(_) if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") => {
+        match String::from_utf8(bytes) {
+            Ok(text) => Ok(Self::owning(name, text)),
+            Err(error) if matches!(error.as_bytes(), [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
                 Err(Diagnostic::new(format!("`{name}` is UTF-16 text")).help("save it as UTF-8"))
             }
             Err(error) => {
-                let line = 1 + memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count();
+                let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
                 Err(Diagnostic::new(format!("`{name}` is not UTF-8 text: line {line} has an invalid byte")))
             }
         }

@@ -13,6 +13,13 @@ impl Liveness {
     /// What is live just above each of these ascending positions in a block's order.
     pub fn at(&self, function: &Function, block: BlockId, positions: &[usize]) -> Vec<Live> {
         let order = &function.blocks[block].order;
+        let is_virtual = |id: InstId| function[id].registers().any(|operand| operand.as_virtual().is_some());
+        let last = order.iter().rposition(|id| members(function, std::slice::from_ref(id)).any(is_virtual));
+        let is_at_a_border = |&position: &usize| position == 0 || Some(position) > last;
+        if positions.iter().all(is_at_a_border) {
+            let live = |&position: &usize| if position == 0 { self.live_in(block) } else { self.live_out(block) };
+            return positions.iter().map(live).map(<[_]>::to_vec).collect();
+        }
         let mut snapshots: Vec<Live> = vec![Vec::new(); positions.len()];
         let mut needed = LiveSet::new(function, self.live_out(block));
         let mut listed = vec![false; function.virtuals.len()];

@@ -1,5 +1,7 @@
 //! Choosing the classes and timings that depend on an instruction's operands.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::{AccessFlags, Function, Instruction, Operand, OperandFlags, Register, RegisterOperand};
@@ -13,10 +15,12 @@ impl Function {
         for id in self.instructions.keys() {
             let instruction = &self[id];
             let name = &instruction.opcode.name;
-            if !variants.contains_key(name) {
-                variants.insert(name.clone(), opcodes.variants(name));
+            // The entry holds on to the opcode, so that no other can come to have its address.
+            let entry = variants.entry(Arc::as_ptr(&instruction.opcode));
+            let (_, forms) = entry.or_insert_with(|| (instruction.opcode.clone(), opcodes.variants(name)));
+            if forms.is_empty() {
+                continue;
             }
-            let Some(forms) = variants.get(name).filter(|forms| !forms.is_empty()) else { continue };
             let form = forms.iter().find(|(condition, _)| self.meets(instruction, condition, &target.registers));
             let form = form.map_or_else(|| opcodes.get(name), |(_, opcode)| opcode.clone());
             let instruction = &mut self[id];

@@ -24,6 +24,7 @@ pub struct Clock<'a> {
     pub is_resource_limited: bool,
     /// How much latency still lies ahead of the nodes taken so far.
     pub outstanding: u32,
+    has_reserved: bool,
     /// The longest path from this end to a node taken so far.
     reached: u32,
     issue_work: u64,
@@ -49,6 +50,7 @@ impl<'a> Clock<'a> {
             critical_unit: None,
             is_resource_limited: false,
             outstanding: 0,
+            has_reserved: false,
             reached: 0,
             issue_work: 0,
             unit_work: vec![0; costs.model.units.len()],
@@ -61,9 +63,9 @@ impl<'a> Clock<'a> {
         self.reached.max(self.cycle)
     }
 
-    /// Whether only a reserved unit can block anything now.
-    pub fn is_quiet(&self) -> bool {
-        self.issued == 0 && self.recognizer.is_none()
+    /// Whether anything that was free at the last asking may be blocked now.
+    pub fn has_tightened(&mut self) -> bool {
+        std::mem::take(&mut self.has_reserved) || self.issued > 0 || self.recognizer.is_some()
     }
 
     pub fn blocks(&self, cost: &Cost<'_>) -> bool {
@@ -109,6 +111,7 @@ impl<'a> Clock<'a> {
         let waits = self.costs.model.buffer == 1 || self.costs.model.buffer > 1 && cost.in_order;
         let mut start = if waits { ready.max(self.cycle) } else { self.cycle };
         if cost.reserves {
+            self.has_reserved = true;
             start = cost.units.iter().map(|&(unit, cycles)| self.free_at(unit, cycles).0).fold(start, u32::max);
             for &(unit, cycles) in cost.units {
                 let (_, instance) = self.free_at(unit, cycles);

@@ -26,6 +26,7 @@ pub struct Frontier<'a> {
     pub pending: Vec<NodeId>,
     /// The cluster of the node that was taken last.
     pub cluster: Option<u32>,
+    pub has_weak_edges: bool,
     costs: &'a Costs<'a>,
     progress: Vec<Progress>,
     limit: usize,
@@ -38,10 +39,11 @@ impl<'a> Frontier<'a> {
             let weak = edges.iter().filter(|edge| edge.reason.is_weak()).count() as u32;
             Progress { strong: edges.len() as u32 - weak, weak, ready: 0 }
         };
-        let progress = dag.ids().chain([dag.exit()]).map(count).collect();
+        let progress: Vec<Progress> = dag.ids().chain([dag.exit()]).map(count).collect();
+        let has_weak_edges = progress.iter().any(|progress| progress.weak > 0);
         let limit = costs.model.scheduling.ready_limit.max(1);
         let (available, pending) = (Vec::new(), Vec::new());
-        Self { end, clock, available, pending, cluster: None, costs, progress, limit }
+        Self { end, clock, available, pending, cluster: None, has_weak_edges, costs, progress, limit }
     }
 
     /// Queues the nodes that wait for nothing.
@@ -104,11 +106,9 @@ impl<'a> Frontier<'a> {
         if self.clock.has_moved {
             self.retry_pending();
         }
-        let is_quiet = self.clock.is_quiet();
-        let mut position = 0;
+        let mut position = if self.clock.has_tightened() { 0 } else { self.available.len() };
         while let Some(&node) = self.available.get(position) {
-            let cost = &self.costs[node];
-            if (cost.reserves || !is_quiet) && self.clock.blocks(cost) {
+            if self.clock.blocks(&self.costs[node]) {
                 self.pending.push(self.available.swap_remove(position));
             } else {
                 position += 1;

@@ -32,6 +32,8 @@ pub struct Stages<'a> {
     weights: Weights<'a>,
     occupancy: Option<Occupancy>,
     areas: Vec<Area>,
+    /// Whether the areas know what is live around them, which no new order changes.
+    is_surrounded: bool,
     record: PreRa,
 }
 
@@ -48,7 +50,7 @@ impl<'a> Stages<'a> {
         let is_on = target.compiler.scheduling.pre_ra.picker != Picker::Off;
         let areas = regions_in_visiting_order(target, function).into_iter().filter(|_| is_on).map(Area::new).collect();
         let (occupancy, context) = (Occupancy::new(target, function, &weights), Context { target, settings, store });
-        let mut stages = Self { context, function, liveness, weights, occupancy, areas, record: PreRa::default() };
+        let mut stages = Self { context, function, liveness, weights, occupancy, areas, is_surrounded: false, record: PreRa::default() };
         stages.surround(Stage::Initial);
         (0..stages.areas.len()).for_each(|area| stages.attempt(Stage::Initial, area));
         stages
@@ -119,6 +121,7 @@ impl<'a> Stages<'a> {
         let sunk: Vec<Sunk> = plan.definitions;
         sunk.iter().for_each(|definition| definition.sink(self.function, &mut self.areas));
         self.liveness.invalidate();
+        self.is_surrounded = false;
         self.surround(Stage::Rematerialize);
         let mut affected: Vec<usize> = sunk.iter().flat_map(Sunk::areas).collect();
         affected.sort_unstable();
@@ -138,6 +141,7 @@ impl<'a> Stages<'a> {
         if plan.promised.is_some_and(|promised| self.occupancy.iter().all(|now| reached.max(now.required) < promised)) {
             sunk.iter().for_each(|definition| definition.lift(self.function, &mut self.areas));
             self.liveness.invalidate();
+            self.is_surrounded = false;
         }
         self.record.sunk.extend(sunk.iter().map(|definition| definition.instruction));
         Some(())
@@ -145,7 +149,9 @@ impl<'a> Stages<'a> {
 
     fn surround(&mut self, stage: Stage) {
         let liveness = obtain_liveness(self.context.store, self.liveness, self.function, phase_of(stage));
-        Area::surround(&mut self.areas, self.function, liveness);
+        if !std::mem::replace(&mut self.is_surrounded, true) {
+            Area::surround(&mut self.areas, self.function, liveness);
+        }
     }
 
     fn attempt(&mut self, stage: Stage, area: usize) {

@@ -75,7 +75,7 @@ impl Judge<'_> {
             (Rule::Cluster, _) if frontier.cluster.is_some() => {
                 keep_least(field, |node| costs[node].cluster != frontier.cluster);
             }
-            (Rule::WeakEdges, _) => keep_least(field, |node| frontier.progress(node).weak),
+            (Rule::WeakEdges, _) if frontier.has_weak_edges => keep_least(field, |node| frontier.progress(node).weak),
             (Rule::CriticalUnit, _) => {
                 if let Some(unit) = self.aim.spare {
                     keep_least(field, |node| costs[node].cycles_on(unit));

@@ -147,7 +147,7 @@ fn set(mut value: &mut Value, key: &str, text: &str) -> Result<()> {
 impl Target {
     /// The names of the built-in targets.
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
-        MERGED.iter().map(|&(name, _)| name)
+        MERGED.iter().map(|&(name, ..)| name)
     }
 
     /// Loads a built-in target or a file. Each override is a dotted key and a YAML value.
@@ -160,8 +160,8 @@ impl Target {
 
     /// A built-in target as the build script merged it, which spares every run the parsing of YAML.
     pub(super) fn prebuilt(reference: &str) -> Option<Self> {
-        let (_, json) = MERGED.iter().find(|(name, _)| name.eq_ignore_ascii_case(processor(reference)))?;
-        Self::new(serde_json::from_str(json).ok()?).ok()
+        let &(_, core, parts) = MERGED.iter().find(|(name, ..)| name.eq_ignore_ascii_case(processor(reference)))?;
+        Self::from_parts(core, parts)
     }
 
     /// Also gives the one file that says all that the target's files say together.

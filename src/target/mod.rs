@@ -5,6 +5,7 @@
 mod allocation;
 mod analyses;
 mod compiler;
+mod deferred;
 mod hardware;
 mod hazards;
 mod load;
@@ -27,6 +28,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::deferred::Deferred;
 use crate::yaml::Fault;
 
 pub use allocation::*;
@@ -65,9 +67,9 @@ pub struct Target {
     pub occupancy: OccupancyModel,
     pub allocation: AllocationModel,
     pub compiler: CompilerModel,
-    pub hardware: HardwareModel,
-    pub hazards: Hazards,
-    pub lowering: Lowering,
+    pub hardware: Deferred<HardwareModel>,
+    pub hazards: Deferred<Hazards>,
+    pub lowering: Deferred<Lowering>,
     pub analyses: Analyses,
     rules: Arc<rules::Rules>,
 }
@@ -75,7 +77,8 @@ pub struct Target {
 /// A target file, once those that it `extends` are merged in.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct TargetFile {
+#[schemars(rename = "TargetFile")]
+struct TargetFile<Hardware = HardwareModel, Waits = Hazards, Patterns = lowering::LoweringSection> {
     /// The format's version: 1.
     #[serde(rename = "version")]
     _version: u64,
@@ -99,10 +102,10 @@ struct TargetFile {
     #[serde(default)]
     variants: Vec<rules::Variant>,
     scheduling: Scheduling,
-    hardware: HardwareModel,
-    hazards: Hazards,
+    hardware: Hardware,
+    hazards: Waits,
     analyses: Analyses,
-    lowering: lowering::LoweringSection,
+    lowering: Patterns,
 }
 
 impl Target {
@@ -117,13 +120,38 @@ impl Target {
     }
 
     fn new(file: TargetFile) -> Result<Self, Fault> {
-        let TargetFile { name, description, triple, family, occupancy, hardware, hazards, lowering, .. } = file;
+        Self::assemble(file, |hardware, hazards, lowering, registers| {
+            hardware.validate()?;
+            hazards.validate(registers)?;
+            Ok((Deferred::ready(hardware), Deferred::ready(hazards), Deferred::ready(Lowering::new(lowering, registers)?)))
+        })
+    }
+
+    /// Takes a built-in target's JSON, with the three parts that the build script has set aside.
+    fn from_parts(core: &str, [hardware, hazards, lowering]: [&'static str; 3]) -> Option<Self> {
+        const TESTED: &str = "a test reads every part of every built-in target";
+        let file: TargetFile<(), (), ()> = serde_json::from_str(core).ok()?;
+        let defer = |(), (), (), registers: &Registers| {
+            let registers = registers.clone();
+            let lowering = move || Lowering::new(serde_json::from_str(lowering).ok()?, &registers).ok();
+            Ok((
+                Deferred::new(|| serde_json::from_str(hardware).expect(TESTED)),
+                Deferred::new(|| serde_json::from_str(hazards).expect(TESTED)),
+                Deferred::new(|| lowering().expect(TESTED)),
+            ))
+        };
+        Self::assemble(file, defer).ok()
+    }
+
+    fn assemble<A, B, C>(
+        file: TargetFile<A, B, C>,
+        parts: impl FnOnce(A, B, C, &Registers) -> Result<(Deferred<HardwareModel>, Deferred<Hazards>, Deferred<Lowering>), Fault>,
+    ) -> Result<Self, Fault> {
+        let TargetFile { name, description, triple, family, occupancy, .. } = file;
         occupancy.validate()?;
-        hardware.validate()?;
         let registers = Registers::new(file.registers)?;
-        hazards.validate(&registers)?;
         file.allocation.validate(&registers)?;
-        let lowering = Lowering::new(lowering, &registers)?;
+        let (hardware, hazards, lowering) = parts(file.hardware, file.hazards, file.lowering, &registers)?;
         let compiler = file.compiler.model(file.scheduling)?;
         let TargetFile { opcodes, inline_asm, variants, .. } = file;
         let rules = Arc::new(rules::Rules { opcodes, inline_asm, variants, compiler: file.compiler });

@@ -51,6 +51,9 @@ impl Opcodes {
 
     /// The forms that an opcode takes under each condition on its operands; the first that holds decides.
     pub fn variants(&mut self, name: &str) -> Vec<(Condition, Arc<Opcode>)> {
+        if !self.rules.variants.iter().any(|variant| variant.pattern.matches(name)) {
+            return Vec::new();
+        }
         let plain = self.get(name);
         self.rules.variants(&plain).map(|(condition, form)| (condition.clone(), Arc::new(form))).collect()
     }

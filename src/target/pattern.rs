@@ -75,8 +75,31 @@ impl Pattern {
     }
 }
 
-/// Most globs are told apart by their first letters, which is far cheaper than matching.
+/// Most globs are told apart by their first letters, or by those of their first choices, which is far cheaper than matching.
 fn may_match(glob: &str, name: &str) -> bool {
-    let difference = glob.bytes().zip(name.bytes()).find(|(wanted, found)| wanted != found);
-    difference.is_none_or(|(wanted, _)| !wanted.is_ascii_alphanumeric() && wanted != b'_')
+    let (glob, name) = (glob.as_bytes(), name.as_bytes());
+    let Some(shared) = plain_start(glob, name) else { return false };
+    let [b'{', choices @ ..] = &glob[shared..] else { return true };
+    let (mut depth, mut starts_choice) = (0, true);
+    for (position, &byte) in choices.iter().enumerate() {
+        if starts_choice && plain_start(&choices[position..], &name[shared..]).is_some() {
+            return true;
+        }
+        starts_choice = byte == b',' && depth == 0;
+        match byte {
+            b'{' => depth += 1,
+            b'}' if depth == 0 => return false,
+            b'}' => depth -= 1,
+            b'[' | b'\\' => return true,
+            _ => {}
+        }
+    }
+    true
+}
+
+/// How many plain letters a glob starts with, if the name starts with them too.
+fn plain_start(glob: &[u8], name: &[u8]) -> Option<usize> {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let shared = glob.iter().zip(name).take_while(|&(wanted, found)| wanted == found && is_plain(wanted)).count();
+    (!glob.get(shared).is_some_and(is_plain)).then_some(shared)
 }

@@ -40,7 +40,7 @@ pub(super) struct Rule {
 #[serde(deny_unknown_fields)]
 pub(super) struct Variant {
     #[serde(rename = "match")]
-    pattern: Pattern,
+    pub pattern: Pattern,
     when: Condition,
     class: Option<Class>,
     /// Traits that it then lacks.
