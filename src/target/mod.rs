@@ -135,9 +135,9 @@ impl Target {
             let registers = registers.clone();
             let lowering = move || Lowering::new(serde_json::from_str(lowering).ok()?, &registers).ok();
             Ok((
-                Deferred::new(|| serde_json::from_str(hardware).expect(TESTED)),
-                Deferred::new(|| serde_json::from_str(hazards).expect(TESTED)),
-                Deferred::new(|| lowering().expect(TESTED)),
+                Deferred::new(move || serde_json::from_str(hardware).expect(TESTED)),
+                Deferred::new(move || serde_json::from_str(hazards).expect(TESTED)),
+                Deferred::new(move || lowering().expect(TESTED)),
             ))
         };
         Self::assemble(file, defer).ok()

@@ -1,5 +1,8 @@
 //! Tests of the `schedlab` command, as a user runs it.
 
 mod analyses;
+mod prediction;
+mod run;
+mod support;
 mod targets;
 mod workloads;
