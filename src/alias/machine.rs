@@ -108,6 +108,13 @@ pub fn are_plainly_disjoint(target: &Target, function: &Function, earlier: InstI
         return false;
     }
     let by_offsets = || {
+        // Most pairs differ in this base, which is cheaper to see than their whole addresses.
+        let bases = first.operand(Role::Address).zip(second.operand(Role::Address));
+        if bases.is_some_and(|(a, b)| a.register().is_some() && b.register().is_some() && !are_identical(a, b))
+            && !first.is(Traits::SMEM)
+        {
+            return None;
+        }
         let (sizes, a, b) =
             (only(first).zip(only(second))?, address(target, function, earlier)?, address(target, function, later)?);
         let same_bases =

@@ -40,7 +40,8 @@ impl Source {
                 Err(Diagnostic::new(format!("`{name}` is UTF-16 text")).help("save it as UTF-8"))
             }
             Err(error) => {
-                let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
+                let line =
+                    1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
                 Err(Diagnostic::new(format!("`{name}` is not UTF-8 text: line {line} has an invalid byte")))
             }
         }

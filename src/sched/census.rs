@@ -35,7 +35,9 @@ impl<'a> Census<'a> {
                     match (operand.register, operand.is_definition()) {
                         (Register::Physical(register), true) if !written.contains(&register) => written.push(register),
                         (Register::Physical(_), _) => {}
-                        (Register::Virtual(register), true) => tallies[register.index()].definitions.push((block, position)),
+                        (Register::Virtual(register), true) => {
+                            tallies[register.index()].definitions.push((block, position))
+                        }
                         (Register::Virtual(register), false) => {
                             let tally = &mut tallies[register.index()];
                             tally.users +=
@@ -74,11 +76,16 @@ impl<'a> Census<'a> {
     /// Whether all that an instruction reads is still live, and unchanged in every lane, above its one use.
     pub fn has_operands_at(&self, id: InstId, liveness: &Liveness, user: Place) -> bool {
         let result = self.function[id].definitions().find_map(RegisterOperand::as_virtual);
-        let Some(&home) = result.and_then(|result| self.tallies[result.index()].definitions.first()) else { return false };
+        let Some(&home) = result.and_then(|result| self.tallies[result.index()].definitions.first()) else {
+            return false;
+        };
         let enters_loop = self.loops.depth(user.0) > self.loops.depth(home.0);
-        let is_between = |&place: &Place| place > home && (place < user || enters_loop && self.loops.depth(place.0) > self.loops.depth(home.0));
+        let is_between = |&place: &Place| {
+            place > home && (place < user || enters_loop && self.loops.depth(place.0) > self.loops.depth(home.0))
+        };
         let reads = || self.function[id].reads().filter_map(|operand| Some((operand.as_virtual()?, operand.lanes)));
-        if reads().any(|(register, _)| user < home || self.tallies[register.index()].definitions.iter().any(is_between)) {
+        if reads().any(|(register, _)| user < home || self.tallies[register.index()].definitions.iter().any(is_between))
+        {
             return false;
         }
         let live = reads().next().map(|_| liveness.at(self.function, user.0, &[user.1]).concat()).unwrap_or_default();

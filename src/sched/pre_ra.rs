@@ -50,7 +50,16 @@ impl<'a> Stages<'a> {
         let is_on = target.compiler.scheduling.pre_ra.picker != Picker::Off;
         let areas = regions_in_visiting_order(target, function).into_iter().filter(|_| is_on).map(Area::new).collect();
         let (occupancy, context) = (Occupancy::new(target, function, &weights), Context { target, settings, store });
-        let mut stages = Self { context, function, liveness, weights, occupancy, areas, is_surrounded: false, record: PreRa::default() };
+        let mut stages = Self {
+            context,
+            function,
+            liveness,
+            weights,
+            occupancy,
+            areas,
+            is_surrounded: false,
+            record: PreRa::default(),
+        };
         stages.surround(Stage::Initial);
         (0..stages.areas.len()).for_each(|area| stages.attempt(Stage::Initial, area));
         stages

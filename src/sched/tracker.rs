@@ -4,7 +4,10 @@
 //! the region mentions it; a class that may live in two files counts in neither; and from the top,
 //! an instruction that overwrites its own input seems to free it.
 
+use std::iter::successors;
+
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::End;
 use super::weights::{Counts, Weights};
@@ -115,10 +118,48 @@ impl<'a> Tracker<'a> {
     }
 
     pub fn take(&mut self, end: End, node: NodeId) {
-        self.mentions.span(node.index()).for_each(|at| self.unchain(at));
+        let span = self.mentions.span(node.index());
+        let lanes = |tracker: &Self, at: usize| {
+            let state = &tracker.states[tracker.mentions.all[at].register as usize];
+            (state.believed, state.below)
+        };
+        let before: SmallVec<[_; 8]> = span.clone().map(|at| lanes(self, at)).collect();
+        span.clone().for_each(|at| self.unchain(at));
         match end {
             End::Top => self.advance(node.index()),
             End::Bottom => self.recede(node.index()),
+        }
+        for (at, before) in span.zip(before) {
+            if lanes(self, at) != before || !self.has_stand_ins(at) {
+                self.forget_changes(self.mentions.all[at].register);
+            }
+        }
+    }
+
+    /// Whether two neighbours of a read that was just taken read as much, so that no other mention
+    /// can tell that it is gone. This keeps a register with many readers from costing their square.
+    fn has_stand_ins(&self, at: usize) -> bool {
+        let taken = &self.mentions.all[at];
+        let covers = |&other: &u32| {
+            self.mentions
+                .all
+                .get(other as usize)
+                .is_some_and(|other| other.written == 0 && taken.read & !other.read == 0)
+        };
+        let run = |step: fn(&Link) -> u32| {
+            successors(Some(step(&self.links[at])), move |&other| self.links.get(other as usize).map(step))
+                .take(2)
+                .take_while(covers)
+        };
+        taken.written == 0 && run(|link| link.previous).count() + run(|link| link.next).count() >= 2
+    }
+
+    fn forget_changes(&mut self, register: u32) {
+        let state = &self.states[register as usize];
+        let mut other = if state.weight == Counts::default() { NONE } else { state.first };
+        while let Some(link) = self.links.get(other as usize) {
+            self.changes[link.node as usize] = [None; 2];
+            other = link.next;
         }
     }
 
@@ -193,11 +234,6 @@ impl<'a> Tracker<'a> {
         }
         if let Some(link) = self.links.get_mut(next as usize) {
             link.previous = previous;
-        }
-        let mut other = if state.weight == Counts::default() { NONE } else { state.first };
-        while let Some(link) = self.links.get(other as usize) {
-            self.changes[link.node as usize] = [None; 2];
-            other = link.next;
         }
     }
 

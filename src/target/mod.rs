@@ -123,7 +123,11 @@ impl Target {
         Self::assemble(file, |hardware, hazards, lowering, registers| {
             hardware.validate()?;
             hazards.validate(registers)?;
-            Ok((Deferred::ready(hardware), Deferred::ready(hazards), Deferred::ready(Lowering::new(lowering, registers)?)))
+            Ok((
+                Deferred::ready(hardware),
+                Deferred::ready(hazards),
+                Deferred::ready(Lowering::new(lowering, registers)?),
+            ))
         })
     }
 
@@ -145,7 +149,12 @@ impl Target {
 
     fn assemble<A, B, C>(
         file: TargetFile<A, B, C>,
-        parts: impl FnOnce(A, B, C, &Registers) -> Result<(Deferred<HardwareModel>, Deferred<Hazards>, Deferred<Lowering>), Fault>,
+        parts: impl FnOnce(
+            A,
+            B,
+            C,
+            &Registers,
+        ) -> Result<(Deferred<HardwareModel>, Deferred<Hazards>, Deferred<Lowering>), Fault>,
     ) -> Result<Self, Fault> {
         let TargetFile { name, description, triple, family, occupancy, .. } = file;
         occupancy.validate()?;

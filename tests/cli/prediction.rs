@@ -27,8 +27,10 @@ fn instructions(mir: &str) -> Vec<String> {
 fn each_rule_gives_the_recorded_order_and_is_needed_for_it() {
     for (path, text) in cases() {
         let given = instructions(&text);
-        let recorded: Vec<_> = header(&text, "order").split(' ').map(|at| given[at.parse::<usize>().unwrap()].clone()).collect();
-        let command = ["schedule", &path, "--target", header(&text, "target"), "--phase", header(&text, "phase"), "--verify"];
+        let recorded: Vec<_> =
+            header(&text, "order").split(' ').map(|at| given[at.parse::<usize>().unwrap()].clone()).collect();
+        let command =
+            ["schedule", &path, "--target", header(&text, "target"), "--phase", header(&text, "phase"), "--verify"];
         assert_eq!(instructions(&schedlab_with(&command, "").success()), recorded, "{path}");
         let spoiled = [&command[..], &["--set", header(&text, "differs with")]].concat();
         assert_ne!(instructions(&schedlab_with(&spoiled, "").success()), recorded, "{path}");
@@ -56,7 +58,10 @@ fn a_wrong_prediction_is_reported_with_both_instructions() {
     if has_llvm() {
         let ran = schedlab("check-llc samples/gemm_loop.mir --check --set scheduling.pre_ra.mutations=[]");
         assert_eq!(ran.code, 1, "{ran:?}");
-        assert!(ran.output.contains("differs  gemm_loop pre-RA bb.1") && ran.output.contains("\n    predicted  "), "{ran:?}");
+        assert!(
+            ran.output.contains("differs  gemm_loop pre-RA bb.1") && ran.output.contains("\n    predicted  "),
+            "{ran:?}"
+        );
     }
 }
 
@@ -67,7 +72,10 @@ fn llc_verifies_what_is_written() {
         assert_ne!(written, fs::read_to_string(format!("{}/samples/{input}", env!("CARGO_MANIFEST_DIR"))).unwrap());
         if has_llvm() {
             let mut llc = assert_cmd::Command::new("llc-22");
-            llc.args(["-x=mir", "-mcpu=gfx942", "-run-pass=none", "-verify-machineinstrs"]).write_stdin(written).assert().success();
+            llc.args(["-x=mir", "-mcpu=gfx942", "-run-pass=none", "-verify-machineinstrs"])
+                .write_stdin(written)
+                .assert()
+                .success();
         }
     }
 }

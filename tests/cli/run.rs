@@ -48,7 +48,8 @@ fn ir_takes_llcs_allocation_unless_its_directives_are_replaced() {
 #[test]
 fn a_pipeline_replaces_the_inputs_own() {
     let groups = |flags: &[&str]| {
-        let report = schedlab_with(&[&["run", "samples/gemm_loop.mir", "--format", "json"], flags].concat(), "").success();
+        let report =
+            schedlab_with(&[&["run", "samples/gemm_loop.mir", "--format", "json"], flags].concat(), "").success();
         serde_json::from_str::<Value>(&report).unwrap()["functions"][0]["phases"][0]["groups"].clone()
     };
     assert_eq!(groups(&["--strategy", "none"]), Value::Null);
@@ -87,7 +88,9 @@ fn a_failed_run_leaves_the_old_file_and_no_other() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out.mir");
     fs::write(&path, "precious").unwrap();
-    let schedule = |phase| schedlab_with(&["schedule", "samples/gemm_loop.mir", "--phase", phase, "-o", path.to_str().unwrap()], "");
+    let schedule = |phase| {
+        schedlab_with(&["schedule", "samples/gemm_loop.mir", "--phase", phase, "-o", path.to_str().unwrap()], "")
+    };
     schedule("post-ra").refusal("has virtual registers");
     assert_eq!(fs::read_to_string(&path).unwrap(), "precious");
     schedule("pre-ra").success();
