@@ -12,6 +12,7 @@ mod reentry;
 mod run;
 mod schedule;
 mod targets;
+mod tune;
 
 use std::process::ExitCode;
 
@@ -37,6 +38,7 @@ enum Command {
     Analyze(analyze::Analyze),
     Schedule(schedule::Schedule),
     Reentry(reentry::Reentry),
+    Tune(tune::Tune),
     #[command(name = "gen", subcommand)]
     Generate(generate::Generate),
     CheckLlc(check_llc::CheckLlc),
@@ -62,6 +64,7 @@ impl Command {
             Self::Analyze(command) => command.execute(),
             Self::Schedule(command) => command.execute(),
             Self::Reentry(command) => command.execute(),
+            Self::Tune(command) => command.execute(),
             Self::Generate(command) => command.execute(),
             Self::CheckLlc(command) => command.execute(),
             Self::Targets(command) => output::Output::Standard.write(&command.run()?).map(|()| Status::Done),

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 pub use input::{CompiledIr, Content, Input, Opening, USUAL_TARGET};
 pub use options::Options;
 pub use outcome::{Allocator, Compiled, Outcome};
-pub use phases::{Unit, function};
+pub use phases::{Unit, function, install};
 pub use replay::replay;
 
 use crate::diagnostic::Result;

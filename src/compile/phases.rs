@@ -61,7 +61,7 @@ pub fn function(target: &Target, unit: Unit, options: &Options, store: &mut Stor
 }
 
 /// Puts a strategy in the place of the directives of a function's hot blocks.
-pub(super) fn install(target: &Target, function: &mut Function, strategy: Option<&Strategy>) -> Result<()> {
+pub fn install(target: &Target, function: &mut Function, strategy: Option<&Strategy>) -> Result<()> {
     let Some(strategy) = strategy else { return Ok(()) };
     let size = |&block: &_| function.code(block).count();
     let hottest = function.hot_blocks().into_iter().max_by_key(size);

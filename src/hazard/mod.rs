@@ -3,6 +3,7 @@
 mod clause;
 mod counters;
 mod decoder;
+mod distances;
 mod history;
 mod kinds;
 mod operands;
@@ -15,6 +16,7 @@ mod tests;
 
 pub use counters::{Counters, Event, Limits};
 pub use decoder::{Decoder, Decoding};
+pub use distances::Distances;
 pub use kinds::{Classifier, Kinds};
 pub use operands::Selector;
 pub use padding::{missing_states, predecessors};

@@ -7,6 +7,7 @@ mod optimal;
 mod policies;
 mod progress;
 pub mod reentry;
+pub mod tune;
 
 pub use agreement::{Agreement, BlockAgreement, agreement};
 pub use compare::{Axis, Comparison, Contender, Contest, Distance, Figures, Ranking, Row, compare};

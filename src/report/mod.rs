@@ -14,6 +14,8 @@ mod run_text;
 mod table;
 mod timeline;
 mod trace;
+mod tune;
+pub mod tuned_source;
 
 use serde::Serialize;
 
@@ -24,6 +26,7 @@ pub use graph::Graphs;
 pub use run::Report;
 pub use timeline::perfetto;
 pub use trace::trace;
+pub use tune::TuneReport;
 
 /// A plain enum's name as JSON spells it.
 pub fn word(value: impl Serialize) -> String {

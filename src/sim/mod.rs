@@ -22,7 +22,7 @@ use record::Record;
 use summary::Summary;
 use trace::Trace;
 
-use crate::program::Function;
+use crate::program::{Function, InstId};
 use crate::target::{HardwareModel, Target};
 
 /// Simulates the function's hot loop or, without one, its main path.
@@ -41,6 +41,13 @@ pub fn simulate(target: &Target, function: &Function, settings: &Settings) -> Es
 pub fn cycles(target: &Target, function: &Function, waves: u32) -> f64 {
     let trace = Trace::new(target, function);
     run(&target.hardware, function, &trace, waves).map_or(1.0, |record| record.cycles(trace.steps.len()))
+}
+
+/// Each instruction of the hot path that makes a value, with one that reads it in that iteration or a later one.
+pub fn flow(target: &Target, function: &Function) -> Vec<(InstId, InstId)> {
+    let trace = Trace::new(target, function);
+    let sources = trace.steps.iter().flat_map(|step| trace.sources(step).iter().map(move |source| (source.step, step)));
+    sources.map(|(writer, reader)| (trace.steps[writer as usize].instruction, reader.instruction)).collect()
 }
 
 /// Gives nothing for code that takes no time.

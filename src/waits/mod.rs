@@ -13,9 +13,9 @@ mod tests;
 mod transfers;
 mod unpacking;
 
-use crate::hazard::{Classifier, Counters, missing_states};
-use crate::program::{Function, Operand};
-use crate::target::Target;
+use crate::hazard::{Classifier, Counters, Limits, missing_states};
+use crate::program::{Function, Instruction, Operand};
+use crate::target::{Target, Traits};
 use builder::Builder;
 
 // LLVM's numbers for a GPU's address spaces.
@@ -39,6 +39,12 @@ pub fn insert(target: &Target, function: &mut Function) {
     unpacking::apply(function, &mut builder, &mut classifier);
     repairs::insert(function, &mut builder, &mut classifier);
     insert_nops(function, &mut builder, &mut classifier);
+}
+
+/// What a fence waits for; nothing for any other instruction.
+pub fn drained(target: &Target, function: &Function, instruction: &Instruction) -> Limits {
+    let expansion = instruction.is(Traits::FENCE).then(|| fences::expand(&target.hazards, function, instruction));
+    expansion.unwrap_or_default().drained
 }
 
 fn insert_nops(function: &mut Function, builder: &mut Builder, classifier: &mut Classifier) {

@@ -1,13 +1,17 @@
 //! The YAML form of a strategy.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::formula::{Formula, is_name};
 use super::recipe::{Body, Item, Recipe, Test, class_counts};
+use super::{RECIPE_ID, Strategy, line};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::pipeline::Mask;
 use crate::pipeline::rule::Relation;
+use crate::program::Directive;
 use crate::target::Pattern;
 use crate::yaml::Document;
 
@@ -25,7 +29,9 @@ struct StrategyFile {
     counts: IndexMap<String, Scalar>,
     #[serde(default)]
     require: Vec<Scalar>,
-    groups: Vec<ItemText>,
+    groups: Option<Vec<ItemText>>,
+    pipeline: Option<Vec<String>>,
+    iglp_opt: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -70,11 +76,11 @@ impl Scalar {
     }
 }
 
-pub fn read(source: &Source) -> Result<Recipe> {
+pub fn read(source: &Source) -> Result<Strategy> {
     let document = Document::parse(source)?;
     let file: StrategyFile = document.decode()?;
     let mut reader = Reader { names: class_counts().map(|(name, _)| name).collect(), path: Vec::new() };
-    reader.recipe(file).map_err(|error| document.blame(error, &reader.path))
+    reader.strategy(file).map_err(|error| document.blame(error, &reader.path))
 }
 
 struct Reader {
@@ -97,7 +103,27 @@ impl Reader {
         self.within(key, |this| entries.map(|(at, entry)| this.within(at, |this| read(this, entry))).collect())
     }
 
-    fn recipe(&mut self, file: StrategyFile) -> Result<Recipe> {
+    fn strategy(&mut self, mut file: StrategyFile) -> Result<Strategy> {
+        let name = file.name.clone();
+        let is_plain = file.counts.is_empty() && file.require.is_empty();
+        let (directives, recipe) = match (file.groups.take(), file.pipeline.take(), file.iglp_opt) {
+            (Some(groups), None, None) => {
+                (vec![Directive::Strategy { id: RECIPE_ID }], Some(Arc::new(self.recipe(file, groups)?)))
+            }
+            (None, Some(runs), None) if is_plain && runs.is_empty() => (Vec::new(), None),
+            (None, Some(runs), None) if is_plain => (self.within("pipeline", |_| line::parse(&runs.join(" ")))?, None),
+            (None, None, Some(id)) if is_plain => {
+                (self.within("iglp_opt", |_| Strategy::load(&id.to_string()))?.directives, None)
+            }
+            _ => {
+                let message = "a strategy has one of `groups`, `pipeline` and `iglp_opt`";
+                return Err(Diagnostic::new(message).help("`counts` and `require` go only with `groups`"));
+            }
+        };
+        Ok(Strategy { name, directives, recipe })
+    }
+
+    fn recipe(&mut self, file: StrategyFile, groups: Vec<ItemText>) -> Result<Recipe> {
         let count = |this: &mut Self, name: &str, text: &Scalar| {
             let formula = this.formula(text)?;
             Ok((this.declare(name)?, formula))
@@ -106,7 +132,7 @@ impl Reader {
             file.counts.iter().map(|(name, text)| this.within(name, |this| count(this, name, text))).collect()
         })?;
         let required = self.list("require", file.require, |this, text| this.formula(&text))?;
-        let items = self.list("groups", file.groups, |this, item| this.item(item, 0))?;
+        let items = self.list("groups", groups, |this, item| this.item(item, 0))?;
         Ok(Recipe { name: file.name, counts, required, items })
     }
 

@@ -63,9 +63,7 @@ impl Strategy {
 
     /// Reads the YAML form.
     pub(crate) fn read(source: &Source) -> Result<Self> {
-        let recipe = file::read(source)?;
-        let directives = vec![Directive::Strategy { id: RECIPE_ID }];
-        Ok(Self { name: recipe.name.clone(), directives, recipe: Some(Arc::new(recipe)) })
+        file::read(source)
     }
 
     /// Reads a row of `sched_group_barrier`s, such as `8*(ds_read:2 mfma:1)`.

@@ -1,0 +1,234 @@
+//! Searches for the directives that give each hot loop its fewest cycles.
+//!
+//! A planner finds good orders, groups spell them out, the predicted compiler judges and improves
+//! the groups, and llc has the last word on the best few.
+
+mod choice;
+mod edit;
+mod frame;
+mod judge;
+mod listing;
+mod plan;
+mod search;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use self::choice::Choice;
+pub use self::choice::{Group, Pipeline};
+use self::frame::Frame;
+pub use self::frame::{Anchor, Kept, Slot};
+use self::judge::{Floor, Judge};
+use self::listing::{Edits, Listing};
+use self::search::Search;
+use self::survey::Workshop;
+use crate::compile::{self, Compiled, Content, Input, Options, Unit};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::llc::Scheduler;
+use crate::reuse::{Phase, Store};
+use crate::target::Family;
+
+pub const USUAL_BUDGET: u32 = 100;
+/// The operands that `iglp_opt` takes.
+const STRATEGIES: Range<i64> = 0..4;
+/// llc's work, counted in pairs of group members: for each unit of budget, and for each instruction that it compiles.
+const LLC_WORK: u64 = 2500;
+const PAIRS_PER_INSTRUCTION: u64 = 6;
+/// How many finalists go through llc.
+const FINALISTS: Range<usize> = 2..12;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// The work for each function. It is a count, so the result does not depend on the machine.
+    pub budget: u32,
+    pub seed: u64,
+    /// The fewest waves that a result may have; by default, as many as the input has.
+    pub min_occupancy: Option<u32>,
+    pub allow_spills: bool,
+    /// The one function to tune.
+    pub function: Option<String>,
+}
+
+/// Follows a search, and may cut it short.
+pub trait Watcher: Sync {
+    fn begin(&self, step: &str, length: u64);
+    fn advance(&self);
+    fn is_interrupted(&self) -> bool;
+}
+
+pub struct Tuning {
+    pub functions: Vec<Tuned>,
+    /// The input with the new directives, if it is the text of IR for a target that has them.
+    pub ir: Option<String>,
+    pub was_interrupted: bool,
+    pub warnings: Vec<Diagnostic>,
+}
+
+pub struct Tuned {
+    pub before: Compiled,
+    /// What an author can have without a search, apart from the input itself.
+    pub stock: Vec<Entry>,
+    /// Absent where nothing beats the input.
+    pub winner: Option<Winner>,
+    pub predictions: u64,
+    pub compiles: u64,
+}
+
+pub struct Entry {
+    pub pipeline: Pipeline,
+    /// Absent where llc or the allocator fails on it.
+    pub compiled: Option<Compiled>,
+    /// Whether it keeps the occupancy and adds no spills, as far as that is asked.
+    pub is_admitted: bool,
+}
+
+pub struct Winner {
+    pub compiled: Compiled,
+    pub is_stock: bool,
+    pub kept: Kept,
+    pub slots: Vec<(Slot, Pipeline)>,
+}
+
+pub fn tune(input: &Input, options: &Options, request: &Request, watcher: &dyn Watcher) -> Result<Tuning> {
+    let (mut store, mut warnings) = (Store::new(options.reuse), input.warnings.clone());
+    let mut workshop = workshop(input)?;
+    let functions = input.program(options, &mut store, &mut warnings)?.functions;
+    let names = || functions.iter().map(|function| function.name.as_str());
+    if let Some(name) = request.function.as_deref().filter(|&name| names().all(|known| known != name)) {
+        return Err(Diagnostic::unknown("function", name, names()));
+    }
+    let mut all = Vec::new();
+    for function in functions {
+        let is_wanted = request.function.as_ref().is_none_or(|name| *name == function.name);
+        let compile = |workshop: &Workshop| workshop.compile(&function.name, Edits::default(), Scheduler::PostRa);
+        let allocated = workshop.as_ref().filter(|_| is_wanted).map(compile).transpose()?;
+        let mut unit = Unit { function, allocated };
+        if is_wanted {
+            let before = compile::function(&input.target, unit.clone(), options, &mut store.fork(&unit.function.name))?;
+            let session = Session { input, options, request, watcher, workshop: workshop.as_ref(), store: &store };
+            let (tuned, edits) = session.tune(before)?;
+            workshop.iter_mut().for_each(|workshop| workshop.settled = edits.clone().and(&workshop.settled));
+            if let Some(Winner { compiled, .. }) = &tuned.winner {
+                unit = Unit {
+                    function: compiled.input.clone(),
+                    allocated: Some(compiled.after(Phase::Allocation).clone()),
+                };
+            }
+            all.push(tuned);
+        }
+        // The next function finds the counts that this one leaves in llc.
+        compile::function(&input.target, unit, options, &mut store)?;
+    }
+    let ir = workshop.map(|workshop| workshop.listing.edited(&workshop.settled).text.to_string());
+    Ok(Tuning { functions: all, ir, was_interrupted: watcher.is_interrupted(), warnings })
+}
+
+/// Whether [`Tuning::ir`] will be there.
+pub fn writes_ir(input: &Input) -> Result<bool> {
+    Ok(workshop(input)?.is_some())
+}
+
+fn workshop(input: &Input) -> Result<Option<Workshop<'_>>> {
+    match &input.content {
+        Content::Ir(compiled) if input.target.family == Family::Amdgpu => {
+            let text = compiled.text.as_ref().ok_or_else(|| {
+                Diagnostic::new(format!("`{}` is bitcode, and `tune` edits the text of IR", input.name))
+                    .help("convert it with `llvm-dis`")
+            })?;
+            let (llc, target) = (&compiled.llc, &input.target);
+            Ok(Some(Workshop { llc, target, listing: Listing::new(text), settled: Edits::default() }))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// The work on one function.
+struct Session<'a> {
+    input: &'a Input,
+    options: &'a Options,
+    request: &'a Request,
+    watcher: &'a dyn Watcher,
+    workshop: Option<&'a Workshop<'a>>,
+    store: &'a Store,
+}
+
+impl Session<'_> {
+    fn tune(&self, before: Compiled) -> Result<(Tuned, Edits)> {
+        let Self { input, options, request, watcher, workshop, store } = *self;
+        let frames = self.frames(&before)?;
+        let (floor, predictions, compiles) = (Floor::new(&before, request), 0.into(), 0.into());
+        let judge = Judge {
+            target: &input.target,
+            options,
+            frames: &frames,
+            workshop,
+            store,
+            floor,
+            watcher,
+            predictions,
+            compiles,
+        };
+        let pipelines = [Pipeline::default()].into_iter().chain(STRATEGIES.map(Pipeline::Strategy));
+        let stock =
+            pipelines.filter(|_| !frames.is_empty()).map(|pipeline| Choice { frame: 0, pipelines: vec![pipeline] });
+        let mut choices: Vec<Choice> = stock.collect();
+        let stocked = choices.len();
+        if request.budget > 0 {
+            choices.extend(self.finalists(&judge, &before));
+        }
+        watcher.begin("confirming", choices.len() as u64);
+        let confirm = |choice: &Choice| (judge.confirm(choice).ok(), watcher.advance()).0;
+        let results: Vec<Option<Compiled>> = choices.par_iter().with_max_len(1).map(confirm).collect();
+        let gains = |compiled: &&Compiled| floor.admits(compiled) && compiled.estimate.cycles < before.estimate.cycles;
+        let admitted = results.iter().enumerate().filter_map(|(at, result)| Some((at, result.as_ref().filter(gains)?)));
+        let best = admitted.min_by(|a, b| a.1.estimate.cycles.total_cmp(&b.1.estimate.cycles));
+        let edits = best.map(|(at, _)| frames[choices[at].frame].edits(&choices[at].pipelines)).unwrap_or_default();
+        let winner = best.map(|(at, compiled)| {
+            let frame = &frames[choices[at].frame];
+            let slots = frame.slots.iter().copied().zip(choices[at].pipelines.iter().cloned()).collect();
+            Winner { compiled: compiled.clone(), is_stock: at < stocked, kept: frame.kept, slots }
+        });
+        let entry = |(mut choice, compiled): (Choice, Option<Compiled>)| Entry {
+            pipeline: choice.pipelines.remove(0),
+            is_admitted: compiled.as_ref().is_some_and(|compiled| floor.admits(compiled)),
+            compiled,
+        };
+        let stock = choices.into_iter().zip(results).take(stocked).map(entry).collect();
+        let (predictions, compiles) = (judge.predictions.into_inner(), judge.compiles.into_inner());
+        Ok((Tuned { before, stock, winner, predictions, compiles }, edits))
+    }
+
+    /// The one for `iglp_opt` comes first.
+    fn frames(&self, before: &Compiled) -> Result<Vec<Frame>> {
+        let installed = |anchor| Frame::installed(&self.input.target, before.input.clone(), anchor);
+        match self.workshop {
+            _ if self.watcher.is_interrupted() => Ok(Vec::new()),
+            Some(workshop) => {
+                let frames = workshop.frames(before.name());
+                frames.or_else(|error| if self.watcher.is_interrupted() { Ok(Vec::new()) } else { Err(error) })
+            }
+            None => [Anchor::FirstMatrix, Anchor::BlockEnd].into_iter().map(installed).collect(),
+        }
+    }
+
+    /// As many of the search's best as llc's share of the budget pays for.
+    fn finalists(&self, judge: &Judge<'_>, before: &Compiled) -> Vec<Choice> {
+        let lineages = Search::new(judge, self.request).run();
+        let mut left = if self.watcher.is_interrupted() { 0 } else { u64::from(self.request.budget) * LLC_WORK };
+        let mut finalists: Vec<Choice> = Vec::new();
+        for lineage in lineages {
+            let choice = lineage.choice;
+            let work = choice.pairs() + PAIRS_PER_INSTRUCTION * before.input.instructions.len() as u64;
+            let is_afforded = finalists.len() < FINALISTS.start || finalists.len() < FINALISTS.end && work <= left;
+            if is_afforded && !finalists.contains(&choice) {
+                left = left.saturating_sub(work);
+                finalists.push(choice);
+            }
+        }
+        finalists
+    }
+}
