@@ -27,3 +27,5 @@ mod workload;
 mod yaml;
 
 pub use cli::main;
+#[doc(hidden)]
+pub use lab::phase_timers;

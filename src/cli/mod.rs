@@ -2,6 +2,7 @@
 
 mod analyze;
 mod arguments;
+mod bench;
 mod check_llc;
 mod compare;
 mod explain;
@@ -35,6 +36,7 @@ enum Command {
     Run(run::Run),
     Compare(compare::Compare),
     Explain(explain::Explain),
+    Bench(bench::Bench),
     Analyze(analyze::Analyze),
     Schedule(schedule::Schedule),
     Reentry(reentry::Reentry),
@@ -61,6 +63,7 @@ impl Command {
             Self::Run(command) => command.execute(),
             Self::Compare(command) => command.execute(),
             Self::Explain(command) => command.execute(),
+            Self::Bench(command) => command.execute(),
             Self::Analyze(command) => command.execute(),
             Self::Schedule(command) => command.execute(),
             Self::Reentry(command) => command.execute(),

@@ -1,6 +1,7 @@
 //! Experiments, each of which runs the phases several times.
 
 mod agreement;
+mod bench;
 mod compare;
 mod explain;
 mod optimal;
@@ -10,6 +11,7 @@ pub mod reentry;
 pub mod tune;
 
 pub use agreement::{Agreement, BlockAgreement, agreement};
+pub use bench::{Benchmark, Case, Field, Measured, Method, Timing, bench, phase_timers};
 pub use compare::{Axis, Comparison, Contender, Contest, Distance, Figures, Ranking, Row, compare};
 pub use explain::{Account, Cause, Explanation, Finding, count, explain, spell};
 pub use optimal::{LARGEST_SEARCHED, Optimum, SearchStop};

@@ -76,7 +76,7 @@ impl Comparison {
             ("rank", Cell::maybe(row.rank)),
             ("strategy", Cell::text(&contender.label)),
             ("cycles", cell(&|it| Some(cycles(it.cycles)))),
-            ("clocks", cell(&|it| self.only_target().is_none().then(|| cycles(it.clocks)))),
+            ("clocks/thread", cell(&|it| self.only_target().is_none().then(|| cycles(it.clocks_per_thread)))),
             ("change", Cell::maybe(row.against_reference.map(against))),
             ("of bound", cell(&|it| Some(share(it.share_of_bound)))),
             ("matrix", cell(&|it| it.matrix_use.map(share))),
@@ -143,6 +143,7 @@ impl Comparison {
             ("asked_occupancy", Cell::maybe(contender.occupancy)),
             ("cycles", cell(&|it| it.cycles)),
             ("clocks", cell(&|it| it.clocks)),
+            ("clocks_per_thread", cell(&|it| it.clocks_per_thread)),
             ("against_reference", Cell::maybe(row.against_reference)),
             ("bound", cell(&|it| it.bound)),
             ("share_of_bound", cell(&|it| it.share_of_bound)),
@@ -170,15 +171,17 @@ impl Comparison {
     }
 
     fn footnote(&self) -> String {
-        let mut lines = vec!["Cycles are a model's estimates, for one iteration of the hot loop."];
+        let mut lines =
+            vec!["Cycles are a model's estimates, for one iteration of the hot loop or a function without one."];
         if self.only_target().is_none() {
-            lines.push("Ranks go by clocks, which are not times; a change is against the same target's reference.");
+            lines.push("Ranks go by one SIMD's or core's clocks per thread; a change is against the same target.");
         }
         if self.all_figures().any(|figures| figures.allocator == Allocator::Schedlab) {
             lines.push("Every row has schedlab's register allocator.");
         }
         if self.all_figures().any(|figures| figures.distance.is_some()) {
-            lines.push("A length is the cycles of one pass through the searched regions alone, in the first scheduler's order.");
+            lines
+                .push("A length is the cycles of one pass through the searched regions alone, without waits and nops.");
         }
         lines.iter().map(|line| format!("{line}\n")).collect()
     }

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod analyses;
+mod bench;
 mod compare;
 mod explain;
 mod explain_text;

@@ -21,9 +21,12 @@ impl Figures {
         let (placements, positions) = (placements(compiled), final_positions(compiled));
         let pipelines = placements.iter().flat_map(|(placement, _)| &placement.pipelines);
         let met: Vec<bool> = pipelines.flat_map(|pipeline| groups_met(pipeline, &positions)).collect();
+        let clocks = estimate.cycles * f64::from(estimate.clocks_per_cycle);
+        let threads = target.occupancy.in_modes(|feature| compiled.input.attributes.has_feature(feature)).wave_size;
         Self {
             cycles: estimate.cycles,
-            clocks: estimate.cycles * f64::from(estimate.clocks_per_cycle),
+            clocks,
+            clocks_per_thread: clocks / f64::from(threads),
             bound: estimate.bound(),
             share_of_bound: estimate.bound() / estimate.cycles,
             matrix_use: estimate.matrix_use,

@@ -156,12 +156,14 @@ impl Contest {
         // With statics, a function that is not shown still leaves its state for the next.
         functions.retain(|function| self.wants(function) || self.options.reuse == Policy::Static);
 
-        let measure = |compiled: Result<Compiled>| {
+        let measure = |compiled: Result<Compiled>, waves: u32| {
             let compiled = compiled?;
-            Ok((Figures::new(target, &compiled, self.options.waves), self.optimal.map(|_| compiled)))
+            Ok((Figures::new(target, &compiled, waves), self.optimal.map(|_| compiled)))
         };
         let attempt = |setup: &Setup| {
-            let results: Vec<Result<_>> = setup.compile(target, &functions, &self.options).map(measure).collect();
+            let waves = self.options.waves.min(setup.occupancy.unwrap_or(u32::MAX));
+            let results: Vec<Result<_>> =
+                setup.compile(target, &functions, &self.options).map(|it| measure(it, waves)).collect();
             progress.advance(1);
             results.into_iter()
         };
@@ -237,7 +239,7 @@ fn rank(function: &str, point: &Point, cells: &[Result<Cell>], setups: &[Setup])
         }
         optima.extend(entry.iter().flat_map(|entry| entry.optima.clone()));
     }
-    let clocks = |row: &Row| row.figures.as_ref().map_or(f64::INFINITY, |figures| figures.clocks);
+    let clocks = |row: &Row| row.figures.as_ref().map_or(f64::INFINITY, |figures| figures.clocks_per_thread);
     rows.sort_by(|a, b| clocks(a).total_cmp(&clocks(b)));
     let mut place = 1;
     for level in rows.chunk_by_mut(|a, b| clocks(a) == clocks(b)) {

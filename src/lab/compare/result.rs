@@ -60,7 +60,7 @@ pub struct Ranking {
 pub struct Row {
     /// A position in the comparison's `contenders`.
     pub contender: usize,
-    /// From 1, by clocks. Equal rows share one.
+    /// From 1, by clocks per thread. Equal rows share one.
     pub rank: Option<usize>,
     /// Its cycles over those of its target's reference.
     pub against_reference: Option<f64>,
@@ -74,6 +74,8 @@ pub struct Figures {
     pub cycles: f64,
     /// The same in clocks, since a cycle is not equally long on all targets.
     pub clocks: f64,
+    /// Those over the threads in a wave, each of which does the same work on every target.
+    pub clocks_per_thread: f64,
     /// The greater of the resource bound and the recurrence bound.
     pub bound: f64,
     /// `bound` over `cycles`: at 1, no order is faster.

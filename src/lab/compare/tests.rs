@@ -73,7 +73,7 @@ fn what_ifs_change_their_rows_and_one_that_fails_stays_in_its_row() {
     assert_eq!((occupancy(0), occupancy(position("no directives, occupancy 1"))), (2, 1));
     let last = ranking.rows.last().unwrap();
     assert_eq!((comparison.contenders[last.contender].occupancy, last.rank), (Some(30), None));
-    assert!(last.error.as_ref().unwrap().ends_with("allow occupancy 1 to 8"));
+    assert!(last.error.as_ref().unwrap().ends_with("allow occupancy 1 to 2"));
 }
 
 #[test]
@@ -84,7 +84,9 @@ fn each_target_has_its_own_reference() {
     let ranking = &comparison.rankings[0];
     let row = ranking.rows.iter().find(|row| row.contender == 3).unwrap();
     assert_eq!(row.against_reference, Some(cycles(ranking, 3) / cycles(ranking, 2)));
-    assert!(ranking.rows.is_sorted_by_key(|row| row.figures.as_ref().unwrap().clocks));
+    let per_thread = |contender| ranking.figures(contender).unwrap().clocks_per_thread;
+    assert_eq!((per_thread(0), per_thread(2)), (cycles(ranking, 0) * 4.0 / 64.0, cycles(ranking, 2)));
+    assert!(ranking.rows.is_sorted_by_key(|row| row.figures.as_ref().unwrap().clocks_per_thread));
 }
 
 #[test]
@@ -100,6 +102,13 @@ fn a_grid_is_the_same_on_any_number_of_threads() {
     assert_eq!(points, ["0 0", "0 900", "12 0", "12 900"]);
     assert!(comparison.rankings[0].rows.iter().all(|row| row.error.as_ref().unwrap().contains("`size` must be")));
     assert!(cycles(&comparison.rankings[2], 0) < 900.0 && cycles(&comparison.rankings[3], 0) > 900.0);
+}
+
+#[test]
+fn a_row_may_run_out_of_registers() {
+    let comparison = run(&workload("size: 14"), &swept(&[("occupancy.vector.per_wave", "8,512")])).unwrap();
+    assert!(comparison.rankings[0].rows[0].error.as_ref().unwrap().contains("runs out of `vgpr` registers"));
+    assert_eq!(comparison.rankings[1].rows[0].rank, Some(1));
 }
 
 #[test]

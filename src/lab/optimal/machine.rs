@@ -119,6 +119,29 @@ impl Machine {
         order.iter().try_fold(self.idle(), step).filter(|state| self.left(state) == 0).map(|state| state.end)
     }
 
+    /// An order that keeps the dependences, and is `wanted` if that does. Allocation removes some
+    /// instructions; each comes back just before the first that must follow it.
+    pub fn completed(&self, wanted: impl Iterator<Item = usize>) -> Vec<usize> {
+        let (mut order, mut placed) = (Vec::new(), 0);
+        wanted.chain(0..self.jobs.len()).for_each(|job| self.place(job, &mut order, &mut placed));
+        order
+    }
+
+    fn place(&self, job: usize, order: &mut Vec<usize>, placed: &mut Set) {
+        if *placed >> job & 1 == 0 {
+            *placed |= 1 << job;
+            members(self.jobs[job].after).for_each(|earlier| self.place(earlier, order, placed));
+            order.push(job);
+        }
+    }
+
+    /// When the job that was just issued has left the issue slots and its units as good as untouched.
+    pub fn settled(&self, state: &State, job: usize) -> u64 {
+        let held = self.jobs[job].cost.holds.iter().map(|&(unit, _)| self.units[unit]);
+        let times = held.flat_map(|unit| &state.times[unit.first..][..unit.copies + unit.queue]);
+        times.copied().fold(state.now + 1, u64::max)
+    }
+
     pub fn issue(&self, before: &State, position: usize) -> State {
         let (job, mut state) = (&self.jobs[position], before.clone());
         let times = &mut state.times;

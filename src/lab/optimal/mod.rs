@@ -1,5 +1,6 @@
 //! The best order of a small region, by exact search.
 
+mod bounds;
 mod machine;
 mod search;
 #[cfg(test)]
@@ -36,7 +37,7 @@ pub struct Optimum {
     pub lower_bound: Option<u64>,
     /// The opcodes in the best order found.
     pub order: Vec<String>,
-    /// The length of the order of each of the target's contenders; absent where one moved an instruction out.
+    /// The length of the final order of each of the target's contenders; absent where one failed.
     pub lengths: Vec<Option<u64>>,
 }
 
@@ -89,11 +90,11 @@ fn optimum(
         return unsearched;
     }
     let machine = Machine::of_region(target, plain, &dag::build(target, plain, region));
-    // Allocation changes the graph, so it is the first scheduler's orders that are orders of this one.
-    let phase = if plain.allocated { Phase::PostRa } else { Phase::Reentry };
-    let order_of = |compiled: &Compiled| -> Vec<usize> {
-        let scheduled = &compiled.after(phase).blocks[region.block].order;
-        scheduled.iter().filter_map(|id| ids.iter().position(|found| found == id)).collect()
+    let order_of = |compiled: &Compiled| {
+        let last = compiled.after(Phase::PostRa);
+        let scheduled =
+            last.blocks[region.block].order.iter().flat_map(|id| [id].into_iter().chain(&last[*id].members));
+        machine.completed(scheduled.filter_map(|id| ids.iter().position(|found| found == id)))
     };
     let orders: Vec<Option<Vec<usize>>> = rivals.iter().map(|rival| rival.map(order_of)).collect();
     let found = search::shortest(&machine, orders.iter().flatten(), budget);

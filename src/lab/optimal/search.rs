@@ -1,13 +1,16 @@
 //! Branch and bound over all orders that keep the dependences.
 //!
-//! A prefix is dropped only if a lower bound shows that it cannot beat the best order, or if another
-//! order of the same instructions, searched already, left the machine nowhere later.
+//! A prefix is dropped for one of three reasons, none of which can lose a shorter order:
+//! - a lower bound shows that it cannot beat the best one;
+//! - another order of the same instructions, searched already, left the machine nowhere later;
+//! - it ends with a stall in which another instruction could have come and gone without a trace.
 
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::machine::{Machine, Set, State, Unit, members};
+use super::bounds::Bounds;
+use super::machine::{Machine, Set, State};
 
 /// The times that the table of searched states may hold, and its states for one set of instructions.
 const MAX_TIMES: usize = 8 << 20;
@@ -21,20 +24,9 @@ pub struct Found {
     pub steps: u64,
 }
 
-/// One job's demand on one unit.
-struct Demand {
-    job: usize,
-    cycles: u64,
-    /// The least that the region lasts after the job has let go of the unit.
-    rest: u64,
-}
-
 struct Search<'a> {
     machine: &'a Machine,
-    /// By job, the least that the region lasts from its start on.
-    tails: Vec<u64>,
-    /// Those with the longest rest first.
-    demands: Vec<(Unit, Vec<Demand>)>,
+    bounds: Bounds<'a>,
     searched: FxHashMap<Set, Vec<Vec<u64>>>,
     times_kept: usize,
     prefix: Vec<usize>,
@@ -48,42 +40,12 @@ pub fn shortest<'a>(machine: &Machine, known: impl Iterator<Item = &'a Vec<usize
     let as_written: Vec<usize> = (0..machine.jobs.len()).collect();
     let priced = |order: Vec<usize>| Some((machine.length(&order)?, order));
     let best = known.cloned().chain([as_written]).filter_map(priced).min().unwrap_or((u64::MAX, Vec::new()));
-    let tails = tails(machine);
-    let (demands, searched) = (demands(machine, &tails), FxHashMap::default());
-    let mut search =
-        Search { machine, tails, demands, searched, times_kept: 0, prefix: Vec::new(), best, steps: 0, budget };
-    let floor = search.bound(&machine.idle());
+    let (bounds, searched) = (Bounds::new(machine), FxHashMap::default());
+    let mut search = Search { machine, bounds, searched, times_kept: 0, prefix: Vec::new(), best, steps: 0, budget };
+    let floor = search.bounds.of(&machine.idle());
     let is_whole = search.extend(&machine.idle(), floor).is_some();
     let (length, order) = search.best;
     Found { order, length, lower_bound: if is_whole { length } else { floor }, steps: search.steps }
-}
-
-fn tails(machine: &Machine) -> Vec<u64> {
-    let mut tails: Vec<u64> = machine.jobs.iter().map(|job| job.duration()).collect();
-    for (later, job) in machine.jobs.iter().enumerate().rev() {
-        for earlier in members(job.after) {
-            let cost = &machine.jobs[earlier].cost;
-            // A job that waits in a queue may start after one that was issued later.
-            let starts_at_issue = cost.issues && cost.holds.iter().all(|&(unit, _)| machine.units[unit].queue == 0);
-            if job.reads >> earlier & 1 == 1 {
-                tails[earlier] = tails[earlier].max(u64::from(cost.latency) + tails[later]);
-            } else if starts_at_issue && job.cost.issues {
-                tails[earlier] = tails[earlier].max(tails[later]);
-            }
-        }
-    }
-    tails
-}
-
-fn demands(machine: &Machine, tails: &[u64]) -> Vec<(Unit, Vec<Demand>)> {
-    let mut all: Vec<_> = machine.units.iter().chain([&machine.slots]).map(|&unit| (unit, Vec::new())).collect();
-    for (job, found) in machine.jobs.iter().enumerate().filter(|(_, job)| job.cost.issues) {
-        for &(unit, cycles) in found.cost.holds.iter().chain(&[(machine.units.len(), 1)]) {
-            all[unit].1.push(Demand { job, cycles: cycles.into(), rest: tails[job] - u64::from(cycles) });
-        }
-    }
-    all.iter_mut().for_each(|(_, demands)| demands.sort_by_key(|demand| Reverse(demand.rest)));
-    all
 }
 
 impl Search<'_> {
@@ -105,12 +67,12 @@ impl Search<'_> {
             ready = vec![free];
         }
         self.steps = Some(self.steps + ready.len() as u64).filter(|&steps| steps <= self.budget)?;
-        let try_next = |job: usize| {
-            let next = self.machine.issue(state, job);
-            (self.bound(&next).max(floor), job, next)
-        };
-        let mut choices: Vec<_> = ready.into_iter().map(try_next).collect();
-        choices.sort_by_key(|(bound, job, next)| (*bound, next.now, Reverse(self.tails[*job])));
+        let nexts: Vec<(usize, State)> = ready.into_iter().map(|job| (job, self.machine.issue(state, job))).collect();
+        let filler = nexts.iter().map(|(job, next)| (self.machine.settled(next, *job), *job)).min()?;
+        let is_tight = |(job, next): &(usize, State)| *job == filler.1 || next.now < filler.0;
+        let with_bound = |(job, next): (usize, State)| (self.bounds.of(&next).max(floor), job, next);
+        let mut choices: Vec<_> = nexts.into_iter().filter(is_tight).map(with_bound).collect();
+        choices.sort_by_key(|(bound, job, next)| (*bound, next.now, Reverse(self.bounds.tails[*job])));
         for (bound, job, next) in choices {
             self.prefix.push(job);
             self.extend(&next, bound)?;
@@ -119,39 +81,19 @@ impl Search<'_> {
         Some(())
     }
 
-    /// The longest chain of dependences that is left or, if more, the work that is left for one unit.
-    fn bound(&self, state: &State) -> u64 {
-        let left = self.machine.left(state);
-        let next_issue = state.now.max(state.times[self.machine.slots.first]);
-        let earliest = |job: usize| {
-            let issues = self.machine.jobs[job].cost.issues;
-            state.times[job].max(if issues { next_issue } else { 0 })
-        };
-        let mut bound = members(left).map(|job| earliest(job) + self.tails[job]).fold(state.end, u64::max);
-        for (unit, demands) in &self.demands {
-            let (mut first, mut work) = (u64::MAX, 0);
-            // Of the jobs so far, one copy has at least its share, and the last of them at least this rest.
-            for demand in demands.iter().filter(|demand| left >> demand.job & 1 == 1) {
-                first = first.min(earliest(demand.job).max(state.times[unit.first]));
-                work += demand.cycles;
-                bound = bound.max(first + work.div_ceil(unit.copies as u64) + demand.rest);
-            }
-        }
-        bound
-    }
-
     /// If not, remembers the state.
     fn is_dominated(&mut self, state: &State) -> bool {
-        // To a job that issues, all times up to now are alike.
+        // To a job that issues, all times up to now are alike. What has ended before the best length cannot matter.
         let is_free = |at: usize| self.machine.jobs.get(at).is_some_and(|job| !job.cost.issues);
         let times =
             state.times.iter().enumerate().map(|(at, &time)| if is_free(at) { time } else { time.max(state.now) });
-        let own: Vec<u64> = [state.now, state.end].into_iter().chain(times).collect();
+        let mut own: Vec<u64> = [state.end.max(self.best.0 - 1), state.now].into_iter().chain(times).collect();
         let is_no_later = |a: &[u64], b: &[u64]| a.iter().zip(b).all(|(a, b)| a <= b);
         if self.searched.get(&state.done).is_some_and(|rivals| rivals.iter().any(|rival| is_no_later(rival, &own))) {
             return true;
         }
         if self.times_kept < MAX_TIMES {
+            own[0] = state.end;
             let rivals = self.searched.entry(state.done).or_default();
             self.times_kept -= rivals.len() * own.len();
             rivals.retain(|rival| !is_no_later(&own, rival));

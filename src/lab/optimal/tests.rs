@@ -47,6 +47,7 @@ fn lengths_worked_out_on_paper() {
     assert_eq!(machine.length(&[0, 1, 2, 3]), Some(19));
     assert_eq!(machine.length(&[2, 0, 1, 3]), Some(14));
     assert_eq!((machine.length(&[3, 2, 0, 1]), machine.length(&[0, 1, 2])), (None, None));
+    assert_eq!(machine.completed([1, 3].into_iter()), [1, 2, 3, 0]);
     let found = shortest(&machine, [].iter(), 1000);
     assert_eq!((found.length, found.lower_bound, found.order[0]), (14, 14, 2));
 }
@@ -61,7 +62,7 @@ fn a_queue_lets_the_wave_go_on() {
 #[test]
 fn the_search_agrees_with_brute_force() {
     let mut improved = 0;
-    for seed in 0..600 {
+    for seed in 0..2000 {
         let machine = random_machine(seed, 1 + seed as usize % 8);
         let (found, least) = (shortest(&machine, [].iter(), u64::MAX), brute_force(&machine, &machine.idle()));
         assert_eq!(
@@ -75,7 +76,7 @@ fn the_search_agrees_with_brute_force() {
             assert!(cut.steps <= budget && cut.lower_bound <= least && least <= cut.length, "{seed}");
         }
     }
-    assert!(improved > 150, "only {improved} of the cases needed a search");
+    assert!(improved > 500, "only {improved} of the cases needed a search");
 }
 
 #[test]

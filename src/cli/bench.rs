@@ -1,0 +1,114 @@
+//! `schedlab bench`.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, ValueEnum, value_parser};
+
+use super::arguments::OpeningFlags;
+use super::output::{Output, complain};
+use super::{Status, progress};
+use crate::analysis::{Analysis, Variant};
+use crate::compile::{Input, Opening};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::lab::{self, Field, Method};
+use crate::reuse::Policy;
+
+/// Time the schedulers under each reuse policy, or the variants of a kernel analysis, and count their work
+#[derive(Args)]
+#[command(after_help = "Examples:\n  schedlab bench --format markdown\n  schedlab bench --variant dependence")]
+pub struct Bench {
+    /// Workloads, MIR or LLVM IR [default: the four GEMM layouts at two sizes; for variants, a large module]
+    inputs: Vec<String>,
+    /// The policies to time; the first is the reference
+    #[arg(long, value_name = "LIST", value_enum, ignore_case = true, value_delimiter = ',')]
+    #[arg(default_value = "static,none,cached")]
+    reuse: Vec<Policy>,
+    /// Time these variants instead, each against LLVM 22's. An analysis's name stands for all of its own
+    #[arg(long = "variant", value_name = "LIST", value_delimiter = ',', conflicts_with = "reuse")]
+    variants: Vec<String>,
+    /// The calls, kernels, stores or addresses of the large module
+    #[arg(long, value_name = "N", default_value_t = 200, requires = "variants", conflicts_with = "inputs")]
+    size: u32,
+    /// The samples of each policy or variant
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = at_least(2))]
+    runs: usize,
+    /// The samples before those, which are thrown away
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = at_least(1))]
+    warm_up: usize,
+    /// A sample repeats its work until it has taken so many milliseconds
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = value_parser!(u32).range(..=60_000))]
+    sample_ms: u32,
+    /// Time nothing, so that the output is the same on every machine
+    #[arg(long, conflicts_with_all = ["runs", "warm_up", "sample_ms"])]
+    counts_only: bool,
+    /// The form of the report
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: Format,
+    /// Where to write the report [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    opening: OpeningFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+    Csv,
+    Json,
+}
+
+fn at_least(fewest: u64) -> RangedU64ValueParser<usize> {
+    (fewest..=10_000).into()
+}
+
+impl Bench {
+    pub fn execute(self) -> Result<Status> {
+        let (output, fields) = (Output::open(self.output.as_deref())?, self.fields()?);
+        let opening = Opening::from(self.opening);
+        let named = self.inputs.iter().map(|name| Input::open(name, &opening).map(Rc::new));
+        let named = named.collect::<Result<Vec<_>>>()?;
+        complain(named.iter().flat_map(|input| &input.warnings));
+        let mut cases = Vec::new();
+        for field in &fields {
+            let usual = if named.is_empty() { field.usual_inputs(&opening, self.size)? } else { Vec::new() };
+            cases.extend(usual.into_iter().map(Rc::new).chain(named.iter().cloned()).map(|input| (input, field)));
+        }
+        let method = Method { runs: self.runs, warm_up: self.warm_up, sample_milliseconds: self.sample_ms };
+        let benchmark = lab::bench(&cases, (!self.counts_only).then_some(method), &progress::bar("samples"))?;
+        match self.format {
+            Format::Text => output.write(&benchmark.text())?,
+            Format::Markdown => output.write(&benchmark.markdown())?,
+            Format::Csv => output.write(&benchmark.csv()?)?,
+            Format::Json => output.write_json(&benchmark)?,
+        }
+        Ok(Status::Done)
+    }
+
+    /// The policies, or one field for each analysis that is named or has a variant named.
+    fn fields(&self) -> Result<Vec<Field>> {
+        if self.variants.is_empty() {
+            return Ok(vec![Field::Policies(self.reuse.clone())]);
+        }
+        let mut chosen = Vec::new();
+        for name in &self.variants {
+            match (name.parse::<Analysis>(), name.parse::<Variant>()) {
+                (Ok(analysis), _) => chosen.extend(analysis.variants()),
+                (_, Ok(variant)) => chosen.push(variant),
+                _ => {
+                    let names = Variant::all().map(Variant::name).chain(Analysis::ALL.map(Analysis::name));
+                    return Err(Diagnostic::unknown("variant", name, names));
+                }
+            }
+        }
+        let is_named = |analysis: &Analysis| chosen.iter().any(|variant| variant.analysis() == *analysis);
+        let field = |analysis: Analysis| {
+            let others = analysis.variants().skip(1).filter(|variant| chosen.contains(variant));
+            Field::Variants(analysis.variants().take(1).chain(others).collect())
+        };
+        Ok(Analysis::ALL.into_iter().filter(is_named).map(field).collect())
+    }
+}
