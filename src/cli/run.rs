@@ -7,9 +7,10 @@ use clap::{Args, ValueEnum};
 use super::Status;
 use super::arguments::{OpeningFlags, SchedulingFlags, waves};
 use super::output::{Output, complain, note};
-use crate::compile::{self, Input, Opening, Options};
-use crate::diagnostic::Result;
+use crate::compile::{self, Checkpoint, Input, Opening, Options, Origin};
+use crate::diagnostic::{Result, Source};
 use crate::lab;
+use crate::llc::Scheduler;
 use crate::report::{self, Graphs, Report, html};
 use crate::reuse::{Phase, Policy};
 use crate::sched::phase_of;
@@ -35,6 +36,16 @@ pub struct Run {
     /// Where to write the report [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Stop after this scheduler, instead of reporting
+    #[arg(long, value_enum, ignore_case = true, value_name = "PHASE", requires = "save")]
+    #[arg(conflicts_with_all = ["resume", "output", "format", "trace"])]
+    stop_after: Option<Pause>,
+    /// Where to save the stopped run
+    #[arg(long, value_name = "FILE", requires = "stop_after")]
+    save: Option<PathBuf>,
+    /// Go on from a run that was saved with the same input, target and scheduling flags
+    #[arg(long, value_name = "FILE")]
+    resume: Option<PathBuf>,
     #[command(flatten)]
     opening: OpeningFlags,
     #[command(flatten)]
@@ -53,9 +64,18 @@ enum Format {
     Dot,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Pause {
+    /// With its re-entry stages. `reentry` and `allocation` mean the same
+    #[value(aliases = ["reentry", "allocation"])]
+    PreRa,
+    /// Before waits are inserted
+    PostRa,
+}
+
 impl Run {
     pub fn execute(self) -> Result<Status> {
-        let output = Output::open(self.output.as_deref())?;
+        let output = Output::open(self.save.as_deref().or(self.output.as_deref()))?;
         let options = Options { waves: self.waves, trace: self.trace, ..self.scheduling.options(Policy::Cached)? };
         let options = match self.format {
             Format::Text | Format::Json => options,
@@ -63,8 +83,18 @@ impl Run {
             Format::Perfetto => Options { timeline: true, ..options },
             Format::Dot => Options { graphs: true, ..options },
         };
-        let input = Input::open(&self.input, &Opening::from(self.opening))?;
-        let mut outcome = compile::run(&input, &options)?;
+        let opening = Opening::from(self.opening);
+        let input = Input::open(&self.input, &opening)?;
+        let origin = || Origin::new(&input, &opening, &options);
+        if let Some(pause) = self.stop_after {
+            let last = if pause == Pause::PreRa { Scheduler::PreRa } else { Scheduler::PostRa };
+            complain(&input.warnings);
+            return output.write(&Checkpoint::take(&input, origin()?, &options, last)?.text()?).map(|()| Status::Done);
+        }
+        let mut outcome = match &self.resume {
+            Some(path) => Checkpoint::read(&Source::read(path)?)?.resume(&input, &origin()?, &options)?,
+            None => compile::run(&input, &options)?,
+        };
         outcome.warnings.extend(lab::differences_from_llc(&input, &options, &outcome)?);
         complain(&outcome.warnings);
         for compiled in outcome.functions.iter().filter(|_| self.trace) {

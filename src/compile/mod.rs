@@ -1,5 +1,6 @@
 //! The order of analyses, phases and stages, from an input to an outcome.
 
+mod checkpoint;
 mod input;
 mod options;
 mod outcome;
@@ -11,6 +12,7 @@ mod twins;
 
 use rayon::prelude::*;
 
+pub use checkpoint::{Checkpoint, Origin};
 pub use input::{CompiledIr, Content, Input, Opening, USUAL_TARGET};
 pub use options::Options;
 pub use outcome::{Allocator, Compiled, Outcome};

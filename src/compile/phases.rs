@@ -7,7 +7,7 @@ use crate::liveness::Liveness;
 use crate::pipeline::Strategy;
 use crate::program::{Budget, Function};
 use crate::reuse::{Memo, Phase, Store};
-use crate::sched::{self, PreRa, Stages};
+use crate::sched::{self, Attempt, PreRa, Stages};
 use crate::target::{Stage, Target};
 use crate::{regalloc, sim, waits};
 
@@ -26,30 +26,81 @@ impl From<Function> for Unit {
 }
 
 pub fn function(target: &Target, unit: Unit, options: &Options, store: &mut Store) -> Result<Compiled> {
-    let Unit { function: mut input, allocated } = unit;
-    install(target, &mut input, options.strategy.as_ref())?;
-    let (mut phases, mut record) = (Vec::new(), PreRa::default());
-    let mut allocator = Allocator::Input;
-    if !input.allocated {
-        let (mut scheduled, mut liveness) = (input.clone(), Memo::default());
-        let settings = options.scheduling();
-        let mut stages = Stages::begin(target, &mut scheduled, &settings, &mut liveness, store);
-        phases.push((Phase::PreRa, stages.function().clone()));
-        stages.reenter();
-        record = stages.finish();
-        verify(options, &input, "pre-RA schedule", || check::schedule(target, &input, &scheduled))?;
-        allocator = if allocated.is_some() { Allocator::Llc } else { Allocator::Schedlab };
-        let allocated = allocated.map_or_else(|| allocate(target, &scheduled, options, &mut liveness, store), Ok)?;
-        if !record.sunk.is_empty() || record.attempts.iter().any(|attempt| attempt.stage != Stage::Initial) {
-            phases.push((Phase::Reentry, scheduled));
-        }
-        phases.push((Phase::Allocation, allocated));
+    let mut progress = Progress::new(target, unit, options)?;
+    let early = progress.pre_ra(store);
+    progress.allocate(early, store)?;
+    let (reordered, attempts) = progress.post_ra(store);
+    progress.finish(reordered, attempts)
+}
+
+/// A function on its way. Each scheduler's result passes through the caller, who may save it or supply it.
+pub(super) struct Progress<'a> {
+    target: &'a Target,
+    options: &'a Options,
+    pub input: Function,
+    by_llc: Option<Function>,
+    phases: Vec<(Phase, Function)>,
+    record: PreRa,
+    allocator: Allocator,
+}
+
+/// What the pre-RA scheduler leaves.
+pub(super) struct Early {
+    /// After its first stage.
+    pub initial: Function,
+    pub scheduled: Function,
+    pub record: PreRa,
+    pub liveness: Memo<Liveness>,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new(target: &'a Target, unit: Unit, options: &'a Options) -> Result<Self> {
+        let Unit { function: mut input, allocated: by_llc } = unit;
+        install(target, &mut input, options.strategy.as_ref())?;
+        let (phases, record) = Default::default();
+        Ok(Self { target, options, input, by_llc, phases, record, allocator: Allocator::Input })
     }
-    let allocated = phases.last().map_or(&input, |(_, function)| function);
-    let mut reordered = allocated.clone();
-    let PreRa { mut attempts, sunk } = record;
-    attempts.extend(sched::post_ra(target, &mut reordered, &options.scheduling(), store));
-    verify(options, &input, "post-RA schedule", || check::schedule(target, allocated, &reordered))?;
+
+    pub fn latest(&self) -> &Function {
+        self.phases.last().map_or(&self.input, |(_, function)| function)
+    }
+
+    /// Nothing if the input is allocated already.
+    pub fn pre_ra(&self, store: &mut Store) -> Option<Early> {
+        let (mut scheduled, mut liveness) = ((!self.input.allocated).then(|| self.input.clone())?, Memo::default());
+        let settings = self.options.scheduling();
+        let mut stages = Stages::begin(self.target, &mut scheduled, &settings, &mut liveness, store);
+        let initial = stages.function().clone();
+        stages.reenter();
+        let record = stages.finish();
+        Some(Early { initial, scheduled, record, liveness })
+    }
+
+    pub fn allocate(&mut self, early: Option<Early>, store: &mut Store) -> Result<()> {
+        let Some(Early { initial, scheduled, record, mut liveness }) = early else { return Ok(()) };
+        let (target, options, input) = (self.target, self.options, &self.input);
+        verify(options, input, "pre-RA schedule", || check::schedule(target, input, &scheduled))?;
+        self.allocator = if self.by_llc.is_some() { Allocator::Llc } else { Allocator::Schedlab };
+        let allocated = self.by_llc.take().map_or_else(|| allocate(target, &scheduled, options, &mut liveness, store), Ok)?;
+        self.phases.push((Phase::PreRa, initial));
+        if !record.sunk.is_empty() || record.attempts.iter().any(|attempt| attempt.stage != Stage::Initial) {
+            self.phases.push((Phase::Reentry, scheduled));
+        }
+        self.phases.push((Phase::Allocation, allocated));
+        self.record = record;
+        Ok(())
+    }
+
+    pub fn post_ra(&self, store: &mut Store) -> (Function, Vec<Attempt>) {
+        let mut reordered = self.latest().clone();
+        let attempts = sched::post_ra(self.target, &mut reordered, &self.options.scheduling(), store);
+        (reordered, attempts)
+    }
+
+    pub fn finish(self, reordered: Function, late_attempts: Vec<Attempt>) -> Result<Compiled> {
+        verify(self.options, &self.input, "post-RA schedule", || check::schedule(self.target, self.latest(), &reordered))?;
+        let Self { target, options, input, mut phases, record: PreRa { mut attempts, sunk }, allocator, .. } = self;
+        attempts.extend(late_attempts);
     let (usage, spills) = (regalloc::usage(target, &reordered), regalloc::spills(&reordered));
     let mut finished = reordered.clone();
     waits::insert(target, &mut finished);
@@ -58,6 +109,7 @@ pub fn function(target: &Target, unit: Unit, options: &Options, store: &mut Stor
     phases.extend([(Phase::PostRa, reordered), (Phase::Waits, finished)]);
     let occupancy = Budget::new(target, &input.attributes).final_occupancy(usage);
     Ok(Compiled { input, phases, attempts, sunk, allocator, usage, spills, occupancy, estimate })
+}
 }
 
 /// Puts a strategy in the place of the directives of a function's hot blocks.

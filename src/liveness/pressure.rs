@@ -1,5 +1,7 @@
 //! How many registers the live lanes take.
 
+use serde::{Deserialize, Serialize};
+
 use super::Mentions;
 use crate::program::{Function, Register, Usage};
 use crate::target::{FileKind, Lanes, RegisterClass, Registers};
@@ -7,7 +9,7 @@ use crate::target::{FileKind, Lanes, RegisterClass, Registers};
 const LOW_HALVES: Lanes = 0x5555_5555_5555_5555;
 
 /// Registers of each kind. Each count is a maximum of its own, so they need not occur together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pressure {
     registers: [u32; Kind::COUNT],
     /// The whole size of every tuple of which any lane is live.

@@ -7,6 +7,7 @@ use crate::program::InstId;
 use crate::reuse::Counts;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Placement {
     /// One for each sync id, in the order in which they were solved.
     pub pipelines: Vec<Pipeline>,

@@ -40,13 +40,14 @@ impl Study {
         let width =
             self.functions.iter().map(|member| member.name.chars().count()).fold("estimated cycles".len(), usize::max);
         let rows = self.functions.iter().map(|member| {
-            let has_finding = self.findings.iter().any(|finding| finding.function == member.name);
-            let state = match () {
-                () if self.affected.contains(&member.name) => "affected",
-                () if member.read_stale && has_finding => "affected by its own regions",
-                () if member.read_stale => "reads stale counts, but keeps its opcodes",
-                () if member.carries_state => "",
-                () => "carries no state",
+            let mut of_one_compile = self.findings.iter().chain(&self.notes).filter(|finding| Kind::OF_ONE_COMPILE.contains(&finding.kind));
+            let is_own_victim = of_one_compile.any(|finding| finding.function == member.name);
+            let state = match (member.carries_state, member.read_stale) {
+                _ if self.affected.contains(&member.name) => "affected",
+                (_, true) if is_own_victim => "affected by its own regions",
+                (_, true) => "reads stale counts, but keeps its opcodes",
+                (true, false) => "",
+                (false, false) => "carries no state",
             };
             format!("  {:width$} {:>7.0} {:>11.0}  {state}", member.name, member.cycles_alone, member.cycles)
         });

@@ -31,6 +31,10 @@ impl<T> Default for Memo<T> {
 }
 
 impl<T> Memo<T> {
+    pub fn is_filled(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub fn invalidate(&mut self) {
         self.0 = None;
     }
@@ -72,7 +76,7 @@ impl Store {
         if self.policy == Policy::None {
             memo.invalidate();
         }
-        let kind = if memo.0.is_some() { Use::Reused } else { Use::Computed };
+        let kind = if memo.is_filled() { Use::Reused } else { Use::Computed };
         let (value, work) = memo.0.get_or_insert_with(compute);
         self.record(analysis, site, kind, *work);
         value

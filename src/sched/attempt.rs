@@ -1,7 +1,7 @@
 //! The record of one scheduler's work on one region.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::dag::{Dag, Region};
 use crate::liveness::Pressure;
@@ -20,7 +20,7 @@ pub struct Settings<'a> {
     pub trace: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attempt {
     pub region: RegionKey,
     pub block: BlockId,
@@ -34,8 +34,10 @@ pub struct Attempt {
     /// Present where the target schedules for occupancy.
     pub verdict: Option<Verdict>,
     /// With all mutations applied; only if [`Settings::graphs`].
+    #[serde(skip)]
     pub graph: Option<Dag>,
     /// Only if [`Settings::trace`].
+    #[serde(skip)]
     pub picks: Vec<Pick>,
 }
 
@@ -56,7 +58,7 @@ impl Attempt {
 }
 
 /// What a new order does to the registers, and whether it stays.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Verdict {
     pub before: Pressure,
     pub after: Pressure,
@@ -66,7 +68,7 @@ pub struct Verdict {
 }
 
 /// Why the previous order came back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Revert {
     /// The new one allows fewer waves than the function has, or than the stage aimed at.

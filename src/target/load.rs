@@ -158,6 +158,14 @@ impl Target {
         }
     }
 
+    /// What tells a target from others: the name of a built-in one, else all that it says.
+    pub(crate) fn identity(name_or_path: &str, overrides: &[(String, String)]) -> Result<String> {
+        match Location::find(name_or_path, None)? {
+            Location::BuiltIn(name, _) if overrides.is_empty() => Ok(name.to_owned()),
+            _ => Ok(Self::load_with_text(name_or_path, overrides)?.1.to_string()),
+        }
+    }
+
     /// A built-in target as the build script merged it, which spares every run the parsing of YAML.
     pub(super) fn prebuilt(reference: &str) -> Option<Self> {
         let &(_, core, parts) = MERGED.iter().find(|(name, ..)| name.eq_ignore_ascii_case(processor(reference)))?;

@@ -53,7 +53,7 @@ pub fn generate(seed: u64, opening: &Opening) -> Result<Case> {
     let file = json!({"version": yaml::VERSION, "functions": functions});
     let module = workload::parse(&Source::new("<generated>", &file.to_string()))?.module;
     let mut file = Statements::read(&workload::to_yaml(&module, opening.target.as_deref())?)?;
-    (0..functions.len()).filter(|_| random.random_ratio(1, 3)).for_each(|function| file.repeat_loop(function));
+    (0..functions.len()).filter(|_| random.random_ratio(1, 2)).for_each(|function| file.repeat_loop(function));
     Ok(Case { form: Form::Workload, text: file.text()?, opening: opening.clone() })
 }
 
@@ -65,11 +65,11 @@ fn function(number: u8, random: &mut ChaCha8Rng) -> Value {
     json!({
         "name": format!("gemm{number}"),
         // Few registers for each wave make a region re-enter.
-        "attributes": {"amdgpu-waves-per-eu": pick(random, &["1,2", "1,8", "4,8"])},
+        "attributes": {"amdgpu-waves-per-eu": pick(random, &["1,2", "3,8", "6,8"])},
         "gemm": {
             "layout": pick(random, &["km_kn_mn", "km_nk_mn", "mk_kn_mn", "mk_nk_mn"]),
-            "tile": pick(random, &["64x64", "128x64", "128x128"]),
-            "k_step": pick(random, &[16, 32]),
+            "tile": pick(random, &["64x64", "128x128", "256x128"]),
+            "k_step": pick(random, &[16, 16, 32]),
             "prefetch": pick(random, &[0, 1, 1]),
             "iglp": pick(random, &[0, 1, 1, 1]),
         },

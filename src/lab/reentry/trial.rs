@@ -70,7 +70,7 @@ impl<'a> Bench<'a> {
         Ok(Self { case: case.for_llc()?, llc, target })
     }
 
-    /// Gives each finding and note its verdict, and looks for affected functions that the model missed.
+    /// Gives each finding its verdict, and looks for affected functions that the model missed.
     pub fn confirm(&self, study: &mut Study) -> Result<()> {
         let whole = self.compile(&self.case.text, Stop::Assembly)?;
         let is_affected = |name: &String| {

@@ -1,0 +1,49 @@
+//! A checkpoint as a file: JSON, with a version and a checksum around it.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Checkpoint, damaged, fingerprint, refusal};
+use crate::diagnostic::{Diagnostic, Result, Source};
+
+const FORMAT: &str = "schedlab-checkpoint";
+/// Every later release must read each earlier version. A field that is added gets a default instead of a new version.
+const VERSION: u64 = 1;
+
+impl Checkpoint {
+    pub fn text(&self) -> Result<String> {
+        let state = serde_json::to_value(self).map_err(|error| Diagnostic::new(format!("cannot save the run: {error}")))?;
+        Ok(seal(state))
+    }
+
+    pub fn read(source: &Source) -> Result<Self> {
+        let foreign = || refusal(&format!("`{}` was not written by `schedlab run --save`", source.name));
+        let file: Value = match serde_json::from_str(&source.text) {
+            Ok(file) => file,
+            Err(error) if source.text.contains(FORMAT) => return Err(damaged(&error.to_string())),
+            Err(_) => return Err(foreign()),
+        };
+        match file["version"].as_u64() {
+            _ if file["format"] != FORMAT => return Err(foreign()),
+            Some(VERSION) => {}
+            Some(newer) if newer > VERSION => {
+                let reason = format!("it is version {newer}, but this schedlab reads version {VERSION}");
+                return Err(refusal(&reason).help("use a newer schedlab, or save it again with this one"));
+            }
+            _ => return Err(damaged("it has no valid version")),
+        }
+        if file["checksum"] != checksum(&file["state"]) {
+            return Err(damaged("its checksum does not match"));
+        }
+        Self::deserialize(&file["state"]).map_err(|error| damaged(&error.to_string()))
+    }
+}
+
+pub(super) fn seal(state: Value) -> String {
+    format!("{}\n", json!({"format": FORMAT, "version": VERSION, "checksum": checksum(&state), "state": state}))
+}
+
+/// Of the compact form, so that line endings and indentation do not matter.
+fn checksum(state: &Value) -> String {
+    fingerprint([state.to_string().as_str()])
+}

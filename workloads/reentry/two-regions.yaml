@@ -1,0 +1,30 @@
+version: 1
+description: Two strategy 1 loops in one kernel are each shaped for the LDS writes of both
+globals:
+  tile: {space: shared, bytes: 8192}
+functions:
+  - name: two_loops
+    kernel: true
+    attributes: {amdgpu-flat-work-group-size: "256,256"}
+    parameters: {a: global restrict, c: global restrict, trips: int}
+    body:
+      - t = thread
+      - sum:16 = mov 0
+      - x:4 = load a[16*t]
+      - y:4 = load a[16*t + 4096]
+      - for i < trips: &step
+          - iglp_opt 1
+          - barrier
+          - repeat k < 2:
+              - left:4 = load tile[16*t + 256*k]
+              - right:4 = load tile[16*t + 256*k + 2048]
+              - sum = matrix f16 left, right, sum
+          - barrier
+          - low:4 = perm x, y, 0x05040100
+          - high:4 = perm x, y, 0x07060302
+          - store tile[16*t], low
+          - store tile[16*t + 4096], high
+          - x = load a[8192*i + 16*t + 8192]
+          - y = load a[8192*i + 16*t + 12288]
+      - for i < trips: *step
+      - store c[64*t + 0], sum
