@@ -81,7 +81,8 @@ impl<'a> Progress<'a> {
         let (target, options, input) = (self.target, self.options, &self.input);
         verify(options, input, "pre-RA schedule", || check::schedule(target, input, &scheduled))?;
         self.allocator = if self.by_llc.is_some() { Allocator::Llc } else { Allocator::Schedlab };
-        let allocated = self.by_llc.take().map_or_else(|| allocate(target, &scheduled, options, &mut liveness, store), Ok)?;
+        let allocated =
+            self.by_llc.take().map_or_else(|| allocate(target, &scheduled, options, &mut liveness, store), Ok)?;
         self.phases.push((Phase::PreRa, initial));
         if !record.sunk.is_empty() || record.attempts.iter().any(|attempt| attempt.stage != Stage::Initial) {
             self.phases.push((Phase::Reentry, scheduled));
@@ -98,18 +99,20 @@ impl<'a> Progress<'a> {
     }
 
     pub fn finish(self, reordered: Function, late_attempts: Vec<Attempt>) -> Result<Compiled> {
-        verify(self.options, &self.input, "post-RA schedule", || check::schedule(self.target, self.latest(), &reordered))?;
+        verify(self.options, &self.input, "post-RA schedule", || {
+            check::schedule(self.target, self.latest(), &reordered)
+        })?;
         let Self { target, options, input, mut phases, record: PreRa { mut attempts, sunk }, allocator, .. } = self;
         attempts.extend(late_attempts);
-    let (usage, spills) = (regalloc::usage(target, &reordered), regalloc::spills(&reordered));
-    let mut finished = reordered.clone();
-    waits::insert(target, &mut finished);
-    let estimate =
-        sim::simulate(target, &finished, &sim::Settings { waves: options.waves, timeline: options.timeline });
-    phases.extend([(Phase::PostRa, reordered), (Phase::Waits, finished)]);
-    let occupancy = Budget::new(target, &input.attributes).final_occupancy(usage);
-    Ok(Compiled { input, phases, attempts, sunk, allocator, usage, spills, occupancy, estimate })
-}
+        let (usage, spills) = (regalloc::usage(target, &reordered), regalloc::spills(&reordered));
+        let mut finished = reordered.clone();
+        waits::insert(target, &mut finished);
+        let estimate =
+            sim::simulate(target, &finished, &sim::Settings { waves: options.waves, timeline: options.timeline });
+        phases.extend([(Phase::PostRa, reordered), (Phase::Waits, finished)]);
+        let occupancy = Budget::new(target, &input.attributes).final_occupancy(usage);
+        Ok(Compiled { input, phases, attempts, sunk, allocator, usage, spills, occupancy, estimate })
+    }
 }
 
 /// Puts a strategy in the place of the directives of a function's hot blocks.

@@ -40,7 +40,8 @@ impl Study {
         let width =
             self.functions.iter().map(|member| member.name.chars().count()).fold("estimated cycles".len(), usize::max);
         let rows = self.functions.iter().map(|member| {
-            let mut of_one_compile = self.findings.iter().chain(&self.notes).filter(|finding| Kind::OF_ONE_COMPILE.contains(&finding.kind));
+            let mut of_one_compile =
+                self.findings.iter().chain(&self.notes).filter(|finding| Kind::OF_ONE_COMPILE.contains(&finding.kind));
             let is_own_victim = of_one_compile.any(|finding| finding.function == member.name);
             let state = match (member.carries_state, member.read_stale) {
                 _ if self.affected.contains(&member.name) => "affected",

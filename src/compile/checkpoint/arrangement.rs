@@ -25,7 +25,9 @@ impl Arrangement {
         let mut flags = Vec::new();
         for (id, old) in &before.instructions {
             for (position, (old, new)) in old.operands.iter().zip(&after[id].operands).enumerate() {
-                flags.extend(new.register().filter(|_| old != new).map(|new| (id, position, LIVENESS.map(|flag| new.is(flag)))));
+                flags.extend(
+                    new.register().filter(|_| old != new).map(|new| (id, position, LIVENESS.map(|flag| new.is(flag)))),
+                );
             }
         }
         let orders = after.blocks.values().map(|block| block.order.clone()).collect();
@@ -35,7 +37,9 @@ impl Arrangement {
     pub fn apply(self, before: &Function) -> Result<Function> {
         if self.given != code(before) {
             let name = &before.name;
-            return Err(refusal(&format!("another release of schedlab or llc saved it, which gave `{name}` other code")));
+            return Err(refusal(&format!(
+                "another release of schedlab or llc saved it, which gave `{name}` other code"
+            )));
         }
         let sorted = |ids: &mut dyn Iterator<Item = &InstId>| {
             let mut ids: Vec<InstId> = ids.copied().collect();
@@ -51,7 +55,9 @@ impl Arrangement {
         after.attributes.occupancy = self.occupancy;
         for (id, position, values) in self.flags {
             let operand = after.instructions.get_mut(id).and_then(|instruction| instruction.operands.get_mut(position));
-            let operand = operand.and_then(Operand::register_mut).ok_or_else(|| damaged("it names an operand that does not exist"))?;
+            let operand = operand
+                .and_then(Operand::register_mut)
+                .ok_or_else(|| damaged("it names an operand that does not exist"))?;
             LIVENESS.into_iter().zip(values).for_each(|(flag, value)| operand.flags.set(flag, value));
         }
         Ok(after)

@@ -12,7 +12,8 @@ const VERSION: u64 = 1;
 
 impl Checkpoint {
     pub fn text(&self) -> Result<String> {
-        let state = serde_json::to_value(self).map_err(|error| Diagnostic::new(format!("cannot save the run: {error}")))?;
+        let state =
+            serde_json::to_value(self).map_err(|error| Diagnostic::new(format!("cannot save the run: {error}")))?;
         Ok(seal(state))
     }
 

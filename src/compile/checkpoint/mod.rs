@@ -91,8 +91,14 @@ impl Checkpoint {
         if units.len() != self.functions.len() {
             return Err(damaged("it has another number of functions"));
         }
-        let resume = |(unit, stopped): (Unit, Stopped), store: &mut Store| stopped.resume(&input.target, unit, options, store);
-        let functions = super::each(units.into_iter().zip(self.functions).collect(), |(unit, _)| &unit.function, &mut store, resume)?;
+        let resume =
+            |(unit, stopped): (Unit, Stopped), store: &mut Store| stopped.resume(&input.target, unit, options, store);
+        let functions = super::each(
+            units.into_iter().zip(self.functions).collect(),
+            |(unit, _)| &unit.function,
+            &mut store,
+            resume,
+        )?;
         Ok(Outcome { functions, store, warnings })
     }
 }
@@ -166,6 +172,7 @@ fn refusal(reason: &str) -> Diagnostic {
 /// FNV-1a, which no release or platform changes. It tells accidents, and is no defence against forgery.
 fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     let bytes = parts.into_iter().flat_map(|part| part.bytes().chain([b'\n']));
-    let hash = bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let hash =
+        bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
     format!("{hash:016x}")
 }

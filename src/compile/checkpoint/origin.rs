@@ -40,11 +40,20 @@ impl Origin {
         let reference = opening.target.as_deref().or(named).unwrap_or(&input.target.name);
         let strategy = options.strategy.as_ref();
         Ok(Self {
-            input: Known { name: input.name.clone(), fingerprint: fingerprint(source.text.trim_end().lines().map(str::trim_end)) },
-            target: Known { name: input.target.name.clone(), fingerprint: fingerprint([&*Target::identity(reference, &opening.overrides)?]) },
+            input: Known {
+                name: input.name.clone(),
+                fingerprint: fingerprint(source.text.trim_end().lines().map(str::trim_end)),
+            },
+            target: Known {
+                name: input.target.name.clone(),
+                fingerprint: fingerprint([&*Target::identity(reference, &opening.overrides)?]),
+            },
             reuse: options.reuse,
             solver: options.solver,
-            strategy: strategy.map(|strategy| Known { name: strategy.name().to_owned(), fingerprint: fingerprint([&*format!("{strategy:?}")]) }),
+            strategy: strategy.map(|strategy| Known {
+                name: strategy.name().to_owned(),
+                fingerprint: fingerprint([&*format!("{strategy:?}")]),
+            }),
             analyses: variants.iter().map(|variant| variant.name().to_owned()).collect(),
         })
     }
@@ -54,7 +63,8 @@ impl Origin {
         let none = Known { name: "as written".to_owned(), fingerprint: String::new() };
         let [saved, present] = [self, now].map(|origin| origin.strategy.as_ref().unwrap_or(&none));
         // llc's MIR for an input of IR depends on the target, so that comes first.
-        let parts = [("target", &self.target, &now.target), ("input", &self.input, &now.input), ("strategy", saved, present)];
+        let parts =
+            [("target", &self.target, &now.target), ("input", &self.input, &now.input), ("strategy", saved, present)];
         let changed = parts.into_iter().find(|(_, saved, present)| saved.fingerprint != present.fingerprint);
         let reason = match changed {
             Some((what, saved, present)) if saved.name == present.name => {
@@ -63,7 +73,9 @@ impl Origin {
             Some((what, saved, present)) => format!("it is for the {what} `{}`, not `{}`", saved.name, present.name),
             None if self.reuse != now.reuse => flag("--reuse", self.reuse),
             None if self.solver != now.solver => flag("--solver", self.solver),
-            None if self.analyses != now.analyses => format!("it was made with the analyses [{}]", self.analyses.join(", ")),
+            None if self.analyses != now.analyses => {
+                format!("it was made with the analyses [{}]", self.analyses.join(", "))
+            }
             None => return Ok(()),
         };
         Err(refusal(&reason).help("give the input, target and flags that it was saved with, or save it again"))

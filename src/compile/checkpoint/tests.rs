@@ -57,7 +57,8 @@ fn the_saved_counts_are_the_ones_that_are_used() {
     let mut file: Value = serde_json::from_str(&save(&input, &options, Scheduler::PreRa)).unwrap();
     file["state"]["functions"][0]["store"]["carried"]["own"] = json!({});
     let forgetful = resume(&file::seal(file["state"].take()), &input, &options).unwrap();
-    let order = |outcome: &Outcome| outcome.functions[0].attempts.iter().map(|found| found.after.clone()).collect::<Vec<_>>();
+    let order =
+        |outcome: &Outcome| outcome.functions[0].attempts.iter().map(|found| found.after.clone()).collect::<Vec<_>>();
     assert_ne!(order(&forgetful), order(&run(&input, &options).unwrap()));
 }
 

@@ -250,7 +250,17 @@ fn moved(target: &Target, good: &Compiled, bad: &Compiled, block: BlockId) -> Mo
     let position = opcodes(good, block).zip(opcodes(bad, block)).take_while(|(one, other)| one == other).count();
     let text = |function: &Function| {
         let text = mir::display(target, function, function.emitted(block).nth(position)?);
-        text.split(", implicit").next().map(|explicit| explicit.replace("killed ", ""))
+        text.split(", implicit")
+            .next()
+            .map(|explicit| explicit.replace("killed ", "").split(' ').map(abridge).collect::<Vec<_>>().join(" "))
     };
     Moved { block: good.blocks[block].number, position, right: text(good), stale: text(bad) }
+}
+
+/// Writes a tuple of registers as its first and last: `$vgpr0_vgpr1_vgpr2` is `$vgpr0..vgpr2`.
+fn abridge(word: &str) -> String {
+    match word.split('_').collect::<Vec<_>>()[..] {
+        [first, _, .., last] if first.starts_with('$') => format!("{first}..{last}"),
+        _ => word.to_owned(),
+    }
 }

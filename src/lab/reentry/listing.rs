@@ -9,9 +9,8 @@ use super::Form;
 
 /// How the IR's instructions without a result start. Terminators are not among them.
 const EFFECTS: [&str; 5] = ["store ", "call ", "tail call ", "fence ", "#dbg_"];
-/// A line of MIR with one of these shapes the control flow, or writes a register that others may read.
-const FIXED: [&str; 9] =
-    ["%bb.", "bb.", "liveins:", "successors:", "ENDPGM", "RETURN", "implicit-def $", "INLINEASM", "CALL"];
+/// A line of MIR with one of these shapes the control flow, or has effects that its text does not show.
+const FIXED: [&str; 7] = ["bb.", "liveins:", "successors:", "ENDPGM", "RETURN", "INLINEASM", "CALL"];
 
 pub struct Listing<'a> {
     form: Form,
@@ -29,7 +28,7 @@ struct Extent<'a> {
 /// Lines that can only go together: in MIR, all that write one register.
 struct Piece<'a> {
     function: usize,
-    result: Option<&'a str>,
+    results: Vec<&'a str>,
     lines: Vec<usize>,
 }
 
@@ -90,7 +89,8 @@ impl<'a> Listing<'a> {
     pub fn without_pieces(&self, cut: Range<usize>) -> String {
         let pieces = &self.pieces()[cut];
         let dropped: FxHashSet<usize> = pieces.iter().flat_map(|piece| piece.lines.iter().copied()).collect();
-        let gone: FxHashSet<_> = pieces.iter().filter_map(|piece| Some((piece.function, piece.result?))).collect();
+        let gone: FxHashSet<_> =
+            pieces.iter().flat_map(|piece| piece.results.iter().map(|&result| (piece.function, result))).collect();
         self.rewrite(|at, line| {
             let function = self.functions.partition_point(|function| function.body.end <= at);
             let is_code = self.functions.get(function).is_some_and(|function| function.body.contains(&at));
@@ -143,35 +143,45 @@ impl<'a> Listing<'a> {
     fn pieces(&self) -> Vec<Piece<'a>> {
         let mut all = Vec::new();
         for (function, extent) in self.functions.iter().enumerate() {
-            let mut pieces = IndexMap::new();
-            let mut fixed = FxHashSet::default();
-            for at in extent.body.clone() {
-                let line = self.lines[at].trim_start();
+            let (mut pieces, mut fixed) = (IndexMap::new(), FxHashSet::default());
+            let body = &self.lines[extent.body.clone()];
+            let read: FxHashSet<&str> = body.iter().flat_map(|line| physical(line, false)).collect();
+            for (at, line) in extent.body.clone().zip(body) {
                 let written = line.split_once(" = ").map_or("", |(written, _)| written);
                 let results: Vec<&str> = self.locals(written).map(|span| &written[span]).collect();
-                if self.can_go(line, written) {
-                    let result = results.first().copied();
-                    let piece = Piece { function, result, lines: Vec::new() };
-                    pieces.entry(result.ok_or(at)).or_insert(piece).lines.push(at);
+                if self.can_go(line.trim_start(), &read) {
+                    let piece = Piece { function, results: Vec::new(), lines: Vec::new() };
+                    let piece = pieces.entry(results.first().copied().ok_or(at)).or_insert(piece);
+                    piece.lines.push(at);
+                    piece.results.extend(results);
                 } else {
                     fixed.extend(results);
                 }
             }
-            all.extend(pieces.into_values().filter(|piece| piece.result.is_none_or(|result| !fixed.contains(result))));
+            all.extend(pieces.into_values().filter(|piece| !piece.results.iter().any(|result| fixed.contains(result))));
         }
         all
     }
 
-    fn can_go(&self, line: &str, written: &str) -> bool {
+    /// `read` has the physical registers that the function reads.
+    fn can_go(&self, line: &str, read: &FxHashSet<&str>) -> bool {
         if self.form != Form::Mir {
             return line.starts_with('%') || EFFECTS.iter().any(|start| line.starts_with(start));
         }
         let code = line.split(" :: ").next().unwrap_or_default();
-        let has_one_result = written.split(", ").skip(1).all(|other| other.contains("dead "));
-        let is_fixed =
-            FIXED.iter().any(|mark| code.contains(mark)) || written.contains('$') || code.ends_with(['{', '}']);
-        !code.is_empty() && !code.starts_with(';') && has_one_result && !is_fixed
+        let is_fixed = FIXED.iter().any(|mark| code.contains(mark))
+            || code.ends_with(['{', '}'])
+            || code.split_once(" = ").is_some_and(|(written, _)| written.contains('$'))
+            || physical(code, true).any(|register| read.contains(register));
+        !code.is_empty() && !code.starts_with(';') && !is_fixed
     }
+}
+
+/// The physical registers that a line of MIR writes implicitly, or else those that it reads. Parts count as their whole.
+fn physical(line: &str, written: bool) -> impl Iterator<Item = &str> {
+    let is_wanted = move |before: &str| !before.ends_with("dead ") && before.ends_with("implicit-def ") == written;
+    let spans = names(line, &['$'], false).filter(move |span| is_wanted(&line[..span.start]));
+    spans.filter_map(|span| line[span].split('_').next())
 }
 
 /// Where a line has a name that starts with one of these sigils.

@@ -7,7 +7,8 @@ use crate::llc::{Llc, testing::has_llvm};
 use crate::report::word;
 
 /// The kinds that llc has, each of which is a built-in workload.
-const OF_LLC: [Kind; 5] = [Kind::LeakedCounts, Kind::StaleAfterAllocation, Kind::TwoRegions, Kind::Reentry, Kind::LostOnResume];
+const OF_LLC: [Kind; 5] =
+    [Kind::LeakedCounts, Kind::StaleAfterAllocation, Kind::TwoRegions, Kind::Reentry, Kind::LostOnResume];
 
 fn under(reuse: Policy) -> Options {
     Options { reuse, ..Options::default() }
@@ -74,7 +75,8 @@ fn llc_does_not_confirm_a_finding_whose_writer_is_gone() {
 fn only_under_static_does_one_function_affect_another() {
     let mut affected_under_static = 0;
     for seed in 0..std::env::var("SCHEDLAB_CASES").map_or(6, |cases| cases.parse().unwrap()) {
-        let (inputs, options) = ([search::generate(seed, &Opening::default()).unwrap().open().unwrap()], Options::default());
+        let (inputs, options) =
+            ([search::generate(seed, &Opening::default()).unwrap().open().unwrap()], Options::default());
         let company = Company::new(&inputs, &options, &mut Vec::new()).unwrap();
         // Operands too, which is more than a study compares.
         let code = |compiled: &compile::Compiled| {
@@ -154,7 +156,8 @@ fn a_cut_of_ir_leaves_zero_and_takes_what_only_it_named() {
 #[test]
 fn a_cut_of_mir_takes_every_write_of_a_register_and_marks_its_reads() {
     let body = "  bb.0:\n    undef %1.sub0:vreg_64 = V_MOV_B32_e32 0\n    %1.sub1:vreg_64 = V_MOV_B32_e32 1\n";
-    let rest = "    DS_WRITE_B32 %1.sub0, %12\n    S_CMP_EQ_U32 0, 0, implicit-def $scc\n    S_ENDPGM 0\n...\n";
+    let rest =
+        "    DS_WRITE_B32 %1.sub0, %12\n    S_CMP_EQ_U32 0, 0, implicit-def $scc\n    S_ENDPGM 0, implicit $scc\n...\n";
     let text = format!("---\nname: f\nbody: |\n{body}{rest}---\nname: g\nbody: |\n  bb.0:\n...\n");
     let listing = Listing::new(Form::Mir, &text);
     assert_eq!((listing.function_count(), listing.piece_count()), (2, 2));
