@@ -7,6 +7,8 @@ mod cli;
 mod compile;
 mod dag;
 mod diagnostic;
+#[cfg(test)]
+mod fuzz;
 mod hazard;
 mod kernel;
 mod lab;

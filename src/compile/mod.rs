@@ -5,8 +5,6 @@ mod input;
 mod options;
 mod outcome;
 mod phases;
-#[cfg(test)]
-mod properties;
 mod replay;
 mod twins;
 

@@ -1,5 +1,3 @@
-use rand::{RngExt, SeedableRng};
-
 use super::testing::{function, source};
 use super::*;
 use crate::llc::testing::has_llvm;
@@ -250,24 +248,6 @@ fn input_from_the_wrong_point_gets_the_right_command() {
     }
     let unexpanded = parsed(&late.replace("S_WAITCNT 0", "$sgpr3 = COPY $sgpr2")).unwrap();
     assert!(unexpanded.warnings[0].to_string().contains("still has copies"));
-}
-
-#[test]
-fn damaged_text_is_read_or_refused() {
-    let target = Target::load("gfx942", &[]).unwrap();
-    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
-    let mut accepted = 0;
-    for _ in 0..1000 {
-        let mut text = KERNEL.to_owned();
-        let [at, from] = [(); 2].map(|()| random.random_range(0..KERNEL.len() - 12));
-        let inserted =
-            [&KERNEL[from..from + random.random_range(0..12)], "é", "18446744073709551615"][random.random_range(0..3)];
-        text.replace_range(at..at + random.random_range(0..6), inserted);
-        let Ok(module) = parse(&source(&text), &target) else { continue };
-        accepted += 1;
-        assert_eq!(module.write(&module.program), text);
-    }
-    assert!((100..900).contains(&accepted), "{accepted}");
 }
 
 #[test]

@@ -172,6 +172,11 @@ impl Target {
         Self::from_parts(core, parts)
     }
 
+    /// Checks what a target's files say together.
+    pub(crate) fn of_value(value: &Value) -> std::result::Result<Self, Fault> {
+        yaml::decode::<TargetFile>(value).and_then(Self::new)
+    }
+
     /// Also gives the one file that says all that the target's files say together.
     pub(crate) fn load_with_text(name_or_path: &str, overrides: &[(String, String)]) -> Result<(Self, Value)> {
         let location = Location::find(name_or_path, None)?;
@@ -181,10 +186,9 @@ impl Target {
         for document in &layers.documents {
             merge(&mut value, document.value.clone());
         }
-        let build = |value: &Value| yaml::decode::<TargetFile>(value).and_then(Self::new);
-        let mut target = build(&value).map_err(|fault| layers.blame(fault))?;
+        let mut target = Self::of_value(&value).map_err(|fault| layers.blame(fault))?;
         for (key, text) in overrides {
-            let changed = set(&mut value, key, text).and_then(|()| build(&value).map_err(|fault| fault.diagnostic));
+            let changed = set(&mut value, key, text).and_then(|()| Self::of_value(&value).map_err(|fault| fault.diagnostic));
             target = changed.map_err(|error| error.at(&Source::new("--set", &format!("{key}={text}")), 1))?;
         }
         Ok((target, value))
