@@ -1,4 +1,26 @@
-//! A simulator of LLVM's instruction schedulers.
+//! Predicts how LLVM 22 schedules a GPU kernel, and estimates what that order costs.
+//!
+//! Open an [`Input`], choose [`Options`], and [`run`] gives a [`Report`]:
+//!
+//! ```
+//! use schedlab::{Input, Opening, Options, Strategy};
+//!
+//! let input = Input::open("analyses/recurrence", &Opening::default())?;
+//! let mut options = Options::default();
+//! options.strategy = Some(Strategy::parse_line("vmem_read:1 valu:2")?);
+//!
+//! let report = schedlab::run(&input, &options)?;
+//! assert_eq!(report.target, "gfx942");
+//! assert!(report.functions[0].cycles > 0.0);
+//! # Ok::<(), schedlab::Diagnostic>(())
+//! ```
+//!
+//! Every cycle figure is a model's estimate. Nothing here needs a GPU, and only LLVM IR needs an installed llc.
+//!
+//! A [`Report`] has fields for the main figures. Serialised, it is all that `schedlab run --format json` prints.
+//! The experiments, such as `explain` and `tune`, are commands only.
+
+#![warn(missing_docs)]
 
 mod alias;
 mod analysis;
@@ -28,6 +50,25 @@ mod waits;
 mod workload;
 mod yaml;
 
+#[doc(hidden)]
 pub use cli::main;
+pub use compile::{Input, Opening, Options};
+pub use diagnostic::Diagnostic;
 #[doc(hidden)]
 pub use lab::phase_timers;
+pub use pipeline::Strategy;
+pub use report::{FunctionReport, PhaseReport, Report};
+pub use reuse::{Phase, Policy};
+
+/// Takes every function of an input through all phases, as `schedlab run` does.
+///
+/// The same input and options give the same report on any number of threads.
+///
+/// # Errors
+///
+/// If the input is past a limit, cannot be lowered or allocated on its target, or fails [`Options::verify`].
+pub fn run(input: &Input, options: &Options) -> Result<Report, Diagnostic> {
+    let mut outcome = compile::run(input, options)?;
+    outcome.warnings.extend(lab::differences_from_llc(input, options, &outcome)?);
+    Ok(Report::new(input, options, &outcome))
+}

@@ -2,11 +2,12 @@
 
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::diagnostic::{Diagnostic, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Analysis {
     Inlining,
@@ -52,8 +53,9 @@ pub enum BasisSearch {
 }
 
 /// One way to do one analysis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(into = "&'static str")]
+#[schemars(with = "String")]
 pub enum Variant {
     Inlining(GlobalScan),
     Interference(AccessVisit),
@@ -145,7 +147,7 @@ impl FromStr for Variant {
 }
 
 /// The variant of each analysis that runs, in running order. The default is all four, as in LLVM 22.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Choices(Vec<Variant>);
 
 impl Default for Choices {

@@ -15,6 +15,7 @@ mod tests;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use choices::*;
@@ -31,7 +32,7 @@ use crate::target::Target;
 const MAX_PAIRS: usize = 100_000;
 
 /// What the analyses found. The lists of one that did not run are empty.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Results {
     /// The variant of each analysis that ran.
     pub variants: IndexMap<Analysis, Variant>,

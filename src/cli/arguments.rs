@@ -1,12 +1,14 @@
 //! The flags that several commands share.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
 use super::analyze::AnalysisFlags;
 use crate::compile::{Opening, Options};
 use crate::diagnostic::Result;
+use crate::llc::TIME_LIMIT;
 use crate::pipeline::{Solver, Strategy};
 use crate::reuse::Policy;
 
@@ -21,14 +23,18 @@ pub struct OpeningFlags {
     /// The llc that compiles LLVM IR [default: llc-22, else llc]
     #[arg(long, value_name = "PROGRAM")]
     pub llc: Option<PathBuf>,
+    /// Stop a run of llc after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = TIME_LIMIT.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    pub llc_timeout: u64,
     /// Refuse an opcode that no rule of the target knows
     #[arg(long)]
     pub strict: bool,
 }
 
 impl From<OpeningFlags> for Opening {
-    fn from(OpeningFlags { target, overrides, llc, strict }: OpeningFlags) -> Self {
-        Self { target, overrides, llc, strict }
+    fn from(OpeningFlags { target, overrides, llc, llc_timeout, strict }: OpeningFlags) -> Self {
+        Self { target, overrides, llc, llc_timeout: Some(Duration::from_secs(llc_timeout)), strict }
     }
 }
 

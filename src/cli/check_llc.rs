@@ -7,7 +7,6 @@ use super::arguments::{OpeningFlags, TextOrJson};
 use super::output::{Output, complain};
 use crate::compile::{Input, Opening};
 use crate::diagnostic::Result;
-use crate::llc::Llc;
 use crate::{lab, report};
 
 /// Run llc, and say block by block whether the prediction holds
@@ -31,7 +30,7 @@ impl CheckLlc {
         let opening = Opening::from(self.opening);
         let input = Input::open(&self.input, &opening)?;
         complain(&input.warnings);
-        let llc = || Llc::find(opening.llc.as_deref()).inspect(|llc| complain(&llc.version_warning()));
+        let llc = || opening.find_llc().inspect(|llc| complain(&llc.version_warning()));
         let agreement = lab::agreement(&input, llc)?;
         match self.format {
             TextOrJson::Text => Output::Standard.write(&report::agreement(&agreement))?,

@@ -20,12 +20,16 @@ use crate::workload::{self, Attention, Gemm, Generator, Random, Workload};
 schedlab gen from km_kn_mn --format dot")]
 pub enum Generate {
     /// A software-pipelined block GEMM
+    #[command(after_help = "Example:\n  schedlab gen gemm --layout km_nk_mn --k-step 64 --iglp 1 -o deep.yaml")]
     Gemm(Generated<Gemm>),
     /// The inner loop of fused attention
+    #[command(after_help = "Example:\n  schedlab gen attention --keys 128 --head 128 --iglp 2")]
     Attention(Generated<Attention>),
     /// A seeded graph of layers
+    #[command(after_help = "Example:\n  schedlab gen random --seed 7 --size 500 --groups 20")]
     Random(Generated<Random>),
     /// A module that shows how the work of one analysis grows
+    #[command(after_help = "Example:\n  schedlab gen large dependence --size 200 | schedlab analyze -")]
     Large {
         /// The analysis to give work to
         #[arg(value_enum, ignore_case = true)]
@@ -37,6 +41,7 @@ pub enum Generate {
         writing: Writing,
     },
     /// An existing workload; for a graph, MIR or LLVM IR too
+    #[command(after_help = "Example:\n  schedlab gen from km_kn_mn --param unroll=2 --format dot")]
     From {
         /// A built-in workload or a file; - for standard input
         input: String,
@@ -47,9 +52,8 @@ pub enum Generate {
         writing: Writing,
     },
     /// The names of the built-in workloads
+    #[command(after_help = "Example:\n  schedlab gen list")]
     List,
-    /// The JSON Schema of a workload file, for editors
-    Schema,
 }
 
 #[derive(Args)]
@@ -120,7 +124,6 @@ impl Generate {
             Self::List => {
                 Output::Standard.write(&workload::builtin_names().flat_map(|name| [name, "\n"]).collect::<String>())
             }
-            Self::Schema => Output::Standard.write_json(&workload::schema()),
         }
         .map(|()| Status::Done)
     }

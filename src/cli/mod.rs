@@ -7,12 +7,16 @@ mod check_llc;
 mod compare;
 mod explain;
 mod generate;
+mod manual;
 mod output;
 mod progress;
 mod reentry;
 mod run;
 mod schedule;
+mod schema;
 mod targets;
+#[cfg(test)]
+mod tests;
 mod tune;
 
 use std::process::ExitCode;
@@ -47,6 +51,9 @@ enum Command {
     /// List, show and check machine models
     #[command(subcommand, after_help = "Example:\n  schedlab targets show gfx942")]
     Targets(targets::Command),
+    Schema(schema::PrintSchema),
+    Completions(manual::Completions),
+    Man(manual::Manual),
 }
 
 /// How a command ended, if it had no error.
@@ -71,6 +78,9 @@ impl Command {
             Self::Generate(command) => command.execute(),
             Self::CheckLlc(command) => command.execute(),
             Self::Targets(command) => output::Output::Standard.write(&command.run()?).map(|()| Status::Done),
+            Self::Schema(command) => command.execute(),
+            Self::Completions(command) => command.execute(),
+            Self::Man(command) => command.execute(),
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Where results and complaints go.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use miette::{MietteHandlerOpts, ReportHandler};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
@@ -14,8 +16,8 @@ pub enum Output {
     Standard,
     /// A device or a pipe, which cannot be replaced.
     Stream(File, PathBuf),
-    /// Takes the file's place only once it is whole.
-    Draft(NamedTempFile, PathBuf),
+    /// A draft takes this file's place once it is whole.
+    File(PathBuf),
 }
 
 impl Output {
@@ -35,20 +37,15 @@ impl Output {
         }
         // Through a symbolic link, it is the file behind it that gets replaced.
         let path = if old.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-        let draft =
-            tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
-        old.map(|old| draft.as_file().set_permissions(old.permissions())).transpose()?;
-        Ok(Self::Draft(draft, path))
+        // This draft is only a trial, so that an interrupted run leaves nothing behind.
+        draft_of(&path).map(|_| Self::File(path))
     }
 
     pub fn write(self, text: &str) -> Result<()> {
         let (result, path) = match self {
             Self::Standard => (io::stdout().lock().write_all(text.as_bytes()), PathBuf::from("standard output")),
             Self::Stream(mut file, path) => (file.write_all(text.as_bytes()), path),
-            Self::Draft(mut draft, path) => {
-                let written = draft.write_all(text.as_bytes());
-                (written.and_then(|()| draft.persist(&path).map(drop).map_err(|failure| failure.error)), path)
-            }
+            Self::File(path) => (replace(&path, text), path),
         };
         match result {
             // A reader that has seen enough, such as `head`, is no failure.
@@ -64,14 +61,31 @@ impl Output {
     }
 }
 
+fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |draft| File::create_new(draft))
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let mut draft = draft_of(path)?;
+    if let Ok(old) = fs::metadata(path) {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.write_all(text.as_bytes())?;
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
 fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::new(format!("cannot write `{}`: {}", path.display(), error.kind()))
 }
 
 /// Prints errors or warnings to standard error.
 pub fn complain<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
+    let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     for diagnostic in diagnostics {
-        note(&format!("{:?}", miette::Report::new(diagnostic.clone())));
+        // A command in the advice must stay on one line, to be copied.
+        let style = MietteHandlerOpts::new().wrap_lines(false);
+        let handler = if is_plain { style.color(false) } else { style }.build();
+        note(&fmt::from_fn(|formatter| handler.debug(diagnostic, formatter)).to_string());
     }
 }
 

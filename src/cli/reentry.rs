@@ -171,5 +171,5 @@ fn find_llc(opening: &Opening, options: &Options) -> Result<Llc> {
         let message = "llc is run on the input as it is written, without --strategy, --pipeline or --solver";
         return Err(Diagnostic::new(message).help("put the directives in the input"));
     }
-    Llc::find(opening.llc.as_deref())
+    opening.find_llc()
 }

@@ -1,18 +1,21 @@
 //! `schedlab targets`: list, show and check machine models.
 
 use clap::{Subcommand, ValueEnum};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::arguments::key_and_value;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::target::{Opcode, Opcodes, Target};
+use crate::report::word;
+use crate::target::{Class, Opcode, Opcodes, Target};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// List the built-in targets
     #[command(after_help = "Example:\n  schedlab targets list")]
     List {
+        /// The form of the list
         #[arg(long, value_enum, ignore_case = true, default_value_t)]
         format: Format,
     },
@@ -38,9 +41,6 @@ pub enum Command {
         /// Files or built-in names; all the built-in ones if there is none
         targets: Vec<String>,
     },
-    /// Print the JSON Schema of a target file
-    #[command(after_help = "Example:\n  schedlab targets schema > target.schema.json")]
-    Schema,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -66,16 +66,55 @@ impl Command {
             }
             Self::Check { targets } if targets.is_empty() => Target::built_in_names().map(check).collect(),
             Self::Check { targets } => targets.iter().map(|target| check(target)).collect(),
-            Self::Schema => structured(Target::schema().as_value(), Format::Json),
         }
     }
 }
 
-fn structured(value: &Value, format: Format) -> Result<String> {
-    match format {
-        Format::Json => Ok(format!("{value:#}\n")),
-        _ => serde_yaml::to_string(value).map_err(|error| Diagnostic::new(error.to_string())),
-    }
+/// A built-in target.
+#[derive(Serialize, JsonSchema)]
+pub struct Listed {
+    name: String,
+    description: String,
+    triple: String,
+}
+
+/// By the opcode's name.
+pub type Descriptions = IndexMap<String, Description>;
+
+/// What a target's rules make of an opcode.
+#[derive(Serialize, JsonSchema)]
+pub struct Description {
+    class: Class,
+    traits: String,
+    roles: String,
+    /// Absent where LLVM has no timing for it.
+    compiler: Option<CompilerTiming>,
+    hardware: HardwareTiming,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct CompilerTiming {
+    latencies: Vec<u32>,
+    micro_ops: u32,
+    /// The cycles for which each unit is held.
+    units: IndexMap<String, u32>,
+    read_delays: Vec<i32>,
+    begins_group: bool,
+    ends_group: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct HardwareTiming {
+    latency: u32,
+    units: IndexMap<String, u32>,
+}
+
+fn structured(value: &impl Serialize, format: Format) -> Result<String> {
+    let text = match format {
+        Format::Json => serde_json::to_string_pretty(value).map(|text| text + "\n").map_err(|error| error.to_string()),
+        _ => serde_yaml::to_string(value).map_err(|error| error.to_string()),
+    };
+    text.map_err(Diagnostic::new)
 }
 
 fn list(format: Format) -> Result<String> {
@@ -83,9 +122,8 @@ fn list(format: Format) -> Result<String> {
     if format == Format::Text {
         return Ok(targets.iter().map(|target| format!("{:9}{}\n", target.name, target.description)).collect());
     }
-    let entry =
-        |target: &Target| json!({"name": target.name, "description": target.description, "triple": target.triple});
-    structured(&targets.iter().map(entry).collect(), format)
+    let entry = |target: Target| Listed { name: target.name, description: target.description, triple: target.triple };
+    structured(&targets.into_iter().map(entry).collect::<Vec<_>>(), format)
 }
 
 fn check(reference: &str) -> Result<String> {
@@ -99,11 +137,6 @@ fn rows(rows: &[(&str, String)]) -> String {
 
 fn joined(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().collect::<Vec<_>>().join(", ")
-}
-
-/// The name that a target file uses for a class or a role.
-fn spelling(value: impl Serialize) -> String {
-    json!(value).as_str().unwrap_or_default().to_owned()
 }
 
 fn summary(target: &Target) -> String {
@@ -130,32 +163,30 @@ fn summary(target: &Target) -> String {
 
 fn describe_opcodes(target: &Target, names: &[String], format: Format) -> Result<String> {
     let mut opcodes = Opcodes::new(target);
-    let described = names.iter().map(|name| (name.clone(), describe(target, &opcodes.get(name)))).collect();
+    let described: Descriptions =
+        names.iter().map(|name| (name.clone(), describe(target, &opcodes.get(name)))).collect();
     match opcodes.warnings().into_iter().next() {
         Some(unknown) => Err(unknown.error()),
-        None => structured(&Value::Object(described), format),
+        None => structured(&described, format),
     }
 }
 
-fn describe(target: &Target, opcode: &Opcode) -> Value {
+fn describe(target: &Target, opcode: &Opcode) -> Description {
     let (timing, cost) = (&opcode.timing, target.cost(opcode));
-    let held = timing.units.iter().map(|&(unit, cycles)| (target.compiler.units[unit].name.clone(), cycles));
-    let compiler = timing.modelled.then(|| {
-        json!({
-            "latencies": timing.latencies,
-            "micro_ops": timing.micro_ops,
-            "units": Value::from_iter(held),
-            "read_delays": timing.read_delays,
-            "begins_group": timing.begins_group,
-            "ends_group": timing.ends_group,
-        })
+    let compiler = timing.modelled.then(|| CompilerTiming {
+        latencies: timing.latencies.to_vec(),
+        micro_ops: timing.micro_ops,
+        units: timing.units.iter().map(|&(unit, cycles)| (target.compiler.units[unit].name.clone(), cycles)).collect(),
+        read_delays: timing.read_delays.to_vec(),
+        begins_group: timing.begins_group,
+        ends_group: timing.ends_group,
     });
-    let held = cost.holds.iter().map(|&(unit, cycles)| (target.hardware.unit_name(unit), cycles));
-    json!({
-        "class": opcode.class,
-        "traits": joined(opcode.traits.names()),
-        "roles": joined(opcode.roles.iter().map(spelling)),
-        "compiler": compiler,
-        "hardware": {"latency": cost.latency, "units": Value::from_iter(held)},
-    })
+    let units = cost.holds.iter().map(|&(unit, cycles)| (target.hardware.unit_name(unit).to_owned(), cycles)).collect();
+    Description {
+        class: opcode.class,
+        traits: joined(opcode.traits.names()),
+        roles: joined(opcode.roles.iter().map(word)),
+        compiler,
+        hardware: HardwareTiming { latency: cost.latency, units },
+    }
 }

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::Duration;
 
-use super::{Options, Unit};
+use super::{Options, Unit, caveats, limits};
 use crate::analysis;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::llc::{self, Ir, Llc, Scheduler, Stop};
@@ -27,9 +28,11 @@ pub struct Opening {
     /// Figures of the target to override: a dotted key and a YAML value each.
     pub overrides: Vec<(String, String)>,
     /// The llc that compiles IR. By default `llc-22`, else `llc`.
-    pub llc: Option<PathBuf>,
+    pub(crate) llc: Option<PathBuf>,
+    /// How long one run of llc may take, if not the usual five minutes.
+    pub(crate) llc_timeout: Option<Duration>,
     /// Whether an opcode that no rule knows is an error.
-    pub strict: bool,
+    pub(crate) strict: bool,
 }
 
 /// A workload or a real kernel, with its target.
@@ -57,8 +60,16 @@ pub struct CompiledIr {
     allocated: OnceLock<Result<mir::Module>>,
 }
 
+impl std::fmt::Debug for Input {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Input").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
 impl Input {
     /// Opens a built-in workload, a file, or standard input for `-`.
+    ///
+    /// A file holds a workload, MIR, or LLVM IR, which is compiled at once by `llc-22`, else `llc`.
     pub fn open(name: &str, opening: &Opening) -> Result<Self> {
         let path = Path::new(name);
         if workload::is_builtin(name) || path.extension().is_none() && name != "-" && !path.exists() {
@@ -77,9 +88,10 @@ impl Input {
             Some("mir") => Self::of_mir(&source, opening),
             Some("ll") => Self::of_ir(&source.name.clone(), Some(source), opening),
             Some("yaml" | "yml" | "json") => Self::of_workload(workload::parse(&source)?, opening),
-            _ if starts_a_line("functions:") => Self::of_workload(workload::parse(&source)?, opening),
-            _ if starts_a_line("define ") && !starts_a_line("body:") => {
-                Self::of_ir(&source.name.clone(), Some(source), opening)
+            _ if starts_a_line("body:") => Self::of_mir(&source, opening),
+            _ if starts_a_line("define ") => Self::of_ir(&source.name.clone(), Some(source), opening),
+            _ if ["functions:", "\"functions\""].iter().any(|key| source.text.contains(key)) => {
+                Self::of_workload(workload::parse(&source)?, opening)
             }
             _ => Self::of_mir(&source, opening),
         }
@@ -94,18 +106,18 @@ impl Input {
     pub(crate) fn of_mir(source: &Source, opening: &Opening) -> Result<Self> {
         let target = opening.target_for(source)?;
         let module = mir::parse(source, &target)?;
-        let warnings = opening.warnings_of(&module)?;
+        let warnings = opening.admit(&module, &target)?;
         Ok(Self { name: source.name.clone(), target, content: Content::Mir(module.into()), warnings })
     }
 
     pub(crate) fn of_ir(name: &str, text: Option<Source>, opening: &Opening) -> Result<Self> {
-        let (llc, path) = (Llc::find(opening.llc.as_deref())?, PathBuf::from(name));
+        let (llc, path) = (opening.find_llc()?, PathBuf::from(name));
         let named = opening.target.clone().or_else(|| mir::target_name(text.as_ref()?));
         let target = named.map(|name| Target::load(&name, &opening.overrides)).transpose()?;
         let source = llc.compile(ir(text.as_ref(), &path), target.as_ref(), Stop::Before(Scheduler::PreRa))?;
         let target = target.map_or_else(|| opening.target_for(&source), Ok)?;
         let module = mir::parse(&source, &target)?;
-        let warnings = llc.version_warning().into_iter().chain(opening.warnings_of(&module)?).collect();
+        let warnings = llc.version_warning().into_iter().chain(opening.admit(&module, &target)?).collect();
         let content = Content::Ir(CompiledIr { llc, text, path, module, allocated: OnceLock::new() }.into());
         Ok(Self { name: name.to_owned(), target, content, warnings })
     }
@@ -135,7 +147,9 @@ impl Input {
                 let mut module = workload.module.clone();
                 let results = analysis::run(&mut module, &self.target, &options.analyses, store);
                 warnings.extend(results.warnings().map(|text| Diagnostic::new(text).warning()));
-                lower(&module, &self.target)
+                let program = lower(&module, &self.target)?;
+                warnings.extend(program.functions.iter().flat_map(|function| caveats::of(&self.target, function)));
+                Ok(program)
             }
             Content::Mir(module) => Ok(module.program.clone()),
             Content::Ir(compiled) => Ok(compiled.module.program.clone()),
@@ -196,6 +210,10 @@ fn ir<'a>(text: Option<&'a Source>, path: &'a Path) -> Ir<'a> {
 }
 
 impl Opening {
+    pub(crate) fn find_llc(&self) -> Result<Llc> {
+        Llc::find_within(self.llc.as_deref(), self.llc_timeout.unwrap_or(llc::TIME_LIMIT))
+    }
+
     fn target_for(&self, source: &Source) -> Result<Target> {
         let Some(name) = self.target.clone().or_else(|| mir::target_name(source)) else {
             mir::recognise(source)?;
@@ -206,13 +224,17 @@ impl Opening {
         Target::load(&name, &self.overrides)
     }
 
-    fn warnings_of(&self, module: &mir::Module) -> Result<Vec<Diagnostic>> {
+    /// Refuses a module, or gives the warnings that it comes with.
+    fn admit(&self, module: &mir::Module, target: &Target) -> Result<Vec<Diagnostic>> {
+        let functions = &module.program.functions;
+        functions.iter().try_for_each(|function| limits::check(target, function))?;
+        let caveats = functions.iter().flat_map(|function| caveats::of(target, function));
         match module.unknown_opcodes.first().filter(|_| self.strict) {
             Some(unknown) => {
                 let refusal = Diagnostic::new(format!("--strict refuses this input: {unknown}"));
                 Err(refusal.help(unknown.advice().unwrap_or_default()))
             }
-            None => Ok(module.warnings.iter().chain(&module.unknown_opcodes).cloned().collect()),
+            None => Ok(module.warnings.iter().chain(&module.unknown_opcodes).cloned().chain(caveats).collect()),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! The order of analyses, phases and stages, from an input to an outcome.
 
+mod caveats;
 mod checkpoint;
 mod input;
+mod limits;
 mod options;
 mod outcome;
 mod phases;
@@ -17,10 +19,11 @@ pub use outcome::{Allocator, Compiled, Outcome};
 pub use phases::{Unit, function, install};
 pub use replay::replay;
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::pipeline::carries_state;
 use crate::program::Function;
 use crate::reuse::{Policy, Store};
+use crate::sim::MAX_WAVES;
 use crate::target::Target;
 
 /// Below this many instructions in all, starting threads costs more than it saves.
@@ -28,10 +31,13 @@ const WORTH_THREADS: usize = 2000;
 
 /// Takes every function of an input through all phases.
 pub fn run(input: &Input, options: &Options) -> Result<Outcome> {
+    if !(1..=MAX_WAVES).contains(&options.waves) {
+        return Err(Diagnostic::new(format!("from 1 to {MAX_WAVES} waves can be simulated, not {}", options.waves)));
+    }
     let (mut store, mut warnings) = (Store::new(options.reuse), input.warnings.clone());
     let units = input.units(options, &mut store, &mut warnings)?;
     let functions = functions(&input.target, units, options, &mut store)?;
-    Ok(Outcome { functions, store, warnings })
+    Ok(Outcome::new(functions, store, warnings))
 }
 
 /// Takes functions through all phases in this order, as one compiler process would.

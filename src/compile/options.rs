@@ -12,10 +12,10 @@ pub struct Options {
     /// When the result of an analysis is used again.
     pub reuse: Policy,
     /// How instructions are assigned to groups.
-    pub solver: Solver,
+    pub(crate) solver: Solver,
     /// Replaces the input's own directives.
     pub strategy: Option<Strategy>,
-    /// The waves that share the simulated SIMD.
+    /// The waves that share the simulated SIMD, from 1 to 32.
     pub waves: u32,
     /// Whether the independent checker replays every phase.
     pub verify: bool,

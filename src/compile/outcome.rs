@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::caveats;
 use crate::diagnostic::Diagnostic;
 use crate::program::{Function, InstId, Usage};
 use crate::regalloc::Spills;
@@ -15,6 +16,15 @@ pub struct Outcome {
     pub functions: Vec<Compiled>,
     pub store: Store,
     pub warnings: Vec<Diagnostic>,
+}
+
+impl Outcome {
+    pub(super) fn new(functions: Vec<Compiled>, store: Store, mut warnings: Vec<Diagnostic>) -> Self {
+        // An input's own bundles were judged when it was opened.
+        let bundled = functions.iter().filter(|compiled| !compiled.input.allocated);
+        warnings.extend(bundled.filter_map(|compiled| caveats::debug_in_bundle(compiled.after(Phase::Allocation))));
+        Self { functions, store, warnings }
+    }
 }
 
 /// Who gave a function its registers.

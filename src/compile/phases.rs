@@ -1,6 +1,6 @@
 //! One function, through every phase.
 
-use super::{Allocator, Compiled, Options};
+use super::{Allocator, Compiled, Options, limits};
 use crate::check::{self, Violation};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::liveness::Liveness;
@@ -115,9 +115,9 @@ impl<'a> Progress<'a> {
     }
 }
 
-/// Puts a strategy in the place of the directives of a function's hot blocks.
+/// Puts a strategy in the place of the directives of a function's hot blocks, and checks the result's size.
 pub fn install(target: &Target, function: &mut Function, strategy: Option<&Strategy>) -> Result<()> {
-    let Some(strategy) = strategy else { return Ok(()) };
+    let Some(strategy) = strategy else { return limits::check(target, function) };
     let size = |&block: &_| function.code(block).count();
     let hottest = function.hot_blocks().into_iter().max_by_key(size);
     for block in function.hot_blocks() {
@@ -125,7 +125,8 @@ pub fn install(target: &Target, function: &mut Function, strategy: Option<&Strat
         order.retain(|&id| Some(block) == hottest || function[id].directive().is_none());
         function.blocks[block].order = order;
     }
-    hottest.map_or(Ok(()), |block| strategy.install(function, block, target))
+    hottest.map_or(Ok(()), |block| strategy.install(function, block, target))?;
+    limits::check(target, function)
 }
 
 fn allocate(

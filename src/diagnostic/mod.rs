@@ -56,6 +56,11 @@ impl Diagnostic {
         self
     }
 
+    /// The name of the file that it points into.
+    pub fn file(&self) -> Option<&str> {
+        self.0.place.as_ref().map(|place| place.file.as_str())
+    }
+
     /// The line that it points at, from 1.
     pub fn line(&self) -> Option<usize> {
         self.0.place.as_ref().map(|place| place.line)

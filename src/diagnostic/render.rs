@@ -1,4 +1,4 @@
-//! What miette needs to draw a diagnostic: print `miette::Report::new(diagnostic)` with `{:?}`.
+//! What miette needs to draw a diagnostic.
 
 use std::fmt::Display;
 

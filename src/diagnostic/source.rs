@@ -39,6 +39,10 @@ impl Source {
             Err(error) if matches!(error.as_bytes(), [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
                 Err(Diagnostic::new(format!("`{name}` is UTF-16 text")).help("save it as UTF-8"))
             }
+            Err(error) if error.as_bytes().starts_with(b"BC\xc0\xde") => {
+                Err(Diagnostic::new(format!("`{name}` is LLVM bitcode"))
+                    .help("name its file, or pass it through llvm-dis"))
+            }
             Err(error) => {
                 let line =
                     1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();

@@ -64,7 +64,9 @@ pub fn fuzz(
         done += 1;
     }
     let (elapsed, (longest, its_seed)) = (start.elapsed(), slowest);
-    println!("{name}: {done} cases in {elapsed:.0?}, {accepted} accepted; the slowest, seed {its_seed}, took {longest:.1?}");
+    println!(
+        "{name}: {done} cases in {elapsed:.0?}, {accepted} accepted; the slowest, seed {its_seed}, took {longest:.1?}"
+    );
     assert!(finds.is_empty(), "{}", finds.into_values().collect::<String>());
     assert!(accepted > 0 || done < usual_cases, "every case was refused, so little was tested");
 }

@@ -10,7 +10,7 @@ const MARKS: &str = "()[]{}<>\"'\\!%@$#&*:;,.=|-+/?~ \t\r\n\0é\u{feff}";
 
 /// Makes one to three changes.
 pub fn mutate(text: &str, random: &mut ChaCha8Rng) -> String {
-    (0..random.random_range(1..=3)).fold(text.to_owned(), |text, _| change(&text, random))
+    (0..*[1, 1, 1, 2, 2, 3].choose(random).unwrap()).fold(text.to_owned(), |text, _| change(&text, random))
 }
 
 fn change(text: &str, random: &mut ChaCha8Rng) -> String {
@@ -22,7 +22,8 @@ fn change(text: &str, random: &mut ChaCha8Rng) -> String {
     match random.random_range(0..12) {
         0..=2 => replace(words, is_number, numbers, random),
         3 => replace(words.clone(), is_number, words.into_iter().filter(|word| is_number(word)).collect(), random),
-        4..=6 => replace(words.clone(), is_word, words.into_iter().filter(|word| is_word(word)).collect(), random),
+        4..=5 => replace_in_context(words, random),
+        6 => replace(words.clone(), is_word, words.into_iter().filter(|word| is_word(word)).collect(), random),
         7 => replace(words, |piece| !piece.trim().is_empty(), letters(MARKS), random),
         8 => rearrange(words, random),
         _ => rearrange(lines(), random),
@@ -47,6 +48,17 @@ fn replace<'a>(mut pieces: Vec<&'a str>, fits: fn(&str) -> bool, by: Vec<&'a str
         pieces[place] = other;
     }
     pieces.concat()
+}
+
+/// Replaces a token by one that follows the same two tokens elsewhere, and so is likely to be of its kind.
+fn replace_in_context(mut tokens: Vec<&str>, random: &mut ChaCha8Rng) -> String {
+    let runs: Vec<(usize, &[&str])> = tokens.windows(3).enumerate().collect();
+    let words: Vec<_> = runs.into_iter().filter(|(_, run)| run[2].starts_with(char::is_alphanumeric)).collect();
+    let Some(&(place, run)) = words.choose(random) else { return tokens.concat() };
+    let others = words.iter().filter(|(_, other)| other[..2] == run[..2] && other[2] != run[2]);
+    let others: Vec<&str> = others.map(|(_, other)| other[2]).collect();
+    tokens[place + 2] = others.choose(random).unwrap_or(&"0");
+    tokens.concat()
 }
 
 fn rearrange(mut pieces: Vec<&str>, random: &mut ChaCha8Rng) -> String {

@@ -16,7 +16,7 @@ use crate::target::{Family, Target};
 /// The release whose behaviour is modelled.
 const MODELLED: u32 = 22;
 const USUAL_NAMES: [&str; 2] = ["llc-22", "llc"];
-const TIME_LIMIT: Duration = Duration::from_secs(300);
+pub const TIME_LIMIT: Duration = Duration::from_secs(300);
 /// For `--version`, which does no work.
 const GREETING_LIMIT: Duration = Duration::from_secs(20);
 
@@ -89,11 +89,16 @@ pub fn is_bitcode(path: &Path) -> bool {
 }
 
 impl Llc {
-    /// The llc that the user named, else `llc-22`, else `llc`.
+    #[cfg(test)]
     pub fn find(named: Option<&Path>) -> Result<Self> {
+        Self::find_within(named, TIME_LIMIT)
+    }
+
+    /// The llc that the user named, else `llc-22`, else `llc`.
+    pub fn find_within(named: Option<&Path>, time_limit: Duration) -> Result<Self> {
         let candidates = named.map_or_else(|| USUAL_NAMES.map(Path::new).to_vec(), |named| vec![named]);
         for program in candidates {
-            let greeting = match process::run(program, &["--version".into()], b"", GREETING_LIMIT) {
+            let greeting = match process::run(program, &["--version".into()], b"", GREETING_LIMIT.min(time_limit)) {
                 Err(Failure::Missing) if named.is_none() => continue,
                 result => result.map_err(|failure| failure.explain(program, "`--version`"))?,
             };
@@ -102,7 +107,7 @@ impl Llc {
                 let message = format!("`{}` is not llc: it prints no LLVM version", program.display());
                 return Err(Diagnostic::new(message).help(process::INSTALL));
             };
-            return Ok(Self { program: program.to_owned(), version, time_limit: TIME_LIMIT, flags: Vec::new() });
+            return Ok(Self { program: program.to_owned(), version, time_limit, flags: Vec::new() });
         }
         Err(Diagnostic::new("this needs llc, and neither `llc-22` nor `llc` is on the PATH").help(process::INSTALL))
     }

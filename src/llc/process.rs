@@ -83,7 +83,7 @@ impl Failure {
             ),
             Self::Hung(limit) => (
                 format!("`{program}` was stopped after {} seconds on {subject}", limit.as_secs_f64()),
-                "llc's time grows steeply with the groups in a region; `-stop-before=machine-scheduler` gives MIR without that cost",
+                "raise --llc-timeout; llc's time grows steeply with the groups in a region, and `-stop-before=machine-scheduler` gives MIR without that cost",
             ),
         };
         Diagnostic::new(message).help(help)

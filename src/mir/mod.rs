@@ -32,6 +32,9 @@ use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::program::{Attributes, Instruction, Program};
 use crate::target::{Opcodes, Target};
 
+/// In the bodies of all functions together.
+const MAX_LINES: usize = 1_000_000;
+
 /// The keys of `machineFunctionInfo` that each keep a register from the allocator.
 const RESERVED_REGISTERS: [&str; 6] = [
     "scratchRSrcReg",
@@ -111,6 +114,11 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
     let document = Document::split(text);
     if document.functions.is_empty() {
         return Err(stage::no_functions(source, &target.name));
+    }
+    let lines = |parts: &FunctionText| memchr::memchr_iter(b'\n', parts.body().as_bytes()).count();
+    if text.len() > MAX_LINES && document.functions.iter().map(lines).sum::<usize>() > MAX_LINES {
+        let message = format!("`{}` has more than the limit of {MAX_LINES} lines of machine code", source.name);
+        return Err(Diagnostic::new(message).help("take the kernel out of its module with `llvm-extract`"));
     }
     let index = ir::Index::new(document.ir, target.family);
     let (mut opcodes, mut names) = (Opcodes::new(target), Names::new(target));

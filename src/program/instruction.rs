@@ -109,6 +109,9 @@ impl Instruction {
 }
 
 impl Directive {
+    /// The most `sched_group_barrier`s in one region.
+    pub const MAX_GROUPS: usize = 10_000;
+
     /// The opcode's name and the operands of the instruction that spells this directive.
     pub fn spelling(self) -> (&'static str, Vec<Operand>) {
         let (name, values): (&str, &[i64]) = match self {

@@ -1,5 +1,6 @@
 //! What `analyze` reports.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::run_text::reuse_table;
@@ -10,7 +11,7 @@ use crate::reuse::{self, Policy, Store, Tally};
 /// The rows of one table, unless it is shown whole.
 const ROWS: usize = 20;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct AnalysisReport {
     input: String,
     target: String,

@@ -24,7 +24,7 @@ pub use agreement::agreement;
 pub use analyses::AnalysisReport;
 pub use explain::ExplainReport;
 pub use graph::Graphs;
-pub use run::Report;
+pub use run::{FunctionReport, PhaseReport, Report};
 pub use timeline::perfetto;
 pub use trace::trace;
 pub use tune::TuneReport;

@@ -12,23 +12,25 @@ use crate::reuse::{self, Phase, Policy, Tally};
 use crate::sim::Estimate;
 
 /// The result of a run. Every cycle figure is a model's estimate.
+///
+/// It displays as the text of `schedlab run`, and serialises as that command's JSON.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Report {
     /// The input's name.
-    pub input: String,
+    pub(crate) input: String,
     /// The target's name.
     pub target: String,
     /// The version of the llc that compiled the input, if it was LLVM IR.
-    pub llc: Option<String>,
+    pub(crate) llc: Option<String>,
     /// When analyses were used again.
-    pub policy: Policy,
+    pub(crate) policy: Policy,
     /// Whether the independent checker has replayed every phase.
-    pub verified: bool,
+    pub(crate) verified: bool,
     /// In the input's order.
     pub functions: Vec<FunctionReport>,
     /// For each analysis and phase.
-    pub reuse: Vec<Tally>,
+    pub(crate) reuse: Vec<Tally>,
     /// What a user should know before trusting the figures.
     pub warnings: Vec<String>,
 }
@@ -44,15 +46,15 @@ pub struct FunctionReport {
     /// Waves per SIMD.
     pub occupancy: u32,
     /// The registers that it uses.
-    pub registers: Usage,
+    pub(crate) registers: Usage,
     /// What did not fit into them.
-    pub spills: Spills,
+    pub(crate) spills: Spills,
     /// Who gave it those registers.
-    pub allocator: Allocator,
+    pub(crate) allocator: Allocator,
     /// The phases that it went through.
     pub phases: Vec<PhaseReport>,
     /// Where the cycles go, and their lower bounds.
-    pub estimate: Estimate,
+    pub(crate) estimate: Estimate,
 }
 
 /// The hot loop after one phase.
@@ -61,14 +63,14 @@ pub struct FunctionReport {
 pub struct PhaseReport {
     /// Which phase.
     pub phase: Phase,
-    /// One class letter for each instruction.
+    /// One letter for each instruction's class, such as `M` for matrix and `R` for LDS read.
     pub order: String,
     /// How many times the phase scheduled a region of the loop.
-    pub attempts: usize,
+    pub(crate) attempts: usize,
     /// How many of those orders it threw away.
-    pub reverted: usize,
+    pub(crate) reverted: usize,
     /// Absent where the loop has no groups.
-    pub groups: Option<Groups>,
+    pub(crate) groups: Option<Groups>,
 }
 
 /// The groups of a phase's last attempt at each region.

@@ -11,6 +11,12 @@ const WIDTH: usize = 100;
 const LINES: usize = 2;
 const MAIN_STALLS: usize = 4;
 
+impl std::fmt::Display for Report {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.text(false))
+    }
+}
+
 impl Report {
     pub(crate) fn text(&self, whole: bool) -> String {
         let mut lines = Vec::new();

@@ -210,5 +210,6 @@ pub fn obtain_liveness<'m>(
     phase: Phase,
 ) -> &'m Liveness {
     let site = Site { function: &function.name, region: None, phase };
-    store.obtain("liveness", site, memo, || (Liveness::new(function), function.instructions.len() as u64))
+    let work = || function.instructions.values().filter(|instruction| !instruction.is_debug()).count() as u64;
+    store.obtain("liveness", site, memo, || (Liveness::new(function), work()))
 }

@@ -188,7 +188,8 @@ impl Target {
         }
         let mut target = Self::of_value(&value).map_err(|fault| layers.blame(fault))?;
         for (key, text) in overrides {
-            let changed = set(&mut value, key, text).and_then(|()| Self::of_value(&value).map_err(|fault| fault.diagnostic));
+            let changed =
+                set(&mut value, key, text).and_then(|()| Self::of_value(&value).map_err(|fault| fault.diagnostic));
             target = changed.map_err(|error| error.at(&Source::new("--set", &format!("{key}={text}")), 1))?;
         }
         Ok((target, value))

@@ -34,6 +34,8 @@ pub struct Scheduling {
     pub dual_issue: DualIssue,
     /// Instructions whose result depends on which lanes are active, and so are never sunk.
     pub lane_dependent: Pattern,
+    /// Function attributes, each with the values that make llc use another scheduler than this one.
+    pub unmodelled: IndexMap<String, Vec<String>>,
 }
 
 /// One list scheduler.

@@ -218,7 +218,11 @@ impl BodyReader<'_> {
             }
             ("repeat", _) => {
                 let times = self.scope.expression(trips)?.as_constant().filter(|&times| times >= 0);
-                for time in 0..times.ok_or_else(|| Diagnostic::new("`repeat` needs a constant count, 0 or more"))? {
+                let times = times.ok_or_else(|| Diagnostic::new("`repeat` needs a constant count, 0 or more"))?;
+                if times > (MAX_STATEMENTS / items.len()) as i64 {
+                    return Err(too_many_statements());
+                }
+                for time in 0..times {
                     name.map(|name| self.scope.open_counter(name, Some(time))).transpose()?;
                     body.extend(self.inner_body(heading, items)?);
                     name.inspect(|name| self.scope.close_counter(name));

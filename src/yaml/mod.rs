@@ -1,5 +1,6 @@
 //! The one YAML reader.
 
+mod any_case;
 mod tree;
 
 use serde::de::DeserializeOwned;
@@ -85,7 +86,7 @@ impl Fault {
 
 /// Turns a value, which may have been merged from several files, into `T`.
 pub fn decode<T: DeserializeOwned>(value: &Value) -> std::result::Result<T, Fault> {
-    serde_path_to_error::deserialize(value).map_err(|error| {
+    serde_path_to_error::deserialize(any_case::AnyCase::Value(value)).map_err(|error| {
         let steps = error.path().iter().filter_map(|segment| match segment {
             Segment::Seq { index } => Some(index.to_string()),
             Segment::Map { key } | Segment::Enum { variant: key } => Some(key.clone()),

@@ -14,6 +14,7 @@ const MAX_DEPTH: usize = 64;
 /// What a node counts for, in bytes of text, against the limit on what aliases may expand to.
 const NODE_WEIGHT: usize = 16;
 const EXPANSION_ALLOWANCE: usize = 4 << 20;
+const TOO_MANY_ALIASES: &str = "aliases expand to far more than the file's size";
 
 #[derive(Clone, Default)]
 pub struct Lines {
@@ -53,10 +54,22 @@ pub fn parse(source: &Source) -> Result<Node> {
     match reader.deserialize(serde_yaml::Deserializer::from_str(text)) {
         Ok((Value::Null, lines)) => Ok((Value::Object(Map::new()), lines)),
         Ok(node) => Ok(node),
-        Err(error) => {
-            let line = error.location().map_or(1, |location| location.line());
-            Err(Diagnostic::new(error.to_string()).at(source, line))
-        }
+        Err(error) => Err(refusal(&error, source)),
+    }
+}
+
+/// The parser's message, with the likely cause where that cannot be seen.
+fn refusal(error: &serde_yaml::Error, source: &Source) -> Diagnostic {
+    let line = error.location().map_or(1, |location| location.line());
+    let message = error.to_string().replace("repetition limit exceeded", TOO_MANY_ALIASES);
+    let refusal = Diagnostic::new(message).at(source, line);
+    let mut nearby = source.text.lines().take(line).skip(line.saturating_sub(2));
+    if nearby.clone().any(|text| text.contains('\u{a0}')) {
+        refusal.help("there is a no-break space on this line or the one above; replace it with a plain one")
+    } else if nearby.any(|text| text.trim_start_matches(' ').starts_with('\t')) {
+        refusal.help("YAML is indented with spaces, not tabs")
+    } else {
+        refusal
     }
 }
 
@@ -97,7 +110,7 @@ fn key_text(key: &Value) -> String {
 impl Reader<'_> {
     fn spend<E: Error>(self, bytes: usize) -> std::result::Result<(), E> {
         let left = self.allowance.get().checked_sub(NODE_WEIGHT + bytes);
-        self.allowance.set(left.ok_or_else(|| E::custom("aliases expand to far more than the file's size"))?);
+        self.allowance.set(left.ok_or_else(|| E::custom(TOO_MANY_ALIASES))?);
         Ok(())
     }
 

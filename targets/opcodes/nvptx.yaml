@@ -61,14 +61,15 @@ opcodes:
   - {match: CALL*, except: CALL_PROTOTYPE, class: branch, traits: [call, side_effects], timing: branch}
   # Arithmetic
   - {match: [cvta_*, "{ADD,SUB}CC*", "SETP_{,b}f16x2*"], class: valu, traits: side_effects, timing: alu}
-  - {match: MOV_*_i, traits: move_immediate}
+  # LLVM 19 spells the moves IMOV and FMOV.
+  - {match: [MOV_*_i, "[IF]MOV*ri"], traits: move_immediate}
   - match: "{,F,INT_NVVM_}{EX2,LG2,RCP,RSQRT,SQRT,SIN,COS,TANH,DIV}*"
     class: trans
     timing: special
   - match:
       - "{,F,S,U}{ABS,ADD,SUB,MUL,MAD,MAX,MIN,NEG,DIV,REM}*"
       - "{AND,OR,XOR,NOT,SHF,SHL,SRA,SRL,BFE,BFI,BMSK,BREV,CLZ,POPC,PRMT,SZEXT,SELP,SETP,TESTINF}*"
-      - "{FMA,CVT,COPYSIGN,DOT,MOV,LEA_,ProxyReg,SREG_,INT_PTX_SREG_,INT_FNS_,isspace_}*"
+      - "{FMA,CVT,COPYSIGN,DOT,MOV,IMOV,FMOV,LEA_,ProxyReg,SREG_,INT_PTX_SREG_,INT_FNS_,isspace_}*"
       - INT_NVVM_{ADD,SUB,MUL,FMA,FMIN,MIXED,NEG,SAD}*
       - "{I32,I64,I128,V2I,V4I}*to*"
     class: valu

@@ -25,3 +25,6 @@ scheduling:
   access_limit: 1000
   fences: {load_latency: 2000, signal_latency: 16, narrow_scopes: [wavefront, wavefront-one-as, singlethread-one-as]}
   lane_dependent: [V_CMP*, V_READFIRSTLANE_B32]
+  unmodelled:
+    amdgpu-sched-strategy: [max-ilp, max-memory-clause, iterative-ilp, iterative-minreg, iterative-maxocc]
+    amdgpu-post-ra-direction: [bottomup, bidirectional]

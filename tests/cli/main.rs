@@ -2,8 +2,15 @@
 
 mod analyses;
 mod experiments;
+#[cfg(unix)]
+mod handling;
+mod layers;
+#[cfg(unix)]
+mod pages;
 mod prediction;
 mod run;
+#[cfg(unix)]
+mod scratch;
 mod support;
 mod targets;
 mod workloads;

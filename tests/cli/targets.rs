@@ -49,7 +49,7 @@ fn the_example_in_the_manual_is_a_valid_target() {
 
 #[test]
 fn the_schema_knows_every_key_and_requires_none() {
-    let schema: Value = serde_json::from_str(&targets(&["schema"], "").1).unwrap();
+    let schema: Value = serde_json::from_str(&crate::support::schedlab("schema target").success()).unwrap();
     let file: Value = serde_json::from_str(&targets(&["show", "gfx950", "--format", "json"], "").1).unwrap();
     for key in file.as_object().unwrap().keys().map(String::as_str).chain(["extends"]) {
         assert!(schema["properties"].get(key).is_some(), "{key}");

@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use verdict::Verdict;
@@ -22,7 +23,7 @@ use split::{Split, Splitter};
 use verdict::Tester;
 
 /// Two accesses through one pointer in one loop nest, of which one writes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Pair {
     pub function: String,
     pub lines: [u32; 2],
@@ -40,7 +41,7 @@ pub struct Pair {
 }
 
 /// A pair that was judged on splits made for other pairs, by different sizes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct StaleReuse {
     pub function: String,
     pub lines: [u32; 2],

@@ -4,6 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::split::Split;
@@ -11,7 +12,7 @@ use crate::analysis::bounds::{Bounds, divide, divide_exactly, negated};
 use crate::analysis::symbols::{SymbolId, Symbols, Touch};
 use crate::kernel::{Expression, OperationId};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case", tag = "kind", content = "distances")]
 pub enum Verdict {
     /// They never overlap; of an access with itself, no two iterations do.

@@ -8,6 +8,7 @@ mod tests;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::calls::CallGraph;
@@ -25,8 +26,9 @@ const MAX_STEPS: u64 = 500_000_000;
 /// Loops nest no deeper through inlining.
 const MAX_DEPTH: usize = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(into = "&'static str")]
+#[schemars(with = "String")]
 pub enum Decision {
     Inlined,
     TooCostly,
@@ -50,7 +52,7 @@ impl From<Decision> for &'static str {
 }
 
 /// What became of one call.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Call {
     pub function: String,
     pub line: u32,

@@ -7,6 +7,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::symbols::word;
@@ -23,7 +24,7 @@ const MAX_VISITS: u64 = 200_000_000;
 const MAX_LISTED: usize = 8;
 
 /// What one load of a global or a local may see.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Load {
     pub function: String,
     pub line: u32,
@@ -38,7 +39,7 @@ pub struct Load {
 }
 
 /// How many pairs of accesses to one object need no memory edge.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Disjoint {
     pub function: String,
     pub object: String,

@@ -8,6 +8,7 @@ mod search;
 #[cfg(test)]
 mod tests;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::symbols::Symbols;
@@ -23,7 +24,7 @@ use search::{Known, Search, Work};
 const MAX_BASES: u64 = 5_000_000;
 
 /// `value` is now computed as `basis + bump`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Rewrite {
     pub function: String,
     pub line: u32,

@@ -99,7 +99,7 @@ impl Checkpoint {
             &mut store,
             resume,
         )?;
-        Ok(Outcome { functions, store, warnings })
+        Ok(Outcome::new(functions, store, warnings))
     }
 }
 

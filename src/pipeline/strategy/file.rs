@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::formula::{Formula, is_name};
@@ -19,35 +20,49 @@ use crate::yaml::Document;
 const MAX_COUNTS: usize = 100;
 const MAX_RULES: usize = 16;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct StrategyFile {
+pub struct StrategyFile {
+    /// The format's version: 1.
     #[serde(rename = "version")]
     _version: u64,
+    /// What reports call it.
     name: String,
+    /// Named formulas; each may use those before it.
     #[serde(default)]
     counts: IndexMap<String, Scalar>,
+    /// Formulas that must not be 0, or the strategy makes no groups.
     #[serde(default)]
     require: Vec<Scalar>,
+    /// In the order in which they are to run.
     groups: Option<Vec<ItemText>>,
+    /// In the place of `groups`: rows of `sched_group_barrier`s, as `--pipeline` takes them.
     pipeline: Option<Vec<String>>,
+    /// In the place of `groups`: the number of one of LLVM's strategies.
     iglp_opt: Option<i64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ItemText {
+    /// How often the item stands.
     repeat: Option<Scalar>,
+    /// A name for the number of the repeat, from 0.
     index: Option<String>,
+    /// The pipeline that its groups belong to.
     sync: Option<i32>,
+    /// Makes it a list of items.
     groups: Option<Vec<ItemText>>,
+    /// Makes it a group of these classes.
     mask: Option<Scalar>,
+    /// The group's size.
     size: Option<Scalar>,
+    /// Tests that a member must pass.
     #[serde(default)]
     rules: Vec<RuleText>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum RuleText {
     Opcode(Pattern),
@@ -60,7 +75,7 @@ enum RuleText {
     MaxBits(u32),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a whole number or text")]
 enum Scalar {
     Number(i64),

@@ -4,8 +4,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::pipeline::Mask;
 use crate::program::Directive;
 
-/// Each group becomes an instruction of the region.
-const MAX_GROUPS: usize = 10_000;
+const MAX_GROUPS: usize = Directive::MAX_GROUPS;
 
 pub fn parse(line: &str) -> Result<Vec<Directive>> {
     let form = "write groups as MASK:SIZE or MASK:SIZE@SYNC and repeats as N*(...), as in `8*(ds_read:2 mfma:1)`";

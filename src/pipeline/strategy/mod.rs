@@ -25,7 +25,7 @@ const SHIPPED: [(&str, &str); 2] = [
     ("attention", include_str!("../../../strategies/attention.yaml")),
 ];
 
-/// A way to order a region.
+/// A way to order a region: what `iglp_opt` or a row of `sched_group_barrier`s asks of the scheduler.
 #[derive(Clone, Debug)]
 pub struct Strategy {
     name: String,
@@ -35,7 +35,7 @@ pub struct Strategy {
 
 impl Strategy {
     /// The names that [`Self::load`] knows, apart from the numbers.
-    pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+    pub(crate) fn built_in_names() -> impl Iterator<Item = &'static str> {
         ["none"].into_iter().chain(builtin::NAMES).chain(SHIPPED.map(|(name, _)| name))
     }
 
@@ -61,7 +61,15 @@ impl Strategy {
         }
     }
 
-    /// Reads the YAML form.
+    /// Reads the text of a strategy file.
+    pub fn parse_yaml(text: &str) -> Result<Self> {
+        Self::read(&Source::new("strategy", text))
+    }
+
+    pub(crate) fn schema() -> schemars::Schema {
+        schemars::schema_for!(file::StrategyFile)
+    }
+
     pub(crate) fn read(source: &Source) -> Result<Self> {
         file::read(source)
     }

@@ -1,0 +1,73 @@
+//! `schedlab schema`.
+
+use clap::{Args, ValueEnum};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+
+use super::output::Output;
+use super::{Status, targets};
+use crate::diagnostic::Result;
+use crate::pipeline::Strategy;
+use crate::target::Target;
+use crate::{lab, report, workload};
+
+/// Print the JSON Schema of a file format, or of a command's JSON output
+#[derive(Args)]
+#[command(after_help = "Examples:\n  schedlab schema workload -o workload.schema.json\n  schedlab schema run")]
+pub struct PrintSchema {
+    /// A kind of file, or a command
+    #[arg(value_enum, ignore_case = true)]
+    of: Subject,
+    /// Where to write it [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<std::path::PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Subject {
+    /// A workload file
+    Workload,
+    /// A target file, which is also what `targets show` prints
+    Target,
+    /// A strategy file
+    Strategy,
+    Run,
+    Analyze,
+    Gen,
+    Explain,
+    Reentry,
+    Compare,
+    Bench,
+    Tune,
+    CheckLlc,
+    TargetsList,
+    /// With --opcode
+    TargetsShow,
+}
+
+fn of_output<T: JsonSchema>() -> Schema {
+    SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<T>()
+}
+
+impl PrintSchema {
+    pub fn execute(self) -> Result<Status> {
+        let schema = match self.of {
+            Subject::Workload => workload::schema(),
+            Subject::Target => Target::schema(),
+            Subject::Strategy => Strategy::schema(),
+            Subject::Run => of_output::<report::Report>(),
+            Subject::Analyze => of_output::<report::AnalysisReport>(),
+            Subject::Gen => of_output::<report::Graphs>(),
+            Subject::Explain => of_output::<report::ExplainReport>(),
+            Subject::Reentry => of_output::<lab::reentry::Study>(),
+            Subject::Compare => of_output::<lab::Comparison>(),
+            Subject::Bench => of_output::<lab::Benchmark>(),
+            Subject::Tune => of_output::<report::TuneReport>(),
+            Subject::CheckLlc => of_output::<lab::Agreement>(),
+            Subject::TargetsList => of_output::<Vec<targets::Listed>>(),
+            Subject::TargetsShow => of_output::<targets::Descriptions>(),
+        };
+        Output::open(self.output.as_deref())?.write_json(&schema)?;
+        Ok(Status::Done)
+    }
+}

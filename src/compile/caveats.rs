@@ -1,0 +1,32 @@
+//! What a user should know about a function before trusting its schedule.
+
+use crate::diagnostic::Diagnostic;
+use crate::program::Function;
+use crate::target::Target;
+
+pub fn of(target: &Target, function: &Function) -> impl Iterator<Item = Diagnostic> {
+    other_schedulers(target, function).chain(debug_in_bundle(function))
+}
+
+fn other_schedulers(target: &Target, function: &Function) -> impl Iterator<Item = Diagnostic> {
+    target.compiler.scheduling.unmodelled.iter().filter_map(|(attribute, values)| {
+        let (name, value) = (&function.name, function.attributes.named.get(attribute)?);
+        let message =
+            format!("`{name}` has \"{attribute}\"=\"{value}\", which is not modelled, so llc's order may differ");
+        let help = "the prediction is for the default scheduler, which llc uses without this attribute";
+        values.contains(value).then(|| Diagnostic::new(message).help(help).warning())
+    })
+}
+
+/// LLVM 22 takes a cycle off a latency for each other member of a bundle, and counts debug instructions too.
+pub fn debug_in_bundle(function: &Function) -> Option<Diagnostic> {
+    let mut members = function.instructions.values().flat_map(|header| &header.members);
+    members.any(|&member| function[member].is_debug()).then(|| {
+        Diagnostic::new(format!(
+            "`{}` has debug instructions inside a bundle, where llc 22 counts each as a cycle, so they can change its order",
+            function.name
+        ))
+        .help("this prediction counts them too; compile without -g to see the order of a build without them")
+        .warning()
+    })
+}
