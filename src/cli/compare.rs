@@ -13,6 +13,7 @@ use crate::compile::{Input, Opening, Options};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::{self, Axis, Contest};
 use crate::pipeline::{Solver, Strategy};
+use crate::report::html;
 use crate::reuse::Policy;
 use crate::sim::MAX_WAVES;
 use crate::target::Target;
@@ -90,6 +91,7 @@ enum Format {
     Text,
     Csv,
     Json,
+    Html,
 }
 
 impl Compare {
@@ -103,6 +105,7 @@ impl Compare {
             Format::Text => output.write(&comparison.text(self.full))?,
             Format::Csv => output.write(&comparison.csv()?)?,
             Format::Json => output.write_json(&comparison)?,
+            Format::Html => output.write(&html::compare(&comparison)?)?,
         }
         Ok(Status::Done)
     }

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::Status;
-use super::arguments::{OpeningFlags, SchedulingFlags};
+use super::arguments::{OpeningFlags, SchedulingFlags, TextJsonOrHtml};
 use super::output::{Output, complain};
 use crate::compile::{Input, Opening};
 use crate::diagnostic::Result;
 use crate::lab;
-use crate::report::ExplainReport;
+use crate::report::{ExplainReport, html};
 use crate::reuse::Policy;
 
 /// Say whether llc obeys a kernel's scheduling directives, and why not
@@ -27,7 +27,7 @@ pub struct Explain {
     full: bool,
     /// The form of the report
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: Format,
+    format: TextJsonOrHtml,
     /// Where to write the report [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -37,23 +37,19 @@ pub struct Explain {
     scheduling: SchedulingFlags,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 impl Explain {
     pub fn execute(self) -> Result<Status> {
         let output = Output::open(self.output.as_deref())?;
         let options = self.scheduling.options(Policy::Static)?;
+        let options = if self.format == TextJsonOrHtml::Html { html::recording(options) } else { options };
         let input = Input::open(&self.input, &Opening::from(self.opening))?;
         let explanation = lab::explain(&input, &options)?;
         complain(&explanation.outcome.warnings);
         let report = ExplainReport::new(&input, &options, &explanation);
         match self.format {
-            Format::Text => output.write(&report.text(self.full))?,
-            Format::Json => output.write_json(&report)?,
+            TextJsonOrHtml::Text => output.write(&report.text(self.full))?,
+            TextJsonOrHtml::Json => output.write_json(&report)?,
+            TextJsonOrHtml::Html => output.write(&html::explain(&input, &options, &explanation)?)?,
         }
         Ok(if self.check && !report.findings.is_empty() { Status::Found } else { Status::Done })
     }

@@ -7,14 +7,14 @@ use clap::builder::RangedU64ValueParser;
 use indicatif::ProgressBar;
 
 use super::Status;
-use super::arguments::{OpeningFlags, SchedulingFlags, TextOrJson, waves};
+use super::arguments::{OpeningFlags, SchedulingFlags, TextJsonOrHtml, waves};
 use super::output::{Output, complain};
 use crate::compile::{Input, Opening, Options, USUAL_TARGET};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::reentry::{self, Bench, Case, Company, Form, Kind, Oracle, Search, Study};
 use crate::llc::Llc;
 use crate::pipeline::Solver;
-use crate::report::word;
+use crate::report::{html, word};
 use crate::reuse::Policy;
 use crate::target::Target;
 
@@ -63,7 +63,7 @@ pub struct Reentry {
     waves: u32,
     /// The form of the report
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: TextOrJson,
+    format: TextJsonOrHtml,
     /// Where to write the report [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -86,8 +86,9 @@ impl Reentry {
         let is_saved = file.is_some();
         file.zip(study.reproducer.as_ref()).map(|(file, reproducer)| file.write(&reproducer.text)).transpose()?;
         match self.format {
-            TextOrJson::Text => output.write(&study.text(!is_saved))?,
-            TextOrJson::Json => output.write_json(&study)?,
+            TextJsonOrHtml::Text => output.write(&study.text(!is_saved))?,
+            TextJsonOrHtml::Json => output.write_json(&study)?,
+            TextJsonOrHtml::Html => output.write(&html::reentry(&study)?)?,
         }
         Ok(if self.check && study.has_fault() { Status::Found } else { Status::Done })
     }

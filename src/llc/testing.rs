@@ -1,16 +1,20 @@
-//! For tests that need LLVM. It uses only `std`, so that the command line's tests can include it too.
+//! For tests that need LLVM or a browser. It uses only `std`, so that the command line's tests can include it too.
 
 use std::io::Write;
 use std::process::Command;
 
-/// Whether LLVM 22 is installed. If not, says that the test is skipped, or fails it under `SCHEDLAB_REQUIRE_LLVM`.
 pub fn has_llvm() -> bool {
-    if Command::new("llc-22").arg("--version").output().is_ok_and(|output| output.status.success()) {
+    has_program("llc-22")
+}
+
+/// Whether a program is installed. If not, says that the test is skipped, or fails it under `SCHEDLAB_REQUIRE_LLVM`.
+pub fn has_program(name: &str) -> bool {
+    if Command::new(name).arg("--version").output().is_ok_and(|output| output.status.success()) {
         return true;
     }
-    assert!(std::env::var_os("SCHEDLAB_REQUIRE_LLVM").is_none(), "SCHEDLAB_REQUIRE_LLVM is set, but llc-22 is missing");
+    assert!(std::env::var_os("SCHEDLAB_REQUIRE_LLVM").is_none(), "SCHEDLAB_REQUIRE_LLVM is set, but {name} is missing");
     // The test harness would swallow `eprintln!`.
     let test = std::thread::current();
-    writeln!(std::io::stderr(), "skipped {}: llc-22 is missing", test.name().unwrap_or("a test")).unwrap();
+    writeln!(std::io::stderr(), "skipped {}: {name} is missing", test.name().unwrap_or("a test")).unwrap();
     false
 }

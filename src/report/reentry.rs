@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::run_text::phase_name;
 use super::word;
-use crate::lab::reentry::{Finding, Kind, Orders, Reproducer, Stop, Study, Verdict};
+use crate::lab::reentry::{Finding, Kind, Member, Orders, Reproducer, Stop, Study, Verdict};
 use crate::program::RegionKey;
 use crate::reuse::Writer;
 
@@ -36,20 +36,25 @@ impl Study {
         lines.iter().map(|line| format!("{}\n", line.trim_end_matches(' '))).collect()
     }
 
+    /// What company does to a function, in a few words.
+    pub(crate) fn state(&self, member: &Member) -> &'static str {
+        let mut of_one_compile =
+            self.findings.iter().chain(&self.notes).filter(|finding| Kind::OF_ONE_COMPILE.contains(&finding.kind));
+        let is_own_victim = of_one_compile.any(|finding| finding.function == member.name);
+        match (member.carries_state, member.read_stale) {
+            _ if self.affected.contains(&member.name) => "affected",
+            (_, true) if is_own_victim => "affected by its own regions",
+            (_, true) => "reads stale counts, but keeps its opcodes",
+            (true, false) => "",
+            (false, false) => "carries no state",
+        }
+    }
+
     fn members(&self) -> Vec<String> {
         let width =
             self.functions.iter().map(|member| member.name.chars().count()).fold("estimated cycles".len(), usize::max);
         let rows = self.functions.iter().map(|member| {
-            let mut of_one_compile =
-                self.findings.iter().chain(&self.notes).filter(|finding| Kind::OF_ONE_COMPILE.contains(&finding.kind));
-            let is_own_victim = of_one_compile.any(|finding| finding.function == member.name);
-            let state = match (member.carries_state, member.read_stale) {
-                _ if self.affected.contains(&member.name) => "affected",
-                (_, true) if is_own_victim => "affected by its own regions",
-                (_, true) => "reads stale counts, but keeps its opcodes",
-                (true, false) => "",
-                (false, false) => "carries no state",
-            };
+            let state = self.state(member);
             format!("  {:width$} {:>7.0} {:>11.0}  {state}", member.name, member.cycles_alone, member.cycles)
         });
         std::iter::once(format!("  {:width$} {:>7} {:>11}", "estimated cycles", "alone", "in company"))

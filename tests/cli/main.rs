@@ -7,6 +7,7 @@ mod handling;
 mod layers;
 #[cfg(unix)]
 mod pages;
+mod pictures;
 mod prediction;
 mod run;
 #[cfg(unix)]

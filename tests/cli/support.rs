@@ -5,7 +5,7 @@ use serde_json::Value;
 #[path = "../../src/llc/testing.rs"]
 mod llvm;
 
-pub use llvm::has_llvm;
+pub use llvm::{has_llvm, has_program};
 
 #[derive(Debug)]
 pub struct Ran {

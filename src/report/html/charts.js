@@ -10,32 +10,50 @@ function pressurePlot(kernel, axis, file) {
   const peaks = columns.map((column) => greatest(column.rows.map(live)));
   const spillsAbove = kernel.picture.limits[`most_${file}`];
   // Where several wave counts share a limit, the greatest stays.
-  const limits = new Map(kernel.picture.limits[file].map((registers, index) => [registers, counted(index + 1, "wave")]));
-  limits.set(spillsAbove, [limits.get(spillsAbove), "spills above"].filter(Boolean).join(", "));
+  const limits = new Map(
+    kernel.picture.limits[file].map((registers, index) => [registers, counted(index + 1, "wave")]),
+  );
+  limits.set(spillsAbove, "spills");
   const peak = greatest(peaks, 1);
-  const next = Math.min(...[...limits.keys()].filter((registers) => registers >= peak));
-  const [top, height] = [1.08 * (next <= 3 * peak ? next : peak), 170];
-  const y = (registers) => (height - 24) * (1 - registers / top) + 4;
+  const least = columns.flatMap((column) => column.rows).reduce((least, row) => Math.min(least, live(row)), peak);
+  // The view reaches from the limit below the curves to that above them, unless they are far off.
+  const above = Math.min(...[...limits.keys()].filter((registers) => registers >= peak));
+  const below = greatest([...limits.keys()].filter((registers) => registers < peak)) || least;
+  const [top, bottom, height] = [above <= 2 * peak ? above : peak, Math.min(least, below, peak - 1), 150];
+  const y = (registers) => 9 + ((height - 38) * (top - registers)) / (top - bottom);
   const plot = kernel.plot(axis, height, `Live ${file} registers at each instruction`, {
     paint(pen, plot) {
+      const levels = [...limits].filter(
+        ([registers]) => bottom <= registers && registers <= Math.min(top, spillsAbove),
+      );
       let last = -Infinity;
-      const labels = [];
-      for (const [registers, label] of [...limits].sort(([one], [other]) => other - one)) {
-        if (registers > top || registers > spillsAbove || y(registers) - last < 13) continue;
+      for (const [registers, label] of [...levels, [top], [bottom]].sort(([one], [other]) => other - one)) {
+        if (y(registers) - last < 13) continue;
         last = y(registers);
-        stroke(pen, registers === spillsAbove ? "bad" : "line", [[GUTTER, last], [plot.width - MARGIN, last]]);
-        write(pen, registers, GUTTER - 14, last, "right", "ink");
-        labels.push([label, last]);
+        const isLast = registers === spillsAbove;
+        if (label)
+          stroke(pen, isLast ? "bad" : "line", [
+            [GUTTER, last],
+            [plot.width - MARGIN, last],
+          ]);
+        plot.label(
+          pen,
+          label ? `${label} ${isLast ? ">" : "≤"} ${registers}` : registers,
+          last,
+          isLast ? "bad" : label ? "ink" : "faint",
+        );
       }
       plot.rule(pen, "position");
       plot.clip(pen);
       for (const column of columns) {
         const [tint, dashes] = CURVES[column.name];
-        stroke(pen, tint, column.rows.map((row, place) => [plot.x(place + 0.5), y(live(row))]), 1.6, dashes);
-      }
-      for (const [label, level] of labels) {
-        box(pen, "panel", GUTTER, level - 6, pen.measureText(label).width + 6, 12);
-        write(pen, label, GUTTER, level, "left", "faint");
+        stroke(
+          pen,
+          tint,
+          column.rows.map((row, place) => [plot.x(place + 0.5), y(live(row))]),
+          1.6,
+          dashes,
+        );
       }
     },
     mark(pen, plot) {
@@ -46,7 +64,8 @@ function pressurePlot(kernel, axis, file) {
     },
     find: (place) => columns.at(-1).rows[Math.floor(place)]?.id ?? null,
   });
-  const key = (column, index) => element("span", {}, lineKey(...CURVES[column.name]), `${column.name}: peak ${peaks[index]}`);
+  const key = (column, index) =>
+    element("span", {}, lineKey(...CURVES[column.name]), `${column.name}: peak ${peaks[index]}`);
   return { plot, legend: element("div.legend", {}, columns.map(key)) };
 }
 
@@ -57,7 +76,15 @@ function lineKey(tint, dashes) {
 }
 
 function timelineTracks(kernel) {
-  const slice = ([start, length, id, wave, ready, cause, awaited]) => ({ start, length, id, wave, ready, cause: kernel.text(cause), awaited });
+  const slice = ([start, length, id, wave, ready, cause, awaited]) => ({
+    start,
+    length,
+    id,
+    wave,
+    ready,
+    cause: kernel.text(cause),
+    awaited,
+  });
   return kernel.picture.tracks.map((track) => ({ ...track, slices: track.slices.map(slice) }));
 }
 
@@ -78,14 +105,16 @@ function timelinePlot(kernel, tracks) {
   const slices = tracks.flatMap((track) => track.slices);
   const axis = new Axis(greatest(slices.map((slice) => slice.start + slice.length)));
   const top = (index) => 4 + index * TRACK + (tracks[index].is_stalls ? 18 : 0);
-  const extent = (plot, slice) => [plot.x(slice.start), Math.max(slice.length * plot.scale - (plot.scale * slice.length > 3.5), 0.6)];
+  const extent = (plot, slice) => [
+    plot.x(slice.start),
+    Math.max(slice.length * plot.scale - (plot.scale * slice.length > 3.5), 0.6),
+  ];
   return kernel.plot(axis, tracks.length * TRACK + 46, "When each unit works, and why the wave stalls", {
     paint(pen, plot) {
       const firstStalls = tracks.findIndex((track) => track.is_stalls);
-      if (firstStalls >= 0) write(pen, "stalls", GUTTER - 14, top(firstStalls) - 8, "right", "bad");
+      if (firstStalls >= 0) plot.label(pen, "stalls", top(firstStalls) - 8, "bad");
       tracks.forEach((track, index) => {
-        if (track.name === tracks[index - 1]?.name) return;
-        Object.assign(pen, { textAlign: "right", fillStyle: colour("ink") }).fillText(track.name, GUTTER - 14, top(index) + 8, GUTTER - 14);
+        if (track.name !== tracks[index - 1]?.name) plot.label(pen, track.name, top(index) + 8);
       });
       plot.rule(pen, "cycle");
       plot.clip(pen);
@@ -96,8 +125,18 @@ function timelinePlot(kernel, tracks) {
           if (x > plot.width || x + width < GUTTER) continue;
           const [letter, inset] = [kernel.letter(slice.id), slice.wave ? 5 : 0];
           box(pen, track.is_stalls ? "stall" : look(letter)[0], x, top(index) + inset, width, TRACK - 3 - 2 * inset);
-          const label = (track.is_stalls ? [figure(slice.length, 1)] : [kernel.opcode(slice.id), letter ?? ""]).find((text) => 7 * text.length < width);
-          if (label && !inset) write(pen, label, x + width / 2, top(index) + 9, "center", !track.is_stalls && letter === "B" ? "panel" : "on-colour");
+          const label = (track.is_stalls ? [figure(slice.length, 1)] : [kernel.opcode(slice.id), letter ?? ""]).find(
+            (text) => 7 * text.length < width,
+          );
+          if (label && !inset)
+            write(
+              pen,
+              label,
+              x + width / 2,
+              top(index) + 9,
+              "center",
+              !track.is_stalls && letter === "B" ? "panel" : "on-colour",
+            );
         }
       });
     },
@@ -111,14 +150,27 @@ function timelinePlot(kernel, tracks) {
           frame(pen, "ink", x, top(index), width, TRACK - 3, ...(isAwaited ? [1, [3, 2]] : []));
           if (track.is_stalls || slice.ready <= slice.start + slice.length) continue;
           const ready = plot.x(slice.ready);
-          stroke(pen, "ink", [[x + width, middle], [ready, middle], [ready, middle - 5], [ready, middle + 5]], 1.5);
+          stroke(
+            pen,
+            "ink",
+            [
+              [x + width, middle],
+              [ready, middle],
+              [ready, middle - 5],
+              [ready, middle + 5],
+            ],
+            1.5,
+          );
         }
       });
     },
     find(cycle, y) {
       const distance = (slice) => Math.max(slice.start - cycle, cycle - slice.start - slice.length);
       const candidates = tracks.findLast((_, index) => top(index) <= y)?.slices ?? [];
-      const nearest = candidates.reduce((best, slice) => (distance(slice) < distance(best) ? slice : best), candidates[0]);
+      const nearest = candidates.reduce(
+        (best, slice) => (distance(slice) < distance(best) ? slice : best),
+        candidates[0],
+      );
       return nearest && distance(nearest) < axis.span / 200 ? nearest.id : null;
     },
     locate: (id) => slices.find((slice) => slice.id === id && !slice.wave)?.start,

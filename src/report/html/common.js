@@ -6,7 +6,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 function element(name, properties, ...children) {
   const [tag, ...classes] = name.split(".");
   const made = Object.assign(document.createElement(tag), properties);
-  made.classList.add(...classes);
+  if (classes.length) made.classList.add(...classes);
   return fill(made, children);
 }
 
@@ -17,15 +17,20 @@ function fill(parent, ...children) {
   return parent;
 }
 
+/** `hint` is a text, or a text and controls. */
 function panel(title, hint, ...children) {
-  const heading = element("div.heading", {}, element("h2", {}, title), element("span.hint", {}, hint));
+  const [text, ...controls] = [hint].flat();
+  const heading = element("div.heading", {}, element("h2", {}, title), element("span.hint", {}, text), controls);
   return element("section", {}, heading, children);
 }
 
 /** A drop-down list of [value, label] pairs. */
 function menu(label, options, chosen, choose) {
   const list = element("select", { onchange: () => choose(options[list.selectedIndex][0]) });
-  fill(list, options.map(([value, text]) => element("option", { selected: value === chosen }, text)));
+  fill(
+    list,
+    options.map(([value, text]) => element("option", { selected: value === chosen }, text)),
+  );
   return element("label", {}, label, " ", list);
 }
 
@@ -35,8 +40,17 @@ function checkbox(label, checked, change) {
 }
 
 function table(headings, rows) {
-  const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
-  const body = element("tbody", {}, rows.map((cells) => row("td", cells)));
+  const row = (tag, cells) =>
+    element(
+      "tr",
+      {},
+      cells.map((cell) => element(tag, {}, cell)),
+    );
+  const body = element(
+    "tbody",
+    {},
+    rows.map((cells) => row("td", cells)),
+  );
   return element("div.table", {}, element("table", {}, element("thead", {}, row("th", headings)), body));
 }
 
@@ -54,6 +68,9 @@ const percent = (share) => `${figure(100 * share)}%`;
 const counted = (number, noun) => `${figure(number, 1)} ${noun}${number === 1 ? "" : "s"}`;
 const spaced = (word) => word.replace(/[-_]/g, " ");
 const phaseName = (phase) => ({ "pre-ra": "pre-RA", reentry: "re-entry", "post-ra": "post-RA" })[phase] ?? phase;
+
+/** Writes a tuple such as `$vgpr4_vgpr5_vgpr6` as `$vgpr[4:6]`. */
+const withRanges = (text) => text?.replace(/\$([a-z]+)(\d+)(?:_\1(\d+))+\b/g, "$$$1[$2:$3]");
 
 /** Round numbers from `from` to `to`, about `count` of them. */
 function ticks(from, to, count, least = 1) {
@@ -97,5 +114,34 @@ function chip(letter, tint = look(letter)[0]) {
 
 function legend(letters) {
   const used = Object.entries(data.classes).filter(([letter]) => letters.has(letter));
-  return element("div.legend", {}, used.map(([letter, name]) => element("span", {}, chip(letter), name)));
+  return element(
+    "div.legend",
+    {},
+    used.map(([letter, name]) => element("span", {}, chip(letter), name)),
+  );
+}
+
+/** Labelled lines of class letters, one above the other. Each may mark where it first leaves the top one. */
+function orders(lines, marksDifference) {
+  const line = ([label, letters]) => {
+    const first = marksDifference ? [...letters].findIndex((letter, place) => letter !== lines[0][1][place]) : -1;
+    const run = ({ 0: text, index }) => {
+      const made = chip(text, look(text[0])[0]);
+      if (index <= first && first < index + text.length)
+        made.replaceChildren(text.slice(0, first - index), element("mark", {}, text[0]), text.slice(first - index + 1));
+      return made;
+    };
+    return element(
+      "div",
+      {},
+      element("span.hint", {}, label),
+      letters ? [...letters.matchAll(/(.)\1*/g)].map(run) : "nothing",
+    );
+  };
+  return element("div.orders", { tabIndex: 0 }, lines.map(line));
+}
+
+function change(ratio) {
+  const text = `${ratio < 1 ? "−" : "+"}${(100 * Math.abs(ratio - 1)).toFixed(1)}%`;
+  return element(ratio < 1 ? "span.good" : ratio > 1 ? "span.bad" : "span", {}, text);
 }

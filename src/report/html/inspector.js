@@ -33,9 +33,16 @@ function inspector(kernel, tracks, go) {
   const aside = element("aside", { id: "inspector" });
   const link = (id, column = kernel.columns.at(-1)) => {
     const place = column.places.has(id) && element("span.hint", {}, ` #${column.places.get(id)}`);
-    return element("button.link", { onclick: () => go(id) }, chip(kernel.letter(id)), element("span.code", {}, kernel.opcode(id)), place);
+    return element(
+      "button.link",
+      { onclick: () => go(id) },
+      chip(kernel.letter(id)),
+      element("span.code", {}, kernel.opcode(id)),
+      place,
+    );
   };
-  const draw = () => fill(aside, kernel.focus === null ? overview(kernel, tracks, link) : journey(kernel, tracks, link));
+  const draw = () =>
+    fill(aside, kernel.focus === null ? overview(kernel, tracks, link) : journey(kernel, tracks, link));
   kernel.watchers.push(draw);
   return draw();
 }
@@ -44,20 +51,43 @@ function overview(kernel, tracks, link) {
   const { estimate } = kernel.summary;
   const share = (name, cycles) => [name, meter(cycles / estimate.cycles, figure(cycles, 1))];
   const stalls = tracks.filter((track) => track.is_stalls);
-  const worst = stalls.flatMap((track) => track.slices).sort((one, other) => other.length - one.length).slice(0, 6);
+  const worst = stalls
+    .flatMap((track) => track.slices)
+    .sort((one, other) => other.length - one.length)
+    .slice(0, 6);
   const reverts = kernel.columns.flatMap((column) => column.reverts);
   return [
-    element("p.hint", {}, "Point at an instruction to see where it moved and what held it. Click to keep it; Esc lets go."),
+    element(
+      "p.hint",
+      {},
+      "Point at an instruction to see where it moved and what held it. Click to keep it; Esc lets go.",
+    ),
     element("h3", {}, "Where the cycles go (estimate)"),
-    table([], [share("issuing", estimate.issue_cycles), ...kernel.picture.stalls.map(([cause, cycles]) => share(cause, cycles))]),
+    table(
+      [],
+      [
+        share("issuing", estimate.issue_cycles),
+        ...kernel.picture.stalls.map(([cause, cycles]) => share(cause, cycles)),
+      ],
+    ),
     element("h3", {}, "Units at work"),
-    table([], estimate.units.map((unit) => [unit.name, meter(unit.share, percent(unit.share))])),
+    table(
+      [],
+      estimate.units.map((unit) => [unit.name, meter(unit.share, percent(unit.share))]),
+    ),
     worst.length > 0 && element("h3", {}, "Longest stalls"),
-    worst.map((slice) => element("p", {}, link(slice.id), element("small", {}, `${counted(slice.length, "cycle")}: ${slice.cause}`))),
+    worst.map((slice) =>
+      element("p", {}, link(slice.id), element("small", {}, `${counted(slice.length, "cycle")}: ${slice.cause}`)),
+    ),
     reverts.length > 0 && element("h3", {}, "Orders thrown away"),
     reverts.map(({ block, stage, reason, waves, vector }) =>
-      element("p", {}, `bb.${block}, ${spaced(stage)} stage, for ${reason}`,
-        element("small", {}, `vector registers ${vector.join(" → ")}, waves ${waves.join(" → ")}`))),
+      element(
+        "p",
+        {},
+        `bb.${block}, ${spaced(stage)} stage, for ${reason}`,
+        element("small", {}, `vector registers ${vector.join(" → ")}, waves ${waves.join(" → ")}`),
+      ),
+    ),
     element("p.hint", {}, estimate.note),
   ];
 }
@@ -65,18 +95,31 @@ function overview(kernel, tracks, link) {
 function journey(kernel, tracks, link) {
   const id = kernel.focus;
   const present = kernel.columns.filter((column) => column.places.has(id));
-  const texts = [present[0], present.at(-1)].filter(Boolean).map((column) => column.rows[column.places.get(id)].text);
-  const slices = tracks.flatMap((track) => track.slices.filter((slice) => slice.id === id && !slice.wave).map((slice) => [track, slice]));
+  const texts = [present[0], present.at(-1)]
+    .filter(Boolean)
+    .map((column) => kernel.code(column.rows[column.places.get(id)]));
+  const slices = tracks.flatMap((track) =>
+    track.slices.filter((slice) => slice.id === id && !slice.wave).map((slice) => [track, slice]),
+  );
   return [
     element("h2", {}, chip(kernel.letter(id)), kernel.opcode(id)),
     element("p.hint", {}, [data.classes[kernel.letter(id)], kernel.source(id)].filter(Boolean).join(" · ")),
     [...new Set(texts)].map((text) => element("pre", {}, text)),
-    kernel.columns.map((column, index) => step(kernel, column, kernel.columns[index - 1], (other) => link(other, column))),
+    kernel.columns.map((column, index) =>
+      step(kernel, column, kernel.columns[index - 1], (other) => link(other, column)),
+    ),
     slices.length > 0 && element("h3", {}, "timeline (estimate)"),
     slices.map(([track, { start, length, ready, cause, awaited }]) =>
       track.is_stalls
-        ? element("p", {}, element("b.bad", {}, `Stalls for ${counted(length, "cycle")}`), `: ${cause}`, awaited !== null && link(awaited))
-        : element("p", {}, `On ${track.name} from cycle ${figure(start)}; done at ${figure(ready)}.`)),
+        ? element(
+            "p",
+            {},
+            element("b.bad", {}, `Stalls for ${counted(length, "cycle")}`),
+            `: ${cause}`,
+            awaited !== null && link(awaited),
+          )
+        : element("p", {}, `On ${track.name} from cycle ${figure(start)}; done at ${figure(ready)}.`),
+    ),
   ];
 }
 
@@ -84,30 +127,87 @@ function journey(kernel, tracks, link) {
 function step(kernel, column, earlier, link) {
   const id = kernel.focus;
   const [place, before] = [column.places.get(id), earlier?.places.get(id)];
-  if (place === undefined) return before !== undefined && element("h3", {}, column.name, element("span.hint", {}, "gone from here"));
-  const move = before === undefined ? earlier && "new here" : place !== before && `${place < before ? "↑" : "↓"} ${Math.abs(place - before)}`;
-  const pressure = column.rows[place].pressure;
+  if (place === undefined)
+    return before !== undefined && element("h3", {}, column.name, element("span.hint", {}, "gone from here"));
+  const move =
+    before === undefined
+      ? earlier && "new here"
+      : place !== before && `${place < before ? "↑" : "↓"} ${Math.abs(place - before)}`;
+  const { pressure, block } = column.rows[place];
+  const revert = column.reverts.find((revert) => revert.block === block);
   const decision = kernel.decision(column, id);
-  const group = decision && column.groupOf.get(id);
-  const hold = (word) => ({ other, reason, latency, register }) =>
-    element("p.hold", {}, element("span.hint", {}, word), link(other),
-      element("small", {}, [REASONS[reason] ?? reason, register, latency > 0 && `latency ${latency}`].filter(Boolean).join(" · ")));
-  const others = decision && [...decision.above.slice(1).map(hold("after")), ...decision.below.slice(1).map(hold("before"))];
+  const groups = column.hasOwnGroups ? column.groups.filter((group) => group.members.includes(id)) : [];
+  const hold =
+    (word) =>
+    ({ other, reason, latency, register }) =>
+      element(
+        "p.hold",
+        {},
+        element("span.hint", {}, word),
+        link(other),
+        element(
+          "small",
+          {},
+          [REASONS[reason] ?? reason, register, latency > 0 && `latency ${latency}`].filter(Boolean).join(" · "),
+        ),
+      );
+  const others = decision && [
+    ...decision.above.slice(1).map(hold("after")),
+    ...decision.below.slice(1).map(hold("before")),
+  ];
   return [
-    element("h3", {}, column.name, element("span.hint", {}, `#${place}`), move && element("span.tag", {}, move),
-      pressure && element("span.hint.aside", {}, `live: ${pressure[0]} vector, ${pressure[1]} scalar`)),
-    group && element("p", {}, element("span.tag", {}, groupName(group)), ` ${group.mask}: ${group.members.length} placed, size ${group.size}`),
-    column.late.has(id) && element("p", {}, element("b.bad", {}, "▲ Out of order"), ": it follows a later group", column.late.get(id) !== null && link(column.late.get(id))),
+    element(
+      "h3",
+      {},
+      column.name,
+      element("span.hint", {}, `#${place}`),
+      move && element("span.tag", {}, move),
+      pressure && element("span.hint.aside", {}, `live: ${pressure[0]} vector, ${pressure[1]} scalar`),
+    ),
+    groups.map((group) =>
+      element(
+        "p",
+        {},
+        element("span.tag", {}, groupName(group)),
+        ` ${group.mask}: ${group.members.length} placed, size ${group.size}`,
+      ),
+    ),
+    column.late.has(id) &&
+      element(
+        "p",
+        {},
+        element("b.bad", {}, "▲ Out of order"),
+        ": it follows a later group",
+        column.late.get(id) !== null && link(column.late.get(id)),
+      ),
+    !decision &&
+      revert &&
+      element(
+        "p",
+        {},
+        element("b.bad", {}, "↶ Reverted"),
+        `: a new order in this block was thrown away for ${revert.reason}.`,
+      ),
     decision && [decision.above.slice(0, 1).map(hold("after")), decision.below.slice(0, 1).map(hold("before"))],
     decision?.pick && element("p", {}, pickSentence(decision.pick)),
-    decision && others.length + decision.pick?.rivals.length > 0 && element("details", {},
-      element("summary", {}, "Next edges, and rivals"), others,
-      decision.pick.rivals.map((rival) => element("p.hold", {}, element("span.hint", {}, "rival"), link(rival)))),
+    decision &&
+      others.length + decision.pick?.rivals.length > 0 &&
+      element(
+        "details",
+        {},
+        element("summary", {}, "Next edges, and rivals"),
+        others,
+        decision.pick.rivals.map((rival) => element("p.hold", {}, element("span.hint", {}, "rival"), link(rival))),
+      ),
   ];
 }
 
 function pickSentence({ end, cycle, rule, count }) {
   const when = `Picked from the ${end} in the compiler's cycle ${figure(cycle)}`;
   if (!rule) return `${when}, as the only choice.`;
-  return [`${when}${count ? ` over ${counted(count, "rival")}` : ""}: `, element("b", {}, RULES[rule] ?? spaced(rule)), "."];
+  return [
+    `${when}${count ? ` over ${counted(count, "rival")}` : ""}: `,
+    element("b", {}, RULES[rule] ?? spaced(rule)),
+    ".",
+  ];
 }

@@ -30,16 +30,28 @@ class Kernel {
       block.rows.forEach(([id, text], index) => {
         if (!this.view.showsAll && !this.letter(id)) return;
         const opens = rows.length === start ? `bb.${block.number}` : null;
-        rows.push({ id, text: this.text(text), pressure: block.pressure[index], opens });
+        rows.push({ id, text, pressure: block.pressure[index], block: block.number, opens });
       });
     }
     const groupOf = new Map(groups.flatMap((group) => group.members.map((member) => [member, group])));
     const late = new Map(column.groups.flatMap((group) => group.late));
-    return { ...column, rows, groups, groupOf, late, places: new Map(rows.map((row, place) => [row.id, place])) };
+    return {
+      ...column,
+      rows,
+      hasOwnGroups: column.groups.length > 0,
+      groups,
+      groupOf,
+      late,
+      places: new Map(rows.map((row, place) => [row.id, place])),
+    };
   }
 
   text(index) {
     return index === null ? null : this.picture.texts[index];
+  }
+
+  code(row) {
+    return withRanges(this.text(row.text));
   }
 
   letter(id) {
@@ -68,7 +80,12 @@ class Kernel {
   decision(column, id) {
     if (!column.decisions[id]) return null;
     const [above, below, pick] = column.decisions[id];
-    const hold = ([other, reason, latency, register]) => ({ other, reason: this.text(reason), latency, register: this.text(register) });
+    const hold = ([other, reason, latency, register]) => ({
+      other,
+      reason: this.text(reason),
+      latency,
+      register: withRanges(this.text(register)),
+    });
     const [end, cycle, rule, count, rivals] = pick ?? [];
     return {
       above: above.map(hold),
@@ -95,7 +112,11 @@ class Kernel {
 
   /** A plot whose pointer moves the focus, and whose marks follow it. `locate` gives an instruction's place on the axis. */
   plot(axis, height, label, { locate, ...handlers }) {
-    const plot = new Plot(axis, height, label, { ...handlers, point: (id) => this.point(id), pin: (id) => this.pin(id, axis) });
+    const plot = new Plot(axis, height, label, {
+      ...handlers,
+      point: (id) => this.point(id),
+      pin: (id) => this.pin(id, axis),
+    });
     this.watchers.push((isNew, anchor) => {
       const place = isNew && anchor !== axis ? locate?.(this.pinned) : undefined;
       if (place !== undefined) axis.reveal(place);

@@ -8,7 +8,12 @@ class Listing {
     this.kernel = kernel;
     this.lists = shown.map((column) => this.list(column));
     this.threads = element("canvas.threads", {});
-    this.element = element("div.listing", {}, this.lists.map((list) => list.element), this.threads);
+    this.element = element(
+      "div.listing",
+      {},
+      this.lists.map((list) => list.element),
+      this.threads,
+    );
     kernel.watchers.push((isNew, anchor) => (isNew ? this.align(anchor) : this.remark()));
   }
 
@@ -19,7 +24,8 @@ class Listing {
     scroller.style.height = `${Math.min(ROWS_IN_VIEW, this.kernel.length) * ROW}px`;
     const heading = element("h3", {}, column.name, element("span.hint", {}, figure(column.rows.length)));
     const list = { column, sheet, scroller, top: 0, element: element("div.list", {}, heading, scroller) };
-    const at = (event) => column.rows[Math.floor((event.clientY - sheet.getBoundingClientRect().top) / ROW)]?.id ?? null;
+    const at = (event) =>
+      column.rows[Math.floor((event.clientY - sheet.getBoundingClientRect().top) / ROW)]?.id ?? null;
     sheet.onpointermove = (event) => this.kernel.point(at(event));
     sheet.onpointerleave = () => this.kernel.point(null);
     sheet.onclick = (event) => this.kernel.pin(at(event), list);
@@ -51,7 +57,9 @@ class Listing {
   align(anchor) {
     const offset = (list) => list.column.places.get(this.kernel.pinned) * ROW;
     const room = this.lists[0]?.scroller.clientHeight - ROW;
-    const height = this.lists.includes(anchor) ? clamp(offset(anchor) - anchor.top, 0, room) : ROW * Math.floor(room / ROW / 2);
+    const height = this.lists.includes(anchor)
+      ? clamp(offset(anchor) - anchor.top, 0, room)
+      : ROW * Math.floor(room / ROW / 2);
     for (const list of this.lists) if (offset(list) >= 0) this.scroll(list, offset(list) - height);
     this.draw();
   }
@@ -59,23 +67,40 @@ class Listing {
   draw() {
     for (const list of this.lists) {
       const first = Math.floor(list.top / ROW);
-      list.shown = list.column.rows.slice(first, first + ROWS_IN_VIEW + 1).map((row, index) => [row.id, this.row(list.column, row, first + index)]);
-      fill(list.sheet, list.shown.map(([, made]) => made));
+      list.shown = list.column.rows
+        .slice(first, first + ROWS_IN_VIEW + 1)
+        .map((row, index) => [row.id, this.row(list.column, row, first + index)]);
+      fill(
+        list.sheet,
+        list.shown.map(([, made]) => made),
+      );
     }
     this.remark();
   }
 
-  row(column, { id, text, opens }, place) {
+  row(column, row, place) {
     const { kernel } = this;
+    const { id, opens } = row;
+    const text = kernel.code(row);
     const group = column.groupOf.get(id);
     const [, results = "", opcode, operands] = text.match(/^(?:(.*?) = )?(?:[a-z-]+ (?=[A-Za-z]))*(\S*) ?(.*)$/s);
-    const brief = (list) => list.replace(/, implicit.*|:\w+|\b(?:killed|renamable|undef|early-clobber) /g, "");
-    const made = element("div.row", { title: text },
+    const brief = (list) => list.replace(/, implicit.*|:[a-z]\w*|\b(?:killed|renamable|undef|early-clobber) /g, "");
+    const made = element(
+      "div.row",
+      { title: text },
       element("span.place", {}, String(place)),
       chip(kernel.letter(id), kernel.tint(column, id)),
-      element("span.code", {}, opcode, " ", element("span.hint", {}, brief(results), results && " ← ", brief(operands))),
+      element(
+        "span.code",
+        {},
+        opcode,
+        " ",
+        element("span.hint", {}, brief(results), results && " ← ", brief(operands)),
+      ),
       opens && element("span.tag", {}, opens),
-      group && element(column.late.has(id) ? "span.tag.bad" : "span.tag", {}, column.late.has(id) && "▲", groupName(group)));
+      group &&
+        element(column.late.has(id) ? "span.tag.bad" : "span.tag", {}, column.late.has(id) && "▲", groupName(group)),
+    );
     made.style.top = `${place * ROW}px`;
     return made;
   }
@@ -106,7 +131,13 @@ class Listing {
       for (const id of [...ids].filter((id) => left.column.places.has(id) && right.column.places.has(id))) {
         const style = id === kernel.focus ? ["ink", 1, 2] : [kernel.tint(right.column, id), 0.55, 1];
         Object.assign(pen, { strokeStyle: colour(style[0]), globalAlpha: style[1], lineWidth: style[2] }).beginPath();
-        swerve(pen, y(left, id), left.element.offsetLeft + left.element.offsetWidth, y(right, id), right.element.offsetLeft);
+        swerve(
+          pen,
+          y(left, id),
+          left.element.offsetLeft + left.element.offsetWidth,
+          y(right, id),
+          right.element.offsetLeft,
+        );
         pen.stroke();
       }
     });

@@ -7,14 +7,16 @@ use minijinja::{Environment, Value, context};
 use serde_json::json;
 
 use self::picture::Picture;
-use super::{Report, letters};
-use crate::compile::{Input, Options, Outcome};
+use super::{ExplainReport, Report, letters};
+use crate::compile::{Compiled, Input, Options, Outcome};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::reuse::Use;
+use crate::lab::reentry::{self, Study};
+use crate::lab::{Comparison, Explanation, Finding};
+use crate::reuse::{Phase, Use};
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
-const SCRIPTS: [&str; 9] = [
+const SCRIPTS: [&str; 12] = [
     include_str!("common.js"),
     include_str!("plot.js"),
     include_str!("kernel.js"),
@@ -23,6 +25,9 @@ const SCRIPTS: [&str; 9] = [
     include_str!("charts.js"),
     include_str!("inspector.js"),
     include_str!("tables.js"),
+    include_str!("explain.js"),
+    include_str!("compare.js"),
+    include_str!("reentry.js"),
     include_str!("page.js"),
 ];
 
@@ -31,23 +36,57 @@ pub fn recording(options: Options) -> Options {
     Options { graphs: true, trace: true, timeline: true, ..options }
 }
 
-/// The page of `run`. The outcome should come from [`recording`] options.
+/// The outcome should come from [`recording`] options.
 pub fn run(input: &Input, options: &Options, outcome: &Outcome) -> Result<String> {
-    render("run", &input.name, &kernels(input, options, outcome))
+    render("run", &input.name, of_run(input, options, outcome, &pictures(input, outcome)))
 }
 
-fn kernels(input: &Input, options: &Options, outcome: &Outcome) -> serde_json::Value {
+/// The explanation should come from [`recording`] options.
+pub fn explain(input: &Input, options: &Options, explanation: &Explanation) -> Result<String> {
+    let Explanation { outcome, findings, .. } = explanation;
+    let pictures = pictures(input, outcome);
+    let linked = |finding: &Finding| {
+        let position = outcome.functions.iter().position(|compiled| compiled.name() == finding.function)?;
+        let (picture, compiled) = (&pictures[position], &outcome.functions[position]);
+        let identities =
+            finding.instructions.iter().map(|mention| picture.identity(compiled.after(mention.phase), mention.id));
+        Some(json!({"position": position, "identities": identities.collect::<Vec<_>>()}))
+    };
+    let mut data = of_run(input, options, outcome, &pictures);
+    data["explanation"] = json!(ExplainReport::new(input, options, explanation));
+    data["links"] = findings.iter().map(linked).collect();
+    render("explain", &input.name, data)
+}
+
+pub fn compare(comparison: &Comparison) -> Result<String> {
+    render("compare", &comparison.input, json!({"comparison": comparison}))
+}
+
+pub fn reentry(study: &Study) -> Result<String> {
+    let evidence = |finding: &reentry::Finding| {
+        let order = |compiled: &Compiled| letters::of_blocks(compiled.after(Phase::Waits), &[finding.block]);
+        let [right, stale] = finding.compiles.each_ref().map(|compiled| order(compiled));
+        json!({"meaning": finding.kind.meaning(), "counts": finding.differing_counts(), "right": right, "stale": stale})
+    };
+    let evidence: Vec<_> = study.findings.iter().chain(&study.notes).map(evidence).collect();
+    let states: Vec<_> = study.functions.iter().map(|member| study.state(member)).collect();
+    render("reentry", &study.inputs.join(", "), json!({"study": study, "evidence": evidence, "states": states}))
+}
+
+fn pictures(input: &Input, outcome: &Outcome) -> Vec<Picture> {
+    outcome.functions.iter().map(|compiled| Picture::new(input, compiled)).collect()
+}
+
+fn of_run(input: &Input, options: &Options, outcome: &Outcome, pictures: &[Picture]) -> serde_json::Value {
     let mut report = Report::new(input, options, outcome);
-    for function in &mut report.functions {
-        function.estimate.timeline.clear();
-    }
-    let pictures: Vec<Picture> = outcome.functions.iter().map(|compiled| Picture::new(input, compiled)).collect();
+    // The pictures have the timelines in less room.
+    report.functions.iter_mut().for_each(|function| function.estimate.timeline.clear());
     let stale: Vec<_> = outcome.store.events.iter().filter(|event| matches!(event.kind, Use::Stale(_))).collect();
-    let classes: serde_json::Map<_, _> = letters::names().map(|(letter, name)| (letter.into(), name.into())).collect();
-    json!({"report": report, "pictures": pictures, "stale": stale, "classes": classes})
+    json!({"report": report, "pictures": pictures, "stale": stale})
 }
 
-fn render(command: &str, subject: &str, data: &serde_json::Value) -> Result<String> {
+fn render(command: &str, subject: &str, mut data: serde_json::Value) -> Result<String> {
+    data["classes"] = letters::names().collect();
     // With no `<` in it, no text of the user's can end the script element that holds the data.
     let data = data.to_string().replace('<', "\\u003c");
     let trusted = Value::from_safe_string;

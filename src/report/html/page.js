@@ -1,16 +1,27 @@
 // Puts the page together, and keeps the reader's choices.
 
 const main = document.querySelector("main");
-const view = { function: 0, scope: "hot", showsAll: false, colouring: "class", file: null, hidden: new Set(["allocation", "post-RA"]) };
+const view = {
+  function: 0,
+  scope: "hot",
+  showsAll: false,
+  colouring: "class",
+  file: null,
+  hidden: new Set(["allocation", "post-RA"]),
+};
 /** The function on show, and all that draws on a canvas. */
 let kernel = null;
 let drawings = [];
 
 function choose(choices, pinned = kernel?.pinned ?? null) {
   const focused = [...document.querySelectorAll("input, select")].indexOf(document.activeElement);
-  const zooms = "function" in choices || "scope" in choices ? [] : drawings.map((drawing) => drawing.axis);
+  const zooms = ["function", "scope", "showsAll", "along"].some((key) => key in choices)
+    ? []
+    : drawings.map((drawing) => drawing.axis);
+  const { scrollY } = window;
   Object.assign(view, choices);
   build();
+  scrollTo(0, scrollY);
   zooms.forEach((axis, index) => axis && drawings[index]?.axis?.show(axis.from, axis.span));
   if (kernel?.has(pinned)) kernel.pin(pinned);
   document.querySelectorAll("input, select")[focused]?.focus({ preventScroll: true });
@@ -19,20 +30,38 @@ function choose(choices, pinned = kernel?.pinned ?? null) {
 /** Pins an instruction, even one that the present choices hide. */
 function go(id) {
   if (kernel.has(id)) return kernel.pin(id);
-  const isHot = kernel.picture.columns.some((column) => column.blocks.some((block) => block.is_hot && block.rows.some(([row]) => row === id)));
+  const isHot = kernel.picture.columns.some((column) =>
+    column.blocks.some((block) => block.is_hot && block.rows.some(([row]) => row === id)),
+  );
   choose({ scope: isHot ? view.scope : "all", showsAll: view.showsAll || !kernel.letter(id) }, id);
+}
+
+/** Keeps the pinned instruction in the address, so that a link leads to it. Browsers limit how often that may change. */
+function remember(isNew) {
+  if (!isNew) return;
+  clearTimeout(remember.timer);
+  remember.timer = setTimeout(
+    () => kernel.pinned === null || location.replace(`#function=${view.function}&instruction=${kernel.pinned}`),
+    300,
+  );
 }
 
 function kernelPanels() {
   const summary = data.report.functions[view.function];
   kernel = new Kernel(data.pictures[view.function], summary, view);
+  const finding = data.links?.[view.finding ?? 0];
+  if (finding?.position === view.function) kernel.flagged = new Set(finding.identities);
+  kernel.watchers.push(remember);
   const axis = new Axis(kernel.length);
   const phases = phasesPlot(kernel, axis);
   const file = view.file ?? (summary.registers.vector + summary.registers.accumulator ? "vector" : "scalar");
   const pressure = kernel.columns[0].rows[0]?.pressure && pressurePlot(kernel, axis, file);
   const tracks = splitStalls(timelineTracks(kernel));
   const timeline = timelinePlot(kernel, tracks);
-  const listing = new Listing(kernel, kernel.columns.filter((column) => !view.hidden.has(column.name)));
+  const listing = new Listing(
+    kernel,
+    kernel.columns.filter((column) => !view.hidden.has(column.name)),
+  );
   drawings.push(phases, ...(pressure ? [pressure.plot] : []), timeline, listing);
 
   const letters = new Set(kernel.columns.flatMap((column) => column.rows.map((row) => kernel.letter(row.id))));
@@ -40,40 +69,129 @@ function kernelPanels() {
   const hasLate = kernel.columns.some((column) => column.late.size);
   const zoom = (plot) => plot.axis.buttons(() => plot.locate(kernel.pinned));
   const controls = (...children) => element("div.controls", {}, children);
-  const toggle = ({ name }) => checkbox(name, !view.hidden.has(name), (isShown) => {
-    view.hidden[isShown ? "delete" : "add"](name);
-    choose({});
-  });
-  const panels = element("div.panels", {},
-    panel("Phases", "Ctrl + wheel or a double click zooms; dragging pans",
+  const toggle = ({ name }) =>
+    checkbox(name, !view.hidden.has(name), (isShown) => {
+      view.hidden[isShown ? "delete" : "add"](name);
+      choose({});
+    });
+  const panels = element(
+    "div.panels",
+    {},
+    panel(
+      "Phases",
+      "Ctrl + wheel or a double click zooms; dragging pans",
       controls(
-        menu("Show", [["hot", summary.estimate.is_loop ? "the hot loop" : "the main path"], ["all", "the whole function"]], view.scope, (scope) => choose({ scope })),
-        hasGroups && menu("Colour by", [["class", "class"], ["group", "group"]], view.colouring, (colouring) => choose({ colouring })),
+        menu(
+          "Show",
+          [
+            ["hot", summary.estimate.is_loop ? "the hot loop" : "the main path"],
+            ["all", "the whole function"],
+          ],
+          view.scope,
+          (scope) => choose({ scope }),
+        ),
+        hasGroups &&
+          menu(
+            "Colour by",
+            [
+              ["class", "class"],
+              ["group", "group"],
+            ],
+            view.colouring,
+            (colouring) => choose({ colouring }),
+          ),
         checkbox("directives and markers", view.showsAll, (showsAll) => choose({ showsAll })),
-        zoom(phases)),
+        zoom(phases),
+      ),
       phases.element,
-      controls(view.colouring === "class" ? legend(letters) : element("span.hint", {}, "Six colours repeat along each pipeline; grey is in no group. Zoom in for the groups' numbers."),
-        hasLate && element("span.bad", {}, "▲ out of order")),
+      controls(
+        view.colouring === "class"
+          ? legend(letters)
+          : element(
+              "span.hint",
+              {},
+              "Six colours repeat along each pipeline; grey is in no group. Zoom in for the groups' numbers.",
+            ),
+        hasLate && element("span.bad", {}, "▲ out of order"),
+      ),
       pressure && [
-        controls(element("h2", {}, "Register pressure"), menu("", [["vector", "vector and accumulator"], ["scalar", "scalar"]], file, (file) => choose({ file })), pressure.legend),
+        controls(
+          element("h2", {}, "Register pressure"),
+          menu(
+            "",
+            [
+              ["vector", "vector and accumulator"],
+              ["scalar", "scalar"],
+            ],
+            file,
+            (file) => choose({ file }),
+          ),
+          pressure.legend,
+        ),
         pressure.plot.element,
-      ]),
-    panel("Timeline (estimate)", summary.estimate.waves > 1 ? "wave 0; the thin bars are the other waves" : "what each unit does, and why the wave stalls", controls(zoom(timeline)), timeline.element),
-    panel("Instructions", "click one to line it up in every phase; ↑ and ↓ step", controls(kernel.columns.map(toggle)), listing.element));
+      ],
+    ),
+    panel(
+      "Timeline (estimate)",
+      [
+        summary.estimate.waves > 1
+          ? "wave 0; the thin bars are the other waves"
+          : "what each unit does, and why the wave stalls",
+        zoom(timeline),
+      ],
+      timeline.element,
+    ),
+    panel(
+      "Instructions",
+      ["click one to line it up in every phase; ↑ and ↓ step", controls(kernel.columns.map(toggle))],
+      listing.element,
+    ),
+  );
   return element("div.kernel", {}, panels, inspector(kernel, tracks, go));
+}
+
+/** Goes to an instruction of a finding, in whichever function it is. */
+function showFinding(finding, id) {
+  choose({ finding, function: data.links[finding].position }, null);
+  go(id);
+  document.querySelector(".kernel").scrollIntoView();
+}
+
+function runPanels({ report, explanation, stale }) {
+  const summary = report.functions[view.function];
+  return [
+    warnings(report.warnings),
+    summary && headline(summary),
+    explanation && [
+      findingsPanel(explanation.findings, showFinding),
+      requestsPanel(explanation.regions.filter((region) => region.function === summary.name)),
+    ],
+    summary && kernelPanels(),
+    reusePanel(report.policy, report.reuse, stale),
+  ];
 }
 
 function build() {
   drawings = [];
-  const { report } = data;
-  const names = report.functions.map(({ name }, index) => [index, name]);
-  fill(document.getElementById("choices"),
-    names.length > 1 ? menu("Function", names, view.function, (index) => choose({ function: index }, null)) : element("b", {}, names[0]?.[1]),
-    element("span.tag", {}, report.target), report.llc && element("span.tag", {}, `llc ${report.llc}`));
-  fill(main, warnings(report.warnings),
-    names.length > 0 && [headline(report.functions[view.function]), kernelPanels()],
-    reusePanel(report.policy, report.reuse, data.stale));
-  kernel?.watchers.push((isNew) => isNew && location.replace(`#function=${view.function}&instruction=${kernel.pinned}`));
+  const { report, comparison, study } = data;
+  const names = report?.functions.map(({ name }) => name) ?? [
+    ...new Set(comparison?.rankings.map((ranking) => ranking.function)),
+  ];
+  const isNews = names[0] !== document.querySelector("h1").textContent;
+  fill(
+    document.getElementById("choices"),
+    names.length > 1
+      ? menu("Function", [...names.entries()], view.function, (index) => choose({ function: index }, null))
+      : isNews && element("b", {}, names[0]),
+    report && element("span.tag", {}, report.target),
+    report?.llc && element("span.tag", {}, `llc ${report.llc}`),
+  );
+  fill(
+    main,
+    report && runPanels(data),
+    comparison && [warnings(comparison.warnings), comparePanels(comparison, names[view.function])],
+    study && reentryPanels(data),
+  );
   redraw();
 }
 

@@ -13,12 +13,14 @@ function phasesPlot(kernel, axis) {
     paint(pen, plot) {
       columns.forEach((column, index) => {
         const middle = stripTop(index) + STRIP / 2;
-        write(pen, column.name, GUTTER - 14, middle, "right", "ink");
-        if (column.reverts.length) write(pen, `↶ ${column.reverts.length} reverted`, GUTTER - 14, middle + 14, "right", "bad");
+        plot.label(pen, column.name, middle);
+        if (column.reverts.length) plot.label(pen, `↶ ${column.reverts.length} reverted`, middle + 14, "bad");
       });
       plot.rule(pen, "position");
       plot.clip(pen);
-      columns.slice(1).forEach((column, index) => paintThreads(pen, plot, kernel, columns[index], column, stripTop(index) + STRIP));
+      columns
+        .slice(1)
+        .forEach((column, index) => paintThreads(pen, plot, kernel, columns[index], column, stripTop(index) + STRIP));
       columns.forEach((column, index) => paintStrip(pen, plot, kernel, column, stripTop(index)));
     },
     mark: (pen, plot) => markPhases(pen, plot, kernel),
@@ -34,10 +36,17 @@ function phasesPlot(kernel, axis) {
 function paintThreads(pen, plot, kernel, upper, lower, top) {
   const { from, span } = plot.axis;
   const paths = new Map();
+  // More threads than pixels would only blur.
   const every = Math.ceil(span / plot.width);
   lower.rows.forEach(({ id }, place) => {
     const before = upper.places.get(id);
-    if (before === undefined || place % every || Math.max(before, place) < from - 1 || Math.min(before, place) > from + span) return;
+    if (
+      before === undefined ||
+      place % every ||
+      Math.max(before, place) < from - 1 ||
+      Math.min(before, place) > from + span
+    )
+      return;
     const tint = kernel.tint(lower, id);
     if (!paths.has(tint)) paths.set(tint, new Path2D());
     swerve(paths.get(tint), plot.x(before + 0.5), top + 2, plot.x(place + 0.5), top + THREADS - 2);
@@ -56,9 +65,28 @@ function paintStrip(pen, plot, kernel, column, top) {
     const [x, letter, tint] = [plot.x(place), kernel.letter(id), kernel.tint(column, id)];
     const [, high, low] = look(letter);
     box(pen, tint, x, top + high * STRIP, width, (low - high) * STRIP);
-    if (width >= 8) write(pen, letter ?? "·", x + width / 2, top + ((high + low) / 2) * STRIP + 1, "center", tint === "barrier" ? "panel" : "on-colour");
-    if (width >= 17 && column.groupOf.has(id)) write(pen, column.groupOf.get(id).number, x + width / 2, top - 7, "center", "ink");
-    if (opens && place) stroke(pen, "faint", [[x, top - 5], [x, top + STRIP + 5]], 1, [2, 2]);
+    if (width >= 7)
+      write(
+        pen,
+        letter ?? "·",
+        x + width / 2,
+        top + ((high + low) / 2) * STRIP + 1,
+        "center",
+        tint === "barrier" ? "panel" : "on-colour",
+      );
+    if (width >= 17 && column.groupOf.has(id))
+      write(pen, column.groupOf.get(id).number, x + width / 2, top - 7, "center", "ink");
+    if (opens && place)
+      stroke(
+        pen,
+        "faint",
+        [
+          [x, top - 5],
+          [x, top + STRIP + 5],
+        ],
+        1,
+        [2, 2],
+      );
     if (column.late.has(id)) triangle(pen, "bad", x + width / 2, top + STRIP + 1, 1);
   }
 }
@@ -66,7 +94,12 @@ function paintStrip(pen, plot, kernel, column, top) {
 /** Points at (x, y), from below if `side` is 1 and from above if it is -1. */
 function triangle(pen, tint, x, y, side) {
   pen.beginPath();
-  for (const [across, along] of [[0, 0], [-3.5, 6], [3.5, 6]]) pen.lineTo(x + across, y + along * side);
+  for (const [across, along] of [
+    [0, 0],
+    [-3.5, 6],
+    [3.5, 6],
+  ])
+    pen.lineTo(x + across, y + along * side);
   Object.assign(pen, { fillStyle: colour(tint) }).fill();
 }
 
@@ -76,11 +109,13 @@ function markPhases(pen, plot, kernel) {
   kernel.columns.forEach((column, index) => {
     const top = stripTop(index);
     const centre = (id) => plot.x(column.places.get(id) + 0.5);
-    const outline = (id, ...style) => frame(pen, "ink", plot.x(column.places.get(id)), top - 1, Math.max(plot.scale - 1, 1), STRIP + 2, ...style);
+    const outline = (id, ...style) =>
+      frame(pen, "ink", plot.x(column.places.get(id)), top - 1, Math.max(plot.scale - 1, 1), STRIP + 2, ...style);
     for (const id of kernel.flagged) if (column.places.has(id)) triangle(pen, "accent", centre(id), top - 2, -1);
     if (!column.places.has(focus)) return void (previous = null);
     const { above = [], below = [] } = kernel.decision(column, focus) ?? {};
-    for (const { other } of [...above.slice(0, 1), ...below.slice(0, 1)]) if (column.places.has(other)) outline(other, 1, [3, 2]);
+    for (const { other } of [...above.slice(0, 1), ...below.slice(0, 1)])
+      if (column.places.has(other)) outline(other, 1, [3, 2]);
     outline(focus);
     if (previous !== null) {
       pen.beginPath();

@@ -26,6 +26,22 @@ pub struct Picture {
     tracks: Vec<Track>,
     /// The cycles lost to each cause.
     stalls: Vec<(String, f64)>,
+    #[serde(skip)]
+    identities: Identities,
+}
+
+struct Identities {
+    /// From an id after allocation to that before.
+    earlier: FxHashMap<InstId, InstId>,
+    known: FxHashMap<(bool, InstId), Identity>,
+}
+
+impl Identities {
+    /// An instruction goes by its id before allocation if it had one, and else by that after.
+    fn key(&self, function: &Function, id: InstId) -> (bool, InstId) {
+        let earlier = self.earlier.get(&id).filter(|_| function.allocated);
+        earlier.map_or((function.allocated, id), |&earlier| (false, earlier))
+    }
 }
 
 /// Its class letter if it runs or holds others in place, its opcode, and where it was written.
@@ -58,10 +74,7 @@ pub struct Catalogue<'a> {
     pub input: &'a Input,
     texts: IndexSet<String>,
     instructions: Vec<Instruction>,
-    /// From an id after allocation to that before.
-    earlier: FxHashMap<InstId, InstId>,
-    /// By whether the id is one from after allocation.
-    identities: FxHashMap<(bool, InstId), Identity>,
+    identities: Identities,
 }
 
 impl Catalogue<'_> {
@@ -70,9 +83,8 @@ impl Catalogue<'_> {
     }
 
     pub fn identity(&mut self, function: &Function, id: InstId) -> Identity {
-        let earlier = self.earlier.get(&id).filter(|_| function.allocated);
-        let key = earlier.map_or((function.allocated, id), |&earlier| (false, earlier));
-        if let Some(&known) = self.identities.get(&key) {
+        let key = self.identities.key(function, id);
+        if let Some(&known) = self.identities.known.get(&key) {
             return known;
         }
         let (instruction, is_written) = (&function[id], self.instructions_are_the_inputs(function));
@@ -82,7 +94,7 @@ impl Catalogue<'_> {
         let place = place.or_else(|| line.map(|origin| format!("{}:{}", self.input.name, origin.line)));
         let (opcode, place) = (self.text(instruction.opcode.name.as_str()), place.map(|place| self.text(place)));
         self.instructions.push(Instruction(letters::letter(instruction), opcode, place));
-        *self.identities.entry(key).or_insert(self.instructions.len() - 1)
+        *self.identities.known.entry(key).or_insert(self.instructions.len() - 1)
     }
 
     /// What llc has allocated comes from a second listing, whose lines are not the module's.
@@ -103,13 +115,9 @@ impl Catalogue<'_> {
 
 impl Picture {
     pub fn new(input: &Input, compiled: &Compiled) -> Self {
-        let mut catalogue = Catalogue {
-            input,
-            texts: IndexSet::new(),
-            instructions: Vec::new(),
-            earlier: compiled.twins(|_, _| true).into_iter().map(|(before, after)| (after, before)).collect(),
-            identities: FxHashMap::default(),
-        };
+        let earlier = compiled.twins(|_, _| true).into_iter().map(|(before, after)| (after, before)).collect();
+        let identities = Identities { earlier, known: FxHashMap::default() };
+        let mut catalogue = Catalogue { input, texts: IndexSet::new(), instructions: Vec::new(), identities };
         let budget = Budget::new(&input.target, &compiled.input.attributes);
         let phases = compiled.phases.iter().map(|(phase, function)| (Some(*phase), function));
         let columns = [(None, &compiled.input)].into_iter().chain(phases);
@@ -125,6 +133,12 @@ impl Picture {
             most_scalar: budget.max_scalar,
         };
         let stalls = compiled.estimate.stalls.iter().map(|stall| (stall.describe(), stall.cycles)).collect();
-        Self { texts: catalogue.texts, instructions: catalogue.instructions, columns, limits, tracks, stalls }
+        let Catalogue { texts, instructions, identities, .. } = catalogue;
+        Self { texts, instructions, columns, limits, tracks, stalls, identities }
+    }
+
+    /// `id` is one of `function`, which is the pictured function after some phase.
+    pub fn identity(&self, function: &Function, id: InstId) -> Option<Identity> {
+        self.identities.known.get(&self.identities.key(function, *function.unbundled(&id).first()?)).copied()
     }
 }

@@ -1,6 +1,6 @@
 // A canvas over a horizontal axis that can be zoomed and dragged. Plots that share an axis move together.
 
-const GUTTER = 104;
+const GUTTER = 112;
 const MARGIN = 12;
 const FEWEST_IN_VIEW = 12;
 
@@ -28,7 +28,13 @@ class Axis {
   buttons(focus) {
     const button = (label, title, factor) =>
       element("button", { title, ariaLabel: title, onclick: () => this.zoom(factor, focus()) }, label);
-    return element("span.zoom", {}, button("−", "Zoom out", 2), button("+", "Zoom in", 0.5), button("fit", "Show all", Infinity));
+    return element(
+      "span.zoom",
+      {},
+      button("−", "Zoom out", 2),
+      button("+", "Zoom in", 0.5),
+      button("fit", "Show all", Infinity),
+    );
   }
 }
 
@@ -43,7 +49,12 @@ class Plot {
     this.element = element("div.plot", { role: "img", ariaLabel: label }, this.under, this.over);
     this.element.style.height = `${height}px`;
     axis.plots.push(this);
-    if (find) this.listen((event) => (event.offsetX < GUTTER ? null : find(this.value(event.offsetX), event.offsetY)), point, pin);
+    if (find)
+      this.listen(
+        (event) => (event.offsetX < GUTTER ? null : find(this.value(event.offsetX), event.offsetY)),
+        point,
+        pin,
+      );
   }
 
   get scale() {
@@ -79,8 +90,10 @@ class Plot {
     over.ondblclick = (event) => axis.zoom(0.25, this.value(event.offsetX));
     over.onwheel = (event) => {
       // A plain wheel is left to scroll the page.
-      if (event.ctrlKey || event.metaKey) axis.zoom(Math.exp(clamp(event.deltaY, -40, 40) / 100), this.value(event.offsetX));
-      else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) axis.show(axis.from + event.deltaX / this.scale, axis.span);
+      if (event.ctrlKey || event.metaKey)
+        axis.zoom(Math.exp(clamp(event.deltaY, -40, 40) / 100), this.value(event.offsetX));
+      else if (Math.abs(event.deltaX) > Math.abs(event.deltaY))
+        axis.show(axis.from + event.deltaX / this.scale, axis.span);
       else return;
       event.preventDefault();
     };
@@ -118,10 +131,15 @@ class Plot {
     return pen;
   }
 
+  /** Writes in the gutter, narrowing what would not fit. */
+  label(pen, text, y, tint = "ink") {
+    Object.assign(pen, { textAlign: "right", fillStyle: colour(tint) }).fillText(text, GUTTER - 14, y, GUTTER - 14);
+  }
+
   /** Numbers the axis along the bottom. */
   rule(pen, title) {
     const { from, span } = this.axis;
-    write(pen, title, GUTTER - 14, this.height - 8, "right", "faint");
+    this.label(pen, title, this.height - 8, "faint");
     for (const tick of ticks(from, from + span, this.width / 110)) {
       box(pen, "faint", Math.round(this.x(tick)), this.height - 19, 1, 4);
       write(pen, figure(tick), this.x(tick), this.height - 8, "center", "faint");

@@ -1,0 +1,84 @@
+// What `explain` adds to a run: its findings, and the order asked for over those obtained.
+
+/** `show` goes to one of a finding's instructions. */
+function findingsPanel(findings, show) {
+  if (!findings.length)
+    return panel(
+      "No findings",
+      data.explanation.regions.length ? "every directive was honoured" : "no region has a scheduling directive",
+    );
+  const card = (finding, index) => {
+    const { identities } = data.links[index];
+    const mention = ({ text, source, role }, at) => [
+      identities[at] === null
+        ? element("span.code", {}, text)
+        : element(
+            "button.link",
+            { title: text, onclick: () => show(index, identities[at]) },
+            element("span.code", {}, text),
+          ),
+      role,
+      element("span.hint", { title: source ?? "" }, source?.split(/[\\/]/).at(-1)),
+    ];
+    const place = `${finding.function}, bb.${finding.block}${finding.loop_depth ? ", in a loop" : ""}, ${phaseName(finding.phase)}`;
+    return element(
+      "details.finding",
+      { open: index === (view.finding ?? 0) },
+      element(
+        "summary",
+        {},
+        element("span.tag.bad", {}, finding.cause),
+        element("b", {}, finding.title),
+        element("span.hint", {}, place),
+      ),
+      table([], finding.instructions.map(mention)),
+      finding.notes.map((note) => element("p", {}, element("span.hint", {}, "Note: "), note)),
+      element("p", {}, element("b.good", {}, "Help: "), finding.help),
+      finding.pipeline &&
+        element(
+          "p",
+          {},
+          element("span.hint", {}, "The nearest order that is allowed: "),
+          element("code", {}, finding.pipeline),
+        ),
+    );
+  };
+  return panel(
+    counted(findings.length, "finding"),
+    "the most costly first; click an instruction to find it below, where ▼ marks the others",
+    findings.map(card),
+  );
+}
+
+function requestsPanel(regions) {
+  const pipeline = ({ sync, asked, written, obtained }, _, all) => [
+    all.length > 1 && element("p.hint", {}, `sync id ${sync}`),
+    orders(
+      [
+        asked === null ? ["written", written] : ["asked", asked],
+        ...obtained.map(({ phase, order }) => [phaseName(phase), order]),
+      ],
+      asked !== null,
+    ),
+  ];
+  const region = ({ block, directives, causes, orders }) => [
+    element(
+      "h3",
+      {},
+      `bb.${block}`,
+      element("span.hint", {}, directives),
+      causes.length
+        ? causes.map((cause) => element("span.tag.bad", {}, cause))
+        : element("span.tag.good", {}, "✓ honoured"),
+    ),
+    orders.map(pipeline),
+  ];
+  return (
+    regions.length > 0 &&
+    panel(
+      "Asked for and obtained",
+      "only the classes that the request names; the first difference is framed",
+      regions.map(region),
+    )
+  );
+}
