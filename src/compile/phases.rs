@@ -55,7 +55,8 @@ pub(super) struct Early {
 
 impl<'a> Progress<'a> {
     pub fn new(target: &'a Target, unit: Unit, options: &'a Options) -> Result<Self> {
-        let Unit { function: mut input, allocated: by_llc } = unit;
+        let Unit { function: mut input, allocated: mut by_llc } = unit;
+        by_llc.iter_mut().for_each(|allocated| allocated.follow(&input));
         install(target, &mut input, options.strategy.as_ref())?;
         let (phases, record) = Default::default();
         Ok(Self { target, options, input, by_llc, phases, record, allocator: Allocator::Input })

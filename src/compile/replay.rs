@@ -32,6 +32,7 @@ pub fn replay(
         &mut Store::new(options.reuse),
         |(mut function, earlier), store| {
             if let Some(mut earlier) = earlier.filter(crate::pipeline::carries_state) {
+                function.follow(&earlier);
                 schedule(target, &mut earlier, Scheduler::PreRa, options, store)?;
             }
             let attempts = schedule(target, &mut function, scheduler, options, store)?;

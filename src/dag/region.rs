@@ -59,7 +59,8 @@ pub fn regions(target: &Target, function: &Function, block: BlockId) -> Vec<Regi
         names.iter().filter_map(|name| target.registers.physical(name)).collect();
     let order = &function.blocks[block].order;
     let ends = (0..order.len()).filter(|&position| is_boundary(&function[order[position]], &guarded));
-    let mut key = RegionKey { block: function.blocks[block].number, strategies_above: 0 };
+    let number = function.blocks[block].former_number.unwrap_or(function.blocks[block].number);
+    let mut key = RegionKey { block: number, strategies_above: 0 };
     let mut regions = Vec::new();
     let mut start = 0;
     for end in ends.chain([order.len()]) {

@@ -8,8 +8,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{InstId, Instruction, MemoryFacts, Register, VirtualId};
-use crate::target::{PhysicalRegister, RegisterClass};
+use super::{Directive, InstId, Instruction, MemoryFacts, Register, VirtualId};
+use crate::target::{Class, PhysicalRegister, RegisterClass};
 
 /// A block's position in the function's layout.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ entity_impl!(BlockId, "block");
 pub struct Block {
     /// The `N` of `bb.N`, which need not be the block's position.
     pub number: u32,
+    /// Its number before allocation, where llc has renumbered it since.
+    pub former_number: Option<u32>,
     /// A bundle stands here as its header; debug instructions are included.
     pub order: Vec<InstId>,
     pub successors: Vec<BlockId>,
@@ -29,7 +31,7 @@ pub struct Block {
 /// Names a region within its function, before allocation and after.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct RegionKey {
-    /// The block's number.
+    /// The block's number before allocation.
     pub block: u32,
     /// How many `iglp_opt` directives lie above the region in its block. Allocation adds and
     /// removes boundaries but never a directive, so this tells apart all regions that carry state.
@@ -91,6 +93,26 @@ impl Function {
     /// Those of a block's members that emit code.
     pub fn emitted(&self, block: BlockId) -> impl Iterator<Item = InstId> {
         self.members(block).filter(|&id| self[id].emits_code())
+    }
+
+    /// Takes note of which of `earlier`'s blocks each block with an `iglp_opt` was: the first of those
+    /// with the nearest number of matrix instructions. llc drops, moves and renumbers blocks as it allocates.
+    pub fn follow(&mut self, earlier: &Self) {
+        let mut free = earlier.blocks_with_strategies();
+        for (block, matrix) in self.blocks_with_strategies() {
+            if let Some(at) = (0..free.len()).min_by_key(|&at| free[at].1.abs_diff(matrix)) {
+                self.blocks[block].former_number = Some(earlier.blocks[free.remove(at).0].number);
+            }
+        }
+    }
+
+    /// Each with its number of matrix instructions.
+    fn blocks_with_strategies(&self) -> Vec<(BlockId, usize)> {
+        let has_strategy = |&block: &BlockId| {
+            self.code(block).any(|(_, found)| matches!(found.directive(), Some(Directive::Strategy { .. })))
+        };
+        let matrix = |block| self.members(block).filter(|&id| self[id].class() == Class::Matrix).count();
+        self.blocks.keys().filter(has_strategy).map(|block| (block, matrix(block))).collect()
     }
 
     /// The instruction itself or, for a bundle, its members.
