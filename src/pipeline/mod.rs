@@ -19,6 +19,7 @@ mod view;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use builtin::name as strategy_name;
 pub use mask::Mask;
 pub use placement::*;
 pub use strategy::Strategy;

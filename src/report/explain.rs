@@ -1,5 +1,6 @@
 //! What `explain` reports, as data.
 
+use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -102,8 +103,8 @@ impl RegionReport {
         let directives = || account.directives.iter().filter_map(|&id| function[id].directive());
         let is_group = |directive: &Directive| matches!(directive, Directive::Group { .. });
         let groups = directives().filter(is_group).count();
-        let mut words: Vec<String> = directives().filter(|found| !is_group(found)).map(crate::lab::spell).collect();
-        words.dedup();
+        let words: IndexSet<String> = directives().filter(|found| !is_group(found)).map(crate::lab::spell).collect();
+        let mut words: Vec<String> = words.into_iter().collect();
         words.extend((groups > 0).then(|| crate::lab::count(groups, "group")));
         let mut orders: Vec<Orders> =
             account.pipelines.iter().map(|found| Orders::new(compiled, account, Some(found))).collect();

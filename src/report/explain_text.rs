@@ -74,7 +74,9 @@ fn finding(lines: &mut Vec<String>, finding: &Finding) {
         lines.push(format!("   |   ^ {}", mention.role));
     }
     lines.extend(finding.notes.iter().map(|note| format!("   = note: {note}")));
-    lines.extend([format!("   = help: {}", finding.help), String::new()]);
+    lines.push(format!("   = help: {}", finding.help));
+    lines.extend(finding.pipeline.iter().map(|line| format!("   = try: --pipeline '{line}'")));
+    lines.push(String::new());
 }
 
 fn cut(text: &str, width: usize) -> String {

@@ -1,5 +1,6 @@
 //! An order of instructions as a line of class letters.
 
+use crate::lab::repeats;
 use crate::pipeline::Mask;
 use crate::program::{BlockId, Directive, Function, InstId, Instruction};
 use crate::target::Class;
@@ -23,8 +24,8 @@ const CLASSES: [(Class, char, &str); 15] = [
 ];
 const FENCE: (char, &str) = ('|', "sched_barrier");
 const ANY: (char, &str) = ('?', "empty slot");
-/// The longest stretch, in runs of one letter, whose repeats are looked for.
-const LONGEST_PERIOD: usize = 12;
+/// Shorter repeats read better in full.
+const LEAST_SPARED: usize = 7;
 
 /// Absent for what neither runs nor holds others in place.
 pub fn letter(instruction: &Instruction) -> Option<char> {
@@ -51,20 +52,14 @@ pub fn abridge(letters: &str) -> String {
     letters.as_bytes().chunk_by(u8::eq).map(run).collect()
 }
 
-/// Abridges, and writes a stretch that repeats only once: `RMMMRMMMRMMM` is `3*(RM3)`.
+/// Abridges, and writes a stretch that repeats only once, as in `8*(RM3)`.
 pub fn fold(letters: &str) -> String {
     let runs: Vec<&[u8]> = letters.as_bytes().chunk_by(u8::eq).collect();
-    let spell = |runs: &[&[u8]]| abridge(&String::from_utf8_lossy(&runs.concat()));
-    let (mut rest, mut text) = (runs.as_slice(), String::new());
-    while !rest.is_empty() {
-        let times = |period: usize| rest.chunks(period).take_while(|&chunk| chunk == &rest[..period]).count();
-        let repeats = (2..=LONGEST_PERIOD.min(rest.len() / 2)).rev().map(|period| (period, times(period)));
-        let worthwhile = repeats.filter(|&(period, times)| period * (times - 1) > 6);
-        let (period, times) = worthwhile.max_by_key(|&(period, times)| period * times).unwrap_or((1, 1));
-        let stretch = spell(&rest[..period]);
-        text += &if times > 1 { format!(" {times}*({stretch}) ") } else { stretch };
-        rest = &rest[period * times..];
-    }
+    let spell = |(stretch, times): (&[&[u8]], usize)| {
+        let stretch = abridge(&String::from_utf8_lossy(&stretch.concat()));
+        if times > 1 { format!(" {times}*({stretch}) ") } else { stretch }
+    };
+    let text: String = repeats(&runs, LEAST_SPARED).into_iter().map(spell).collect();
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

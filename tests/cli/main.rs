@@ -2,6 +2,7 @@
 
 mod analyses;
 mod experiments;
+mod explain;
 #[cfg(unix)]
 mod handling;
 mod layers;

@@ -7,19 +7,23 @@
 use std::collections::VecDeque;
 
 use cranelift_entity::EntityRef;
+use indexmap::IndexMap;
 
+use super::feasible::{is_impossible, suggestion};
 use super::order::is_filled;
 use super::request::Request;
 use super::scene::{Positions, Scene, positions};
 use super::{Cause, Finding, Mention, count};
 use crate::alias;
 use crate::dag::{Dag, Edge, NodeId, Reachability, Reason};
-use crate::pipeline::{Member, Pipeline, Solver};
+use crate::pipeline::{Mask, Member, Pipeline, Solver, Stop};
 use crate::program::{Directive, InstId, Register};
 use crate::sched::Attempt;
 
 /// The longest chain that is shown whole.
 const LINKS_SHOWN: usize = 6;
+/// Past this size, the exact solver seldom ends within its budget.
+const SLOTS_SEARCHED: usize = 48;
 
 /// Which edges of a graph count.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,37 +80,60 @@ struct Blocked {
 }
 
 pub fn judge(scene: &Scene<'_>, request: &Request<'_>, attempt: &Attempt, own: &Pipeline) -> Vec<Finding> {
-    let Some(graph) = &attempt.graph else { return Vec::new() };
+    let (Some(graph), Some(dependences)) = (&attempt.graph, Edges::All.of(attempt)) else { return Vec::new() };
     let tracer = Tracer::new(scene, graph);
     let mut findings: Vec<Finding> = Vec::new();
+    let mut basis = own.clone();
     // A strategy's rules read the graph, so they would ask for something else on a part of it.
     let levels = [Edges::Data, Edges::WithMemory, Edges::All].into_iter().filter(|_| !request.is_from_strategy());
     let mut explained = 0;
-    for edges in levels {
-        let Some(best) = best_assignment(scene, request, attempt, edges) else { continue };
+    for best in levels.filter_map(|edges| best_assignment(scene, request, attempt, edges)) {
         let size = inversions(request, &best).count();
-        if size > explained {
-            let is_new = |cause: Cause| findings.iter().all(|finding| finding.cause != cause);
-            let found = tracer.first_cause(request, &best, is_new).filter(|found| found.0 != Cause::CompetingRequest);
-            explained = if found.is_some() { size } else { explained };
-            findings.extend(found.map(|(cause, blocked)| report(scene, request, &best, graph, cause, &blocked)));
+        let is_new = |cause| cause != Cause::CompetingRequest && findings.iter().all(|finding| finding.cause != cause);
+        if let Some((cause, blocked)) = (size > explained).then(|| tracer.first_cause(request, &best, is_new)).flatten()
+        {
+            findings.push(report(scene, request, &best, graph, cause, &blocked));
+            explained = size;
+            if is_large(request) {
+                // Greedy assignments are too rough to tell a second cause from noise.
+                break;
+            }
+            basis = best;
         }
     }
     if findings.is_empty() {
-        let found = tracer.first_cause(request, own, |_| true);
+        let found =
+            tracer.first_cause(request, own, |cause| cause != Cause::CompetingRequest || !request.has_finding());
         findings.extend(found.map(|(cause, blocked)| report(scene, request, own, graph, cause, &blocked)));
+    }
+    let is_alone = scene.placement().is_some_and(|found| found.pipelines.len() == 1 && found.fences.is_empty());
+    if let Some(first) = findings.first_mut().filter(|_| is_alone && !request.is_from_strategy()) {
+        first.pipeline = suggestion(scene, [&basis, own], &dependences);
     }
     findings
 }
 
-/// The exact solver's, unless that leaves slots empty to spare itself conflicts.
-fn best_assignment(scene: &Scene<'_>, request: &Request<'_>, attempt: &Attempt, edges: Edges) -> Option<Pipeline> {
-    let solve = |solver| request.within(scene.solve(&mut edges.of(attempt)?, solver).as_ref()).cloned();
-    let size = |pipeline: &Pipeline| inversions(request, pipeline).count();
-    let greedy = solve(Solver::Greedy)?;
-    let exact = (size(&greedy) > 0).then(|| solve(Solver::Exact)).flatten();
-    Some(exact.filter(|exact| is_filled(request, exact) && size(exact) < size(&greedy)).unwrap_or(greedy))
+fn is_large(request: &Request<'_>) -> bool {
+    request.slots() > SLOTS_SEARCHED
 }
+
+/// The exact solver's, unless that leaves slots empty to spare itself conflicts. Nothing if its
+/// conflicts may be the solver's fault.
+fn best_assignment(scene: &Scene<'_>, request: &Request<'_>, attempt: &Attempt, edges: Edges) -> Option<Pipeline> {
+    let mut graph = edges.of(attempt)?;
+    let size = |pipeline: &Pipeline| inversions(request, pipeline).count();
+    let greedy = request.within(scene.solve(&mut graph.clone(), Solver::Greedy).as_ref())?.clone();
+    let is_proven = size(&greedy) > 0 && is_impossible(scene, request, &graph);
+    if size(&greedy) == 0 || is_large(request) {
+        return is_proven.then_some(greedy);
+    }
+    let exact = scene.solve(&mut graph, Solver::Exact).filter(|exact| is_proven || exact.stop != Stop::Budget)?;
+    let exact = request.within(Some(&exact)).filter(|exact| is_filled(request, exact) && size(exact) < size(&greedy));
+    Some(exact.cloned().unwrap_or(greedy))
+}
+
+/// Whether an edge from a node counts.
+type Counts<'a> = &'a dyn Fn(NodeId, &Edge) -> bool;
 
 struct Tracer<'a> {
     scene: &'a Scene<'a>,
@@ -131,7 +158,7 @@ impl<'a> Tracer<'a> {
         is_wanted: impl Fn(Cause) -> bool,
     ) -> Option<(Cause, (Blocked, usize))> {
         let is_barrier = |node: NodeId| is_barrier(self.scene, self.graph, node);
-        let tests: [(Cause, &dyn Fn(NodeId, &Edge) -> bool); 5] = [
+        let tests: [(Cause, Counts<'_>); 5] = [
             (Cause::DataDependence, &|_, edge| Edges::Data.has(edge.reason)),
             (Cause::MemoryDependence, &|_, edge| Edges::WithMemory.has(edge.reason)),
             (Cause::AntiDependence, &|_, edge| Edges::WithAnti.has(edge.reason)),
@@ -153,16 +180,15 @@ impl<'a> Tracer<'a> {
             let reach = Reachability::new(&part);
             let is_held = |pair: &mut Inversion| reach.reaches(self.node(pair.holder), self.node(pair.held));
             let held: Vec<Inversion> = rest.extract_if(.., is_held).collect();
-            let members = held.chunk_by(|one, other| one.held == other.held);
-            // The first member to be held, by the holder that is easiest to follow.
+            let members = held.chunk_by(|one, other| one.held == other.held).count();
             let paths =
-                members.clone().next().filter(|_| is_wanted(cause))?.iter().map(|&pair| self.path(pair, counts));
-            Some((cause, (paths.min_by_key(|blocked| blocked.path.len())?, members.count())))
+                typical(pipeline, &held).into_iter().filter(|_| is_wanted(cause)).map(|pair| self.path(pair, counts));
+            Some((cause, (paths.min_by_key(|blocked| blocked.path.len())?, members)))
         })
     }
 
     /// A shortest path, found breadth first.
-    fn path(&self, pair: Inversion, counts: &dyn Fn(NodeId, &Edge) -> bool) -> Blocked {
+    fn path(&self, pair: Inversion, counts: Counts<'_>) -> Blocked {
         let (start, mut end) = (self.node(pair.holder), self.node(pair.held));
         let mut arrivals: Vec<Option<(NodeId, Edge)>> = vec![None; self.graph.size() + 1];
         let mut queue = VecDeque::from([start]);
@@ -181,6 +207,19 @@ impl<'a> Tracer<'a> {
         }
         Blocked { pair, path }
     }
+}
+
+/// The first held member's inversions between the two masks that clash most. Within one mask they say
+/// little, as the two members could trade places.
+fn typical(pipeline: &Pipeline, held: &[Inversion]) -> Vec<Inversion> {
+    let mut clashes: IndexMap<[Mask; 2], Vec<Inversion>> = IndexMap::new();
+    for &pair in held {
+        let masks = [pair.held, pair.holder].map(|member| pipeline.groups[member.group as usize].mask);
+        clashes.entry(masks).or_default().push(pair);
+    }
+    let worst = clashes.into_iter().rev().max_by_key(|([one, other], pairs)| (one != other, pairs.len()));
+    let pairs = worst.map(|(_, pairs)| pairs).unwrap_or_default();
+    pairs.iter().copied().take_while(|pair| pair.held == pairs[0].held).collect()
 }
 
 fn is_barrier(scene: &Scene<'_>, graph: &Dag, node: NodeId) -> bool {
@@ -215,12 +254,13 @@ fn report(
     chain.last_mut().into_iter().for_each(|last: &mut Mention| last.role += &format!(", and is in {early}"));
     if chain.len() > LINKS_SHOWN {
         let hidden = chain.drain(LINKS_SHOWN / 2..chain.len() - LINKS_SHOWN / 2).count();
-        chain[LINKS_SHOWN / 2].role.insert_str(0, &format!("after {} like these: ", count(hidden, "link")));
+        chain[LINKS_SHOWN / 2].role.insert_str(0, &format!("after {} left out here: ", count(hidden, "link")));
     }
     notes.extend((*held > 1).then(|| format!("{held} instructions are held out of order in this way")));
-    let swap = match request.is_from_strategy() {
-        true => "try another strategy, or write the groups with sched_group_barrier".to_owned(),
-        false => format!("ask for {late} before {early}"),
+    let swap = if request.is_from_strategy() {
+        "try another strategy".to_owned()
+    } else {
+        format!("ask for {late} before {early}")
     };
     let has = |reason| path.iter().any(|edge| edge.reason == reason);
     let (why, help) = match cause {
@@ -248,6 +288,10 @@ fn report(
             "another request already puts it behind",
             "merge the pipelines into one sync id, or make their orders agree".to_owned(),
         ),
+    };
+    let help = match request.is_from_strategy() && !has(Reason::Alias) {
+        true => "try another strategy, or write the groups with sched_group_barrier".to_owned(),
+        false => help,
     };
     let title = format!("{early} cannot run before {late}: {why} that group");
     scene.finding(cause, *held, title).showing(chain).noting(notes).help(help)

@@ -71,6 +71,8 @@ pub struct Finding {
     pub notes: Vec<String>,
     /// What to change.
     pub help: String,
+    /// Where a dependence is in the way, a near order that the greedy solver meets, as `--pipeline` reads it.
+    pub pipeline: Option<String>,
 }
 
 /// An instruction in a finding.

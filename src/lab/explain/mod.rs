@@ -6,6 +6,7 @@
 
 mod barriers;
 mod blockers;
+mod feasible;
 mod finding;
 mod moved;
 mod order;
@@ -14,15 +15,14 @@ mod scene;
 mod strategies;
 mod supply;
 mod tags;
-#[cfg(test)]
-mod tests;
 mod twins;
 mod undone;
+mod words;
 
 use std::cmp::Reverse;
 
 pub use finding::{Cause, Finding, Mention};
-pub use scene::spell;
+pub use words::{count, repeats, spell};
 
 use self::request::Request;
 use self::scene::{Scene, Subject};
@@ -71,13 +71,17 @@ pub fn explain(input: &Input, options: &Options) -> Result<Explanation> {
     for (position, compiled) in outcome.functions.iter().enumerate().filter(|(_, compiled)| has_directives(compiled)) {
         let fresh = fresh.as_ref().and_then(|fresh| fresh.functions.get(position));
         let subject = Subject::new(input, options, &outcome, compiled, fresh, tags.get(&compiled.input.name));
-        findings.extend(moved::past_barriers(&subject));
         let all = compiled.input.blocks.keys().flat_map(|block| dag::regions(&input.target, &compiled.input, block));
+        let mut moved = moved::past_barriers(&subject);
         for scene in all.filter_map(|region| Scene::new(&subject, region)) {
-            let found = judge(&scene);
+            let mut found = judge(&scene);
+            moved.retain(|finding| !found.iter().any(|known| moved::is_same(known, finding)));
+            let is_here = |finding: &mut Finding| scene.written.contains_key(&finding.instructions[0].id);
+            found.extend(moved.extract_if(.., is_here));
             regions.push(scene.account(position, &found));
             findings.extend(found);
         }
+        findings.extend(moved);
     }
     findings.sort_by_key(|finding| {
         Reverse((finding.cause == Cause::UnknownStrategy, finding.loop_depth, finding.affected))
@@ -95,21 +99,24 @@ fn judge(scene: &Scene<'_>) -> Vec<Finding> {
     let is_stale = stale.is_some();
     findings.extend(stale.into_iter().chain(strategies::precondition(scene)));
     findings.extend(barriers::judge(scene));
-    for pipeline in scene.pipelines() {
-        let mut request = Request::new(pipeline);
+    let pipelines = scene.pipelines();
+    for pipeline in &pipelines {
+        let mut request = Request::new(pipeline, pipelines.len() > 1);
         findings.extend(supply::judge(scene, &mut request));
-        if is_stale && request.is_from_strategy() {
-            continue;
-        }
-        match request.met_by(scene, scene.obtained()) {
-            Some(seats) => findings.extend(undone::judge(scene, &request, &seats)),
-            None => findings.extend(order::judge(scene, &request)),
+        let found = match request.met_by(scene, scene.obtained()) {
+            _ if is_stale && request.is_from_strategy() => continue,
+            Some(_) if request.has_finding() => continue,
+            Some(seats) => Vec::from_iter(undone::judge(scene, &request, &seats)),
+            None => order::judge(scene, &request),
+        };
+        for finding in found {
+            // A strategy's pipelines are one request, which its user can only take or leave.
+            match findings.iter_mut().find(|known| request.is_from_strategy() && known.cause == finding.cause) {
+                Some(known) if known.affected < finding.affected => *known = finding,
+                Some(_) => {}
+                None => findings.push(finding),
+            }
         }
     }
     findings
-}
-
-/// `1 slot`, `2 slots`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::scene::{Scene, Subject, spell};
-use super::{Cause, Finding, count};
+use super::scene::{Scene, Subject};
+use super::{Cause, Finding, count, spell};
 use crate::pipeline::{Group, Mask};
 use crate::program::{BlockId, Directive, InstId};
 use crate::target::Class;
@@ -38,10 +38,12 @@ pub fn out_of_region(scene: &Scene<'_>, group: &Group, missing: usize) -> Option
         matches(spot.id)
             && tags.line(spot.id).is_some_and(|at| (own.region..line).contains(&at) && !at_home.contains(&at))
     };
-    let moved: Vec<Spot> = spots(scene.subject).into_iter().filter(has_left).collect();
-    // A boundary that the IR does not show may lie between them, and then nothing has moved.
-    let moved: Vec<Spot> =
-        moved.into_iter().filter(|spot| spot.block != scene.region.block || is_below(scene, spot.id)).collect();
+    let all = spots(scene.subject);
+    let end = all.iter().find(|spot| spot.id == group.directive)?.position;
+    let depth = |block: BlockId| scene.subject.loops.depth(block);
+    // What lies above and in the same loop has not moved: a boundary that the IR does not show has come between.
+    let is_away = |spot: &Spot| spot.position > end || depth(spot.block) < depth(scene.region.block);
+    let moved: Vec<Spot> = all.into_iter().filter(has_left).filter(is_away).collect();
     let first = moved.first().filter(|_| moved.len() >= missing)?;
     let title = format!(
         "an earlier pass moved {} out of the region",
@@ -58,8 +60,10 @@ pub fn out_of_region(scene: &Scene<'_>, group: &Group, missing: usize) -> Option
     Some(finding.showing(mentions).noting([WHY.to_owned()]).help(HELP))
 }
 
-fn is_below(scene: &Scene<'_>, id: InstId) -> bool {
-    scene.function.blocks[scene.region.block].order[scene.region.span.end..].contains(&id)
+/// Whether a group and a barrier miss the same instruction.
+pub fn is_same(one: &Finding, other: &Finding) -> bool {
+    let moved = |finding: &Finding| (finding.cause, finding.instructions.last().map(|mention| mention.id));
+    moved(one) == moved(other)
 }
 
 fn place(subject: &Subject<'_>, spot: &Spot, home: BlockId) -> String {

@@ -1,6 +1,7 @@
 //! Why groups that could be filled did not come out in order.
 
 use super::blockers::{self, Edges};
+use super::feasible::is_impossible;
 use super::request::{Request, can_take};
 use super::scene::Scene;
 use super::{Cause, Finding, count};
@@ -10,22 +11,36 @@ use crate::target::Stage;
 
 /// For a request that the first scheduler's order does not meet.
 pub fn judge(scene: &Scene<'_>, request: &Request<'_>) -> Vec<Finding> {
-    let Some(attempt) = scene.decisive() else { return reverted(scene, request).into_iter().collect() };
+    let fails = |attempt: &&Attempt| {
+        attempt.revert().is_none()
+            && request.within(attempt.placement.as_ref()).is_some_and(|own| !is_met(request, own))
+    };
+    let Some(attempt) = scene.attempts().find(fails).or(scene.decisive()) else {
+        return reverted(scene, request).into_iter().collect();
+    };
     let Some(own) = request.within(attempt.placement.as_ref()) else { return Vec::new() };
-    let exact = Edges::All.of(attempt).and_then(|mut graph| scene.solve(&mut graph, Solver::Exact));
+    let Some(mut graph) = Edges::All.of(attempt) else { return Vec::new() };
+    let exact = (!is_impossible(scene, request, &graph)).then(|| scene.solve(&mut graph, Solver::Exact)).flatten();
     let better = request.within(exact.as_ref()).filter(|exact| is_met(request, exact) && seated(exact) >= seated(own));
     let mut findings = match better.filter(|_| attempt.stage != Stage::PostRa) {
+        // The groups that have a finding already led the greedy solver astray.
+        Some(_) if request.has_finding() => return Vec::new(),
         Some(better) => vec![greedy_miss(scene, request, own, better)],
         None => blockers::judge(scene, request, attempt, own),
     };
-    if findings.is_empty() {
+    if findings.is_empty() && !request.has_finding() {
         findings.extend(starved(scene, request, own));
     }
-    let gave_up = better.is_none() && exact.is_some_and(|exact| exact.stop == Stop::Budget);
+    let doubt = match (better, &exact) {
+        (Some(_), _) if attempt.stage == Stage::PostRa => Some("the exact solver finds an assignment that fits"),
+        (None, Some(exact)) if exact.stop == Stop::Budget => {
+            Some("the exact solver ran out of its budget, so an assignment that fits may yet exist")
+        }
+        _ => None,
+    };
     for finding in &mut findings {
         finding.phase = phase_of(attempt.stage);
-        let doubt = "the exact solver found no assignment that fits within its budget, but one may exist";
-        finding.notes.extend(gave_up.then(|| doubt.to_owned()));
+        finding.notes.extend(doubt.map(str::to_owned));
     }
     findings
 }
@@ -38,13 +53,12 @@ pub fn is_filled(request: &Request<'_>, pipeline: &Pipeline) -> bool {
     pipeline.groups.iter().enumerate().all(|(at, group)| group.members.len() >= request.wanted(at, group))
 }
 
-fn is_met(request: &Request<'_>, pipeline: &Pipeline) -> bool {
+pub fn is_met(request: &Request<'_>, pipeline: &Pipeline) -> bool {
     is_filled(request, pipeline) && blockers::inversions(request, pipeline).next().is_none()
 }
 
 fn reverted(scene: &Scene<'_>, request: &Request<'_>) -> Option<Finding> {
-    let Attempt { verdict, .. } = scene.first.as_ref();
-    let verdict = verdict.as_ref()?;
+    let verdict = scene.first.verdict?;
     let (before, after) = (verdict.waves_before, verdict.waves_after);
     let (title, help) = match verdict.revert? {
         Revert::Occupancy => (

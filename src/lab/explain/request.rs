@@ -12,11 +12,13 @@ pub struct Request<'a> {
     pub pipeline: &'a Pipeline,
     /// For each group, whether a finding accounts for it already.
     pub settled: Vec<bool>,
+    /// Whether its region has other pipelines.
+    has_rivals: bool,
 }
 
 impl<'a> Request<'a> {
-    pub fn new(pipeline: &'a Pipeline) -> Self {
-        Self { pipeline, settled: vec![false; pipeline.groups.len()] }
+    pub fn new(pipeline: &'a Pipeline, has_rivals: bool) -> Self {
+        Self { pipeline, settled: vec![false; pipeline.groups.len()], has_rivals }
     }
 
     pub fn is_from_strategy(&self) -> bool {
@@ -27,6 +29,10 @@ impl<'a> Request<'a> {
     pub fn open(&self) -> impl Iterator<Item = (usize, &'a Group)> + '_ {
         let groups = self.pipeline.groups.iter().enumerate();
         groups.filter(|&(at, group)| !self.settled[at] && !group.from_strategy && group.size != 0)
+    }
+
+    pub fn has_finding(&self) -> bool {
+        self.settled.contains(&true)
     }
 
     /// Another attempt may make more groups than the first did.
@@ -69,7 +75,7 @@ impl<'a> Request<'a> {
 
     /// `group 3 (mfma)`, counted from 1 in the order in which they are to run.
     pub fn name(&self, at: usize, mask: Mask) -> String {
-        let sync = if self.pipeline.sync == 0 { String::new() } else { format!(" of sync id {}", self.pipeline.sync) };
+        let sync = if self.has_rivals { format!(" of sync id {}", self.pipeline.sync) } else { String::new() };
         format!("group {} ({mask}){sync}", at + 1)
     }
 }

@@ -6,10 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::tags::Tags;
 use super::twins::Twins;
+use super::words::{abbreviate, spell};
 use super::{Account, Cause, Finding, Mention};
 use crate::compile::{Allocator, Compiled, Content, Input, Options, Outcome};
 use crate::dag::{self, Dag, Region};
-use crate::pipeline::{self, Entry, Mask, Pipeline, Placement, Solver};
+use crate::pipeline::{self, Entry, Pipeline, Placement, Solver};
 use crate::program::{BlockId, Directive, Function, InstId, Loops};
 use crate::reuse::{Phase, Policy, Site, Store};
 use crate::sched::{Attempt, phase_of};
@@ -64,6 +65,7 @@ impl<'a> Subject<'a> {
             instructions: Vec::new(),
             notes: Vec::new(),
             help: String::new(),
+            pipeline: None,
         }
     }
 
@@ -94,45 +96,6 @@ impl<'a> Subject<'a> {
         };
         Some(format!("{}:{line}", self.input.name))
     }
-}
-
-/// A directive as its author wrote it, with the mask in words.
-pub fn spell(directive: Directive) -> String {
-    match directive {
-        Directive::Barrier { mask: 0 } => "sched_barrier(0)".to_owned(),
-        Directive::Barrier { mask } => format!("sched_barrier({mask:#x})"),
-        Directive::Group { mask, size, sync } => {
-            format!("sched_group_barrier({}, {size}, {sync})", Mask::from_bits_retain(mask))
-        }
-        Directive::Strategy { id } => format!("iglp_opt({id})"),
-    }
-}
-
-/// A line of MIR without flags, register classes and implicit operands.
-fn abbreviate(line: &str) -> String {
-    const FLAGS: [&str; 14] = [
-        "nofpexcept",
-        "killed",
-        "renamable",
-        "undef",
-        "dead",
-        "early-clobber",
-        "contract",
-        "nsw",
-        "nuw",
-        "disjoint",
-        "afn",
-        "reassoc",
-        "nsz",
-        "arcp",
-    ];
-    let end = [", implicit", " implicit", ", debug-location", " debug-location", " /*"].map(|tail| line.find(tail));
-    let words = line[..end.into_iter().flatten().min().unwrap_or(line.len())].split(' ');
-    let shorten = |word: &str| match word.split_once(':').filter(|_| word.starts_with('%')) {
-        Some((register, class)) => format!("{register}{}", if class.ends_with(',') { "," } else { "" }),
-        None => word.to_owned(),
-    };
-    words.filter(|word| !FLAGS.contains(word)).map(shorten).collect::<Vec<_>>().join(" ")
 }
 
 pub struct Scene<'a> {
@@ -202,7 +165,7 @@ impl<'a> Scene<'a> {
 
     /// What the directives would get on another graph, or from another solver.
     pub fn solve(&self, graph: &mut Dag, solver: Solver) -> Option<Placement> {
-        solve(self.subject, graph, solver)
+        solve(self.subject, self.function, graph, solver)
     }
 
     pub fn account(&self, function: usize, findings: &[Finding]) -> Account {
@@ -230,14 +193,14 @@ pub fn attempts_at(compiled: &Compiled, id: InstId) -> impl Iterator<Item = &Att
 /// Stands in for the attempt at a region that the scheduler skips, such as a lone directive.
 fn unscheduled(subject: &Subject<'_>, region: &Region) -> Attempt {
     let mut graph = dag::build(&subject.input.target, subject.function, region);
-    let placement = solve(subject, &mut graph, subject.options.solver);
+    let placement = solve(subject, subject.function, &mut graph, subject.options.solver);
     let order: Vec<InstId> = graph.instructions().map(|(_, id)| id).collect();
     let stage = if subject.function.allocated { Stage::PostRa } else { Stage::Initial };
     Attempt { placement, graph: Some(graph), ..Attempt::new(region, stage, order.clone(), order) }
 }
 
-fn solve(subject: &Subject<'_>, graph: &mut Dag, solver: Solver) -> Option<Placement> {
+pub fn solve(subject: &Subject<'_>, function: &Function, graph: &mut Dag, solver: Solver) -> Option<Placement> {
     let request = pipeline::Request { entry: Entry::Initial, solver, strategy: subject.options.strategy.as_ref() };
     let site = Site { function: &subject.function.name, region: None, phase: subject.first_phase() };
-    pipeline::apply(graph, subject.function, &request, site, &mut Store::new(Policy::None))
+    pipeline::apply(graph, function, &request, site, &mut Store::new(Policy::None))
 }

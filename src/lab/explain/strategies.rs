@@ -1,8 +1,8 @@
 //! The ways in which an `iglp_opt` comes to nothing, or to the wrong thing.
 
-use super::scene::{Scene, attempts_at, spell};
-use super::{Cause, Finding, count};
-use crate::pipeline::{Mask, Strategy};
+use super::scene::{Scene, attempts_at};
+use super::{Cause, Finding, count, spell};
+use crate::pipeline::{Mask, strategy_name};
 use crate::program::{Directive, InstId};
 use crate::reuse::{Counts, Phase, Staleness, Use};
 use crate::sched::{Attempt, phase_of};
@@ -13,7 +13,7 @@ pub fn misuse(scene: &Scene<'_>) -> Vec<Finding> {
     let judge = |(position, &(id, directive)): (usize, &(InstId, Directive))| {
         let Directive::Strategy { id: number } = directive else { return None };
         let below = scene.directives.get(position + 1);
-        if Strategy::load(&number.to_string()).is_err() && !(is_installed && scene.function[id].origin.is_none()) {
+        if strategy_name(number).is_none() && !(is_installed && scene.function[id].origin.is_none()) {
             let finding =
                 scene.finding(Cause::UnknownStrategy, work(scene), format!("LLVM 22 has no strategy {number}"));
             let finding = finding.showing([scene.mention(id, "asks for it")]);

@@ -112,7 +112,7 @@ fn lines(function: &Function, usual: Compiled<'_>, still: Compiled<'_>) -> Optio
 }
 
 /// The IR with each instruction's line as its only debug information, and what is on those lines.
-pub(super) fn tag(ir: &str) -> (String, BTreeMap<u32, Statement>) {
+fn tag(ir: &str) -> (String, BTreeMap<u32, Statement>) {
     let (unit, file, kind, version) = (FIRST_NODE, FIRST_NODE + 1, FIRST_NODE + 2, FIRST_NODE + 3);
     let (mut text, mut nodes, mut statements) = (String::new(), String::new(), BTreeMap::new());
     let (mut scope, mut is_inside, mut block, mut region) = (version, false, 0, 0);
@@ -134,7 +134,8 @@ pub(super) fn tag(ir: &str) -> (String, BTreeMap<u32, Statement>) {
             if line.contains("sched.barrier(i32 0)") || line.contains("@llvm.amdgcn.s.setprio") {
                 region = number;
             }
-            let is_float = word.starts_with('f') && word != "freeze" || word.contains("call") || word == "tail";
+            let is_float = ["float", "half", "double"].iter().any(|kind| operation.contains(kind))
+                && (word.starts_with('f') || operation.contains("call "));
             statements.insert(number, Statement { block, region, access: access(word, operation), is_float });
             let _ = writeln!(text, "{line}, !dbg !DILocation(line: {number}, scope: !{scope})");
         } else {

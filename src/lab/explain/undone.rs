@@ -1,5 +1,6 @@
 //! A request that was met before allocation, and that the post-RA scheduler took apart.
 
+use super::order::is_met;
 use super::request::{Request, Seats, fit};
 use super::scene::Scene;
 use super::{Cause, Finding, count};
@@ -21,6 +22,16 @@ pub fn judge(scene: &Scene<'_>, request: &Request<'_>, seats: &Seats) -> Option<
     if fit(&sizes, &order, |at, id| groups[at].mask.matches(scene.function, id)).is_some() {
         return None;
     }
+    let afresh = request.within(attempt.placement.as_ref());
+    let regrouped = afresh.into_iter().flat_map(|pipeline| pipeline.groups.iter().enumerate());
+    let newcomers: Vec<_> = regrouped
+        .flat_map(|(at, group)| group.members.iter().map(move |&id| (request.name(at, group.mask), id)))
+        .filter(|&(_, id)| twins.before(id).is_none())
+        .collect();
+    // So may a member and a spare instruction of the author's own, but not a copy that allocation made.
+    if newcomers.is_empty() && !request.is_from_strategy() && afresh.is_some_and(|afresh| is_met(request, afresh)) {
+        return None;
+    }
     let passed = |position: usize| {
         let own = members[position].0;
         let is_passed = move |&(other, &(at, _)): &(usize, &(usize, InstId))| {
@@ -40,18 +51,14 @@ pub fn judge(scene: &Scene<'_>, request: &Request<'_>, seats: &Seats) -> Option<
         ),
         scene.mention(neighbour, format!("was in {}, and is one of them", name(other))),
     ];
-    let regrouped =
-        request.within(attempt.placement.as_ref()).into_iter().flat_map(|pipeline| pipeline.groups.iter().enumerate());
-    let newcomers: Vec<_> = regrouped
-        .flat_map(|(at, group)| group.members.iter().map(move |&id| (request.name(at, group.mask), id)))
-        .filter(|&(_, id)| twins.before(id).is_none())
-        .collect();
     mentions.extend(newcomers.first().map(|(group, id)| {
         scene.subject.mention_added(*id, format!("is new after allocation, and took a slot of {group}"))
     }));
     let why = match newcomers.len() {
-        0 => "it fills the groups afresh, from the order and the registers that allocation left".to_owned(),
-        new => format!("it fills the groups afresh, and gave {} to copies and the like", count(new, "slot")),
+        0 => "that scheduler fills the groups afresh, from the order and the registers that allocation left".to_owned(),
+        new => {
+            format!("that scheduler fills the groups afresh, and gave {} to copies and the like", count(new, "slot"))
+        }
     };
     let displaced = counts.iter().filter(|&&passed| passed > 0).count();
     let title = "the order was met before register allocation, and the post-RA scheduler undid it".to_owned();

@@ -1,1 +1,0 @@
-//! Each cause on a small kernel.
