@@ -73,5 +73,5 @@ fn bench_reports_every_part_of_every_policy() {
 #[test]
 fn a_variant_is_counted_against_llvms() {
     let text = on_small("bench analyses/strength-reduction --variant indexed --counts-only").success();
-    assert!(text.contains(" scan ") && text.contains(" indexed ") && !text.contains("filtered"), "{text}");
+    assert!(text.contains("  scan  indexed\n"), "{text}");
 }
