@@ -2,7 +2,7 @@
 
 const MEASURES = {
   cycles: ["cycles (estimate)", (row) => row.figures.cycles],
-  clocks: ["clocks (estimate)", (row) => row.figures.clocks],
+  clocks: ["clocks per thread (estimate)", (row) => row.figures.clocks_per_thread],
   reference: ["% of the reference's cycles", (row) => row.against_reference && 100 * row.against_reference],
   bound: ["% of the bound reached", (row) => 100 * row.figures.share_of_bound],
   matrix: ["% matrix unit use", (row) => row.figures.matrix_use && 100 * row.figures.matrix_use],
@@ -24,15 +24,16 @@ function comparePanels({ axes, contenders, rankings }, name) {
   const at = (axis, value) =>
     own.find((ranking) => ranking.point.every((found, index) => found === (index === axis ? value : point[index])));
   const { rows, optima } = at();
-  const most = greatest(rows.map((row) => row.figures?.clocks ?? 0));
+  const most = greatest(rows.map((row) => row.figures?.clocks_per_thread ?? 0));
   const line = ({ contender, rank, against_reference: against, figures, error }) => {
     const label = [axes.length > 0 && seriesKey(contender, contenders[contender]), contenders[contender].label];
     if (!figures) return ["", label, element("span.bad", {}, `failed: ${error}`)];
     const { vector, accumulator, scalar } = figures.registers;
+    const shown = hasTargets ? figures.clocks_per_thread : figures.cycles;
     return [
       String(rank),
       rank === 1 ? element("b", {}, label) : label,
-      meter(figures.clocks / most, figure(hasTargets ? figures.clocks : figures.cycles, figures.cycles < 100 ? 1 : 0)),
+      meter(figures.clocks_per_thread / most, figure(shown, shown < 100 ? 1 : 0)),
       contenders[contender].is_reference ? "reference" : against && change(against),
       percent(figures.share_of_bound),
       figures.matrix_use !== null && percent(figures.matrix_use),
@@ -60,7 +61,7 @@ function comparePanels({ axes, contenders, rankings }, name) {
   const headings = [
     "rank",
     "strategy",
-    `${hasTargets ? "clocks" : "cycles"} (estimate)`,
+    `${hasTargets ? "clocks per thread" : "cycles"} (estimate)`,
     "change",
     "of bound",
     "matrix",
@@ -73,7 +74,7 @@ function comparePanels({ axes, contenders, rankings }, name) {
     axes.length > 0 && sweepPanel(axes, contenders, point, at, view.measure ?? (hasTargets ? "clocks" : "cycles")),
     panel(
       "Ranking",
-      hasTargets ? "by clocks, which are not times" : `on ${contenders[0].target}`,
+      hasTargets ? "by clocks per thread, which are not times" : `on ${contenders[0].target}`,
       element("div.controls", {}, axes.map(setting)),
       element("div.ranking", {}, table(headings, rows.map(line))),
       optima?.map(({ target, block, stop }) =>
