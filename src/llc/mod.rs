@@ -62,7 +62,7 @@ impl Scheduler {
 }
 
 impl Stop {
-    fn flag_and_place(self, target: Option<&Target>) -> (Option<String>, String) {
+    pub fn flag_and_place(self, target: Option<&Target>) -> (Option<String>, String) {
         match self {
             Self::Before(scheduler) => {
                 (Some(format!("-stop-before={}", scheduler.pass())), format!("before {}", scheduler.pass()))

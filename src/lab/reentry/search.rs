@@ -46,9 +46,11 @@ pub fn search(
     }
 }
 
-/// One to three GEMM or attention kernels, of which some have their loop twice.
+/// One to three GEMMs, or as many attention kernels, of which some have their loop twice.
 pub fn generate(seed: u64, opening: &Opening) -> Result<Case> {
     let random = &mut ChaCha8Rng::seed_from_u64(seed);
+    // The two strategies keep their counts apart, so a mixture would show less.
+    let function = if random.random_ratio(1, 4) { attention } else { gemm };
     let functions: Vec<Value> = (0..random.random_range(1..=3u8)).map(|number| function(number, random)).collect();
     let file = json!({"version": yaml::VERSION, "functions": functions});
     let module = workload::parse(&Source::new("<generated>", &file.to_string()))?.module;
@@ -57,11 +59,12 @@ pub fn generate(seed: u64, opening: &Opening) -> Result<Case> {
     Ok(Case { form: Form::Workload, text: file.text()?, opening: opening.clone() })
 }
 
-fn function(number: u8, random: &mut ChaCha8Rng) -> Value {
-    if random.random_ratio(1, 3) {
-        let (probabilities, iglp) = (pick(random, &["f16", "f32"]), pick(random, &[2, 2, 2, 3]));
-        return json!({"name": format!("attention{number}"), "attention": {"probabilities": probabilities, "iglp": iglp}});
-    }
+fn attention(number: u8, random: &mut ChaCha8Rng) -> Value {
+    let (probabilities, iglp) = (pick(random, &["f16", "f32"]), pick(random, &[2, 2, 2, 3]));
+    json!({"name": format!("attention{number}"), "attention": {"probabilities": probabilities, "iglp": iglp}})
+}
+
+fn gemm(number: u8, random: &mut ChaCha8Rng) -> Value {
     json!({
         "name": format!("gemm{number}"),
         // Few registers for each wave make a region re-enter.

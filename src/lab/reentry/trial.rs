@@ -183,7 +183,8 @@ impl<'a> Bench<'a> {
                 format!("{unmarked} | {start} | {assembly}"),
             ),
             Shape::Regions(scheduler, block) => {
-                let start = format!("{start} -stop-after={}", scheduler.pass());
+                let (stop, _) = Stop::After(scheduler).flag_and_place(Some(self.target));
+                let start = format!("{start} {}", stop.unwrap_or_default());
                 let code = format!(
                     "sed -n '/^name: *{pattern}$/,/^\\.\\.\\./p' | sed -n '/^  bb\\.{block}[ .:]/,/^  bb\\./p' \
                      | grep -oE ' [A-Z][A-Z0-9]*_[A-Za-z0-9_]*'"
