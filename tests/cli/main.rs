@@ -10,6 +10,8 @@ mod layers;
 mod pages;
 mod pictures;
 mod prediction;
+#[cfg(unix)]
+mod reentry;
 mod run;
 #[cfg(unix)]
 mod scratch;
