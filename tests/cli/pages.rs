@@ -11,6 +11,14 @@ use crate::support::has_llvm;
 
 const COPIED: &str = "samples strategies targets workloads samples/kernel.ll samples/kernel.mir";
 
+/// Commands that work for as long as they are allowed, each with the flag and value that make it brief.
+const BRIEF: [(&str, &str, &str); 2] = [("schedlab bench", "--counts-only", ""), ("schedlab tune", "--budget", "0")];
+
+fn brief(command: &str) -> String {
+    let missing = BRIEF.iter().filter(|(_, flag, _)| !command.contains(flag));
+    missing.fold(command.to_owned(), |text, (name, flag, value)| text.replace(name, &format!("{name} {flag} {value}")))
+}
+
 /// What a page shows.
 #[derive(Debug, Default, PartialEq)]
 struct Shown {
@@ -41,7 +49,7 @@ fn failures(page: &Path, Shown { files, commands }: Shown) -> Vec<String> {
     let scratch = Scratch::with(COPIED);
     files.iter().for_each(|(name, text)| scratch.write(name, text));
     let failure = |command: &String| {
-        let finished = scratch.run(command);
+        let finished = scratch.run(&brief(command));
         let is_fine = finished.code == Some(0) || finished.code == Some(1) && command.contains("--check");
         (!is_fine).then(|| format!("{}: {command}\n{}", page.display(), finished.errors))
     };
