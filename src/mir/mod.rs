@@ -83,14 +83,15 @@ impl Module {
     }
 }
 
+fn word_after<'a>(source: &'a Source, marker: &str) -> Option<&'a str> {
+    let start = memchr::memmem::find(source.text.as_bytes(), marker.as_bytes())? + marker.len();
+    let word = source.text.get(start..)?.split(|next: char| !next.is_ascii_alphanumeric() && !"_-.".contains(next)).next();
+    word.filter(|word| !word.is_empty())
+}
+
 /// The processor that MIR or LLVM IR names: in an attribute, in its triple, or in a `RUN` line.
 pub fn target_name(source: &Source) -> Option<String> {
-    let word_after = |marker: &str| {
-        let start = memchr::memmem::find(source.text.as_bytes(), marker.as_bytes())? + marker.len();
-        let name =
-            source.text.get(start..)?.split(|next: char| !next.is_ascii_alphanumeric() && !"_-.".contains(next)).next();
-        name.filter(|name| !name.is_empty())
-    };
+    let word_after = |marker| word_after(source, marker);
     // Triples after LLVM 22 carry the processor: `amdgpu9.42-amd-amdhsa`.
     let from_triple = || Some(format!("gfx{}", word_after("triple = \"amdgpu")?.split('-').next()?.replace('.', "")));
     let named = |marker| word_after(marker).map(str::to_owned);
@@ -100,7 +101,10 @@ pub fn target_name(source: &Source) -> Option<String> {
 /// Refuses what is not MIR at all, such as assembly. That needs no target, and says more than asking for one.
 pub fn recognise(source: &Source) -> Result<()> {
     if Document::split(&source.text).functions.is_empty() {
-        return Err(stage::no_functions(source, target_name(source).as_deref().unwrap_or("CPU")));
+        // Assembly names its processor in a directive, which for AMDGPU holds a whole triple.
+        let directives = [".amdgcn_target \"", "\n.target ", "\t.machine "];
+        let stated = directives.iter().find_map(|directive| word_after(source, directive)?.rsplit('-').next());
+        return Err(stage::no_functions(source, stated.or(target_name(source).as_deref()).unwrap_or("CPU")));
     }
     Ok(())
 }

@@ -109,10 +109,17 @@ struct TargetFile<Hardware = HardwareModel, Waits = Hazards, Patterns = lowering
 }
 
 impl Target {
-    /// The JSON Schema of a target file. It requires no key, since any may be inherited.
+    /// The JSON Schema of a target file. It requires no key, since any may be inherited, and a null takes an
+    /// inherited entry away.
     pub(crate) fn schema() -> Schema {
         let mut schema = schemars::schema_for!(TargetFile);
-        RecursiveTransform(|part: &mut Schema| drop(part.remove("required"))).transform(&mut schema);
+        let loosen = |part: &mut Schema| {
+            part.remove("required");
+            if let Some(entry) = part.get_mut("additionalProperties").filter(|entry| entry.is_object()) {
+                *entry = serde_json::json!({"anyOf": [entry.take(), {"type": "null"}]});
+            }
+        };
+        RecursiveTransform(loosen).transform(&mut schema);
         if let Some(keys) = schema.get_mut("properties").and_then(Value::as_object_mut) {
             keys.insert("extends".to_owned(), Words::json_schema(&mut SchemaGenerator::default()).into());
         }
