@@ -85,7 +85,8 @@ impl Module {
 
 fn word_after<'a>(source: &'a Source, marker: &str) -> Option<&'a str> {
     let start = memchr::memmem::find(source.text.as_bytes(), marker.as_bytes())? + marker.len();
-    let word = source.text.get(start..)?.split(|next: char| !next.is_ascii_alphanumeric() && !"_-.".contains(next)).next();
+    let word =
+        source.text.get(start..)?.split(|next: char| !next.is_ascii_alphanumeric() && !"_-.".contains(next)).next();
     word.filter(|word| !word.is_empty())
 }
 

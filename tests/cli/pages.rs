@@ -12,7 +12,8 @@ use crate::support::has_llvm;
 const COPIED: &str = "samples strategies targets workloads samples/kernel.ll samples/kernel.mir";
 
 /// Commands that work for as long as they are allowed, each with the flag and value that make it brief.
-const BRIEF: [(&str, &str, &str); 2] = [("schedlab bench", "--counts-only", ""), ("schedlab tune", "--budget", "0")];
+const BRIEF: [(&str, &str, &str); 3] =
+    [("schedlab bench", "--counts-only", ""), ("schedlab tune", "--budget", "0"), ("--shrink", "--budget", "10")];
 
 fn brief(command: &str) -> String {
     let missing = BRIEF.iter().filter(|(_, flag, _)| !command.contains(flag));
