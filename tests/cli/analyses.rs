@@ -1,20 +1,8 @@
 //! `analyze`, and what each analysis does to a schedule.
 
-use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::{Value, json};
 
-/// The exit code, standard output and standard error.
-fn schedlab(arguments: &str) -> (i32, String, String) {
-    let output = cargo_bin_cmd!("schedlab").args(arguments.split(' ')).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
-}
-
-fn report(arguments: &str) -> Value {
-    let (code, output, errors) = schedlab(&format!("{arguments} --format json"));
-    assert_eq!(code, 0, "{errors}");
-    serde_json::from_str(&output).unwrap()
-}
+use crate::support::{json as report, schedlab, schedlab_with};
 
 /// One function of an example, with an analysis and without it.
 fn with_and_without(example: &str, analysis: &str, function: &str) -> [Value; 2] {
@@ -38,7 +26,7 @@ fn analyze_counts_eight_differences() {
     let report = report("analyze analyses/strength-reduction");
     assert_eq!((&report["target"], &report["variants"]["strength-reduction"]), (&json!("sm_80"), &json!("scan")));
     assert_eq!(report["counters"]["candidate-basis-differences"], 8);
-    assert!(schedlab("analyze analyses/strength-reduction").1.contains("candidate2 = candidate1 + delta2"));
+    assert!(schedlab("analyze analyses/strength-reduction").success().contains("candidate2 = candidate1 + delta2"));
 }
 
 #[test]
@@ -87,8 +75,8 @@ fn a_stale_reuse_is_reported() {
     let analyzed = report(&format!("analyze {stale}"));
     assert_eq!(analyzed["stale"][0]["used"], json!({"kind": "independent"}));
     assert_eq!(analyzed["reuse"][0]["stale"], 2);
-    assert_eq!(schedlab(&format!("analyze {stale} --check")).0, 1);
-    assert_eq!(schedlab("analyze analyses/delinearization-stale --variant sized-cache --check").0, 0);
+    assert_eq!(schedlab(&format!("analyze {stale} --check")).code, 1);
+    assert_eq!(schedlab("analyze analyses/delinearization-stale --variant sized-cache --check").code, 0);
     assert!(report(&format!("run {stale}"))["warnings"][0].as_str().unwrap().contains("stale reuse"));
 }
 
@@ -100,18 +88,16 @@ fn bad_choices_are_named() {
         ("--variant scan,indexed", "another variant"),
         ("--variant scan --without strength-reduction", "switched off"),
     ] {
-        let (code, _, errors) = schedlab(&format!("analyze analyses/inlining {flags}"));
-        assert!(code == 2 && errors.split_whitespace().collect::<Vec<_>>().join(" ").contains(message), "{errors}");
+        schedlab(&format!("analyze analyses/inlining {flags}")).refusal(message);
     }
 }
 
 #[test]
 fn a_generated_module_can_be_piped_in() {
-    let (_, module, _) = schedlab("gen large strength-reduction --size 50");
+    let module = schedlab("gen large strength-reduction --size 50").success();
     let differences = ["scan", "filtered", "indexed"].map(|variant| {
-        let mut command = cargo_bin_cmd!("schedlab");
-        command.args(["analyze", "-", "--format", "json", "--variant", variant]).write_stdin(module.clone());
-        let report: Value = serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
+        let ran = schedlab_with(&["analyze", "-", "--format", "json", "--variant", variant], &module);
+        let report: Value = serde_json::from_str(&ran.success()).unwrap();
         report["counters"]["candidate-basis-differences"].as_u64().unwrap()
     });
     assert_eq!(differences, [2498, 746, 286]);

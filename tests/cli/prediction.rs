@@ -47,7 +47,7 @@ fn llc_still_gives_the_recorded_orders() {
 #[test]
 fn a_whole_compile_is_checked_in_both_phases() {
     if has_llvm() {
-        let report = json("check-llc samples/gemm_loop.ll --check");
+        let report = json("check-llc samples/gemm-loop.ll --check");
         let phases: Vec<_> = report["blocks"].as_array().unwrap().iter().map(|block| &block["phase"]).collect();
         assert!(report["holds"] == true && phases.contains(&&"pre-ra".into()) && phases.contains(&&"post-ra".into()));
     }
@@ -56,7 +56,7 @@ fn a_whole_compile_is_checked_in_both_phases() {
 #[test]
 fn a_wrong_prediction_is_reported_with_both_instructions() {
     if has_llvm() {
-        let ran = schedlab("check-llc samples/gemm_loop.mir --check --set scheduling.pre_ra.mutations=[]");
+        let ran = schedlab("check-llc samples/gemm-loop.mir --check --set scheduling.pre_ra.mutations=[]");
         assert_eq!(ran.code, 1, "{ran:?}");
         assert!(
             ran.output.contains("differs  gemm_loop pre-RA bb.1") && ran.output.contains("\n    predicted  "),
@@ -67,7 +67,7 @@ fn a_wrong_prediction_is_reported_with_both_instructions() {
 
 #[test]
 fn llc_verifies_what_is_written() {
-    for (input, phase) in [("gemm_loop.mir", "pre-ra"), ("gemm_loop.allocated.mir", "post-ra")] {
+    for (input, phase) in [("gemm-loop.mir", "pre-ra"), ("gemm-loop.allocated.mir", "post-ra")] {
         let written = schedlab(&format!("schedule samples/{input} --phase {phase}")).success();
         assert_ne!(written, fs::read_to_string(format!("{}/samples/{input}", env!("CARGO_MANIFEST_DIR"))).unwrap());
         if has_llvm() {

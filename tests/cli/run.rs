@@ -26,10 +26,10 @@ fn the_main_report_fits_one_screen() {
 
 #[test]
 fn mir_goes_through_the_phases_that_it_has_not_had() {
-    let early = json("run samples/gemm_loop.mir --verify");
+    let early = json("run samples/gemm-loop.mir --verify");
     assert_eq!(phases(&early), ["pre-ra", "allocation", "post-ra", "waits"]);
     assert_eq!(early["functions"][0]["allocator"], "schedlab");
-    let late = json("run samples/gemm_loop.allocated.mir --verify");
+    let late = json("run samples/gemm-loop.allocated.mir --verify");
     assert_eq!(phases(&late), ["post-ra", "waits"]);
     assert_eq!(late["functions"][0]["allocator"], "input");
 }
@@ -37,11 +37,11 @@ fn mir_goes_through_the_phases_that_it_has_not_had() {
 #[test]
 fn ir_takes_llcs_allocation_unless_its_directives_are_replaced() {
     if has_llvm() {
-        let (whole, late) = (json("run samples/gemm_loop.ll"), json("run samples/gemm_loop.allocated.mir"));
+        let (whole, late) = (json("run samples/gemm-loop.ll"), json("run samples/gemm-loop.allocated.mir"));
         assert_eq!(whole["functions"][0]["allocator"], "llc");
         assert_eq!(whole["functions"][0]["cycles"], late["functions"][0]["cycles"]);
         assert!(whole["llc"].as_str().unwrap().starts_with("22."));
-        assert_eq!(json("run samples/gemm_loop.ll --strategy none")["functions"][0]["allocator"], "schedlab");
+        assert_eq!(json("run samples/gemm-loop.ll --strategy none")["functions"][0]["allocator"], "schedlab");
     }
 }
 
@@ -49,7 +49,7 @@ fn ir_takes_llcs_allocation_unless_its_directives_are_replaced() {
 fn a_pipeline_replaces_the_inputs_own() {
     let groups = |flags: &[&str]| {
         let report =
-            schedlab_with(&[&["run", "samples/gemm_loop.mir", "--format", "json"], flags].concat(), "").success();
+            schedlab_with(&[&["run", "samples/gemm-loop.mir", "--format", "json"], flags].concat(), "").success();
         serde_json::from_str::<Value>(&report).unwrap()["functions"][0]["phases"][0]["groups"].clone()
     };
     assert_eq!(groups(&["--strategy", "none"]), Value::Null);
@@ -58,7 +58,7 @@ fn a_pipeline_replaces_the_inputs_own() {
 
 #[test]
 fn only_the_policy_none_computes_liveness_again() {
-    let [cached, none] = ["cached", "none"].map(|policy| json(&format!("run samples/gemm_loop.mir --reuse {policy}")));
+    let [cached, none] = ["cached", "none"].map(|policy| json(&format!("run samples/gemm-loop.mir --reuse {policy}")));
     assert_eq!((liveness(&cached, "computed"), liveness(&none, "reused")), (1, 0));
     assert_eq!(liveness(&none, "computed"), 1 + liveness(&cached, "reused"));
 }
@@ -79,7 +79,7 @@ fn bad_usage_names_its_cause() {
     schedlab("run missing.mir").refusal("cannot read `missing.mir`");
     schedlab("run km_kn_mn --waves 0").refusal("--waves");
     schedlab("schedule km_kn_mn --phase pre-ra").refusal("is not MIR");
-    schedlab("schedule samples/gemm_loop.mir --phase post-ra").refusal("has virtual registers");
+    schedlab("schedule samples/gemm-loop.mir --phase post-ra").refusal("has virtual registers");
     schedlab("run km_kn_mn -o no/such/folder/report.txt").refusal("cannot write");
 }
 
@@ -89,7 +89,7 @@ fn a_failed_run_leaves_the_old_file_and_no_other() {
     let path = folder.path().join("out.mir");
     fs::write(&path, "precious").unwrap();
     let schedule = |phase| {
-        schedlab_with(&["schedule", "samples/gemm_loop.mir", "--phase", phase, "-o", path.to_str().unwrap()], "")
+        schedlab_with(&["schedule", "samples/gemm-loop.mir", "--phase", phase, "-o", path.to_str().unwrap()], "")
     };
     schedule("post-ra").refusal("has virtual registers");
     assert_eq!(fs::read_to_string(&path).unwrap(), "precious");

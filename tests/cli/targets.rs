@@ -1,11 +1,11 @@
 use serde_json::{Value, json};
 
+use crate::support::{Ran, schedlab_with};
+
 /// The exit code, the output and the complaints of `schedlab targets`.
 fn targets(arguments: &[&str], input: &str) -> (i32, String, String) {
-    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_schedlab"));
-    let output = command.arg("targets").args(arguments).write_stdin(input).env("NO_COLOR", "1").output().unwrap();
-    let [out, error] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    (output.status.code().unwrap(), out, error)
+    let Ran { code, output, errors } = schedlab_with(&[&["targets"], arguments].concat(), input);
+    (code, output, errors)
 }
 
 #[test]

@@ -3,12 +3,15 @@
 use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
 
+use crate::support::schedlab_with;
+
 const TARGETS: &str = "gfx908 gfx90a gfx942 gfx950 gfx1100 gfx1201 z15 z16 sm_80 sm_90";
 
 /// The output of a command that must succeed without a warning.
 fn output(arguments: &str, input: &str) -> String {
-    let output = cargo_bin_cmd!("schedlab").args(arguments.split(' ')).write_stdin(input).assert().success().stderr("");
-    String::from_utf8(output.get_output().stdout.clone()).unwrap()
+    let ran = schedlab_with(&arguments.split(' ').collect::<Vec<_>>(), input);
+    assert_eq!(ran.errors, "");
+    ran.success()
 }
 
 fn json(arguments: &str, input: &str) -> Value {
