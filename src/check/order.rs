@@ -98,9 +98,8 @@ enum Effect {
 
 fn effect(instruction: &Instruction) -> Option<Effect> {
     let accesses = &instruction.accesses;
-    let is_constant = !instruction.is(Traits::STORE)
-        && !accesses.is_empty()
-        && accesses.iter().all(|access| overlap::never_changes(access));
+    let is_constant =
+        !instruction.is(Traits::STORE) && !accesses.is_empty() && accesses.iter().all(overlap::never_changes);
     let touches_memory = instruction.is(Traits::LOAD | Traits::STORE) && !is_constant;
     let is_ordered = accesses.is_empty()
         || accesses.iter().any(|access| access.flags.intersects(AccessFlags::VOLATILE | AccessFlags::ORDERED));

@@ -138,12 +138,12 @@ fn allocate(
     store: &mut Store,
 ) -> Result<Function> {
     let liveness = sched::obtain_liveness(store, liveness, function, Phase::Allocation);
-    let allocation = regalloc::allocate(target, function, liveness).map_err(|error| {
+    let allocated = regalloc::allocate(target, function, liveness).map_err(|error| {
         let line = error.line.map(|line| format!(" on line {line}")).unwrap_or_default();
         Diagnostic::new(format!("{error}{line}")).help("allow the function more registers, or use narrower values")
     })?;
-    verify(options, function, "allocation", || check::allocation(target, function, &allocation.function))?;
-    Ok(allocation.function)
+    verify(options, function, "allocation", || check::allocation(target, function, &allocated))?;
+    Ok(allocated)
 }
 
 pub(super) fn verify(

@@ -88,11 +88,6 @@ impl Facts {
     pub fn prove_independent(&mut self, one: OperationId, other: OperationId) {
         self.independent.insert((one.min(other), one.max(other)));
     }
-
-    #[cfg(test)]
-    pub fn are_independent(&self, one: OperationId, other: OperationId) -> bool {
-        self.independent.contains(&(one.min(other), one.max(other)))
-    }
 }
 
 #[derive(Clone, Debug, Default)]

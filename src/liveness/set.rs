@@ -26,11 +26,6 @@ impl LiveSet {
         std::mem::replace(&mut self.0[register.index()], lanes)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (VirtualId, Lanes)> {
-        let all = self.0.iter().enumerate().map(|(index, &lanes)| (VirtualId::new(index), lanes));
-        all.filter(|&(_, lanes)| lanes != 0)
-    }
-
     /// Moves the point from below an instruction to above it.
     pub fn step_up(&mut self, instruction: &Instruction) {
         for operand in instruction.definitions() {

@@ -15,6 +15,6 @@ pub fn has_program(name: &str) -> bool {
     assert!(std::env::var_os("SCHEDLAB_REQUIRE_LLVM").is_none(), "SCHEDLAB_REQUIRE_LLVM is set, but {name} is missing");
     // The test harness would swallow `eprintln!`.
     let test = std::thread::current();
-    writeln!(std::io::stderr(), "skipped {}: {name} is missing", test.name().unwrap_or("a test")).unwrap();
+    let _ = writeln!(std::io::stderr(), "skipped {}: {name} is missing", test.name().unwrap_or("a test"));
     false
 }

@@ -30,7 +30,9 @@ impl Holders {
 
     pub fn release(&mut self, range: &LiveRange, place: u16) {
         for segment in &range.segments {
-            units(segment, place).for_each(|unit| drop(self.0[unit].remove(&segment.start)));
+            for unit in units(segment, place) {
+                self.0[unit].remove(&segment.start);
+            }
         }
     }
 

@@ -22,16 +22,8 @@ mod usage;
 pub use usage::{Spills, spills, usage};
 
 use crate::liveness::Liveness;
-use crate::program::{Budget, Function, Usage};
+use crate::program::{Budget, Function};
 use crate::target::Target;
-
-#[derive(Clone, Debug)]
-pub struct Allocation {
-    /// Each instruction that survives has the id that it had before.
-    pub function: Function,
-    pub usage: Usage,
-    pub spills: Spills,
-}
 
 /// No spilling can make room for an instruction's operands.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -45,7 +37,8 @@ pub struct OutOfRegisters {
 }
 
 /// Takes a function without PHIs, in which operands that are tied name the same register.
-pub fn allocate(target: &Target, function: &Function, liveness: &Liveness) -> Result<Allocation, OutOfRegisters> {
+/// Each instruction that survives keeps its id.
+pub fn allocate(target: &Target, function: &Function, liveness: &Liveness) -> Result<Function, OutOfRegisters> {
     let budget = Budget::new(target, &function.attributes);
     let timeline = timeline::Timeline::new(function);
     let assign = |lends_files| {
@@ -70,7 +63,7 @@ pub fn allocate(target: &Target, function: &Function, liveness: &Liveness) -> Re
             bundle::bundle(&mut emitter.opcodes, &mut function, block);
         }
     }
-    Ok(Allocation { usage: usage(target, &function), spills: spills(&function), function })
+    Ok(function)
 }
 
 #[cfg(test)]

@@ -3,11 +3,18 @@ mod random;
 use super::*;
 use crate::check;
 use crate::mir::{display, testing};
+use crate::program::Usage;
 
-fn checked(target: &Target, function: &Function) -> Allocation {
-    let allocation = allocate(target, function, &Liveness::new(function)).unwrap();
-    check::allocation(target, function, &allocation.function).unwrap();
-    allocation
+struct Allocation {
+    function: Function,
+    usage: Usage,
+    spills: Spills,
+}
+
+fn checked(target: &Target, given: &Function) -> Allocation {
+    let function = allocate(target, given, &Liveness::new(given)).unwrap();
+    check::allocation(target, given, &function).unwrap();
+    Allocation { usage: usage(target, &function), spills: spills(&function), function }
 }
 
 /// The allocated code without its implicit operands, tuples by their first register.
@@ -186,8 +193,8 @@ fn random_functions_keep_their_values_at_any_pressure() {
         for (seed, values) in [(1, 6), (2, 20), (3, 60), (4, 400)] {
             let (target, function) = random::function(name, seed, values, values.min(120));
             let allocation = allocate(&target, &function, &Liveness::new(&function)).unwrap();
-            assert_eq!(check::allocation(&target, &function, &allocation.function), Ok(()), "{name}, seed {seed}");
-            spilled += allocation.spills.stores;
+            assert_eq!(check::allocation(&target, &function, &allocation), Ok(()), "{name}, seed {seed}");
+            spilled += spills(&allocation).stores;
         }
         assert!(spilled > 0, "{name} never spilled");
     }

@@ -69,6 +69,8 @@ pub struct PhaseReport {
     pub(crate) attempts: usize,
     /// How many of those orders it threw away.
     pub(crate) reverted: usize,
+    /// How many definitions it moved to their one use, anywhere in the function.
+    pub(crate) sunk: usize,
     /// Absent where the loop has no groups.
     pub(crate) groups: Option<Groups>,
 }
@@ -131,6 +133,7 @@ impl PhaseReport {
             order: letters::of_blocks(function, &blocks),
             attempts: attempts.len(),
             reverted: attempts.iter().filter(|attempt| attempt.revert().is_some()).count(),
+            sunk: if phase == Phase::Reentry { compiled.sunk.len() } else { 0 },
             groups: Some(groups).filter(|groups| groups.asked > 0),
         }
     }

@@ -121,6 +121,7 @@ fn groups(function: &FunctionReport) -> Vec<String> {
             facts.extend((groups.conflicts > 0).then(|| format!("{} members out of order", groups.conflicts)));
         }
         facts.extend((phase.reverted > 0).then(|| format!("{} of {} orders reverted", phase.reverted, phase.attempts)));
+        facts.extend((phase.sunk > 0).then(|| format!("{} definitions moved to their use", phase.sunk)));
         (!facts.is_empty()).then(|| format!("{}: {}", phase_name(phase.phase), facts.join(", ")))
     };
     let mut facts: Vec<String> = function.phases.iter().filter_map(describe).collect();

@@ -116,7 +116,8 @@ pub struct Clauses {
 #[serde(deny_unknown_fields)]
 pub struct HazardRule {
     /// Where the figures come from.
-    pub source: String,
+    #[serde(rename = "source")]
+    _source: String,
     /// The earlier instruction.
     pub producer: Party,
     /// The later instruction.
@@ -223,7 +224,8 @@ pub struct Insertion {
 #[serde(deny_unknown_fields)]
 pub struct Repair {
     /// Where the rule comes from.
-    pub source: String,
+    #[serde(rename = "source")]
+    _source: String,
     /// The earlier instruction.
     pub producer: Party,
     /// The later instruction.
@@ -239,7 +241,8 @@ pub struct Repair {
 #[serde(deny_unknown_fields)]
 pub struct Unpacking {
     /// Where the rule comes from.
-    pub source: String,
+    #[serde(rename = "source")]
+    _source: String,
     /// The kind behind which instructions are split, for as long as it holds its unit.
     pub behind: String,
     /// The kind that ends the splitting early.

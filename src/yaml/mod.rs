@@ -12,11 +12,6 @@ use crate::diagnostic::{Diagnostic, Result, Source};
 /// The `version` of every format that this program reads and writes.
 pub const VERSION: u64 = 1;
 
-/// Reads a file into `T`. A `version` other than [`VERSION`] is refused before anything else.
-pub fn read<T: DeserializeOwned>(source: &Source) -> Result<T> {
-    Document::parse(source)?.decode()
-}
-
 /// Reads one value, such as a flag's. Unlike a whole file, it may be `null`.
 pub fn value(source: &Source) -> Result<Value> {
     if ["null", "~"].contains(&source.text.trim()) { Ok(Value::Null) } else { Ok(Document::parse(source)?.value) }
