@@ -102,7 +102,8 @@ impl Tune {
             return Err(Diagnostic::new(message).help("use `--emit strategy` or `--emit hip`"));
         }
         let Self { budget, seed, min_occupancy, allow_spills, function, .. } = self;
-        let request = Request { budget, seed, min_occupancy, allow_spills, function };
+        let is_for_one = is_wanted && emit == Emit::Strategy;
+        let request = Request { budget, seed, min_occupancy, allow_spills, function, is_for_one };
         let tuning = tune::tune(&input, &options, &request, &Progress::new())?;
         complain(&tuning.warnings);
         let report = TuneReport::new(&input, &request, &tuning);
@@ -113,12 +114,15 @@ impl Tune {
         } else {
             Output::Standard.write(&report)?
         }
-        if let Some(output) = output {
-            output.write(&match emit {
-                Emit::Ir => tuning.ir.unwrap_or_default(),
-                Emit::Hip => tuned_source::hip(&tuning),
-                Emit::Strategy => tuned_source::strategy(&tuning)?,
-            })?;
+        let result = output.zip(Some(match emit {
+            Emit::Ir => Ok(tuning.ir.unwrap_or_default()),
+            Emit::Hip => Ok(tuned_source::hip(&tuning)),
+            Emit::Strategy => tuned_source::strategy(&tuning),
+        }));
+        match result {
+            Some((output, Ok(text))) => output.write(&text)?,
+            Some((_, Err(reason))) => complain([&reason.warning()]),
+            None => {}
         }
         Ok(Status::Done)
     }

@@ -2,6 +2,7 @@
 
 mod caveats;
 mod checkpoint;
+mod forecast;
 mod input;
 mod limits;
 mod options;
@@ -13,6 +14,7 @@ mod twins;
 use rayon::prelude::*;
 
 pub use checkpoint::{Checkpoint, Origin};
+pub use forecast::{Forecast, forecast};
 pub use input::{CompiledIr, Content, Input, Opening, USUAL_TARGET};
 pub use options::Options;
 pub use outcome::{Allocator, Compiled, Outcome};

@@ -130,7 +130,7 @@ pub fn install(target: &Target, function: &mut Function, strategy: Option<&Strat
     limits::check(target, function)
 }
 
-fn allocate(
+pub(super) fn allocate(
     target: &Target,
     function: &Function,
     options: &Options,

@@ -60,13 +60,10 @@ fn builtin(&Group { mask, size, sync }: &Group) -> String {
     format!("__builtin_amdgcn_sched_group_barrier({:#05x}, {size}, {sync}); // {mask}", mask.bits())
 }
 
-/// A file for `--strategy`, which has room for one pipeline.
+/// A file for `--strategy`, which has room for one pipeline of one function; or why there is none.
 pub fn strategy(tuning: &Tuning) -> Result<String> {
     let refuse = |why: &str, help: &str| Err(Diagnostic::new(format!("no strategy file is written: {why}")).help(help));
-    let [tuned] = &tuning.functions[..] else {
-        return refuse("it would have to serve several functions", "choose one with --function");
-    };
-    let Some(winner) = &tuned.winner else {
+    let Some(winner) = tuning.functions.first().and_then(|tuned| tuned.winner.as_ref()) else {
         return refuse("nothing beats the input's own directives", "a larger --budget or another --seed may find more");
     };
     let [(_, pipeline)] = &winner.slots[..] else {

@@ -17,4 +17,5 @@ mod run;
 mod scratch;
 mod support;
 mod targets;
+mod tune;
 mod workloads;

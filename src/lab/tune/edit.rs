@@ -17,7 +17,7 @@ pub fn change(pipelines: &mut [Pipeline], random: &mut ChaCha8Rng) {
     let distance = some_length(random, groups.len() / 2);
     let other = if random.random_bool(0.5) { at.saturating_sub(distance) } else { last.min(at + distance) };
     let part = some_length(random, group.size as usize) as u32;
-    match random.random_range(0..20) {
+    match random.random_range(0..22) {
         0..7 => {
             groups[at].size -= part;
             insert(&mut groups, other, Group { size: part, ..group }, random);
@@ -42,7 +42,15 @@ pub fn change(pipelines: &mut [Pipeline], random: &mut ChaCha8Rng) {
             groups.retain(|found| found.sync == 0 && found.mask != group.mask);
             groups.extend(paired);
         }
-        _ => groups.swap(at, other),
+        19 => groups.swap(at, other),
+        _ => {
+            // It gets the size of the last like it, and the next like it makes up the difference.
+            let size = groups[..at].iter().rfind(|found| found.mask == group.mask).unwrap_or(&group).size;
+            groups[at].size = size;
+            if let Some(next) = groups[at + 1..].iter_mut().find(|found| found.mask == group.mask) {
+                next.size = (next.size + group.size).saturating_sub(size);
+            }
+        }
     }
     pipelines[slot] = Pipeline::of(groups);
 }

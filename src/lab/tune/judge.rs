@@ -2,11 +2,13 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use rayon::prelude::*;
+
 use super::choice::Choice;
 use super::frame::Frame;
 use super::survey::Workshop;
 use super::{Request, Watcher};
-use crate::compile::{self, Compiled, Options, Unit};
+use crate::compile::{self, Compiled, Forecast, Options, Unit};
 use crate::diagnostic::Result;
 use crate::llc::Scheduler;
 use crate::reuse::Store;
@@ -38,11 +40,11 @@ impl Floor {
     }
 
     /// The cycles, raised where the floor is missed.
-    pub fn cost(self, compiled: &Compiled) -> f64 {
-        let bytes = compiled.spills.bytes.saturating_sub(self.spilled);
+    pub fn cost(self, forecast: Forecast) -> f64 {
+        let bytes = forecast.spills.bytes.saturating_sub(self.spilled);
         let spills = if bytes > 0 { SPILLING + SPILLED_BYTE * bytes as f64 } else { 0.0 };
-        let waves = LOST_WAVE * f64::from(self.occupancy.saturating_sub(compiled.occupancy));
-        compiled.estimate.cycles * (1.0 + waves + spills)
+        let waves = LOST_WAVE * f64::from(self.occupancy.saturating_sub(forecast.occupancy));
+        forecast.cycles * (1.0 + waves + spills)
     }
 }
 
@@ -60,21 +62,32 @@ pub struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    /// With our allocation.
-    pub fn predict(&self, choice: &Choice) -> Result<Compiled> {
+    /// With our allocation. Absent where that runs out of registers.
+    pub fn cost(&self, choice: &Choice) -> Option<f64> {
         self.predictions.fetch_add(1, Ordering::Relaxed);
+        let function = self.frames[choice.frame].filled(&choice.pipelines);
+        let mut store = self.store.fork(&function.name);
+        Some(self.floor.cost(compile::forecast(self.target, function, self.options, &mut store).ok()?))
+    }
+
+    /// The same, with every phase on record.
+    pub fn predict(&self, choice: &Choice) -> Result<Compiled> {
         self.run(self.frames[choice.frame].filled(&choice.pipelines).into())
     }
 
+    /// Absent where a choice does not compile.
+    pub fn confirm_all(&self, choices: &[Choice]) -> Vec<Option<Compiled>> {
+        self.watcher.begin("compiling", choices.len() as u64);
+        let results = choices.par_iter().with_max_len(1).map(|choice| self.confirm(choice).ok());
+        results.inspect(|_| self.watcher.advance()).collect()
+    }
+
     /// With llc's allocation, where there is an llc. All that follows allocation is predicted from it.
-    pub fn confirm(&self, choice: &Choice) -> Result<Compiled> {
+    fn confirm(&self, choice: &Choice) -> Result<Compiled> {
         let Some(workshop) = self.workshop else { return self.predict(choice) };
         let frame = &self.frames[choice.frame];
-        let compile = || workshop.compile(&frame.function.name, frame.edits(&choice.pipelines), Scheduler::PostRa);
         self.compiles.fetch_add(1, Ordering::Relaxed);
-        // Ctrl-C reaches llc too.
-        let allocated =
-            compile().or_else(|error| if self.watcher.is_interrupted() { compile() } else { Err(error) })?;
+        let allocated = workshop.compile(&frame.function.name, frame.edits(&choice.pipelines), Scheduler::PostRa)?;
         self.run(Unit { function: frame.filled(&choice.pipelines), allocated: Some(allocated) })
     }
 

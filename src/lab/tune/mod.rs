@@ -16,8 +16,6 @@ mod tests;
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use self::choice::Choice;
 pub use self::choice::{Group, Pipeline};
 use self::frame::Frame;
@@ -27,8 +25,8 @@ use self::listing::{Edits, Listing};
 use self::search::Search;
 use self::survey::Workshop;
 use crate::compile::{self, Compiled, Content, Input, Options, Unit};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::llc::Scheduler;
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::llc::{Llc, Scheduler};
 use crate::reuse::{Phase, Store};
 use crate::target::Family;
 
@@ -36,10 +34,10 @@ pub const USUAL_BUDGET: u32 = 100;
 /// The operands that `iglp_opt` takes.
 const STRATEGIES: Range<i64> = 0..4;
 /// llc's work, counted in pairs of group members: for each unit of budget, and for each instruction that it compiles.
-const LLC_WORK: u64 = 2500;
+const LLC_WORK: u64 = 2000;
 const PAIRS_PER_INSTRUCTION: u64 = 6;
 /// How many finalists go through llc.
-const FINALISTS: Range<usize> = 2..12;
+const FINALISTS: Range<usize> = 2..8;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -51,6 +49,8 @@ pub struct Request {
     pub allow_spills: bool,
     /// The one function to tune.
     pub function: Option<String>,
+    /// Whether the result has room for only one function.
+    pub is_for_one: bool,
 }
 
 /// Follows a search, and may cut it short.
@@ -95,14 +95,25 @@ pub struct Winner {
 
 pub fn tune(input: &Input, options: &Options, request: &Request, watcher: &dyn Watcher) -> Result<Tuning> {
     let (mut store, mut warnings) = (Store::new(options.reuse), input.warnings.clone());
-    let mut workshop = workshop(input)?;
+    let open = |(llc, text)| Workshop {
+        llc,
+        target: &input.target,
+        listing: Listing::new(text),
+        settled: Edits::default(),
+        watcher,
+    };
+    let mut workshop = editable(input)?.map(open);
     let functions = input.program(options, &mut store, &mut warnings)?.functions;
     let names = || functions.iter().map(|function| function.name.as_str());
     if let Some(name) = request.function.as_deref().filter(|&name| names().all(|known| known != name)) {
         return Err(Diagnostic::unknown("function", name, names()));
     }
+    if request.is_for_one && request.function.is_none() && functions.len() > 1 {
+        let message = format!("a strategy file serves one function, and `{}` has {}", input.name, functions.len());
+        return Err(Diagnostic::new(message).help("choose one with --function"));
+    }
     let mut all = Vec::new();
-    for function in functions {
+    for function in functions.into_iter().take_while(|_| !watcher.is_interrupted()) {
         let is_wanted = request.function.as_ref().is_none_or(|name| *name == function.name);
         let compile = |workshop: &Workshop| workshop.compile(&function.name, Edits::default(), Scheduler::PostRa);
         let allocated = workshop.as_ref().filter(|_| is_wanted).map(compile).transpose()?;
@@ -129,18 +140,17 @@ pub fn tune(input: &Input, options: &Options, request: &Request, watcher: &dyn W
 
 /// Whether [`Tuning::ir`] will be there.
 pub fn writes_ir(input: &Input) -> Result<bool> {
-    Ok(workshop(input)?.is_some())
+    Ok(editable(input)?.is_some())
 }
 
-fn workshop(input: &Input) -> Result<Option<Workshop<'_>>> {
+fn editable(input: &Input) -> Result<Option<(&Llc, &Source)>> {
     match &input.content {
         Content::Ir(compiled) if input.target.family == Family::Amdgpu => {
             let text = compiled.text.as_ref().ok_or_else(|| {
                 Diagnostic::new(format!("`{}` is bitcode, and `tune` edits the text of IR", input.name))
                     .help("convert it with `llvm-dis`")
             })?;
-            let (llc, target) = (&compiled.llc, &input.target);
-            Ok(Some(Workshop { llc, target, listing: Listing::new(text), settled: Edits::default() }))
+            Ok(Some((&compiled.llc, text)))
         }
         _ => Ok(None),
     }
@@ -177,15 +187,13 @@ impl Session<'_> {
             pipelines.filter(|_| !frames.is_empty()).map(|pipeline| Choice { frame: 0, pipelines: vec![pipeline] });
         let mut choices: Vec<Choice> = stock.collect();
         let stocked = choices.len();
-        if request.budget > 0 {
-            choices.extend(self.finalists(&judge, &before));
+        let mut results = judge.confirm_all(&choices);
+        if request.budget > 0 && !watcher.is_interrupted() {
+            let known = best(&before, floor, &results).map_or(&before, |(_, compiled)| compiled);
+            choices.extend(self.finalists(&judge, known));
+            results.extend(judge.confirm_all(&choices[stocked..]));
         }
-        watcher.begin("confirming", choices.len() as u64);
-        let confirm = |choice: &Choice| (judge.confirm(choice).ok(), watcher.advance()).0;
-        let results: Vec<Option<Compiled>> = choices.par_iter().with_max_len(1).map(confirm).collect();
-        let gains = |compiled: &&Compiled| floor.admits(compiled) && compiled.estimate.cycles < before.estimate.cycles;
-        let admitted = results.iter().enumerate().filter_map(|(at, result)| Some((at, result.as_ref().filter(gains)?)));
-        let best = admitted.min_by(|a, b| a.1.estimate.cycles.total_cmp(&b.1.estimate.cycles));
+        let best = best(&before, floor, &results);
         let edits = best.map(|(at, _)| frames[choices[at].frame].edits(&choices[at].pipelines)).unwrap_or_default();
         let winner = best.map(|(at, compiled)| {
             let frame = &frames[choices[at].frame];
@@ -206,29 +214,35 @@ impl Session<'_> {
     fn frames(&self, before: &Compiled) -> Result<Vec<Frame>> {
         let installed = |anchor| Frame::installed(&self.input.target, before.input.clone(), anchor);
         match self.workshop {
-            _ if self.watcher.is_interrupted() => Ok(Vec::new()),
-            Some(workshop) => {
-                let frames = workshop.frames(before.name());
-                frames.or_else(|error| if self.watcher.is_interrupted() { Ok(Vec::new()) } else { Err(error) })
-            }
+            Some(workshop) => workshop.frames(before.name()),
             None => [Anchor::FirstMatrix, Anchor::BlockEnd].into_iter().map(installed).collect(),
         }
     }
 
     /// As many of the search's best as llc's share of the budget pays for.
-    fn finalists(&self, judge: &Judge<'_>, before: &Compiled) -> Vec<Choice> {
-        let lineages = Search::new(judge, self.request).run();
+    fn finalists(&self, judge: &Judge<'_>, known: &Compiled) -> Vec<Choice> {
+        let lineages = Search::new(judge, self.request).run(known.after(Phase::PostRa));
         let mut left = if self.watcher.is_interrupted() { 0 } else { u64::from(self.request.budget) * LLC_WORK };
-        let mut finalists: Vec<Choice> = Vec::new();
+        let (mut finalists, mut costs) = (Vec::<Choice>::new(), Vec::<f64>::new());
         for lineage in lineages {
             let choice = lineage.choice;
-            let work = choice.pairs() + PAIRS_PER_INSTRUCTION * before.input.instructions.len() as u64;
+            let work = choice.pairs() + PAIRS_PER_INSTRUCTION * known.input.instructions.len() as u64;
             let is_afforded = finalists.len() < FINALISTS.start || finalists.len() < FINALISTS.end && work <= left;
-            if is_afforded && !finalists.contains(&choice) {
+            // A third with the same prediction most likely has the same order.
+            let is_echo = costs.iter().filter(|&cost| lineage.cost - cost < 1.0).count() > 1;
+            if is_afforded && !is_echo && !finalists.contains(&choice) {
+                costs.push(lineage.cost);
                 left = left.saturating_sub(work);
                 finalists.push(choice);
             }
         }
         finalists
     }
+}
+
+/// The first of the fastest results that keep to the floor, if it beats the input.
+fn best<'a>(before: &Compiled, floor: Floor, results: &'a [Option<Compiled>]) -> Option<(usize, &'a Compiled)> {
+    let gains = |compiled: &&Compiled| floor.admits(compiled) && compiled.estimate.cycles < before.estimate.cycles;
+    let admitted = results.iter().enumerate().filter_map(|(at, result)| Some((at, result.as_ref().filter(gains)?)));
+    admitted.min_by(|a, b| a.1.estimate.cycles.total_cmp(&b.1.estimate.cycles))
 }

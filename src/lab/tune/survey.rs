@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::Watcher;
 use super::frame::{self, Anchor, Frame, Kept, Slot, slot_of};
 use super::listing::{Edits, Kind, Listing};
 use crate::diagnostic::{Diagnostic, Result};
@@ -12,10 +13,10 @@ use crate::program::Function;
 use crate::target::Target;
 use crate::{dag, mir};
 
-/// llc takes seconds to link this many members of one pipeline, so a longer region is also tried in pieces.
-const LONG_REGION: usize = 500;
-/// A piece ends at the first workgroup barrier after this many instructions.
-const SHORTEST_PIECE: usize = 150;
+/// A longer region is also tried in pieces, in which the scheduler strays less and llc links groups far sooner.
+const LONG_REGION: usize = 250;
+/// For each way of cutting it: a piece ends at the first workgroup barrier after this many instructions.
+const SHORTEST_PIECES: [usize; 2] = [150, 30];
 
 /// The user's IR and llc.
 pub struct Workshop<'a> {
@@ -24,13 +25,16 @@ pub struct Workshop<'a> {
     pub listing: Listing<'a>,
     /// What has been chosen for the functions so far.
     pub settled: Edits,
+    pub watcher: &'a dyn Watcher,
 }
 
 impl Workshop<'_> {
     /// A function as it reaches a scheduler, once the IR is edited.
     pub fn compile(&self, name: &str, edits: Edits, scheduler: Scheduler) -> Result<Function> {
         let text = self.listing.edited(&edits.and(&self.settled));
-        let source = self.llc.compile(Ir::Text(&text), Some(self.target), Stop::Before(scheduler))?;
+        let run = || self.llc.compile(Ir::Text(&text), Some(self.target), Stop::Before(scheduler));
+        // Ctrl-C ends llc too.
+        let source = run().or_else(|error| if self.watcher.is_interrupted() { run() } else { Err(error) })?;
         let found = mir::parse(&source, self.target)?.program.functions.into_iter().find(|found| found.name == name);
         found.ok_or_else(|| Diagnostic::new(format!("llc has no code for `{name}`")))
     }
@@ -51,7 +55,7 @@ impl Workshop<'_> {
         let places: Vec<Slot> = blocks.iter().cloned().flatten().filter_map(slot).collect();
         let uncut = places.iter().map(|&place| Slot { cuts: false, ..place }).collect();
         let survey = self.frame(name, uncut, Kept::None, &blocks)?.function;
-        let (slots, cuts) = self.select(&survey, &places);
+        let (slots, _) = self.select(&survey, &places, usize::MAX);
         let is_hot = |block: &Range<usize>| slots.iter().flat_map(|slot| slot.line).any(|line| block.contains(&line));
         let hot: Vec<Range<usize>> = blocks.into_iter().filter(is_hot).collect();
         let matrices = |block: &Range<usize>| block.clone().filter(|&line| self.listing.kind(line) == Kind::Matrix);
@@ -65,16 +69,18 @@ impl Workshop<'_> {
         if open.len() < slots.len() {
             layouts.push((slots, Kept::Borders));
         }
-        if !cuts.is_empty() {
-            let mut pieces = [open, cuts].concat();
+        for shortest in SHORTEST_PIECES {
+            let mut pieces = [open.clone(), self.select(&survey, &places, shortest).1].concat();
             pieces.sort_by_key(|slot| slot.line);
-            layouts.push((pieces, Kept::None));
+            if layouts.iter().all(|(known, _)| *known != pieces) {
+                layouts.push((pieces, Kept::None));
+            }
         }
         layouts.into_par_iter().map(|(slots, kept)| self.frame(name, slots, kept, &hot)).collect()
     }
 
     /// Of the places whose markers lie on the hot path: those that end a region, and those that would cut a long one.
-    fn select(&self, survey: &Function, places: &[Slot]) -> (Vec<Slot>, Vec<Slot>) {
+    fn select(&self, survey: &Function, places: &[Slot], shortest: usize) -> (Vec<Slot>, Vec<Slot>) {
         let (mut slots, mut cuts) = (Vec::new(), Vec::new());
         for region in survey.hot_blocks().into_iter().flat_map(|block| dag::regions(self.target, survey, block)) {
             let code: Vec<_> =
@@ -84,7 +90,7 @@ impl Workshop<'_> {
                 let Some(&place) = slot_of(instruction).and_then(|slot| places.get(slot)) else { continue };
                 if !place.cuts {
                     slots.push(place);
-                } else if code.len() > LONG_REGION && (position - start).min(code.len() - position) >= SHORTEST_PIECE {
+                } else if code.len() > LONG_REGION && (position - start).min(code.len() - position) >= shortest {
                     cuts.push(place);
                     start = position;
                 }

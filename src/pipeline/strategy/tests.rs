@@ -161,6 +161,8 @@ fn a_bad_file_names_its_line() {
         ("groups:\n- {mask: mfma, index: i}\n- {mask: mfma, size: i}", 5, "unknown count `i`"),
         ("groups:\n- mask: mfma\n  rules:\n  - feds: mfma", 6, "`feds`"),
         ("counts:\n  a: 1\n  b: a +\ngroups: []", 5, "not a formula"),
+        ("pipeline: ['2*(mfma:1', dsread)]", 3, "unknown mask `dsread`"),
+        ("iglp_opt: 4", 3, "no strategy 4"),
         ("counts: {mfma: 1}\ngroups: []", 3, "already a count"),
     ];
     for (body, line, fault) in faults {

@@ -16,7 +16,7 @@ use crate::dag::{self, NodeId, Reachability, Region};
 use crate::lab::tune::frame::slot_of;
 use crate::liveness::Liveness;
 use crate::pipeline::Mask;
-use crate::program::Function;
+use crate::program::{Function, InstId};
 use crate::target::Target;
 
 pub const CLASSES: [Mask; 8] =
@@ -24,12 +24,20 @@ pub const CLASSES: [Mask; 8] =
 
 /// A position in [`CLASSES`].
 pub type Class = u8;
+const VECTOR: Class = 6;
+const SCALAR: Class = 7;
+
+pub fn class_of(function: &Function, id: InstId) -> Option<Class> {
+    (0..).zip(CLASSES).find(|(_, mask)| mask.matches(function, id)).map(|(class, _)| class)
+}
 
 /// Positions count from the region's start.
 #[derive(Clone, Default)]
 struct Node {
     /// Absent where no group can take it.
     class: Option<Class>,
+    /// Of a copy, which no group takes yet: the class and number of the moves that will stand for it.
+    moves: Option<(Class, u32)>,
     /// The nearest instructions with a class that depend on it.
     unlocks: SmallVec<[u16; 8]>,
     /// How many unlock it.
@@ -40,6 +48,8 @@ struct Node {
 
 pub struct Area {
     pub slot: usize,
+    /// How many regions of the hot path lie above it.
+    pub ordinal: usize,
     pub span: Range<usize>,
     pub values: Values,
     nodes: Vec<Node>,
@@ -55,15 +65,23 @@ impl Area {
         function: &Function,
         liveness: &Liveness,
         region: &Region,
+        ordinal: usize,
         span: Range<usize>,
+        becomes_moves: impl Fn(InstId) -> bool,
     ) -> Option<Self> {
         let slots = region.instructions(function).iter().rev().find_map(|&id| Some((id, slot_of(&function[id])?)));
         let (marker, slot) = slots.filter(|_| span.len() <= LARGEST)?;
         let graph = dag::build(target, function, region);
         let reach = Reachability::new(&graph);
         let mut nodes = vec![Node::default(); graph.size()];
+        let values = Values::new(target, function, liveness, region);
         for (node, id) in graph.instructions().take_while(|&(_, id)| id != marker) {
-            nodes[node.index()].class = (0..).zip(CLASSES).find(|(_, mask)| mask.matches(function, id)).map(|at| at.0);
+            let moves = match values.born(node.index()) {
+                0 => (SCALAR, 1),
+                registers => (VECTOR, registers),
+            };
+            nodes[node.index()].class = class_of(function, id);
+            nodes[node.index()].moves = becomes_moves(id).then_some(moves);
         }
         for position in 0..nodes.len() {
             let mut open = reach.ancestors(NodeId::new(position)).clone();
@@ -78,14 +96,20 @@ impl Area {
                 }
             }
         }
-        let values = Values::new(target, function, liveness, region);
-        let area = Self { slot, span, values, nodes };
+        let area = Self { slot, ordinal, span, values, nodes };
         (area.nodes.iter().flat_map(|node| node.class).count() > 1).then_some(area)
     }
 
     /// The classes of those of the steps that lie in this region and have one.
     pub fn classes(&self, order: &[Step]) -> impl Iterator<Item = Class> {
         order.iter().filter_map(|&step| self.nodes.get((step as usize).wrapping_sub(self.span.start))?.class)
+    }
+
+    /// The places that an order of this region takes in a pipeline. Those for moves are spare before
+    /// allocation, which does little harm; without them, all that follows would be late after it.
+    pub fn places(&self, order: &[Step]) -> impl Iterator<Item = (Class, u32)> {
+        let nodes = order.iter().map(|&step| &self.nodes[step as usize - self.span.start]);
+        nodes.filter_map(|node| node.class.map(|class| (class, 1)).or(node.moves))
     }
 }
 

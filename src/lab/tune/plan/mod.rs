@@ -11,13 +11,16 @@ mod values;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use self::area::{Area, CLASSES, Class, Filler};
+use self::area::{Area, CLASSES, Class, Filler, class_of};
 use self::clock::Clock;
 pub use self::model::Model;
 use self::model::Step;
 pub use self::moves::some_length;
 use super::choice::{Group, Pipeline};
+use crate::dag;
 use crate::pipeline::Mask;
+use crate::program::Function;
+use crate::target::Target;
 
 /// The cycles that a plan would give for one group less, and for one less that repeats no pattern.
 const GROUP_PRICE: f64 = 0.02;
@@ -26,6 +29,9 @@ const LONGEST_PATTERN: usize = 8;
 /// The same for a register above the limit, at the peak and on average.
 const PEAK_PRICE: f64 = 2.0;
 const MEAN_PRICE: f64 = 8.0;
+/// The size of a last group that takes any class. An instruction that misses its place would otherwise
+/// be put in a hole far above, and drag all that it depends on along.
+const STRAGGLERS: u32 = 16;
 
 /// An order of the whole hot path.
 #[derive(Clone, Debug)]
@@ -173,10 +179,27 @@ impl<'a> Planner<'a> {
 impl Model {
     /// By slot, the groups that ask for a plan's order among the classes in `wanted`.
     pub fn spell(&self, plan: &Plan, wanted: Mask) -> Vec<Pipeline> {
+        self.pipelines(wanted, |area| area.places(&plan.order[area.span.clone()]).collect())
+    }
+
+    /// The same for the order that a function with the same regions has.
+    pub fn imitate(&self, target: &Target, function: &Function, wanted: Mask) -> Vec<Pipeline> {
+        let regions: Vec<_> =
+            function.hot_blocks().into_iter().flat_map(|block| dag::regions(target, function, block)).collect();
+        self.pipelines(wanted, |area| {
+            let code = regions.get(area.ordinal).into_iter().flat_map(|region| region.instructions(function));
+            code.flat_map(|id| function.unbundled(id)).filter_map(|&id| Some((class_of(function, id)?, 1))).collect()
+        })
+    }
+
+    fn pipelines(&self, wanted: Mask, places: impl Fn(&Area) -> Vec<(Class, u32)>) -> Vec<Pipeline> {
         let mut pipelines = vec![Pipeline::default(); self.slots];
         for area in &self.areas {
-            let masks = area.classes(&plan.order[area.span.clone()]).map(|class| CLASSES[usize::from(class)]);
-            let groups = masks.filter(|&mask| wanted.contains(mask)).map(|mask| Group { mask, size: 1, sync: 0 });
+            let group = |(class, size): (Class, u32)| Group { mask: CLASSES[usize::from(class)], size, sync: 0 };
+            let groups = places(area).into_iter().map(group).filter(|group| wanted.contains(group.mask));
+            let mut groups: Vec<Group> = groups.collect();
+            let all: Mask = groups.iter().map(|group| group.mask).collect();
+            groups.extend((all.bits().count_ones() > 1).then_some(Group { mask: all, size: STRAGGLERS, sync: 0 }));
             pipelines[area.slot] = Pipeline::of(groups);
         }
         pipelines

@@ -12,7 +12,7 @@ use crate::lab::tune::frame::Frame;
 use crate::liveness::Liveness;
 use crate::program::{Function, InstId};
 use crate::reuse::Phase;
-use crate::target::Target;
+use crate::target::{Class, Target, Traits};
 use crate::{dag, sim, waits};
 
 /// An instruction's position on the hot path as it reaches the scheduler.
@@ -56,16 +56,24 @@ impl Model {
     pub fn new(target: &Target, frame: &Frame, unguided: &Compiled) -> Self {
         let function = &frame.function;
         let liveness = Liveness::new(function);
+        let allocated = unguided.after(Phase::Allocation);
+        let mut survives = SecondaryMap::<InstId, bool>::new();
+        for id in allocated.blocks.keys().flat_map(|block| allocated.members(block)) {
+            survives[id] = !allocated[id].is(Traits::META);
+        }
+        let is_copy = |id: InstId| function[id].class() == Class::Copy;
         let (mut path, mut areas) = (Vec::new(), Vec::new());
-        let blocks = function.hot_blocks();
+        let (blocks, mut ordinals) = (function.hot_blocks(), 0..);
         for &block in &blocks {
             let start = path.len();
             path.extend(function.code(block).filter(|(_, found)| !found.is_debug()).map(|(id, _)| id));
             let order = &function.blocks[block].order;
             let step = |end: usize| start + order[..end].iter().filter(|&&id| !function[id].is_debug()).count();
-            for region in dag::regions(target, function, block) {
+            for (region, ordinal) in dag::regions(target, function, block).into_iter().zip(&mut ordinals) {
                 let span: Range<usize> = step(region.span.start)..step(region.span.end);
-                areas.extend(Area::new(target, function, &liveness, &region, span));
+                areas.extend(Area::new(target, function, &liveness, &region, ordinal, span, |id| {
+                    is_copy(id) && survives[id]
+                }));
             }
         }
         let mut steps = SecondaryMap::<InstId, Option<Step>>::new();
@@ -73,9 +81,12 @@ impl Model {
             function.unbundled(id).iter().chain([id]).for_each(|&member| steps[member] = Some(step));
         }
         let counters = Counters::new(target);
-        let mut timings: Vec<Timing> = path.iter().map(|&id| timing(target, function, &counters, id)).collect();
-        let distances = Distances::new(target, unguided.after(Phase::Allocation));
-        for (writer, reader) in sim::flow(target, function) {
+        let vanishes = |id: InstId| is_copy(id) && !survives[id];
+        let timing =
+            |&id: &InstId| if vanishes(id) { Timing::default() } else { timing(target, function, &counters, id) };
+        let mut timings: Vec<Timing> = path.iter().map(timing).collect();
+        let distances = Distances::new(target, allocated);
+        for (writer, reader) in bridged(sim::flow(target, function), vanishes) {
             let Some((step, reading)) = steps[writer].zip(steps[reader]) else { continue };
             let states = distances.as_ref().map_or(0, |distances| distances.between(writer, reader));
             let source = Source { step, states: states as u16, counter: timings[step as usize].counter };
@@ -98,6 +109,16 @@ impl Model {
     pub fn written_order(&self) -> Vec<Step> {
         (0..self.timings.len() as Step).collect()
     }
+}
+
+/// The flow of values, with what reads a vanishing copy reading that copy's source instead.
+fn bridged(flow: Vec<(InstId, InstId)>, vanishes: impl Fn(InstId) -> bool) -> Vec<(InstId, InstId)> {
+    let (into_copies, rest): (Vec<_>, Vec<_>) = flow.into_iter().partition(|&(_, reader)| vanishes(reader));
+    let mut origins = SecondaryMap::<InstId, Option<InstId>>::new();
+    for (writer, copy) in into_copies {
+        origins[copy] = origins[writer].or(Some(writer));
+    }
+    rest.into_iter().map(|(writer, reader)| (origins[writer].unwrap_or(writer), reader)).collect()
 }
 
 fn timing(target: &Target, function: &Function, counters: &Counters, id: InstId) -> Timing {

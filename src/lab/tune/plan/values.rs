@@ -86,6 +86,11 @@ impl Values {
         }
     }
 
+    /// The registers that the instruction at a position brings to life.
+    pub fn born(&self, position: usize) -> u32 {
+        self.effects[position].born.unsigned_abs()
+    }
+
     pub fn gauge(&self) -> Gauge<'_> {
         Gauge { effects: &self.effects, live: self.live_in, values: self.values.clone() }
     }
