@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::support::{has_llvm, json, schedlab, schedlab_with};
 
-const GEMM: &str = "gen gemm --tile 128x64 --k-step 32";
+const GEMM: &str = "gen gemm --layout km_kn_mn --tile 128x64";
 
 fn cycles(figures: &Value) -> f64 {
     figures["cycles"].as_f64().unwrap()
@@ -14,7 +14,7 @@ fn cycles(figures: &Value) -> f64 {
 fn the_strategy_file_gives_the_reported_cycles_on_every_target() {
     let folder = tempfile::tempdir().unwrap();
     let [workload, strategy] = ["gemm.yaml", "tuned.yaml"].map(|name| folder.path().join(name).display().to_string());
-    schedlab(&format!("gen gemm --tile 64x64 --k-step 32 -o {workload}")).success();
+    schedlab(&format!("{GEMM} -o {workload}")).success();
     let mut gains = 0;
     for target in schedlab("targets list").success().lines().filter_map(|line| line.split(' ').next()) {
         let budget = u32::from(["gfx942", "gfx1201", "sm_80", "z16"].contains(&target));

@@ -135,7 +135,7 @@ fn a_forecast_has_the_figures_of_a_whole_run() {
 
 #[test]
 fn the_search_beats_every_stock_choice_whatever_the_threads() {
-    let input = input("gfx942", GEMM);
+    let input = input("gfx942", "gemm: {layout: km_kn_mn, tile: 128x64}");
     let [one, three] = [1, 3].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| tuned(&input, 1, u64::MAX)).functions.remove(0)
