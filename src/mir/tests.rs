@@ -228,6 +228,12 @@ fn errors_point_at_their_line() {
 }
 
 #[test]
+fn carriage_returns_alone_are_named_as_the_cause() {
+    let error = parsed(&KERNEL.replace('\n', "\r")).err().unwrap();
+    assert!(error.to_string().contains("carriage returns"), "{error}");
+}
+
+#[test]
 fn input_from_the_wrong_point_gets_the_right_command() {
     let late = "name: a\ntracksDebugUserValues: true\nbody: |\n  bb.0:
     $sgpr2 = S_LOAD_DWORD_IMM $sgpr0_sgpr1, 0, 0 :: (invariant load (s32))\n    S_WAITCNT 0\n";
