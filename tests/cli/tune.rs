@@ -75,3 +75,13 @@ fn what_cannot_be_written_is_refused_before_the_search() {
     schedlab("tune km_kn_mn --function km_kn").refusal("km_kn_mn");
     schedlab("tune km_kn_mn -o no/such/folder.yaml").refusal("cannot write");
 }
+
+#[test]
+fn the_barrier_below_a_hand_written_wait_stays() {
+    if !has_llvm() {
+        return;
+    }
+    let ir = include_str!("../fixtures/safety/fenced.ll");
+    let tuned = schedlab_with(&["tune", "-", "--budget", "5", "--emit", "ir"], ir).success();
+    assert!(tuned.contains("call void @llvm.amdgcn.sched.barrier(i32 0)"), "{tuned}");
+}

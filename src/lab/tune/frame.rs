@@ -64,6 +64,22 @@ pub fn slot_of(instruction: &Instruction) -> Option<usize> {
     sync.checked_sub(FIRST_MARKER)?.try_into().ok()
 }
 
+/// Whether the hot loop's `sched_barrier`s may do a job that the scheduler cannot see: holding an instruction below
+/// a hand-written wait, or inside a stretch of raised priority.
+pub fn needs_its_barriers(function: &Function) -> bool {
+    let is_opaque = |instruction: &Instruction| {
+        let name = &instruction.opcode.name;
+        name.starts_with("INLINEASM") || name.starts_with("S_SETPRIO")
+    };
+    let mut code = function.hot_blocks().into_iter().flat_map(|block| function.code(block));
+    code.any(|(_, instruction)| is_opaque(instruction))
+}
+
+pub fn count_barriers(function: &Function) -> usize {
+    let code = function.blocks.keys().flat_map(|block| function.code(block));
+    code.filter(|(_, instruction)| matches!(instruction.directive(), Some(Directive::Barrier { .. }))).count()
+}
+
 impl Frame {
     pub fn new(target: &Target, function: Function, slots: Vec<Slot>, kept: Kept, removed: Vec<usize>) -> Self {
         let mut opcodes = Opcodes::new(target);

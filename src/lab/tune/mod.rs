@@ -213,10 +213,17 @@ impl Session<'_> {
     /// The one for `iglp_opt` comes first.
     fn frames(&self, before: &Compiled) -> Result<Vec<Frame>> {
         let installed = |anchor| Frame::installed(&self.input.target, before.input.clone(), anchor);
-        match self.workshop {
-            Some(workshop) => workshop.frames(before.name()),
-            None => [Anchor::FirstMatrix, Anchor::BlockEnd].into_iter().map(installed).collect(),
+        if let Some(workshop) = self.workshop {
+            return workshop.frames(before.name());
         }
+        let frames = [Anchor::FirstMatrix, Anchor::BlockEnd].into_iter().map(installed).collect::<Result<Vec<_>>>()?;
+        // A strategy file replaces the loop's directives, so it cannot keep a barrier.
+        let loses_barriers =
+            |frame: &Frame| frame::count_barriers(&frame.function) < frame::count_barriers(&before.input);
+        if frame::needs_its_barriers(&before.input) && frames.iter().any(loses_barriers) {
+            return Ok(Vec::new());
+        }
+        Ok(frames)
     }
 
     /// As many of the search's best as llc's share of the budget pays for.

@@ -65,7 +65,9 @@ impl Workshop<'_> {
         let line = matrices(hottest).next().unwrap_or(hottest.end - 1);
         let hint = Slot { anchor: Anchor::FirstMatrix, line: Some(line), cuts: false };
         let open: Vec<Slot> = slots.iter().copied().filter(|slot| slot.anchor != Anchor::Border).collect();
-        let mut layouts = vec![(vec![hint], Kept::All), (open.clone(), Kept::None)];
+        let (open, kept) =
+            if frame::needs_its_barriers(&survey) { (slots.clone(), Kept::All) } else { (open, Kept::None) };
+        let mut layouts = vec![(vec![hint], Kept::All), (open.clone(), kept)];
         if open.len() < slots.len() {
             layouts.push((slots, Kept::Borders));
         }
@@ -73,7 +75,7 @@ impl Workshop<'_> {
             let mut pieces = [open.clone(), self.select(&survey, &places, shortest).1].concat();
             pieces.sort_by_key(|slot| slot.line);
             if layouts.iter().all(|(known, _)| *known != pieces) {
-                layouts.push((pieces, Kept::None));
+                layouts.push((pieces, kept));
             }
         }
         layouts.into_par_iter().map(|(slots, kept)| self.frame(name, slots, kept, &hot)).collect()
