@@ -1,8 +1,9 @@
 //! Finding a target's files, and laying them and the user's overrides over one another.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::merge::{RULE_LISTS, built_in_name, merge};
 use super::{Target, TargetFile, Words};
@@ -19,8 +20,11 @@ enum Location {
     File(PathBuf),
 }
 
-fn built_in(name: &str) -> Option<Location> {
-    let found = FILES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+/// The name and text of each built-in file.
+type BuiltInFiles<'a> = &'a [(&'static str, &'static str)];
+
+fn built_in(files: BuiltInFiles<'_>, name: &str) -> Option<Location> {
+    let found = files.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
     found.map(|&(name, text)| Location::BuiltIn(name, text))
 }
 
@@ -31,17 +35,18 @@ fn processor(reference: &str) -> &str {
 
 impl Location {
     /// A built-in's name wins over a file of the same name, which `./` still reaches.
-    fn find(reference: &str, from: Option<&Self>) -> Result<Self> {
+    fn find(files: BuiltInFiles<'_>, reference: &str, from: Option<&Self>) -> Result<Self> {
         let folder = match from {
             Some(Self::File(path)) => path.parent().unwrap_or(Path::new("")),
             Some(Self::BuiltIn(name, _)) => {
-                return Self::find(&built_in_name(name, reference, |name| built_in(name).is_some()), None);
+                let name = built_in_name(name, reference, |name| built_in(files, name).is_some());
+                return Self::find(files, &name, None);
             }
             None => Path::new(""),
         };
         let processor = processor(reference);
         let path = folder.join(reference);
-        match built_in(processor) {
+        match built_in(files, processor) {
             Some(location) => Ok(location),
             None if path.exists() || reference.contains(['/', '.']) || reference == "-" => Ok(Self::File(path)),
             None => Err(Diagnostic::unknown("target", processor, Target::built_in_names())),
@@ -66,14 +71,36 @@ impl Location {
 
 /// Every file of a target, each once and after all that it extends.
 #[derive(Default)]
-struct Layers {
+struct Layers<'a> {
+    built_in: BuiltInFiles<'a>,
+    /// What the user wrote: the content of each of their files, and the name of each built-in one that they name.
+    written: Vec<Value>,
     documents: Vec<Document>,
     finished: Vec<Location>,
     open: Vec<Location>,
 }
 
-impl Layers {
+impl<'a> Layers<'a> {
+    fn read(built_in: BuiltInFiles<'a>, reference: &str) -> Result<Self> {
+        let mut layers = Self { built_in, ..Self::default() };
+        layers.add(&Location::find(built_in, reference, None)?)?;
+        Ok(layers)
+    }
+
+    fn merged(&self) -> Value {
+        let mut value = Value::Object(Map::new());
+        for document in &self.documents {
+            merge(&mut value, document.value.clone());
+        }
+        value
+    }
+
     fn add(&mut self, location: &Location) -> Result<()> {
+        if let Location::BuiltIn(name, _) = *location
+            && !matches!(self.open.last(), Some(Location::BuiltIn(..)))
+        {
+            self.written.push(name.into());
+        }
         let identity = location.identity();
         if self.finished.contains(&identity) {
             return Ok(());
@@ -93,9 +120,14 @@ impl Layers {
             |error: Diagnostic| if error.line().is_some() { error } else { document.blame(error, &["extends"]) };
         self.open.push(identity);
         for parent in parents.map_err(|fault| blame(fault.diagnostic))?.0 {
-            Location::find(&parent, Some(location)).and_then(|parent| self.add(&parent)).map_err(blame)?;
+            Location::find(self.built_in, &parent, Some(location))
+                .and_then(|parent| self.add(&parent))
+                .map_err(blame)?;
         }
         self.finished.extend(self.open.pop());
+        if let Location::File(_) = location {
+            self.written.push(document.value.clone());
+        }
         self.documents.push(document);
         Ok(())
     }
@@ -158,12 +190,39 @@ impl Target {
         }
     }
 
-    /// What tells a target from others: the name of a built-in one, else all that it says.
-    pub(crate) fn identity(name_or_path: &str, overrides: &[(String, String)]) -> Result<String> {
-        match Location::find(name_or_path, None)? {
-            Location::BuiltIn(name, _) if overrides.is_empty() => Ok(name.to_owned()),
-            _ => Ok(Self::load_with_text(name_or_path, overrides)?.1.to_string()),
+    /// What tells a target from others: all that the user's files and overrides say. Built-in files
+    /// count by name alone, so that a release may correct them.
+    pub(crate) fn identity(name_or_path: &str, overrides: &[(String, String)]) -> Result<Value> {
+        let files = match Location::find(FILES, name_or_path, None)? {
+            Location::BuiltIn(name, _) => vec![name.into()],
+            Location::File(_) => {
+                // A pipe is empty when it is read again, and all such targets would be alike.
+                let layers = Layers::read(FILES, name_or_path)?;
+                Self::of_value(&layers.merged()).map_err(|fault| layers.blame(fault))?;
+                layers.written
+            }
+        };
+        // An override replaces those at and below its key. The order of the rest does not matter.
+        let mut values: BTreeMap<Vec<&str>, Value> = BTreeMap::new();
+        for (key, text) in overrides {
+            let steps: Vec<&str> = key.trim().split('.').collect();
+            values.retain(|earlier, _| !earlier.starts_with(&steps));
+            values.insert(steps, yaml::value(&Source::new("--set", text))?);
         }
+        Ok(json!([files, Vec::from_iter(values)]))
+    }
+
+    /// What a target's files and overrides say together, given another release's built-in files.
+    pub(crate) fn merged_over(
+        built_in: BuiltInFiles<'_>,
+        name_or_path: &str,
+        overrides: &[(String, String)],
+    ) -> Result<Value> {
+        let mut value = Layers::read(built_in, name_or_path)?.merged();
+        for (key, text) in overrides {
+            set(&mut value, key, text)?;
+        }
+        Ok(value)
     }
 
     /// A built-in target as the build script merged it, which spares every run the parsing of YAML.
@@ -179,13 +238,8 @@ impl Target {
 
     /// Also gives the one file that says all that the target's files say together.
     pub(crate) fn load_with_text(name_or_path: &str, overrides: &[(String, String)]) -> Result<(Self, Value)> {
-        let location = Location::find(name_or_path, None)?;
-        let mut layers = Layers::default();
-        layers.add(&location)?;
-        let mut value = Value::Object(Map::new());
-        for document in &layers.documents {
-            merge(&mut value, document.value.clone());
-        }
+        let layers = Layers::read(FILES, name_or_path)?;
+        let mut value = layers.merged();
         let mut target = Self::of_value(&value).map_err(|fault| layers.blame(fault))?;
         for (key, text) in overrides {
             let changed =

@@ -8,13 +8,13 @@ use crate::diagnostic::{Diagnostic, Result, Source};
 
 const FORMAT: &str = "schedlab-checkpoint";
 /// Every later release must read each earlier version. A field that is added gets a default instead of a new version.
-const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
 
 impl Checkpoint {
     pub fn text(&self) -> Result<String> {
         let state =
             serde_json::to_value(self).map_err(|error| Diagnostic::new(format!("cannot save the run: {error}")))?;
-        Ok(seal(state))
+        Ok(seal(self.version, state))
     }
 
     pub fn read(source: &Source) -> Result<Self> {
@@ -24,24 +24,25 @@ impl Checkpoint {
             Err(error) if source.text.contains(FORMAT) => return Err(damaged(&error.to_string())),
             Err(_) => return Err(foreign()),
         };
-        match file["version"].as_u64() {
+        let version = match file["version"].as_u64() {
             _ if file["format"] != FORMAT => return Err(foreign()),
-            Some(VERSION) => {}
+            Some(version @ 1..=VERSION) => version,
             Some(newer) if newer > VERSION => {
-                let reason = format!("it is version {newer}, but this schedlab reads version {VERSION}");
+                let reason = format!("it is version {newer}, but this schedlab reads versions up to {VERSION}");
                 return Err(refusal(&reason).help("use a newer schedlab, or save it again with this one"));
             }
             _ => return Err(damaged("it has no valid version")),
-        }
+        };
         if file["checksum"] != checksum(&file["state"]) {
             return Err(damaged("its checksum does not match"));
         }
-        Self::deserialize(&file["state"]).map_err(|error| damaged(&error.to_string()))
+        let saved = Self::deserialize(&file["state"]).map_err(|error| damaged(&error.to_string()))?;
+        Ok(Self { version, ..saved })
     }
 }
 
-pub(super) fn seal(state: Value) -> String {
-    format!("{}\n", json!({"format": FORMAT, "version": VERSION, "checksum": checksum(&state), "state": state}))
+pub(super) fn seal(version: u64, state: Value) -> String {
+    format!("{}\n", json!({"format": FORMAT, "version": version, "checksum": checksum(&state), "state": state}))
 }
 
 /// Of the compact form, so that line endings and indentation do not matter.

@@ -8,6 +8,7 @@ mod file;
 mod origin;
 #[cfg(test)]
 mod tests;
+mod version_1;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,9 @@ use crate::target::Target;
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Checkpoint {
+    /// Of the format, which says what the fingerprints are of. The file has it outside the checksum.
+    #[serde(skip)]
+    version: u64,
     origin: Origin,
     functions: Vec<Stopped>,
 }
@@ -76,7 +80,11 @@ impl Checkpoint {
             Ok(Stopped { pre_ra, post_ra, store: fork })
         };
         let units = input.units(options, &mut store, &mut Vec::new())?;
-        Ok(Self { origin, functions: super::each(units, |unit| &unit.function, &mut store, stop)? })
+        Ok(Self {
+            version: file::VERSION,
+            origin,
+            functions: super::each(units, |unit| &unit.function, &mut store, stop)?,
+        })
     }
 
     /// Gives the outcome of one straight run.
@@ -85,8 +93,13 @@ impl Checkpoint {
             let message = "a saved run keeps no graphs and no picks, so it cannot give a trace, HTML or DOT";
             return Err(Diagnostic::new(message).help("leave out --resume"));
         }
-        self.origin.check(origin)?;
-        let (mut store, mut warnings) = (Store::new(options.reuse), input.warnings.clone());
+        let mut warnings = input.warnings.clone();
+        let saved = match self.version {
+            1 => version_1::migrate(self.origin, origin, options, &mut warnings),
+            _ => self.origin,
+        };
+        saved.check(origin)?;
+        let mut store = Store::new(options.reuse);
         let units = input.units(options, &mut store, &mut warnings)?;
         if units.len() != self.functions.len() {
             return Err(damaged("it has another number of functions"));

@@ -1,6 +1,5 @@
 //! What a checkpoint was made from. A run that resumes it must have the same.
 
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::{fingerprint, refusal};
@@ -13,21 +12,24 @@ use crate::target::Target;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Origin {
-    input: Known,
-    target: Known,
+    input: Fingerprinted,
+    pub(super) target: Fingerprinted,
     reuse: Policy,
     solver: Solver,
-    strategy: Option<Known>,
+    pub(super) strategy: Option<Fingerprinted>,
     /// Empty unless the input is a workload.
     analyses: Vec<String>,
+    /// The target's name or path, and its overrides, from which an earlier version's fingerprint is made.
+    #[serde(skip)]
+    pub(super) target_arguments: (String, Vec<(String, String)>),
 }
 
 /// The name is only for messages: a file may be moved.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Known {
-    name: String,
-    fingerprint: String,
+pub(super) struct Fingerprinted {
+    pub name: String,
+    pub fingerprint: String,
 }
 
 impl Origin {
@@ -40,27 +42,28 @@ impl Origin {
         let reference = opening.target.as_deref().or(named).unwrap_or(&input.target.name);
         let strategy = options.strategy.as_ref();
         Ok(Self {
-            input: Known {
+            input: Fingerprinted {
                 name: input.name.clone(),
                 fingerprint: fingerprint(source.text.trim_end().lines().map(str::trim_end)),
             },
-            target: Known {
+            target: Fingerprinted {
                 name: input.target.name.clone(),
-                fingerprint: fingerprint([&*Target::identity(reference, &opening.overrides)?]),
+                fingerprint: fingerprint([&*Target::identity(reference, &opening.overrides)?.to_string()]),
             },
             reuse: options.reuse,
             solver: options.solver,
-            strategy: strategy.map(|strategy| Known {
+            strategy: strategy.map(|strategy| Fingerprinted {
                 name: strategy.name().to_owned(),
-                fingerprint: fingerprint([&*format!("{strategy:?}")]),
+                fingerprint: fingerprint([&*strategy.identity()]),
             }),
             analyses: variants.iter().map(|variant| variant.name().to_owned()).collect(),
+            target_arguments: (reference.to_owned(), opening.overrides.clone()),
         })
     }
 
     /// Refuses a run that differs from the saved one.
     pub(super) fn check(&self, now: &Self) -> Result<()> {
-        let none = Known { name: "as written".to_owned(), fingerprint: String::new() };
+        let none = Fingerprinted { name: "as written".to_owned(), fingerprint: String::new() };
         let [saved, present] = [self, now].map(|origin| origin.strategy.as_ref().unwrap_or(&none));
         // llc's MIR for an input of IR depends on the target, so that comes first.
         let parts =
@@ -82,6 +85,7 @@ impl Origin {
     }
 }
 
-fn flag(name: &str, saved: impl ValueEnum) -> String {
-    format!("it was made with `{name} {}`", saved.to_possible_value().unwrap_or_default().get_name())
+fn flag(name: &str, saved: impl Serialize) -> String {
+    let value = serde_json::json!(saved);
+    format!("it was made with `{name} {}`", value.as_str().expect("a flag's value is saved as its name"))
 }

@@ -56,7 +56,7 @@ fn the_saved_counts_are_the_ones_that_are_used() {
     let (input, options) = (open("reentry/lost-on-resume"), Options::default());
     let mut file: Value = serde_json::from_str(&save(&input, &options, Scheduler::PreRa)).unwrap();
     file["state"]["functions"][0]["store"]["carried"]["own"] = json!({});
-    let forgetful = resume(&file::seal(file["state"].take()), &input, &options).unwrap();
+    let forgetful = resume(&file::seal(file::VERSION, file["state"].take()), &input, &options).unwrap();
     let order =
         |outcome: &Outcome| outcome.functions[0].attempts.iter().map(|found| found.after.clone()).collect::<Vec<_>>();
     assert_ne!(order(&forgetful), order(&run(&input, &options).unwrap()));
@@ -72,7 +72,7 @@ fn a_damaged_file_is_refused_with_the_reason() {
         assert!(reason(&format!("{}7{}", &text[..cut], &text[cut..])).starts_with("cannot resume"));
     }
     assert!(reason("[]").contains("was not written by"));
-    assert!(reason(&text.replacen("\"version\":1", "\"version\":2", 1)).contains("it is version 2"));
+    assert!(reason(&text.replacen("\"version\":2", "\"version\":3", 1)).contains("it is version 3"));
     assert!(reason(&text.replacen("\"ds_writes\":", "\"ds_writes\":1", 1)).contains("checksum"));
 
     let file: Value = serde_json::from_str(&text).unwrap();
@@ -88,8 +88,53 @@ fn a_damaged_file_is_refused_with_the_reason() {
     ] {
         let mut state = file["state"].clone();
         *state.pointer_mut(pointer).unwrap() = value;
-        assert!(reason(&file::seal(state)).contains(expected), "{pointer}");
+        assert!(reason(&file::seal(file::VERSION, state)).contains(expected), "{pointer}");
     }
     let reformatted = format!("\u{feff}{}", serde_json::to_string_pretty(&file).unwrap().replace('\n', "\r\n"));
     assert!(resume(&reformatted, &input, &options).is_ok());
+}
+
+/// These are in users' files. A change that fails this test needs a new version of the format.
+#[test]
+fn fingerprints_hold_only_what_the_user_wrote() {
+    let set = |pairs: &[(&str, &str)]| {
+        let overrides: Vec<_> = pairs.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();
+        Target::identity("GFX942:xnack-", &overrides).unwrap().to_string()
+    };
+    assert_eq!(set(&[]), r#"[["gfx942"],[]]"#);
+    assert_eq!(set(&[("b.c", "1"), ("b", "{d: 0x2}"), ("a", "x")]), r#"[["gfx942"],[[["a"],"x"],[["b"],{"d":2}]]]"#);
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/released/fc9327b/small-target.yaml");
+    let identity = Target::identity(file, &[]).unwrap();
+    assert_eq!(identity[0][0], "gfx942");
+    assert_eq!(identity[0][1]["hardware"]["rules"], json!({"vmem_4": {"interval": 16}}));
+    assert_eq!(identity[0].as_array().unwrap().len(), 2);
+
+    let identity = |text: &str| crate::Strategy::parse_yaml(text).unwrap().identity();
+    assert_eq!(identity("{version: 1, name: a, iglp_opt: 1}"), "iglp_opt(1)");
+    assert_eq!(identity("{version: 1, name: a, pipeline: ['mfma:2@1']}"), "sched_group_barrier(8,2,1)");
+    assert_eq!(
+        identity("version: 1 # a comment\nname: a\ngroups: [{size: mfma / 2, mask: mfma}]"),
+        r#"{"groups":[{"mask":"mfma","size":"mfma / 2"}],"name":"a","version":1}"#
+    );
+}
+
+/// The first release saved these for `--set description=x`.
+#[test]
+fn every_target_of_version_1_is_recognised() {
+    let set = |value: &str| [("description".to_owned(), value.to_owned())];
+    for (name, saved) in [
+        ("gfx1100", "c0bbbfa105d0e919"),
+        ("gfx1201", "d14c06f84a95bc7c"),
+        ("gfx908", "2a3b77558a75558c"),
+        ("gfx90a", "b218424289bfcdff"),
+        ("gfx942", "53070d9a905291bf"),
+        ("gfx950", "e6f74aab4a5435cf"),
+        ("sm_80", "b07cfa44050dbef0"),
+        ("sm_90", "b399b30f1e97aeeb"),
+        ("z15", "3c4d81ebb513fc30"),
+        ("z16", "371db69f9aac97fc"),
+    ] {
+        assert!(version_1::is_same_target(saved, name, &set("x")), "{name}");
+        assert!(!version_1::is_same_target(saved, name, &set("y")), "{name}");
+    }
 }

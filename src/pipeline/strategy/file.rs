@@ -95,7 +95,9 @@ pub fn read(source: &Source) -> Result<Strategy> {
     let document = Document::parse(source)?;
     let file: StrategyFile = document.decode()?;
     let mut reader = Reader { names: class_counts().map(|(name, _)| name).collect(), path: Vec::new() };
-    reader.strategy(file).map_err(|error| document.blame(error, &reader.path))
+    let mut content = document.value.clone();
+    content.sort_all_objects();
+    reader.strategy(file, content.to_string()).map_err(|error| document.blame(error, &reader.path))
 }
 
 struct Reader {
@@ -118,12 +120,12 @@ impl Reader {
         self.within(key, |this| entries.map(|(at, entry)| this.within(at, |this| read(this, entry))).collect())
     }
 
-    fn strategy(&mut self, mut file: StrategyFile) -> Result<Strategy> {
+    fn strategy(&mut self, mut file: StrategyFile, content: String) -> Result<Strategy> {
         let name = file.name.clone();
         let is_plain = file.counts.is_empty() && file.require.is_empty();
         let (directives, recipe) = match (file.groups.take(), file.pipeline.take(), file.iglp_opt) {
             (Some(groups), None, None) => {
-                (vec![Directive::Strategy { id: RECIPE_ID }], Some(Arc::new(self.recipe(file, groups)?)))
+                (vec![Directive::Strategy { id: RECIPE_ID }], Some(Arc::new(self.recipe(file, groups, content)?)))
             }
             (None, Some(runs), None) if is_plain && runs.is_empty() => (Vec::new(), None),
             (None, Some(runs), None) if is_plain => (self.within("pipeline", |_| line::parse(&runs.join(" ")))?, None),
@@ -138,7 +140,7 @@ impl Reader {
         Ok(Strategy { name, directives, recipe })
     }
 
-    fn recipe(&mut self, file: StrategyFile, groups: Vec<ItemText>) -> Result<Recipe> {
+    fn recipe(&mut self, file: StrategyFile, groups: Vec<ItemText>, content: String) -> Result<Recipe> {
         let count = |this: &mut Self, name: &str, text: &Scalar| {
             let formula = this.formula(text)?;
             Ok((this.declare(name)?, formula))
@@ -148,7 +150,7 @@ impl Reader {
         })?;
         let required = self.list("require", file.require, |this, text| this.formula(&text))?;
         let items = self.list("groups", groups, |this, item| this.item(item, 0))?;
-        Ok(Recipe { name: file.name, counts, required, items })
+        Ok(Recipe { name: file.name, content, counts, required, items })
     }
 
     fn item(&mut self, text: ItemText, sync: i32) -> Result<Item> {

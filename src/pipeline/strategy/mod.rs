@@ -89,6 +89,19 @@ impl Strategy {
         self.recipe.is_none().then_some(&self.directives)
     }
 
+    /// What tells it from other strategies. Saved runs hold a hash of this, so its form must not change.
+    pub(crate) fn identity(&self) -> String {
+        if let Some(recipe) = &self.recipe {
+            return recipe.content.clone();
+        }
+        let spell = |directive: &Directive| match directive {
+            Directive::Barrier { mask } => format!("sched_barrier({mask})"),
+            Directive::Group { mask, size, sync } => format!("sched_group_barrier({mask},{size},{sync})"),
+            Directive::Strategy { id } => format!("iglp_opt({id})"),
+        };
+        self.directives.iter().map(spell).collect()
+    }
+
     pub(super) fn recipe(&self) -> Option<&Recipe> {
         self.recipe.as_deref()
     }

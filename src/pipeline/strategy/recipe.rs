@@ -19,6 +19,8 @@ const MAX_STEPS: usize = 4 * MAX_GROUPS;
 #[derive(Debug)]
 pub struct Recipe {
     pub name: String,
+    /// The file as JSON with sorted keys, which its layout and comments do not change.
+    pub content: String,
     pub counts: Vec<(String, Formula)>,
     pub required: Vec<Formula>,
     pub items: Vec<Item>,
