@@ -32,13 +32,13 @@ mod diagnostic;
 #[cfg(test)]
 mod fuzz;
 mod hazard;
+mod iglp;
 mod kernel;
 mod lab;
 mod liveness;
 mod llc;
 mod lower;
 mod mir;
-mod pipeline;
 mod program;
 mod regalloc;
 mod report;
@@ -54,9 +54,9 @@ mod yaml;
 pub use cli::main;
 pub use compile::{Input, Opening, Options};
 pub use diagnostic::Diagnostic;
+pub use iglp::Strategy;
 #[doc(hidden)]
 pub use lab::phase_timers;
-pub use pipeline::Strategy;
 pub use report::{FunctionReport, PhaseReport, Report};
 pub use reuse::{Phase, Policy};
 

@@ -8,8 +8,8 @@ use clap::{Args, ValueEnum};
 use super::analyze::AnalysisFlags;
 use crate::compile::{Opening, Options};
 use crate::diagnostic::Result;
+use crate::iglp::{Solver, Strategy};
 use crate::llc::TIME_LIMIT;
-use crate::pipeline::{Solver, Strategy};
 use crate::reuse::Policy;
 
 #[derive(Args, Clone, Debug)]

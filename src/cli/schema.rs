@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema};
 use super::output::Output;
 use super::{Status, targets};
 use crate::diagnostic::Result;
-use crate::pipeline::Strategy;
+use crate::iglp::Strategy;
 use crate::target::Target;
 use crate::{lab, report, workload};
 

@@ -22,7 +22,7 @@ pub use phases::{Unit, function, install};
 pub use replay::replay;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::pipeline::carries_state;
+use crate::iglp::carries_state;
 use crate::program::Function;
 use crate::reuse::{Policy, Store};
 use crate::sim::MAX_WAVES;

@@ -1,7 +1,7 @@
 //! The choices that a run takes.
 
 use crate::analysis::Choices;
-use crate::pipeline::{Solver, Strategy};
+use crate::iglp::{Solver, Strategy};
 use crate::reuse::Policy;
 use crate::sched;
 

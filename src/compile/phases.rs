@@ -3,8 +3,8 @@
 use super::{Allocator, Compiled, Options, limits};
 use crate::check::{self, Violation};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::iglp::Strategy;
 use crate::liveness::Liveness;
-use crate::pipeline::Strategy;
 use crate::program::{Budget, Function};
 use crate::reuse::{Memo, Phase, Store};
 use crate::sched::{self, Attempt, PreRa, Stages};

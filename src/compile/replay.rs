@@ -31,7 +31,7 @@ pub fn replay(
         |(function, _)| function,
         &mut Store::new(options.reuse),
         |(mut function, earlier), store| {
-            if let Some(mut earlier) = earlier.filter(crate::pipeline::carries_state) {
+            if let Some(mut earlier) = earlier.filter(crate::iglp::carries_state) {
                 function.follow(&earlier);
                 schedule(target, &mut earlier, Scheduler::PreRa, options, store)?;
             }

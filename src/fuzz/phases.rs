@@ -8,7 +8,7 @@ use super::driver::fuzz;
 use super::parsers::open;
 use crate::compile::{Options, run};
 use crate::diagnostic::Result;
-use crate::pipeline::Strategy;
+use crate::iglp::Strategy;
 use crate::reuse::Policy;
 use crate::target::Target;
 use crate::yaml;

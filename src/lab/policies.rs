@@ -2,7 +2,7 @@
 
 use crate::compile::{self, Compiled, Input, Options, Outcome};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::pipeline::carries_state;
+use crate::iglp::carries_state;
 use crate::reuse::Policy;
 
 /// A warning for each function of `outcome` that [`Policy::Static`] would schedule differently.

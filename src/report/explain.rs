@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::letters;
 use crate::compile::{Compiled, Input, Options};
+use crate::iglp::{Group, Mask, Pipeline};
 use crate::lab::{Account, Cause, Explanation, Finding};
-use crate::pipeline::{Group, Mask, Pipeline};
 use crate::program::{Directive, Function, InstId};
 use crate::reuse::{Phase, Policy};
 

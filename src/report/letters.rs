@@ -1,7 +1,7 @@
 //! An order of instructions as a line of class letters.
 
+use crate::iglp::Mask;
 use crate::lab::repeats;
-use crate::pipeline::Mask;
 use crate::program::{BlockId, Directive, Function, InstId, Instruction};
 use crate::target::Class;
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::letters;
 use crate::compile::{Allocator, Compiled, Input, Options, Outcome};
-use crate::pipeline::Placement;
+use crate::iglp::Placement;
 use crate::program::{Function, Usage};
 use crate::regalloc::Spills;
 use crate::reuse::{self, Phase, Policy, Tally};

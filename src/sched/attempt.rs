@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::dag::{Dag, Region};
+use crate::iglp::{Placement, Solver, Strategy};
 use crate::liveness::Pressure;
-use crate::pipeline::{Placement, Solver, Strategy};
 use crate::program::{BlockId, InstId, RegionKey};
 use crate::target::{Rule, Stage};
 

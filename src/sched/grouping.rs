@@ -15,7 +15,7 @@ use self::front_end::{FrontEnd, Price};
 use super::region::{Context, Plan};
 use super::{Attempt, End, Pick};
 use crate::dag::{self, Dag, NodeId, Paths, Region};
-use crate::pipeline::Entry;
+use crate::iglp::Entry;
 use crate::program::{BlockId, Function, InstId, Loops};
 use crate::target::{Rule, Stage, Traits};
 

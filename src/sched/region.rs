@@ -10,8 +10,8 @@ use super::weights::Weights;
 use super::{Attempt, Settings};
 use crate::dag::{self, Dag, Editor, NodeId, Paths, Region};
 use crate::hazard::Recognizer;
+use crate::iglp::{self, Entry, Placement, Request};
 use crate::liveness::Mentions;
-use crate::pipeline::{self, Entry, Placement, Request};
 use crate::program::{Function, Register, VirtualId};
 use crate::reuse::{Phase, Site, Store};
 use crate::target::{Mutation, Stage, Target, Traits};
@@ -104,7 +104,7 @@ impl Context<'_> {
                     let request =
                         Request { entry: plan.entry, solver: self.settings.solver, strategy: self.settings.strategy };
                     let site = Site { function: &function.name, region: Some(region.key), phase: phase_of(plan.stage) };
-                    placement = pipeline::apply(editor.release(), function, &request, site, self.store);
+                    placement = iglp::apply(editor.release(), function, &request, site, self.store);
                 }
                 Mutation::Iglp => {}
             }

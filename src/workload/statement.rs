@@ -2,8 +2,8 @@
 
 use super::scope::{Scope, noun};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::iglp::Mask;
 use crate::kernel::{Access, Action, Argument, Element, MAX_WORDS, Operator, Part, Space, Type, parse_integer};
-use crate::pipeline::Mask;
 use crate::program::Directive;
 
 const MAX_COPY_BYTES: i64 = 4096;

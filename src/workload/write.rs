@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::file::{FunctionEntry, GlobalEntry, WorkloadFile, nested};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::iglp::Mask;
 use crate::kernel::{Access, Action, Argument, Function, Module, OperationId, Part, Type, ValueId};
-use crate::pipeline::Mask;
 use crate::program::Directive;
 use crate::yaml::VERSION;
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{fingerprint, refusal};
 use crate::compile::{Content, Input, Opening, Options};
 use crate::diagnostic::Result;
-use crate::pipeline::Solver;
+use crate::iglp::Solver;
 use crate::reuse::Policy;
 use crate::target::Target;
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Figures;
 use crate::compile::Compiled;
-use crate::pipeline::{Group, Pipeline, Placement, Stop};
+use crate::iglp::{Group, Pipeline, Placement, Stop};
 use crate::program::InstId;
 use crate::reuse::Phase;
 use crate::sim::{self, Settings};

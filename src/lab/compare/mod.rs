@@ -19,7 +19,7 @@ use super::Progress;
 use super::optimal::{self, Optimum};
 use crate::compile::{Compiled, Content, Input, Opening, Options};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::pipeline::{Solver, Strategy};
+use crate::iglp::{Solver, Strategy};
 use crate::program::Function;
 use crate::reuse::{Policy, Store};
 use crate::target::Target;

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::Axis;
 use crate::compile::Allocator;
+use crate::iglp::Solver;
 use crate::lab::Optimum;
-use crate::pipeline::Solver;
 use crate::program::Usage;
 use crate::regalloc::Spills;
 use crate::reuse::Policy;

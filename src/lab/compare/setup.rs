@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::compile::{self, Compiled, Options, Unit};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::pipeline::{Solver, Strategy};
+use crate::iglp::{Solver, Strategy};
 use crate::program::{Budget, Function};
 use crate::reuse::Store;
 use crate::target::{Picker, Target};

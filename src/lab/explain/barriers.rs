@@ -2,7 +2,7 @@
 
 use super::scene::{Scene, positions};
 use super::{Cause, Finding, count};
-use crate::pipeline::{Fence, Mask};
+use crate::iglp::{Fence, Mask};
 use crate::program::InstId;
 use crate::reuse::Phase;
 

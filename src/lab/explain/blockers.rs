@@ -16,7 +16,7 @@ use super::scene::{Positions, Scene, positions};
 use super::{Cause, Finding, Mention, count};
 use crate::alias;
 use crate::dag::{Dag, Edge, NodeId, Reachability, Reason};
-use crate::pipeline::{Mask, Member, Pipeline, Solver, Stop};
+use crate::iglp::{Mask, Member, Pipeline, Solver, Stop};
 use crate::program::{Directive, InstId, Register};
 use crate::sched::Attempt;
 

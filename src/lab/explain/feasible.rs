@@ -9,7 +9,7 @@ use super::request::Request;
 use super::scene::{Scene, positions, solve};
 use super::words::repeats;
 use crate::dag::{self, Dag, NodeId, Reachability};
-use crate::pipeline::{Mask, Pipeline, Solver, Strategy};
+use crate::iglp::{Mask, Pipeline, Solver, Strategy};
 use crate::program::InstId;
 
 /// The instructions of one mask, and how many slots it has: in all, and up to the present group.

@@ -30,7 +30,7 @@ use self::tags::Tags;
 use crate::compile::{self, Compiled, Input, Options, Outcome};
 use crate::dag;
 use crate::diagnostic::Result;
-use crate::pipeline::Pipeline;
+use crate::iglp::Pipeline;
 use crate::program::{BlockId, InstId};
 use crate::reuse::{Phase, Policy, Use};
 

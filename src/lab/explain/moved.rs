@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scene::{Scene, Subject};
 use super::{Cause, Finding, count, spell};
-use crate::pipeline::{Group, Mask};
+use crate::iglp::{Group, Mask};
 use crate::program::{BlockId, Directive, InstId};
 use crate::target::Class;
 

@@ -5,7 +5,7 @@ use super::feasible::is_impossible;
 use super::request::{Request, can_take};
 use super::scene::Scene;
 use super::{Cause, Finding, count};
-use crate::pipeline::{Pipeline, Solver, Stop};
+use crate::iglp::{Pipeline, Solver, Stop};
 use crate::sched::{Attempt, Revert, phase_of};
 use crate::target::Stage;
 

@@ -1,7 +1,7 @@
 //! What one pipeline asks for, and whether an order gives it.
 
 use super::scene::{Scene, positions};
-use crate::pipeline::{Group, Mask, Pipeline, Placement};
+use crate::iglp::{Group, Mask, Pipeline, Placement};
 use crate::program::InstId;
 
 /// For each group, the instructions that stand in its slots.

@@ -10,7 +10,7 @@ use super::words::{abbreviate, spell};
 use super::{Account, Cause, Finding, Mention};
 use crate::compile::{Allocator, Compiled, Content, Input, Options, Outcome};
 use crate::dag::{self, Dag, Region};
-use crate::pipeline::{self, Entry, Pipeline, Placement, Solver};
+use crate::iglp::{self, Entry, Pipeline, Placement, Solver};
 use crate::program::{BlockId, Directive, Function, InstId, Loops};
 use crate::reuse::{Phase, Policy, Site, Store};
 use crate::sched::{Attempt, phase_of};
@@ -200,7 +200,7 @@ fn unscheduled(subject: &Subject<'_>, region: &Region) -> Attempt {
 }
 
 pub fn solve(subject: &Subject<'_>, function: &Function, graph: &mut Dag, solver: Solver) -> Option<Placement> {
-    let request = pipeline::Request { entry: Entry::Initial, solver, strategy: subject.options.strategy.as_ref() };
+    let request = iglp::Request { entry: Entry::Initial, solver, strategy: subject.options.strategy.as_ref() };
     let site = Site { function: &subject.function.name, region: None, phase: subject.first_phase() };
-    pipeline::apply(graph, function, &request, site, &mut Store::new(Policy::None))
+    iglp::apply(graph, function, &request, site, &mut Store::new(Policy::None))
 }

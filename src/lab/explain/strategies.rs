@@ -2,7 +2,7 @@
 
 use super::scene::{Scene, attempts_at};
 use super::{Cause, Finding, count, spell};
-use crate::pipeline::{Mask, strategy_name};
+use crate::iglp::{Mask, strategy_name};
 use crate::program::{Directive, InstId};
 use crate::reuse::{Counts, Phase, Staleness, Use};
 use crate::sched::{Attempt, phase_of};

@@ -7,7 +7,7 @@ use super::request::{Request, can_take};
 use super::scene::Scene;
 use super::{Cause, Finding, count, moved};
 use crate::dag;
-use crate::pipeline::{Group, Mask};
+use crate::iglp::{Group, Mask};
 use crate::program::InstId;
 use crate::target::{Class, Role};
 

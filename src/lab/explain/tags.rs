@@ -11,9 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compile::{CompiledIr, Content, Input};
 use crate::diagnostic::Source;
+use crate::iglp::Mask;
 use crate::llc::{Ir, Llc, Scheduler, Stop};
 use crate::mir;
-use crate::pipeline::Mask;
 use crate::program::{Function, InstId};
 use crate::target::Target;
 

@@ -1,6 +1,6 @@
 //! Directives, instructions and orders, as a finding writes them.
 
-use crate::pipeline::Mask;
+use crate::iglp::Mask;
 use crate::program::Directive;
 
 /// The longest stretch whose repeats are looked for.

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::Verdict;
 use crate::compile::Compiled;
+use crate::iglp::StrategyUse;
 use crate::mir;
-use crate::pipeline::StrategyUse;
 use crate::program::{BlockId, Directive, Function, InstId, RegionKey};
 use crate::reuse::{Counts, Event, Phase, Use, Writer};
 use crate::sched::{Attempt, phase_of};

@@ -24,7 +24,7 @@ pub use self::shrink::{Oracle, Reproducer, Stop};
 pub use self::trial::{Bench, Confirmation, Verdict};
 use crate::compile::{self, Input, Options, Unit};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::pipeline::carries_state;
+use crate::iglp::carries_state;
 use crate::program::Function;
 use crate::reuse::{Phase, Policy, Store};
 use crate::target::Target;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::pipeline::Mask;
+use crate::iglp::Mask;
 use crate::program::Directive;
 
 /// The most groups in the body of a rolled loop.

@@ -9,7 +9,7 @@ use super::choice::Pipeline;
 use super::listing::Edits;
 use crate::compile;
 use crate::diagnostic::Result;
-use crate::pipeline::Strategy;
+use crate::iglp::Strategy;
 use crate::program::{Directive, Function, Instruction};
 use crate::target::{Opcode, Opcodes, Target};
 

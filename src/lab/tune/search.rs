@@ -9,7 +9,7 @@ use super::choice::{Choice, Pipeline};
 use super::judge::Judge;
 use super::plan::{Model, Plan, Planner};
 use super::{Request, STRATEGIES, edit};
-use crate::pipeline::Mask;
+use crate::iglp::Mask;
 use crate::program::{Budget, Function};
 use crate::reuse::Phase;
 

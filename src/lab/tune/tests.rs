@@ -7,7 +7,7 @@ use super::listing::Kind;
 use super::plan::{Model, Planner};
 use super::*;
 use crate::compile::Opening;
-use crate::pipeline::{Mask, Strategy};
+use crate::iglp::{Mask, Strategy};
 use crate::program::Directive;
 
 const GEMM: &str = "gemm: {layout: mk_nk_mn, tile: 128x64, k_step: 32}";

@@ -13,9 +13,9 @@ use smallvec::SmallVec;
 use super::model::Step;
 use super::values::Values;
 use crate::dag::{self, NodeId, Reachability, Region};
+use crate::iglp::Mask;
 use crate::lab::tune::frame::slot_of;
 use crate::liveness::Liveness;
-use crate::pipeline::Mask;
 use crate::program::{Function, InstId};
 use crate::target::Target;
 

@@ -18,7 +18,7 @@ use self::model::Step;
 pub use self::moves::some_length;
 use super::choice::{Group, Pipeline};
 use crate::dag;
-use crate::pipeline::Mask;
+use crate::iglp::Mask;
 use crate::program::Function;
 use crate::target::Target;
 

@@ -2,8 +2,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
-use crate::pipeline::Precondition;
-use crate::pipeline::testing::{Applied, Case};
+use crate::iglp::Precondition;
+use crate::iglp::testing::{Applied, Case};
 
 fn read(body: &str) -> Result<Strategy> {
     Strategy::read(&Source::new("test.yaml", &format!("version: 1\nname: test\n{body}")))

@@ -1,5 +1,5 @@
-use crate::pipeline::testing::Case;
-use crate::pipeline::{Entry, Mask, carries_state};
+use crate::iglp::testing::Case;
+use crate::iglp::{Entry, Mask, carries_state};
 use crate::reuse::{Phase, Policy, Staleness, Store, Use, summary};
 
 /// Attention's second half: each pack of two exps is an operand of the next MFMA in two chains.

@@ -1,7 +1,7 @@
 //! The one-line form of a pipeline: `vmem_read:4 8*(ds_read:2 mfma:1) valu:2@1`.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::pipeline::Mask;
+use crate::iglp::Mask;
 use crate::program::Directive;
 
 const MAX_GROUPS: usize = Directive::MAX_GROUPS;

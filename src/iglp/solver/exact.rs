@@ -2,8 +2,8 @@
 
 use super::Task;
 use super::trial::{Mark, Trial};
-use crate::pipeline::Stop;
-use crate::pipeline::plan::{Line, Seat};
+use crate::iglp::Stop;
+use crate::iglp::plan::{Line, Seat};
 
 /// A unit of work is one group or member looked at, or one word of reachability changed.
 const WORK_BUDGET: usize = if cfg!(test) { 1_000_000 } else { 30_000_000 };

@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Basis, Context, count, counts};
 use crate::dag::NodeId;
-use crate::pipeline::plan::Builder;
-use crate::pipeline::rule::{Relation, Rule};
-use crate::pipeline::view::View;
-use crate::pipeline::{Entry, Mask};
+use crate::iglp::plan::Builder;
+use crate::iglp::rule::{Relation, Rule};
+use crate::iglp::view::View;
+use crate::iglp::{Entry, Mask};
 use crate::reuse::Counts;
 
 const ANALYSIS: &str = "iglp-single-wave-gemm";

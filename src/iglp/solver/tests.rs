@@ -6,8 +6,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::dag::{Dag, NodeId, Reason};
-use crate::pipeline::testing::{Applied, Case};
-use crate::pipeline::{Entry, Mask, Solver, Stop};
+use crate::iglp::testing::{Applied, Case};
+use crate::iglp::{Entry, Mask, Solver, Stop};
 use crate::program::{Directive, InstId};
 use crate::reuse::Store;
 

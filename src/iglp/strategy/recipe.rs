@@ -4,11 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::formula::Formula;
 use crate::dag::NodeId;
-use crate::pipeline::builtin::Basis;
-use crate::pipeline::plan::Builder;
-use crate::pipeline::rule::{Relation, Rule};
-use crate::pipeline::view::View;
-use crate::pipeline::{Mask, Precondition};
+use crate::iglp::builtin::Basis;
+use crate::iglp::plan::Builder;
+use crate::iglp::rule::{Relation, Rule};
+use crate::iglp::view::View;
+use crate::iglp::{Mask, Precondition};
 use crate::reuse::Counts;
 use crate::target::Pattern;
 

@@ -4,8 +4,8 @@ use cranelift_entity::EntityRef;
 
 use super::{count, counts};
 use crate::dag::{NodeId, Reachability};
-use crate::pipeline::view::View;
-use crate::pipeline::{Entry, Mask, Precondition};
+use crate::iglp::view::View;
+use crate::iglp::{Entry, Mask, Precondition};
 use crate::reuse::Counts;
 
 pub const CONVERTS: &[&str] = &["V_CVT_F16_F32_e32", "V_CVT_I32_F32_e32"];

@@ -5,9 +5,9 @@ use fixedbitset::FixedBitSet;
 
 use super::Task;
 use crate::dag::{Checkpoint, NodeId, Reachability};
-use crate::pipeline::plan::{Line, Seat, Watch};
-use crate::pipeline::rule::Scene;
-use crate::pipeline::view::View;
+use crate::iglp::plan::{Line, Seat, Watch};
+use crate::iglp::rule::Scene;
+use crate::iglp::view::View;
 
 pub struct Trial<'a> {
     view: &'a View<'a>,

@@ -8,10 +8,10 @@ use cranelift_entity::EntityRef;
 use super::exp_counts::{ADDS, Analysis, CONVERTS, Shape, failure};
 use super::{Basis, Context};
 use crate::dag::NodeId;
-use crate::pipeline::plan::Builder;
-use crate::pipeline::rule::{ChainLink, Relation, Rule};
-use crate::pipeline::view::View;
-use crate::pipeline::{Entry, Mask};
+use crate::iglp::plan::Builder;
+use crate::iglp::rule::{ChainLink, Relation, Rule};
+use crate::iglp::view::View;
+use crate::iglp::{Entry, Mask};
 
 const ANALYSIS: &str = "iglp-exp-interleave";
 const FMAS: &[&str] = &["V_FMA_F32_e64", "V_PK_FMA_F32"];
