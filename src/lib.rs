@@ -24,25 +24,30 @@
 
 mod alias;
 mod analysis;
+mod asm;
 mod check;
 mod cli;
 mod compile;
+mod correspondence;
 mod dag;
 mod diagnostic;
 #[cfg(test)]
 mod fuzz;
 mod hazard;
 mod iglp;
+mod ir;
 mod kernel;
 mod lab;
 mod liveness;
 mod llc;
 mod lower;
 mod mir;
+mod profile;
 mod program;
 mod regalloc;
 mod report;
 mod reuse;
+mod safety;
 mod sched;
 mod sim;
 mod target;

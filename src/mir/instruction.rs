@@ -8,7 +8,7 @@ use super::registers::{Names, Virtuals};
 use super::stage;
 use super::write::Mention;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::program::{BlockId, Instruction, Operand, OperandFlags, Origin, Register, RegisterOperand};
+use crate::program::{Assembly, BlockId, Instruction, Operand, OperandFlags, Origin, Register, RegisterOperand};
 use crate::target::{Opcodes, Traits};
 
 pub const REGISTER_FLAGS: [(&str, OperandFlags); 10] = [
@@ -119,7 +119,9 @@ impl<'a> Reader<'a, '_> {
     /// Reads the text and the flag word, which are the first two operands.
     fn inline_assembly(&mut self, cursor: &mut Cursor<'a>) -> Result<Instruction> {
         cursor.expect("&")?;
-        let mut instruction = Instruction::new(self.opcodes.inline_asm(&unescape(cursor.name())), Vec::new());
+        let text = unescape(cursor.name());
+        let mut instruction = Instruction::new(self.opcodes.inline_asm(&text), Vec::new());
+        instruction.assembly = Some(Assembly { text, is_inline: true, source_line: None }.into());
         let named = cursor.skip_to(b",;");
         let word = if named.is_empty() {
             cursor.expect(",")?;

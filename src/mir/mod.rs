@@ -24,12 +24,11 @@ use self::cursor::span;
 pub use self::display::display;
 use self::document::{Document, FunctionText, field, mappings};
 use self::instruction::Reader;
-pub use self::ir::SourceLine;
 use self::memory::Memory;
 use self::registers::{Names, Virtuals};
 use self::write::{Layout, Mention, Writer};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::program::{Attributes, Instruction, Program};
+use crate::program::{Attributes, Instruction, Program, SourceLine};
 use crate::target::{Opcodes, Target};
 
 /// In the bodies of all functions together.

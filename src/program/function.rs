@@ -22,6 +22,8 @@ pub struct Block {
     pub number: u32,
     /// Its number before allocation, where llc has renumbered it since.
     pub former_number: Option<u32>,
+    /// What the compiler's assembly calls it, such as `.LBB0_3`, where that is known.
+    pub label: Option<String>,
     /// A bundle stands here as its header; debug instructions are included.
     pub order: Vec<InstId>,
     pub successors: Vec<BlockId>,

@@ -22,6 +22,29 @@ pub struct Origin {
     pub debug_location: Option<u32>,
 }
 
+/// A line of the program that the kernel was compiled from.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceLine {
+    pub file: String,
+    pub line: u32,
+}
+
+impl std::fmt::Display for SourceLine {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}:{}", self.file, self.line)
+    }
+}
+
+/// An instruction as assembly spells it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Assembly {
+    /// One statement, without its comment. On `INLINEASM` it is the whole template, with `$0` for an operand.
+    pub text: String,
+    /// Whether it comes from inline assembly, into which the compiler does not look.
+    pub is_inline: bool,
+    pub source_line: Option<SourceLine>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Instruction {
     pub opcode: Arc<Opcode>,
@@ -37,6 +60,8 @@ pub struct Instruction {
     pub fenced_space: Option<u8>,
     /// Absent on what a phase has added.
     pub origin: Option<Origin>,
+    /// Present on what was read from assembly, and on `INLINEASM`.
+    pub assembly: Option<Arc<Assembly>>,
 }
 
 /// A request to the scheduler.
@@ -49,8 +74,16 @@ pub enum Directive {
 
 impl Instruction {
     pub fn new(opcode: Arc<Opcode>, operands: Vec<Operand>) -> Self {
-        let (accesses, members) = (SmallVec::new(), Vec::new());
-        Self { traits: opcode.traits, opcode, operands, accesses, members, fenced_space: None, origin: None }
+        Self {
+            traits: opcode.traits,
+            opcode,
+            operands,
+            accesses: SmallVec::new(),
+            members: Vec::new(),
+            fenced_space: None,
+            origin: None,
+            assembly: None,
+        }
     }
 
     pub fn class(&self) -> Class {
@@ -64,6 +97,11 @@ impl Instruction {
 
     pub fn is_debug(&self) -> bool {
         self.class() == Class::Debug
+    }
+
+    /// Whether it is inline assembly, or one of its statements.
+    pub fn is_inline_asm(&self) -> bool {
+        self.assembly.as_ref().is_some_and(|assembly| assembly.is_inline)
     }
 
     pub fn emits_code(&self) -> bool {

@@ -5,23 +5,10 @@ use rustc_hash::FxHashMap;
 
 use super::Index;
 use crate::mir::cursor::{Cursor, items, lines, unescape};
-use crate::program::{Tags, TagsId};
+use crate::program::{SourceLine, Tags, TagsId};
 
 /// No chain of nodes is longer than this, unless it is a cycle.
 const LONGEST_CHAIN: usize = 256;
-
-/// A line of the program that the kernel was compiled from.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SourceLine {
-    pub file: String,
-    pub line: u32,
-}
-
-impl std::fmt::Display for SourceLine {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}:{}", self.file, self.line)
-    }
-}
 
 /// Where a debug location points. For inlined code that is the outermost call, which is in the kernel itself.
 pub fn source_line<'a>(location: &'a str, definition: impl Fn(u32) -> Option<&'a str>) -> Option<SourceLine> {

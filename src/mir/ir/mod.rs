@@ -13,7 +13,7 @@ use indexmap::IndexSet;
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 
-pub use self::metadata::{Metadata, SourceLine, source_line};
+pub use self::metadata::{Metadata, source_line};
 use self::types::DataLayout;
 pub use self::values::{Name, Values};
 use super::cursor::{Cursor, lines, span, unescape};

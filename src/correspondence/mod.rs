@@ -1,0 +1,1 @@
+//! Which block and instruction is which, before and after passes that keep no ids.
