@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::cursor::{Cursor, items, lines, span};
+use super::cursor::{Cursor, items, lines, span, unescape};
 use super::document::without_slot;
 use super::instruction::{Reader, block_number};
 use super::write::{Layout, Written};
@@ -70,7 +70,9 @@ impl<'a, 'b> Body<'a, 'b> {
         }
         let whole = span(self.reader.text, line);
         if cursor.eat("bb.") {
-            return self.start_block(block_number(&mut cursor)?, whole.end);
+            let number = block_number(&mut cursor)?;
+            let ir_name = ir_block_name(cursor.rest()).map(Into::into);
+            return self.start_block(Block { number, ir_name, ..Block::default() }, whole.end);
         }
         let extent = self.layout.functions.last_mut().and_then(|blocks| blocks.last_mut());
         let (Some(extent), Some((block_id, block))) = (extent, self.function.blocks.last_mut()) else {
@@ -126,11 +128,12 @@ impl<'a, 'b> Body<'a, 'b> {
         Ok(())
     }
 
-    fn start_block(&mut self, number: u32, header_end: usize) -> Result<()> {
+    fn start_block(&mut self, block: Block, header_end: usize) -> Result<()> {
         if self.bundle.is_some() {
             return Err(Diagnostic::new("the bundle above this block is never closed"));
         }
-        let id = self.function.blocks.push(Block { number, ..Block::default() });
+        let number = block.number;
+        let id = self.function.blocks.push(block);
         if let Some(blocks) = self.layout.functions.last_mut() {
             blocks.push(header_end..header_end);
         }
@@ -178,6 +181,18 @@ impl<'a, 'b> Body<'a, 'b> {
             self.function.blocks[block].successors = successors;
         }
         Ok(())
+    }
+}
+
+/// The IR block in what follows `bb.N`: `.NAME`, or `(%ir-block.NAME)` for a number or a name that needs quotes.
+fn ir_block_name(header: &str) -> Option<String> {
+    if let Some(named) = header.strip_prefix('.') {
+        return named.split([' ', ':', '(']).next().map(str::to_owned);
+    }
+    let (_, reference) = header.split_once("%ir-block.")?;
+    match reference.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next().map(unescape),
+        None => reference.split([',', ')']).next().map(str::to_owned),
     }
 }
 

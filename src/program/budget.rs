@@ -51,7 +51,8 @@ fn numbers(attributes: &Attributes, name: &str) -> Vec<u32> {
     pieces.filter(|piece| !piece.is_empty()).map(str::parse).collect::<Result<_, _>>().unwrap_or_default()
 }
 
-fn group_sizes(model: &OccupancyModel, attributes: &Attributes) -> [u32; 2] {
+/// The fewest and most lanes in a workgroup.
+pub(super) fn group_sizes(model: &OccupancyModel, attributes: &Attributes) -> [u32; 2] {
     let lanes = |name: &String| numbers(attributes, name).into_iter().reduce(u32::saturating_mul);
     let asked = match numbers(attributes, &model.attributes.group_size)[..] {
         [fewest, most] => Some([fewest, most]),

@@ -8,14 +8,15 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Directive, InstId, Instruction, MemoryFacts, Register, VirtualId};
-use crate::target::{Class, PhysicalRegister, RegisterClass};
+use super::{InstId, Instruction, MemoryFacts, Register, VirtualId};
+use crate::target::{PhysicalRegister, RegisterClass};
 
 /// A block's position in the function's layout.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct BlockId(u32);
 entity_impl!(BlockId, "block");
 
+/// Models `MachineBasicBlock` (MachineBasicBlock.h).
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     /// The `N` of `bb.N`, which need not be the block's position.
@@ -28,6 +29,61 @@ pub struct Block {
     pub order: Vec<InstId>,
     pub successors: Vec<BlockId>,
     pub live_ins: Vec<PhysicalRegister>,
+    /// The name or number of the IR block that it was selected from, without `%`.
+    pub ir_name: Option<Arc<str>>,
+    /// The share of its function's branches that lead here, where the IR has branch weights: 1 on the likeliest path.
+    pub likelihood: Option<f32>,
+    /// On a loop's header, what the IR says of how often the loop runs.
+    pub trips: Option<TripCount>,
+    /// On the header of the loop that is the hot one whatever the others weigh.
+    pub pin: Option<LoopChoice>,
+}
+
+impl Block {
+    /// What every report calls it: its label in the compiler's assembly, else `bb.N`.
+    pub fn name(&self) -> String {
+        self.label.clone().unwrap_or_else(|| format!("bb.{}", self.number))
+    }
+}
+
+/// How many times a loop's header runs for each entry to the loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(tag = "kind", content = "count", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum TripCount {
+    /// A constant.
+    Exact(u64),
+    /// A constant bound.
+    AtMost(u64),
+    /// The mean that the branch weights of the loop's exit imply.
+    Expected(u64),
+}
+
+impl std::fmt::Display for TripCount {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Exact(count) => write!(formatter, "{count}"),
+            Self::AtMost(count) => write!(formatter, "at most {count}"),
+            Self::Expected(count) => write!(formatter, "about {count}"),
+        }
+    }
+}
+
+/// Why a loop is the hot one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum LoopChoice {
+    /// The user named it.
+    Requested,
+    /// The function has no other.
+    OnlyLoop,
+    /// No other has matrix instructions.
+    OnlyMatrixLoop,
+    /// Trip counts or branch weights limit the work of its rivals.
+    Frequency,
+    /// It has the most work if trip counts that are unknown are all the same.
+    Guess,
 }
 
 /// Names a region within its function, before allocation and after.
@@ -65,6 +121,7 @@ impl Attributes {
     }
 }
 
+/// Models `MachineFunction` (MachineFunction.h).
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub name: String,
@@ -95,26 +152,6 @@ impl Function {
     /// Those of a block's members that emit code.
     pub fn emitted(&self, block: BlockId) -> impl Iterator<Item = InstId> {
         self.members(block).filter(|&id| self[id].emits_code())
-    }
-
-    /// Takes note of which of `earlier`'s blocks each block with an `iglp_opt` was: the first of those
-    /// with the nearest number of matrix instructions. llc drops, moves and renumbers blocks as it allocates.
-    pub fn follow(&mut self, earlier: &Self) {
-        let mut free = earlier.blocks_with_strategies();
-        for (block, matrix) in self.blocks_with_strategies() {
-            if let Some(at) = (0..free.len()).min_by_key(|&at| free[at].1.abs_diff(matrix)) {
-                self.blocks[block].former_number = Some(earlier.blocks[free.remove(at).0].number);
-            }
-        }
-    }
-
-    /// Each with its number of matrix instructions.
-    fn blocks_with_strategies(&self) -> Vec<(BlockId, usize)> {
-        let has_strategy = |&block: &BlockId| {
-            self.code(block).any(|(_, found)| matches!(found.directive(), Some(Directive::Strategy { .. })))
-        };
-        let matrix = |block| self.members(block).filter(|&id| self[id].class() == Class::Matrix).count();
-        self.blocks.keys().filter(has_strategy).map(|block| (block, matrix(block))).collect()
     }
 
     /// The instruction itself or, for a bundle, its members.

@@ -104,6 +104,11 @@ impl Instruction {
         self.assembly.as_ref().is_some_and(|assembly| assembly.is_inline)
     }
 
+    /// The line of the kernel's source that the assembly's `.loc` gives it.
+    pub fn source_line(&self) -> Option<SourceLine> {
+        self.assembly.as_ref()?.source_line.clone()
+    }
+
     pub fn emits_code(&self) -> bool {
         !matches!(self.class(), Class::Directive | Class::Debug | Class::Meta)
     }

@@ -4,17 +4,27 @@ mod access;
 pub mod address;
 mod budget;
 mod function;
+mod hot;
 mod instruction;
+mod launch;
+mod loop_choice;
 mod loops;
 mod moves;
+mod names;
 mod operand;
 mod specialise;
+#[cfg(test)]
+pub mod testing;
 
 pub use access::*;
 pub use budget::*;
 pub use function::*;
 pub use instruction::*;
-pub use loops::*;
+pub use launch::Launch;
+pub use loop_choice::SourceLines;
+pub use loops::LoopInfo as Loops; // ALIAS
+pub use loops::{LoopId, LoopInfo};
+pub use names::{demangle, select_functions, short_name, short_names};
 pub use operand::*;
 
 /// The functions of one module, in the order that a compiler would take them.
