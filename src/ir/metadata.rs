@@ -1,0 +1,82 @@
+//! Metadata nodes and attachments.
+
+use super::cursor::{Cursor, items, span};
+
+/// The text of a node: `!{...}`, or a specialised one such as `distinct !DILocation(...)`. Models `MDNode`
+/// (Metadata.h).
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MdNode<'a> {
+    pub text: &'a str,
+}
+
+impl<'a> MdNode<'a> {
+    /// Such as `DILocation`; empty for a tuple.
+    pub fn kind(self) -> &'a str {
+        self.past_sigil().word()
+    }
+
+    /// The operands of a tuple, or the fields of a specialised node.
+    pub fn operands(self) -> impl Iterator<Item = Cursor<'a>> {
+        let mut cursor = self.past_sigil();
+        cursor.word();
+        items(cursor.group().unwrap_or_default())
+    }
+
+    /// The value of a field such as `line`.
+    pub fn field(self, key: &str) -> Option<Cursor<'a>> {
+        self.operands().find_map(|mut field| (field.eat_word(key) && field.eat(":")).then_some(field))
+    }
+
+    /// The operands that are strings, with their escapes as written.
+    pub fn strings(self) -> impl Iterator<Item = &'a str> {
+        self.operands().filter_map(|mut operand| if operand.eat("!") { operand.string() } else { None })
+    }
+
+    /// The operands that are integers, such as the weights of `!prof`.
+    pub fn integers(self) -> impl Iterator<Item = i64> {
+        self.operands().filter_map(|mut operand| super::operand::IrOperand::read(&mut operand).integer())
+    }
+
+    fn past_sigil(self) -> Cursor<'a> {
+        let mut cursor = Cursor::new(self.text);
+        cursor.eat_word("distinct");
+        cursor.eat("!");
+        cursor
+    }
+}
+
+/// The number of a reference such as `!12`.
+pub fn node_number(reference: &str) -> Option<u32> {
+    Cursor::new(reference.strip_prefix('!')?).number()
+}
+
+/// Such as `!dbg !12`.
+#[derive(Clone, Copy, Debug)]
+pub struct Attachment<'a> {
+    /// Without its `!`.
+    pub kind: &'a str,
+    /// A reference, or a node that is written in place.
+    pub node: &'a str,
+    /// All of it, with the comma before it if it has one: what to remove in order to drop it.
+    pub text: &'a str,
+}
+
+/// The attachments in the text of an instruction, a global or a function's header.
+pub fn attachments(text: &str) -> impl Iterator<Item = Attachment<'_>> {
+    let mut cursor = Cursor::new(text);
+    std::iter::from_fn(move || {
+        let mut previous = "";
+        while !cursor.at_end() {
+            let token = cursor.token();
+            if let Some(kind) = token.strip_prefix('!').filter(|_| cursor.peek() == Some(b'!')) {
+                let first = cursor.token();
+                let is_in_place = node_number(first).is_none();
+                let end = span(text, if is_in_place { cursor.token() } else { first }).end;
+                let start = span(text, if previous == "," { previous } else { token }).start;
+                return Some(Attachment { kind, node: &text[span(text, first).start..end], text: &text[start..end] });
+            }
+            previous = token;
+        }
+        None
+    })
+}
