@@ -1,4 +1,5 @@
-//! Embeds every file under `targets/` and `workloads/`, and each built-in target with its files already merged.
+//! Embeds every file under `targets/` and `workloads/`, and each built-in target and LLVM profile with its files
+//! already merged.
 
 #[path = "src/target/merge.rs"]
 mod merge;
@@ -34,38 +35,54 @@ fn parse(text: &str) -> Result<Map<String, Value>> {
 }
 
 /// Lays a file over `merged`, after all that it extends. A test holds this to what the loader does.
-fn add(files: &Files, name: &str, seen: &mut BTreeSet<String>, merged: &mut Value) -> Result<()> {
+fn add(folder: &str, files: &Files, name: &str, seen: &mut BTreeSet<String>, merged: &mut Value) -> Result<()> {
     if !seen.insert(name.to_owned()) {
         return Ok(());
     }
-    let text = files.get(name).ok_or_else(|| format!("targets/{name}.yaml does not exist"))?;
-    let mut keys = parse(text).map_err(|error| format!("targets/{name}.yaml: {error}"))?;
+    let text = files.get(name).ok_or_else(|| format!("{folder}/{name}.yaml does not exist"))?;
+    let mut keys = parse(text).map_err(|error| format!("{folder}/{name}.yaml: {error}"))?;
     let parents = match keys.shift_remove("extends") {
         Some(Value::Array(parents)) => parents,
         parent => parent.into_iter().collect(),
     };
     for parent in parents.iter().filter_map(Value::as_str) {
-        add(files, &merge::built_in_name(name, parent, |name| files.contains_key(name)), seen, merged)?;
+        add(folder, files, &merge::built_in_name(name, parent, |name| files.contains_key(name)), seen, merged)?;
     }
     merge::merge(merged, keys.into());
     Ok(())
 }
 
-/// Writes a folder's `FILES`, followed by the code that `more` makes of them.
-fn embed(folder: &str, more: impl Fn(&Files) -> Result<String>) -> Result<()> {
+fn merged(folder: &str, files: &Files, name: &str) -> Result<Value> {
+    let mut merged: Value = Map::new().into();
+    add(folder, files, name, &mut BTreeSet::new(), &mut merged)?;
+    Ok(merged)
+}
+
+/// Writes the code that `generate` makes of a folder's files.
+fn embed(folder: &str, generate: impl Fn(&Files) -> Result<String>) -> Result<()> {
     println!("cargo::rerun-if-changed={folder}");
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join(folder);
     let mut files = Files::new();
     collect(&root, &root, &mut files)?;
-    let code = format!("static FILES: &[(&str, &str)] = &{:?};\n{}", Vec::from_iter(&files), more(&files)?);
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join(format!("{folder}.rs")), code)?)
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join(format!("{folder}.rs")), generate(&files)?)?)
+}
+
+fn texts(files: &Files) -> String {
+    format!("static FILES: &[(&str, &str)] = &{:?};\n", Vec::from_iter(files))
+}
+
+fn merged_profiles(files: &Files) -> Result<String> {
+    let mut profiles = Vec::new();
+    for name in files.keys() {
+        profiles.push(merged("profiles", files, name)?.to_string());
+    }
+    Ok(format!("static MERGED: &[&str] = &{profiles:?};\n"))
 }
 
 fn merged_targets(files: &Files) -> Result<String> {
     let mut targets = Vec::new();
     for name in files.keys().filter(|name| !name.contains('/')) {
-        let mut merged: Value = Map::new().into();
-        add(files, name, &mut BTreeSet::new(), &mut merged)?;
+        let mut merged = merged("targets", files, name)?;
         let deferred = ["hardware", "hazards", "lowering"].map(|key| merged[key].take().to_string());
         targets.push((name, merged.to_string(), deferred));
     }
@@ -73,6 +90,7 @@ fn merged_targets(files: &Files) -> Result<String> {
 }
 
 fn main() -> Result<()> {
-    embed("targets", merged_targets)?;
-    embed("workloads", |_| Ok(String::new()))
+    embed("targets", |files| Ok(texts(files) + &merged_targets(files)?))?;
+    embed("profiles", merged_profiles)?;
+    embed("workloads", |files| Ok(texts(files)))
 }

@@ -1,7 +1,10 @@
 //! The choices that a run takes.
 
+use std::sync::Arc;
+
 use crate::analysis::Choices;
 use crate::iglp::{Solver, Strategy};
+use crate::profile::Profile;
 use crate::reuse::Policy;
 use crate::sched;
 
@@ -11,6 +14,8 @@ use crate::sched;
 pub struct Options {
     /// When the result of an analysis is used again.
     pub reuse: Policy,
+    /// The release of LLVM that is modelled.
+    pub(crate) profile: Arc<Profile>,
     /// How instructions are assigned to groups.
     pub(crate) solver: Solver,
     /// Replaces the input's own directives.
@@ -33,6 +38,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             reuse: Policy::default(),
+            profile: Arc::new(Profile::usual().clone()),
             solver: Solver::default(),
             strategy: None,
             waves: 1,
@@ -48,6 +54,7 @@ impl Default for Options {
 impl Options {
     pub(crate) fn scheduling(&self) -> sched::Settings<'_> {
         sched::Settings {
+            profile: &self.profile,
             solver: self.solver,
             strategy: self.strategy.as_ref(),
             graphs: self.graphs,

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::linker::{Linker, Turn};
 use super::view::{NodeSet, View};
-use super::{Fence, Mask};
+use super::{SchedBarrier, SchedGroupMask};
 use crate::dag::NodeId;
 
 struct Barrier {
@@ -17,7 +17,7 @@ struct Barrier {
 impl Barrier {
     /// Returns false if the node should stay on its side, but cannot.
     fn hold(&self, linker: &mut Linker<'_>, node: NodeId) -> bool {
-        let turn = || Turn::Fence { fence: self.number, node };
+        let turn = || Turn::SchedBarrier { fence: self.number, node };
         !self.held.contains(node.index()) || linker.order(node.min(self.node), node.max(self.node), turn)
     }
 
@@ -30,7 +30,7 @@ impl Barrier {
 }
 
 /// The barriers come from the bottom up, which is how LLVM takes them.
-pub fn link(view: &View<'_>, linker: &mut Linker<'_>, barriers: &[(NodeId, Mask)]) -> Vec<Fence> {
+pub fn link(view: &View<'_>, linker: &mut Linker<'_>, barriers: &[(NodeId, SchedGroupMask)]) -> Vec<SchedBarrier> {
     if barriers.is_empty() {
         return Vec::new();
     }
@@ -47,7 +47,7 @@ pub fn link(view: &View<'_>, linker: &mut Linker<'_>, barriers: &[(NodeId, Mask)
         } else {
             safe.push(barrier);
         }
-        fences.push(Fence { directive: view.id(node), mask, escaped });
+        fences.push(SchedBarrier { directive: view.id(node), mask, escaped });
     }
     // No cycle passes through these, so any order gives the same result. This one needs fewest edges.
     let mut passed: Vec<Barrier> = Vec::new();

@@ -9,10 +9,10 @@ use fixedbitset::FixedBitSet;
 use super::linker::{Linker, Turn};
 use super::plan::{Line, Seat};
 use super::view::View;
-use super::{Conflict, Group, Member, Pipeline, Stop};
+use super::{Conflict, FilledGroup, FilledPipeline, GroupMember, SolverStop};
 use crate::dag::{NodeId, Reachability};
 
-pub fn link(view: &View<'_>, linker: &mut Linker<'_>, lines: &[Line], stop: Stop) -> Vec<Pipeline> {
+pub fn link(view: &View<'_>, linker: &mut Linker<'_>, lines: &[Line], stop: SolverStop) -> Vec<FilledPipeline> {
     for (number, line) in (0..).zip(lines) {
         for seat in line.seats.iter().rev() {
             let stage = &line.stages[seat.stage as usize];
@@ -26,7 +26,7 @@ pub fn link(view: &View<'_>, linker: &mut Linker<'_>, lines: &[Line], stop: Stop
     let dependences = OnceCell::new();
     let pipelines = (0..).zip(lines).map(|(number, line)| {
         let blockers = blockers(view, linker.reach(), line);
-        link_line(linker, number, line, &blockers, stop == Stop::Perfect);
+        link_line(linker, number, line, &blockers, stop == SolverStop::Perfect);
         let blocked = blockers.iter().enumerate().filter(|(_, blockers)| !blockers.is_empty());
         let conflicts = blocked.map(|(position, blockers)| {
             conflict(view, dependences.get_or_init(|| Reachability::new(view.dag)), &line.seats[position..], blockers)
@@ -109,7 +109,7 @@ fn link_line(linker: &mut Linker<'_>, number: u32, line: &Line, blockers: &[Fixe
 
 /// The conflict of the first of these seats.
 fn conflict(view: &View<'_>, dependences: &Reachability, seats: &[Seat], blockers: &FixedBitSet) -> Conflict {
-    let member = |seat: &Seat| Member { instruction: view.id(seat.node), group: seat.stage };
+    let member = |seat: &Seat| GroupMember { instruction: view.id(seat.node), group: seat.stage };
     let ancestors = dependences.ancestors(seats[0].node);
     let blocking = |by_dependence: bool| {
         let is_listed = move |node: usize| blockers.contains(node) && ancestors.contains(node) == by_dependence;
@@ -122,8 +122,8 @@ fn conflict(view: &View<'_>, dependences: &Reachability, seats: &[Seat], blocker
     }
 }
 
-fn describe(view: &View<'_>, line: &Line, conflicts: Vec<Conflict>) -> Pipeline {
-    let groups = line.stages.iter().enumerate().map(|(position, stage)| Group {
+fn describe(view: &View<'_>, line: &Line, conflicts: Vec<Conflict>) -> FilledPipeline {
+    let groups = line.stages.iter().enumerate().map(|(position, stage)| FilledGroup {
         mask: stage.mask,
         size: stage.size,
         directive: view.id(stage.directive),
@@ -133,5 +133,5 @@ fn describe(view: &View<'_>, line: &Line, conflicts: Vec<Conflict>) -> Pipeline 
     });
     let seated = view.set_of(line.seats.iter().map(|seat| seat.node));
     let left_out = line.candidates.iter().filter(|node| !seated.contains(node.index())).map(|&node| view.id(node));
-    Pipeline { sync: line.sync, groups: groups.collect(), left_out: left_out.collect(), conflicts }
+    FilledPipeline { sync: line.sync, groups: groups.collect(), left_out: left_out.collect(), conflicts }
 }

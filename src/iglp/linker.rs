@@ -14,7 +14,7 @@ use crate::target::Traits;
 /// When LLVM adds an edge.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Turn {
-    Fence {
+    SchedBarrier {
         fence: u32,
         node: NodeId,
     },

@@ -10,10 +10,10 @@ use crate::target::{Class, Traits};
 
 /// A directive's mask operand. It keeps the bits that LLVM 22 ignores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Mask(u32);
+pub struct SchedGroupMask(u32);
 
 bitflags::bitflags! {
-    impl Mask: u32 {
+    impl SchedGroupMask: u32 {
         const ALU = 0x1;
         const VALU = 0x2;
         const SALU = 0x4;
@@ -29,10 +29,14 @@ bitflags::bitflags! {
 }
 
 /// Other names for a mask: `none`, and those that the other families' users would reach for.
-const ALIASES: [(&str, Mask); 4] =
-    [("none", Mask::empty()), ("wmma", Mask::MFMA), ("matrix", Mask::MFMA), ("exp", Mask::TRANS)];
+const ALIASES: [(&str, SchedGroupMask); 4] = [
+    ("none", SchedGroupMask::empty()),
+    ("wmma", SchedGroupMask::MFMA),
+    ("matrix", SchedGroupMask::MFMA),
+    ("exp", SchedGroupMask::TRANS),
+];
 
-impl Mask {
+impl SchedGroupMask {
     /// Each wide bit, with the narrower ones that it covers.
     pub const FAMILIES: [(Self, Self); 3] = [
         (Self::ALU, Self::VALU.union(Self::SALU).union(Self::MFMA).union(Self::TRANS)),
@@ -145,8 +149,8 @@ fn traits_of_class(instruction: &Instruction) -> Traits {
     }
 }
 
-/// The form that [`Mask::parse`] reads.
-impl fmt::Display for Mask {
+/// The form that [`SchedGroupMask::parse`] reads.
+impl fmt::Display for SchedGroupMask {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = self.iter_names().map(|(name, _)| name.to_ascii_lowercase());
         let stray = (self.stray_bits() != 0).then(|| format!("{:#x}", self.stray_bits()));

@@ -2,32 +2,32 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Mask;
+use super::SchedGroupMask;
 use crate::program::InstId;
 use crate::reuse::Counts;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Placement {
+pub struct IglpRecord {
     /// One for each sync id, in the order in which they were solved.
-    pub pipelines: Vec<Pipeline>,
+    pub pipelines: Vec<FilledPipeline>,
     /// The `sched_barrier`s, from the bottom up.
-    pub fences: Vec<Fence>,
+    pub fences: Vec<SchedBarrier>,
     /// The `iglp_opt` that counted.
     pub strategy: Option<StrategyUse>,
     /// The `iglp_opt`s that did not.
     pub ignored: Vec<Ignored>,
     /// Whether strategy 1 or 2 has turned the written groups round, so that the last one runs first.
     pub reversed: bool,
-    pub stop: Stop,
+    pub stop: SolverStop,
 }
 
 /// The groups that share a sync id.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Pipeline {
+pub struct FilledPipeline {
     pub sync: i32,
     /// In the order in which they are to run.
-    pub groups: Vec<Group>,
+    pub groups: Vec<FilledGroup>,
     /// Instructions that some group's mask matched, but that none took.
     pub left_out: Vec<InstId>,
     /// One for each member that could not be put before all members of the later groups.
@@ -35,8 +35,8 @@ pub struct Pipeline {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Group {
-    pub mask: Mask,
+pub struct FilledGroup {
+    pub mask: SchedGroupMask,
     /// As written. LLVM takes -1 as no room, and any other negative size as no limit.
     pub size: i32,
     /// The `sched_group_barrier` or `iglp_opt` that made it.
@@ -52,10 +52,10 @@ pub struct Group {
 /// Orderings that would have closed a cycle.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Conflict {
-    pub member: Member,
+    pub member: GroupMember,
     /// The members of later groups that precede it. Those that do so by dependences alone come
     /// first, and the list stops at [`Conflict::LISTED`].
-    pub preceded_by: Vec<Member>,
+    pub preceded_by: Vec<GroupMember>,
     /// How many there are in all.
     pub count: u32,
 }
@@ -65,17 +65,17 @@ impl Conflict {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Member {
+pub struct GroupMember {
     pub instruction: InstId,
-    /// A position in [`Pipeline::groups`].
+    /// A position in [`FilledPipeline::groups`].
     pub group: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fence {
+pub struct SchedBarrier {
     pub directive: InstId,
     /// As written: what may cross.
-    pub mask: Mask,
+    pub mask: SchedGroupMask,
     /// Instructions that it should hold, but that other edges already force across it.
     pub escaped: Vec<InstId>,
 }
@@ -112,7 +112,7 @@ pub struct Ignored {
 /// Why the solver stopped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Stop {
+pub enum SolverStop {
     /// No instruction matched any group.
     #[default]
     NothingToPlace,

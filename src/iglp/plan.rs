@@ -7,13 +7,13 @@ use indexmap::IndexMap;
 
 use super::rule::Rule;
 use super::view::{NodeSet, View};
-use super::{Entry, Mask};
+use super::{SchedGroupMask, SchedulingPhase};
 use crate::dag::NodeId;
 use crate::reuse::{Site, Store};
 
 /// A group as the solver sees it.
 pub struct Stage {
-    pub mask: Mask,
+    pub mask: SchedGroupMask,
     pub size: i32,
     pub directive: NodeId,
     /// Whether a `sched_group_barrier` made it.
@@ -98,7 +98,7 @@ impl<'a> Plan<'a> {
         Self { view, stages: IndexMap::new(), first_made_runs_first: None, watch: None }
     }
 
-    pub fn add_written(&mut self, directive: NodeId, mask: Mask, size: i32, sync: i32) {
+    pub fn add_written(&mut self, directive: NodeId, mask: SchedGroupMask, size: i32, sync: i32) {
         self.add(directive, true, mask, size, sync);
     }
 
@@ -106,7 +106,7 @@ impl<'a> Plan<'a> {
         Builder { plan: self, directive, sync: 0 }
     }
 
-    fn add(&mut self, directive: NodeId, written: bool, mask: Mask, size: i32, sync: i32) -> &mut Stage {
+    fn add(&mut self, directive: NodeId, written: bool, mask: SchedGroupMask, size: i32, sync: i32) -> &mut Stage {
         let limit = match size {
             0 => 0,
             _ if written => directive.index(),
@@ -119,10 +119,10 @@ impl<'a> Plan<'a> {
 
     /// Within the unclustered stage, LLVM 22 keeps the direction that the last strategy set, even in
     /// another region. Returns whether there are written groups that will run in reverse.
-    pub fn settle_direction(&mut self, entry: Entry, site: Site<'_>, store: &mut Store) -> bool {
+    pub fn settle_direction(&mut self, entry: SchedulingPhase, site: Site<'_>, store: &mut Store) -> bool {
         let has_written = self.stages.values().flatten().any(|stage| stage.written);
         match self.first_made_runs_first {
-            _ if entry != Entry::Unclustered => store.set_latch(None),
+            _ if entry != SchedulingPhase::Unclustered => store.set_latch(None),
             Some(in_order) => store.set_latch(in_order.then_some(site)),
             None => self.first_made_runs_first = Some(has_written && store.read_latch("iglp-direction", site)),
         }
@@ -144,7 +144,7 @@ impl<'a> Plan<'a> {
 }
 
 impl Builder<'_, '_> {
-    pub fn add(&mut self, mask: Mask, size: usize, rules: impl IntoIterator<Item = Rule>) {
+    pub fn add(&mut self, mask: SchedGroupMask, size: usize, rules: impl IntoIterator<Item = Rule>) {
         let size = i32::try_from(size).unwrap_or(i32::MAX);
         self.plan.add(self.directive, false, mask, size, self.sync).rules.extend(rules);
     }
@@ -159,7 +159,7 @@ impl Builder<'_, '_> {
 }
 
 fn candidates(view: &View<'_>, stages: &[Stage]) -> Vec<NodeId> {
-    let mut widest: IndexMap<Mask, &Stage, rustc_hash::FxBuildHasher> = IndexMap::default();
+    let mut widest: IndexMap<SchedGroupMask, &Stage, rustc_hash::FxBuildHasher> = IndexMap::default();
     for stage in stages {
         let known = widest.entry(stage.mask).or_insert(stage);
         if stage.limit > known.limit {

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use cranelift_entity::EntityRef;
 
-use super::Mask;
+use super::SchedGroupMask;
 use super::plan::Line;
 use super::view::{NodeSet, View};
 use crate::dag::{NodeId, Reachability, Reason};
@@ -84,7 +84,7 @@ impl Scene<'_> {
             Rule::PermutesFor(_) if !view.is_permute(node) => false,
             Rule::PermutesFor(writes) => {
                 let mut writes = writes.borrow_mut();
-                let fed = view.successors(node).filter(|&next| view.is(next, Mask::DS_WRITE));
+                let fed = view.successors(node).filter(|&next| view.is(next, SchedGroupMask::DS_WRITE));
                 if self.line.stages[stage].filled == 0 {
                     let new: Vec<NodeId> = fed.clone().filter(|write| !writes.contains(write)).collect();
                     writes.extend(new);
@@ -133,9 +133,11 @@ impl Scene<'_> {
                 readers.any(|edge| edge.node == member || view.flow().reaches(edge.node, member))
             }
             Relation::SameChain => {
-                let next = |&link: &NodeId| view.readers(link).filter(|&reader| view.is(reader, Mask::MFMA)).min();
+                let next =
+                    |&link: &NodeId| view.readers(link).filter(|&reader| view.is(reader, SchedGroupMask::MFMA)).min();
                 let (first, last) = (node.min(member), node.max(member));
-                view.is(first, Mask::MFMA) && std::iter::successors(Some(first), next).any(|link| link == last)
+                view.is(first, SchedGroupMask::MFMA)
+                    && std::iter::successors(Some(first), next).any(|link| link == last)
             }
         }
     }
@@ -168,7 +170,7 @@ impl ChainLink {
     /// Past a chain's end, LLVM follows the edges that the solver has added so far.
     fn resolve(&self, scene: &Scene<'_>) -> Option<NodeId> {
         if self.found.get().is_none() {
-            let next = |link, _| scene.successors(link).find(|&next| scene.view.is(next, Mask::MFMA));
+            let next = |link, _| scene.successors(link).find(|&next| scene.view.is(next, SchedGroupMask::MFMA));
             self.found.set((0..self.steps).try_fold(self.seed, next));
         }
         self.found.get()

@@ -2,14 +2,16 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Entry, Placement, Request, Solver, Strategy, apply};
+use super::{IGroupLpMutation, IglpRecord, SchedulingPhase, Solver, Strategy};
 use crate::dag::{self, Dag, NodeId, Reachability};
+use crate::profile::Profile;
 use crate::program::{BlockId, Function, InstId};
 use crate::reuse::{Phase, Policy, Site, Store};
 use crate::target::Target;
 
 pub struct Case {
     pub target: Target,
+    pub profile: Profile,
     pub function: Function,
     pub solver: Solver,
     pub strategy: Option<Strategy>,
@@ -17,7 +19,7 @@ pub struct Case {
 
 pub struct Applied {
     pub dag: Dag,
-    pub placement: Placement,
+    pub placement: IglpRecord,
 }
 
 /// One instruction for each word, which defines the register of its own number, counted from 0.
@@ -27,7 +29,7 @@ pub fn mir(words: &str) -> String {
     let line = |(number, word): (usize, &str)| {
         let (word, inputs) = word.split_once('<').unwrap_or((word, ""));
         let parts: Vec<&str> = word.split(':').collect();
-        let mask = || super::Mask::parse(parts[1]).unwrap().bits();
+        let mask = || super::SchedGroupMask::parse(parts[1]).unwrap().bits();
         let opcode = match parts[0] {
             "group" => {
                 return format!("SCHED_GROUP_BARRIER {}, {}, {}\n", mask(), parts[2], parts.get(3).unwrap_or(&"0"));
@@ -69,7 +71,7 @@ impl Case {
 
     pub fn of_mir(target: &str, body: &str) -> Self {
         let (target, function) = crate::mir::testing::function(target, body);
-        Self { target, function, solver: Solver::Greedy, strategy: None }
+        Self { target, profile: Profile::usual().clone(), function, solver: Solver::Greedy, strategy: None }
     }
 
     pub fn with(mut self, strategy: Strategy) -> Self {
@@ -87,22 +89,27 @@ impl Case {
     }
 
     pub fn apply(&self) -> Applied {
-        self.enter(Entry::Initial, &mut Store::new(Policy::Cached))
+        self.enter(SchedulingPhase::Initial, &mut Store::new(Policy::Cached))
     }
 
-    pub fn enter(&self, entry: Entry, store: &mut Store) -> Applied {
+    pub fn enter(&self, entry: SchedulingPhase, store: &mut Store) -> Applied {
         self.apply_to(self.graph(), entry, store)
     }
 
-    pub fn apply_to(&self, mut dag: Dag, entry: Entry, store: &mut Store) -> Applied {
+    pub fn apply_to(&self, mut dag: Dag, entry: SchedulingPhase, store: &mut Store) -> Applied {
         let phase = match entry {
-            Entry::Initial => Phase::PreRa,
-            Entry::Unclustered | Entry::Reentry => Phase::Reentry,
-            Entry::PostRa => Phase::PostRa,
+            SchedulingPhase::Initial => Phase::PreRa,
+            SchedulingPhase::Unclustered | SchedulingPhase::Reentry => Phase::Reentry,
+            SchedulingPhase::PostRa => Phase::PostRa,
         };
         let site = Site { function: &self.function.name, region: Some(Default::default()), phase };
-        let request = Request { entry, solver: self.solver, strategy: self.strategy.as_ref() };
-        let placement = apply(&mut dag, &self.function, &request, site, store).unwrap();
+        let mutation = IGroupLpMutation {
+            profile: &self.profile,
+            phase: entry,
+            solver: self.solver,
+            strategy: self.strategy.as_ref(),
+        };
+        let placement = mutation.apply(&mut dag, &self.function, site, store).unwrap();
         Applied { dag, placement }
     }
 }

@@ -5,10 +5,10 @@ use crate::target::{Class, Opcodes, Target};
 #[test]
 fn masks_are_read_in_every_spelling() {
     for text in ["mfma|ds_read", "0x108", "264", " DS-READ | 8 ", "0X100|wmma"] {
-        assert_eq!(Mask::parse(text).unwrap().to_string(), "mfma|ds_read");
+        assert_eq!(SchedGroupMask::parse(text).unwrap().to_string(), "mfma|ds_read");
     }
-    assert_eq!(Mask::parse("0x808").unwrap().stray_bits(), 0x800);
-    assert!(Mask::parse("ds_red").unwrap_err().advice().unwrap().contains("`ds_read`"));
+    assert_eq!(SchedGroupMask::parse("0x808").unwrap().stray_bits(), 0x800);
+    assert!(SchedGroupMask::parse("ds_red").unwrap_err().advice().unwrap().contains("`ds_read`"));
 }
 
 #[test]
@@ -102,5 +102,5 @@ fn only_the_lowest_directive_can_be_a_strategy() {
 fn an_unknown_strategy_is_recorded() {
     let placement = Case::new("opt:4 read mfma").apply().placement;
     let strategy = placement.strategy.unwrap();
-    assert_eq!((strategy.id, strategy.name, placement.stop), (4, None, Stop::NothingToPlace));
+    assert_eq!((strategy.id, strategy.name, placement.stop), (4, None, SolverStop::NothingToPlace));
 }

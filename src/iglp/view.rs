@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::Mask;
+use super::SchedGroupMask;
 use crate::dag::{Dag, NodeId, Reachability, Reason};
 use crate::program::{Function, InstId, Instruction};
 use crate::target::Traits;
@@ -20,15 +20,17 @@ pub struct View<'a> {
     pub function: &'a Function,
     /// Every node but the exit.
     ids: Vec<InstId>,
-    kinds: Vec<Mask>,
-    matches: RefCell<FxHashMap<Mask, NodeSet>>,
+    kinds: Vec<SchedGroupMask>,
+    matches: RefCell<FxHashMap<SchedGroupMask, NodeSet>>,
     flow: OnceCell<Reachability>,
 }
 
 impl<'a> View<'a> {
     pub fn new(dag: &'a Dag, function: &'a Function) -> Self {
         let ids: Vec<InstId> = dag.instructions().map(|(_, id)| id).collect();
-        let kind = |found: &Instruction| if found.members.is_empty() { Mask::of(found) } else { Mask::empty() };
+        let kind = |found: &Instruction| {
+            if found.members.is_empty() { SchedGroupMask::of(found) } else { SchedGroupMask::empty() }
+        };
         let kinds = ids.iter().map(|&id| kind(&function[id])).collect();
         Self { dag, function, ids, kinds, matches: RefCell::default(), flow: OnceCell::new() }
     }
@@ -44,11 +46,11 @@ impl<'a> View<'a> {
 
     /// Whether the node is one instruction of any of these classes. The strategies' analyses ask
     /// this, and do not look into bundles.
-    pub fn is(&self, node: NodeId, classes: Mask) -> bool {
+    pub fn is(&self, node: NodeId, classes: SchedGroupMask) -> bool {
         self.kinds.get(node.index()).is_some_and(|kind| kind.intersects(classes))
     }
 
-    pub fn all(&self, classes: Mask) -> impl Iterator<Item = NodeId> + Clone {
+    pub fn all(&self, classes: SchedGroupMask) -> impl Iterator<Item = NodeId> + Clone {
         self.dag.ids().filter(move |&node| self.is(node, classes))
     }
 
@@ -57,7 +59,7 @@ impl<'a> View<'a> {
     }
 
     pub fn is_permute(&self, node: NodeId) -> bool {
-        self.is(node, Mask::VALU) && self.instruction(node).is(Traits::PERMUTE)
+        self.is(node, SchedGroupMask::VALU) && self.instruction(node).is(Traits::PERMUTE)
     }
 
     /// Once for each edge, so that one node may come several times.
@@ -74,7 +76,7 @@ impl<'a> View<'a> {
     }
 
     /// What a group with this mask can take.
-    pub fn matching(&self, mask: Mask) -> NodeSet {
+    pub fn matching(&self, mask: SchedGroupMask) -> NodeSet {
         let admits = |node: NodeId| match self.instruction(node) {
             single if single.members.is_empty() => mask.admits(self.kinds[node.index()], single),
             _ => mask.matches(self.function, self.id(node)),

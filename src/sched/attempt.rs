@@ -6,11 +6,13 @@ use serde::{Deserialize, Serialize};
 use crate::dag::{Dag, Region};
 use crate::iglp::{Placement, Solver, Strategy};
 use crate::liveness::Pressure;
+use crate::profile::Profile;
 use crate::program::{BlockId, InstId, RegionKey};
 use crate::target::{Rule, Stage};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings<'a> {
+    pub profile: &'a Profile,
     pub solver: Solver,
     /// The strategy that was installed in the function, if any.
     pub strategy: Option<&'a Strategy>,

@@ -10,6 +10,7 @@ use super::strain::Gauge;
 use super::{End, Pick};
 use crate::dag::{Dag, NodeId, Reason};
 use crate::hazard::Recognizer;
+use crate::profile::SchedulerProfile;
 use crate::program::{Function, Register};
 use crate::target::{Class, Direction, Pass, Rule, Traits};
 
@@ -22,6 +23,7 @@ pub struct Job<'a> {
     pub dag: &'a Dag,
     pub costs: &'a Costs<'a>,
     pub pass: &'a Pass,
+    pub profile: &'a SchedulerProfile,
     /// The longest path to the exit node.
     pub exit_depth: u32,
     /// The longest path from one iteration to the next, if the region's block is a loop.
@@ -161,6 +163,7 @@ impl<'a> Scheduler<'a> {
     fn lets_pending_compete(&self, end: End) -> bool {
         let Frontier { available, pending, .. } = &self.ends[end as usize];
         !pending.is_empty()
+            && self.job.profile.pending_candidates
             && !self.job.pass.pending_rules.is_empty()
             && self.job.costs.model.buffer > 0
             && available.len() + pending.len() <= PENDING_FIELD

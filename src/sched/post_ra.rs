@@ -31,7 +31,7 @@ fn by_rules(mut context: Context<'_>, function: &mut Function) -> Vec<Attempt> {
     let (mut attempts, mut is_exclusive) = (Vec::new(), false);
     for block in function.blocks.keys() {
         for region in regions(context.target, function, block).iter().rev().filter(|region| region.span.len() > 1) {
-            is_exclusive &= pass.exclusion_persists;
+            is_exclusive &= pass.exclusion_persists && context.settings.profile.scheduler.post_ra_exclusion_persists;
             is_exclusive |= pass.directives_exclude_mutations && region.has_groups(function);
             recognizer.iter_mut().for_each(Recognizer::reset);
             let (stage, entry, recognizer) = (Stage::PostRa, Entry::PostRa, recognizer.as_mut());

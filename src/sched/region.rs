@@ -10,7 +10,7 @@ use super::weights::Weights;
 use super::{Attempt, Settings};
 use crate::dag::{self, Dag, Editor, NodeId, Paths, Region};
 use crate::hazard::Recognizer;
-use crate::iglp::{self, Entry, Placement, Request};
+use crate::iglp::{IGroupLpMutation, IglpRecord, SchedulingPhase};
 use crate::liveness::Mentions;
 use crate::program::{Function, Register, VirtualId};
 use crate::reuse::{Phase, Site, Store};
@@ -26,7 +26,7 @@ pub struct Context<'a> {
 /// How one region is to be scheduled this time.
 pub struct Plan<'a> {
     pub stage: Stage,
-    pub entry: Entry,
+    pub entry: SchedulingPhase,
     /// Whether IGLP is the only mutation.
     pub is_exclusive: bool,
     /// Before allocation: the region's instructions, then its boundary.
@@ -70,7 +70,19 @@ impl Context<'_> {
             .filter(|_| is_loop)
             .map_or(0, |mentions| recurrence(function, region, &graph, &paths, mentions, model.scheduling.track_lanes));
         let (exit_depth, recognizer) = (paths.depth(graph.exit()), plan.recognizer);
-        let job = Job { function, dag: &graph, costs: &costs, pass, exit_depth, recurrence, gauge, recognizer, trace };
+        let profile = &self.settings.profile.scheduler;
+        let job = Job {
+            function,
+            dag: &graph,
+            costs: &costs,
+            pass,
+            profile,
+            exit_depth,
+            recurrence,
+            gauge,
+            recognizer,
+            trace,
+        };
         let list::Ordered { order, picks, was_strained } = list::order(job);
         let before = costs.all().iter().map(|cost| cost.instruction).collect();
         let after = order.iter().map(|&node| costs[node].instruction).collect();
@@ -85,7 +97,7 @@ impl Context<'_> {
         region: &Region,
         plan: &Plan<'_>,
         mutations: impl Iterator<Item = Mutation>,
-    ) -> Option<Placement> {
+    ) -> Option<IglpRecord> {
         let (target, mut placement) = (self.target, None);
         let editor = &mut Editor::new(graph);
         for mutation in mutations {
@@ -94,6 +106,7 @@ impl Context<'_> {
                 Mutation::ClusterStores => dag::cluster_accesses(editor, target, function, Traits::STORE),
                 Mutation::FuseConditions => dag::fuse_conditions(editor, function),
                 Mutation::PairDualIssue => dag::pair_dual_issue(editor, target, function),
+                Mutation::FenceLatency if !self.settings.profile.scheduler.barrier_latency => {}
                 Mutation::FenceLatency => dag::delay_fences(editor.dag, &target.compiler.scheduling.fences, function),
                 Mutation::ConstrainCopies => dag::constrain_copies(editor, function, |register| {
                     plan.mentions.is_some_and(|mentions| is_local(mentions, region, function, register))
@@ -101,10 +114,10 @@ impl Context<'_> {
                 Mutation::Iglp
                     if region.instructions(function).iter().any(|&id| function[id].directive().is_some()) =>
                 {
-                    let request =
-                        Request { entry: plan.entry, solver: self.settings.solver, strategy: self.settings.strategy };
+                    let Settings { profile, solver, strategy, .. } = *self.settings;
+                    let iglp = IGroupLpMutation { profile, phase: plan.entry, solver, strategy };
                     let site = Site { function: &function.name, region: Some(region.key), phase: phase_of(plan.stage) };
-                    placement = iglp::apply(editor.release(), function, &request, site, self.store);
+                    placement = iglp.apply(editor.release(), function, site, self.store);
                 }
                 Mutation::Iglp => {}
             }

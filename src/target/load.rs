@@ -190,6 +190,17 @@ impl Target {
         }
     }
 
+    /// The processors whose code a target is for: a built-in one's name, or a file's and those of all that it extends.
+    pub(crate) fn processors(name_or_path: &str) -> Result<Vec<String>> {
+        if let Location::BuiltIn(name, _) = Location::find(FILES, name_or_path, None)? {
+            return Ok(vec![name.to_owned()]);
+        }
+        let written = Layers::read(FILES, name_or_path)?.written;
+        let names = written.iter().filter_map(|layer| layer.as_str().or_else(|| layer["name"].as_str()));
+        // A built-in file in a folder is a part of a target, and no processor.
+        Ok(names.filter(|name| !name.contains('/')).map(str::to_owned).collect())
+    }
+
     /// What tells a target from others: all that the user's files and overrides say. Built-in files
     /// count by name alone, so that a release may correct them.
     pub(crate) fn identity(name_or_path: &str, overrides: &[(String, String)]) -> Result<Value> {

@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use super::{count, counts};
 use crate::dag::{NodeId, Reachability};
 use crate::iglp::view::View;
-use crate::iglp::{Entry, Mask, Precondition};
+use crate::iglp::{Precondition, SchedGroupMask, SchedulingPhase};
 use crate::reuse::Counts;
 
 pub const CONVERTS: &[&str] = &["V_CVT_F16_F32_e32", "V_CVT_I32_F32_e32"];
@@ -45,12 +45,12 @@ impl Analysis {
     }
 
     fn measure(&mut self, view: &View<'_>, reach: &Reachability) -> Option<()> {
-        let is_matrix = |&node: &NodeId| view.is(node, Mask::MFMA);
+        let is_matrix = |&node: &NodeId| view.is(node, SchedGroupMask::MFMA);
         let is_pack = |&node: &NodeId| view.is_permute(node) || view.is_named(node, PACKS);
         let is_convert = |&node: &NodeId| view.is_named(node, CONVERTS);
         let exps: Vec<_> =
-            view.all(Mask::TRANS).filter(|&exp| view.successors(exp).count() < RESCALING_EDGES).collect();
-        let mfmas: Vec<_> = view.all(Mask::MFMA).collect();
+            view.all(SchedGroupMask::TRANS).filter(|&exp| view.successors(exp).count() < RESCALING_EDGES).collect();
+        let mfmas: Vec<_> = view.all(SchedGroupMask::MFMA).collect();
         let packs: Vec<_> = view.dag.ids().filter(is_pack).collect();
         let adds = view.dag.ids().filter(|&node| view.is_named(node, ADDS)).count();
         self.note([(ADD_COUNT, adds), (SEEN_EXPS, exps.len()), (SEEN_MFMAS, mfmas.len()), (SEEN_PACKS, packs.len())]);
@@ -79,7 +79,7 @@ impl Analysis {
         self.note([(MFMAS, fed.len()), (HAS_CONVERT, has_convert.into()), (INDIRECT, indirect.into())]);
         self.note([(CHAINS, self.seeds.len())]);
 
-        let reads = view.predecessors(*self.seeds.first()?).filter(|&source| view.is(source, Mask::DS_READ));
+        let reads = view.predecessors(*self.seeds.first()?).filter(|&source| view.is(source, SchedGroupMask::DS_READ));
         if let Some(read) = reads.last() {
             self.note([(FIRST_READ, read.index())]);
         }
@@ -136,7 +136,7 @@ pub struct Shape {
 impl Shape {
     pub const EXPS_PER_MFMA: usize = 4;
 
-    pub fn new(counts: &Counts, entry: Entry) -> Result<Self, Precondition> {
+    pub fn new(counts: &Counts, entry: SchedulingPhase) -> Result<Self, Precondition> {
         let number = |name| count(counts, name);
         let (exps, mfmas_per_exp, exps_per_mfma) = (number(EXPS), number(MFMAS_PER_EXP), number(EXPS_PER_MFMA));
         let is_small = match (exps, mfmas_per_exp, exps_per_mfma) {
@@ -149,7 +149,7 @@ impl Shape {
                 }));
             }
         };
-        let is_pre_ra = entry != Entry::PostRa;
+        let is_pre_ra = entry != SchedulingPhase::PostRa;
         Ok(Self {
             mfmas_per_exp,
             exps,

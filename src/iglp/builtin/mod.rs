@@ -8,18 +8,16 @@ mod tests;
 
 use super::plan::Builder;
 use super::view::View;
-use super::{Entry, Mask, Precondition};
+use super::{Precondition, SchedGroupMask, SchedulingPhase};
 use crate::dag::Reachability;
+use crate::profile::IglpStrategy;
 use crate::reuse::{Counts, Reading, Site, Store};
-
-/// By id.
-pub const NAMES: [&str; 4] = ["small-gemm", "single-wave-gemm", "exp-interleave", "simple-exp"];
 
 /// The region that a strategy is asked to shape.
 pub struct Context<'a> {
     pub view: &'a View<'a>,
     pub reach: &'a Reachability,
-    pub entry: Entry,
+    pub entry: SchedulingPhase,
     pub site: Site<'a>,
     pub store: &'a mut Store,
 }
@@ -41,31 +39,22 @@ impl Context<'_> {
     }
 }
 
-pub fn carries_state(id: i64) -> bool {
-    matches!(id, 1 | 2)
-}
-
-pub fn name(id: i64) -> Option<&'static str> {
-    NAMES.get(usize::try_from(id).ok()?).copied()
-}
-
-pub fn plan(id: i64, groups: &mut Builder<'_, '_>, mut context: Context<'_>) -> Basis {
-    match id {
-        0 => alternate(groups, context.view, Mask::DS, 2),
-        1 => single_wave::plan(groups, &mut context),
-        2 => exp_interleave::plan(groups, &mut context),
-        3 => alternate(groups, context.view, Mask::TRANS, 1),
-        _ => Basis::default(),
+pub fn plan(strategy: IglpStrategy, groups: &mut Builder<'_, '_>, mut context: Context<'_>) -> Basis {
+    match strategy {
+        IglpStrategy::SmallGemm => alternate(groups, context.view, SchedGroupMask::DS, 2),
+        IglpStrategy::SingleWaveGemm => single_wave::plan(groups, &mut context),
+        IglpStrategy::ExpInterleave => exp_interleave::plan(groups, &mut context),
+        IglpStrategy::SimpleExp => alternate(groups, context.view, SchedGroupMask::TRANS, 1),
     }
 }
 
 /// One matrix instruction, then `size` others, three times as often as there are matrix instructions.
-fn alternate(groups: &mut Builder<'_, '_>, view: &View<'_>, other: Mask, size: usize) -> Basis {
-    let matrix = view.all(Mask::MFMA).count();
+fn alternate(groups: &mut Builder<'_, '_>, view: &View<'_>, other: SchedGroupMask, size: usize) -> Basis {
+    let matrix = view.all(SchedGroupMask::MFMA).count();
     groups.run_in_order_made(false);
     for _ in 0..3 * matrix {
         groups.add(other, size, []);
-        groups.add(Mask::MFMA, 1, []);
+        groups.add(SchedGroupMask::MFMA, 1, []);
     }
     Basis { counts: counts([("mfma", matrix)]), failed: needs_matrix(matrix), stale: false }
 }

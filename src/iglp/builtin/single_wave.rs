@@ -9,7 +9,7 @@ use crate::dag::NodeId;
 use crate::iglp::plan::Builder;
 use crate::iglp::rule::{Relation, Rule};
 use crate::iglp::view::View;
-use crate::iglp::{Entry, Mask};
+use crate::iglp::{SchedGroupMask, SchedulingPhase};
 use crate::reuse::Counts;
 
 const ANALYSIS: &str = "iglp-single-wave-gemm";
@@ -19,7 +19,7 @@ const SHARING: &str = "ds_writes_sharing_loads";
 
 pub fn plan(groups: &mut Builder<'_, '_>, context: &mut Context<'_>) -> Basis {
     let Context { view, site, .. } = *context;
-    let recalled = if context.entry == Entry::Initial { None } else { context.store.recall(ANALYSIS, site) };
+    let recalled = if context.entry == SchedulingPhase::Initial { None } else { context.store.recall(ANALYSIS, site) };
     let reading = recalled.unwrap_or_else(|| {
         let (found, work) = analyse(view);
         context.store.publish(ANALYSIS, site, found, work, &[WRITES, SHARING])
@@ -32,7 +32,8 @@ pub fn plan(groups: &mut Builder<'_, '_>, context: &mut Context<'_>) -> Basis {
 
 /// The work is the number of nodes and edges visited.
 fn analyse(view: &View<'_>) -> (Counts, u64) {
-    let writes: Vec<NodeId> = view.all(Mask::DS_WRITE).filter(|&node| !view.is(node, Mask::DS_READ)).collect();
+    let writes: Vec<NodeId> =
+        view.all(SchedGroupMask::DS_WRITE).filter(|&node| !view.is(node, SchedGroupMask::DS_READ)).collect();
     let permutes = |write: NodeId| view.predecessors(write).filter(|&node| view.is_permute(node));
     let permuted: Vec<NodeId> = writes.iter().copied().filter(|&write| permutes(write).next().is_some()).collect();
     let mut work = view.dag.size() + writes.iter().map(|&write| view.predecessors(write).count()).sum::<usize>();
@@ -49,7 +50,7 @@ fn analyse(view: &View<'_>) -> (Counts, u64) {
                 break;
             }
             work += view.successors(permute).count();
-            for load in view.successors(permute).filter(|&node| view.is(node, Mask::VMEM_READ)) {
+            for load in view.successors(permute).filter(|&node| view.is(node, SchedGroupMask::VMEM_READ)) {
                 match owners.get(&load).filter(|_| !has_own_load) {
                     Some(&owner) => {
                         partner = Some(owner);
@@ -88,20 +89,20 @@ fn add_groups(groups: &mut Builder<'_, '_>, view: &View<'_>, [writes, permuted, 
     use Step::*;
 
     groups.run_in_order_made(true);
-    groups.watch(view.select(|node| view.is_permute(node)), view.matching(Mask::DS_WRITE));
+    groups.watch(view.select(|node| view.is_permute(node)), view.matching(SchedGroupMask::DS_WRITE));
     if permuted > 0 {
-        for _ in view.all(Mask::MFMA) {
-            groups.add(Mask::MFMA, 1, []);
-            groups.add(Mask::VALU, 2, []);
+        for _ in view.all(SchedGroupMask::MFMA) {
+            groups.add(SchedGroupMask::MFMA, 1, []);
+            groups.add(SchedGroupMask::VALU, 2, []);
         }
     }
 
     groups.sync = 1;
-    groups.add(Mask::DS_READ, 4, [Rule::Precedes(view.set_of(view.all(Mask::MFMA).take(4)))]);
+    groups.add(SchedGroupMask::DS_READ, 4, [Rule::Precedes(view.set_of(view.all(SchedGroupMask::MFMA).take(4)))]);
     let shared_write = [Permutes, PermutedWrite, Matrix];
     let phases: [(usize, &[Step]); 5] = [
         (1, &[Matrix]),
-        (view.all(Mask::DS_READ).count().saturating_sub(4), &[Read, Matrix]),
+        (view.all(SchedGroupMask::DS_READ).count().saturating_sub(4), &[Read, Matrix]),
         (permuted.saturating_sub(sharing), &[Permutes, PermutedWrite, LoadsBehind(1), Matrix, LoadsBehind(3), Matrix]),
         (writes.saturating_sub(permuted), &[Write, Loads, Matrix]),
         (sharing, &[&shared_write[..], &shared_write, &[LoadsBehind(2), Matrix, LoadsBehind(4), Matrix]].concat()),
@@ -109,14 +110,18 @@ fn add_groups(groups: &mut Builder<'_, '_>, view: &View<'_>, [writes, permuted, 
     for step in phases.into_iter().flat_map(|(times, steps)| std::iter::repeat_n(steps, times).flatten()) {
         let one_load_wide = Rule::WithinBits(128);
         match *step {
-            Matrix => groups.add(Mask::MFMA, 1, []),
-            Read => groups.add(Mask::DS_READ, 1, []),
-            Permutes => groups.add(Mask::VALU, 4, [Rule::PermutesFor(RefCell::default())]),
-            PermutedWrite => groups.add(Mask::DS_WRITE, 1, [Rule::Related(-1, Relation::Successor)]),
-            Write => groups.add(Mask::DS_WRITE, 1, []),
-            Loads => groups.add(Mask::VMEM_READ, 4, [one_load_wide]),
+            Matrix => groups.add(SchedGroupMask::MFMA, 1, []),
+            Read => groups.add(SchedGroupMask::DS_READ, 1, []),
+            Permutes => groups.add(SchedGroupMask::VALU, 4, [Rule::PermutesFor(RefCell::default())]),
+            PermutedWrite => groups.add(SchedGroupMask::DS_WRITE, 1, [Rule::Related(-1, Relation::Successor)]),
+            Write => groups.add(SchedGroupMask::DS_WRITE, 1, []),
+            Loads => groups.add(SchedGroupMask::VMEM_READ, 4, [one_load_wide]),
             LoadsBehind(distance) => {
-                groups.add(Mask::VMEM_READ, 4, [Rule::AfterPermutesOf(-distance, RefCell::default()), one_load_wide]);
+                groups.add(
+                    SchedGroupMask::VMEM_READ,
+                    4,
+                    [Rule::AfterPermutesOf(-distance, RefCell::default()), one_load_wide],
+                );
             }
         }
     }

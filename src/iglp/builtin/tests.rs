@@ -1,5 +1,5 @@
 use crate::iglp::testing::Case;
-use crate::iglp::{Entry, Mask, carries_state};
+use crate::iglp::{SchedGroupMask, SchedulingPhase, carries_state};
 use crate::reuse::{Phase, Policy, Staleness, Store, Use, summary};
 
 /// Attention's second half: each pack of two exps is an operand of the next MFMA in two chains.
@@ -78,7 +78,7 @@ fn strategy_2_runs_exps_two_rounds_ahead() {
     assert_eq!(members[3..6], [[3], [33], [18]]);
     let groups = applied.placement.pipelines[0].groups.iter().zip(&members);
     let mfmas: Vec<usize> =
-        groups.filter(|(group, _)| group.mask == Mask::MFMA).flat_map(|(_, found)| found.clone()).collect();
+        groups.filter(|(group, _)| group.mask == SchedGroupMask::MFMA).flat_map(|(_, found)| found.clone()).collect();
     assert_eq!(mfmas, (1..=8).flat_map(|round| [16 * round - 1, 16 * round]).collect::<Vec<_>>());
 }
 
@@ -95,8 +95,8 @@ fn strategy_2_names_the_test_that_failed() {
 fn only_static_lets_one_function_add_to_anothers_counts() {
     for (policy, writes) in [(Policy::Cached, 2), (Policy::None, 2), (Policy::Static, 3)] {
         let mut store = Store::new(policy);
-        gemm(1).named("first").enter(Entry::Initial, &mut store);
-        for entry in [Entry::Initial, Entry::Reentry, Entry::PostRa] {
+        gemm(1).named("first").enter(SchedulingPhase::Initial, &mut store);
+        for entry in [SchedulingPhase::Initial, SchedulingPhase::Reentry, SchedulingPhase::PostRa] {
             let strategy = gemm(2).named("second").enter(entry, &mut store).placement.strategy.unwrap();
             assert_eq!((strategy.counts["ds_writes"], strategy.stale), (writes, policy == Policy::Static));
         }
@@ -117,10 +117,10 @@ fn only_static_lets_one_function_add_to_anothers_counts() {
 fn under_static_a_failed_analysis_takes_the_last_good_one_after_allocation() {
     for policy in [Policy::Cached, Policy::None, Policy::Static] {
         let mut store = Store::new(policy);
-        softmax(32).named("good").enter(Entry::Initial, &mut store);
+        softmax(32).named("good").enter(SchedulingPhase::Initial, &mut store);
         let bad = Case::new("opt:2 exp mfma<1").named("bad");
-        assert!(bad.enter(Entry::Initial, &mut store).placement.pipelines.is_empty());
-        let placement = bad.enter(Entry::PostRa, &mut store).placement;
+        assert!(bad.enter(SchedulingPhase::Initial, &mut store).placement.pipelines.is_empty());
+        let placement = bad.enter(SchedulingPhase::PostRa, &mut store).placement;
         let strategy = placement.strategy.unwrap();
         let is_static = policy == Policy::Static;
         assert_eq!([strategy.stale, strategy.failed.is_none(), !placement.pipelines.is_empty()], [is_static; 3]);
@@ -135,16 +135,16 @@ fn counts_survive_saving_and_forking_but_not_a_fresh_start() {
     for policy in [Policy::Cached, Policy::Static] {
         let mut store = Store::new(policy);
         let (mut busy, idle) = (store.fork(&case.function.name), store.fork("other"));
-        case.enter(Entry::Initial, &mut busy);
+        case.enter(SchedulingPhase::Initial, &mut busy);
         store.merge(busy);
         store.merge(idle);
         let saved: Store = serde_json::from_str(&serde_json::to_string(&store).unwrap()).unwrap();
         assert_eq!(saved.events.len(), 1);
-        let resumed = case.enter(Entry::PostRa, &mut saved.fork(&case.function.name)).placement;
+        let resumed = case.enter(SchedulingPhase::PostRa, &mut saved.fork(&case.function.name)).placement;
         assert_eq!(resumed.strategy.unwrap().failed, None);
 
         let mut fresh = Store::new(policy);
-        assert!(case.enter(Entry::PostRa, &mut fresh).placement.pipelines.is_empty());
+        assert!(case.enter(SchedulingPhase::PostRa, &mut fresh).placement.pipelines.is_empty());
         assert_eq!(fresh.events[0].kind, Use::Missing);
     }
 }
@@ -160,10 +160,10 @@ fn strategy_1_turns_later_regions_groups_round_within_the_unclustered_stage() {
             assert_eq!(applied.orders(1, 0), applied.placement.reversed);
             applied.placement.reversed
         };
-        assert!(!is_reversed_after(gemm(1), Entry::Initial));
-        assert_eq!(is_reversed_after(gemm(1), Entry::Unclustered), policy == Policy::Static);
-        assert!(!is_reversed_after(Case::new("opt:0 mfma"), Entry::Unclustered));
-        assert!(!is_reversed_after(gemm(1), Entry::Reentry));
+        assert!(!is_reversed_after(gemm(1), SchedulingPhase::Initial));
+        assert_eq!(is_reversed_after(gemm(1), SchedulingPhase::Unclustered), policy == Policy::Static);
+        assert!(!is_reversed_after(Case::new("opt:0 mfma"), SchedulingPhase::Unclustered));
+        assert!(!is_reversed_after(gemm(1), SchedulingPhase::Reentry));
         assert_eq!(stale(&store).len(), usize::from(policy == Policy::Static));
     }
 }

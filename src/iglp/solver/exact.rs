@@ -2,11 +2,11 @@
 
 use super::Task;
 use super::trial::{Mark, Trial};
-use crate::iglp::Stop;
+use crate::iglp::SolverStop;
 use crate::iglp::plan::{Line, Seat};
 
 /// A unit of work is one group or member looked at, or one word of reachability changed.
-const WORK_BUDGET: usize = if cfg!(test) { 1_000_000 } else { 30_000_000 };
+const WORK_BUDGET: usize = 30_000_000;
 /// Bounds the memory that is held for backtracking, at 16 bytes each.
 const MAX_HELD: usize = 4_000_000;
 
@@ -22,12 +22,12 @@ struct Frame {
 }
 
 /// Replaces the greedy assignment with the best one that costs less than `bound`, if there is one.
-pub fn improve(mut trial: Trial<'_>, tasks: &[Task], penalty: u64, mut bound: u64) -> Stop {
+pub fn improve(mut trial: Trial<'_>, tasks: &[Task], penalty: u64, mut bound: u64) -> SolverStop {
     let mut best: Vec<Vec<Seat>> = trial.lines.iter_mut().map(|line| reseat(line, Vec::new())).collect();
     let mut stack = vec![Frame::new(&trial, tasks[0], penalty, 0, 0)];
     let mut work = 0;
     let stop = loop {
-        let Some(depth) = stack.len().checked_sub(1) else { break Stop::Exhausted };
+        let Some(depth) = stack.len().checked_sub(1) else { break SolverStop::Exhausted };
         let (frame, task) = (&mut stack[depth], tasks[depth]);
         if let Some((stage, mark)) = frame.placed.take() {
             trial.undo(task, stage, mark);
@@ -58,9 +58,9 @@ pub fn improve(mut trial: Trial<'_>, tasks: &[Task], penalty: u64, mut bound: u6
             best = trial.lines.iter().map(|line| line.seats.clone()).collect();
         }
         if bound == 0 {
-            break Stop::Perfect;
+            break SolverStop::Perfect;
         } else if work > WORK_BUDGET || changes + held > MAX_HELD {
-            break Stop::Budget;
+            break SolverStop::Budget;
         }
     };
     for (line, seats) in trial.lines.iter_mut().zip(best) {

@@ -9,24 +9,30 @@ mod trial;
 use self::trial::Trial;
 use super::plan::{Line, Watch};
 use super::view::View;
-use super::{Solver, Stop};
+use super::{Solver, SolverStop};
 use crate::dag::{NodeId, Reachability};
 
 /// An instruction to place, and the position of its pipeline.
 type Task = (usize, NodeId);
 
 /// Fills the pipelines' seats.
-pub fn solve(view: &View<'_>, reach: &Reachability, lines: &mut [Line], watch: Option<Watch>, solver: Solver) -> Stop {
+pub fn solve(
+    view: &View<'_>,
+    reach: &Reachability,
+    lines: &mut [Line],
+    watch: Option<Watch>,
+    solver: Solver,
+) -> SolverStop {
     let tasks = lines.iter().enumerate().flat_map(|(at, line)| line.candidates.iter().map(move |&node| (at, node)));
     let tasks: Vec<Task> = tasks.collect();
     if tasks.is_empty() {
-        return Stop::NothingToPlace;
+        return SolverStop::NothingToPlace;
     }
     let penalty = tasks.len() as u64 / 2 + 1;
     let mut trial = Trial::new(view, reach.clone(), lines, watch.as_ref());
     let bound = tasks.iter().map(|&task| place_greedily(&mut trial, task, solver).unwrap_or(penalty)).sum();
     if solver == Solver::Greedy || bound == 0 {
-        return Stop::Greedy;
+        return SolverStop::Greedy;
     }
     exact::improve(Trial::new(view, reach.clone(), lines, watch.as_ref()), &tasks, penalty, bound)
 }

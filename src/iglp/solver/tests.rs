@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::dag::{Dag, NodeId, Reason};
 use crate::iglp::testing::{Applied, Case};
-use crate::iglp::{Entry, Mask, Solver, Stop};
+use crate::iglp::{SchedGroupMask, SchedulingPhase, Solver, SolverStop};
 use crate::program::{Directive, InstId};
 use crate::reuse::Store;
 
@@ -102,7 +102,7 @@ fn clustered(case: &Case, random: &mut ChaCha8Rng) -> Dag {
 fn link_fences(case: &Case, plain: &mut Plain) {
     for (fence, instruction) in case.function.instructions.iter().rev() {
         if let Some(Directive::Barrier { mask }) = instruction.directive() {
-            let held = Mask::from_bits_retain(mask).held();
+            let held = SchedGroupMask::from_bits_retain(mask).held();
             for id in case.function.instructions.keys().filter(|&id| held.matches(&case.function, id)) {
                 plain.order(id.min(fence).index(), id.max(fence).index());
             }
@@ -157,7 +157,7 @@ fn greedy_and_the_reduced_edges_agree_with_the_definition() {
         let dag = clustered(&case, &mut random);
         let mut plain = Plain::new(&dag);
         let old_edges = plain.0.len();
-        let applied = case.apply_to(dag, Entry::Initial, &mut Store::default());
+        let applied = case.apply_to(dag, SchedulingPhase::Initial, &mut Store::default());
         let pipelines = &applied.placement.pipelines;
 
         link_fences(&case, &mut plain);
@@ -191,8 +191,8 @@ fn a_perfect_fit_places_everything_without_conflict() {
     let mut perfect = 0;
     for _ in 0..200 {
         let placement = Case { solver: Solver::Exact, ..random_case(&mut random, 12) }.apply().placement;
-        assert_ne!(placement.stop, Stop::Budget);
-        if placement.stop == Stop::Perfect {
+        assert_ne!(placement.stop, SolverStop::Budget);
+        if placement.stop == SolverStop::Perfect {
             perfect += 1;
             assert!(placement.pipelines.iter().all(|found| found.conflicts.is_empty() && found.left_out.is_empty()));
         }
@@ -210,7 +210,7 @@ fn exact_meets_a_request_that_greedy_misses() {
 
     case.solver = Solver::Exact;
     let exact = case.apply();
-    assert_eq!((exact.sequence(0), exact.placement.stop), (vec![1, 2, 0], Stop::Perfect));
+    assert_eq!((exact.sequence(0), exact.placement.stop), (vec![1, 2, 0], SolverStop::Perfect));
     assert!(exact.orders(2, 0));
 }
 
@@ -220,7 +220,7 @@ fn exact_stops_at_its_budget() {
     let mut case = Case::new(&format!("{} {}", "valu ".repeat(41), "group:valu:1 ".repeat(40)));
     case.solver = Solver::Exact;
     let applied = case.apply();
-    assert_eq!((applied.placement.stop, applied.sequence(0)), (Stop::Budget, (0..40).collect()));
+    assert_eq!((applied.placement.stop, applied.sequence(0)), (SolverStop::Budget, (0..40).collect()));
 }
 
 #[test]

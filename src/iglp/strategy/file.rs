@@ -8,9 +8,10 @@ use serde::Deserialize;
 
 use super::formula::{Formula, is_name};
 use super::recipe::{Body, Item, Recipe, Test, class_counts};
-use super::{RECIPE_ID, Strategy, line};
+use super::{RECIPE_ID, Strategy};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::iglp::Mask;
+use crate::iglp::SchedGroupMask;
+use crate::iglp::pipeline::PipelineSpec;
 use crate::iglp::rule::Relation;
 use crate::program::Directive;
 use crate::target::Pattern;
@@ -128,9 +129,11 @@ impl Reader {
                 (vec![Directive::Strategy { id: RECIPE_ID }], Some(Arc::new(self.recipe(file, groups, content)?)))
             }
             (None, Some(runs), None) if is_plain && runs.is_empty() => (Vec::new(), None),
-            (None, Some(runs), None) if is_plain => (self.within("pipeline", |_| line::parse(&runs.join(" ")))?, None),
+            (None, Some(runs), None) if is_plain => {
+                (self.within("pipeline", |_| runs.join(" ").parse::<PipelineSpec>())?.directives(), None)
+            }
             (None, None, Some(id)) if is_plain => {
-                (self.within("iglp_opt", |_| Strategy::load(&id.to_string()))?.directives, None)
+                (self.within("iglp_opt", |_| Strategy::of_pipeline(&PipelineSpec::Strategy(id)))?.directives, None)
             }
             _ => {
                 let message = "a strategy has one of `groups`, `pipeline` and `iglp_opt`";
@@ -164,7 +167,7 @@ impl Reader {
                 return Err(Diagnostic::new(format!("a group may have at most {MAX_RULES} rules")));
             }
             (Some(mask), None) => Body::Group {
-                mask: self.within("mask", |_| Mask::parse(&mask.text()))?,
+                mask: self.within("mask", |_| SchedGroupMask::parse(&mask.text()))?,
                 size: self.within("size", |this| this.amount(text.size.as_ref().unwrap_or(&one)))?,
                 sync,
                 tests: self.list("rules", text.rules, |this, rule| this.test(rule))?,
@@ -192,8 +195,8 @@ impl Reader {
         };
         match rule {
             RuleText::Opcode(pattern) => Ok(Test::Opcode(pattern)),
-            RuleText::Feeds(mask) => Mask::parse(&mask.text()).map(Test::Feeds),
-            RuleText::FedBy(mask) => Mask::parse(&mask.text()).map(Test::FedBy),
+            RuleText::Feeds(mask) => SchedGroupMask::parse(&mask.text()).map(Test::Feeds),
+            RuleText::FedBy(mask) => SchedGroupMask::parse(&mask.text()).map(Test::FedBy),
             RuleText::FeedsMfma(number) => self.amount(&number).map(Test::FeedsMatrix),
             RuleText::FeedsGroup(offset) => related(offset, Relation::Refiller),
             RuleText::FedByGroup(offset) => related(offset, Relation::Consumer),

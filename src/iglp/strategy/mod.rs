@@ -2,7 +2,6 @@
 
 mod file;
 mod formula;
-mod line;
 mod recipe;
 #[cfg(test)]
 mod tests;
@@ -11,9 +10,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use self::recipe::Recipe;
-use super::{Mask, builtin};
+use super::mask::SchedGroupMask;
+use super::pipeline::PipelineSpec;
 use crate::dag;
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::profile::IglpStrategy;
 use crate::program::{BlockId, Directive, Function, InstId, Instruction};
 use crate::target::{Opcodes, Target};
 
@@ -36,24 +37,22 @@ pub struct Strategy {
 impl Strategy {
     /// The names that [`Self::load`] knows, apart from the numbers.
     pub(crate) fn built_in_names() -> impl Iterator<Item = &'static str> {
-        ["none"].into_iter().chain(builtin::NAMES).chain(SHIPPED.map(|(name, _)| name))
+        ["none"].into_iter().chain(IglpStrategy::all().map(IglpStrategy::name)).chain(SHIPPED.map(|(name, _)| name))
     }
 
     /// Loads `none`, an `iglp_opt` number, a built-in strategy by name, or a YAML file.
     pub fn load(name_or_path: &str) -> Result<Self> {
         let name = name_or_path.trim().to_ascii_lowercase().replace('_', "-");
-        let numbered =
-            (0..).zip(builtin::NAMES).find(|&(id, known): &(i64, _)| name == known || name == id.to_string());
-        if let Some((id, _)) = numbered {
-            Ok(Self { name: format!("iglp_opt({id})"), directives: vec![Directive::Strategy { id }], recipe: None })
+        if let Some(strategy) = IglpStrategy::from_name(&name) {
+            Self::of_pipeline(&PipelineSpec::Strategy(strategy.id()))
+        } else if let Ok(id) = name.parse() {
+            Self::of_pipeline(&PipelineSpec::Strategy(id))
         } else if name == "none" {
             Ok(Self { name, directives: Vec::new(), recipe: None })
         } else if let Some((name, text)) = SHIPPED.into_iter().find(|&(known, _)| name == known) {
             Self::read(&Source::new(format!("strategies/{name}.yaml"), text))
         } else if Path::new(name_or_path).exists() || name.contains(['/', '.']) {
             Self::read(&Source::read(name_or_path)?)
-        } else if name.parse::<i64>().is_ok() {
-            Err(Diagnostic::new(format!("there is no strategy {name}")).help("`iglp_opt` takes 0 to 3"))
         } else if name.contains(':') {
             Err(Diagnostic::new(format!("`{name_or_path}` is not a strategy's name")).help("give it as `--pipeline`"))
         } else {
@@ -76,7 +75,14 @@ impl Strategy {
 
     /// Reads a row of `sched_group_barrier`s, such as `8*(ds_read:2 mfma:1)`.
     pub fn parse_line(line: &str) -> Result<Self> {
-        Ok(Self { name: line.trim().to_owned(), directives: line::parse(line)?, recipe: None })
+        Ok(Self { name: line.trim().to_owned(), directives: line.parse::<PipelineSpec>()?.directives(), recipe: None })
+    }
+
+    /// Named by the pipeline's one-line form.
+    pub(crate) fn of_pipeline(pipeline: &PipelineSpec) -> Result<Self> {
+        pipeline.validate()?;
+        let name = if pipeline.is_empty() { "none".to_owned() } else { pipeline.to_string() };
+        Ok(Self { name, directives: pipeline.directives(), recipe: None })
     }
 
     /// What reports call it.
@@ -118,7 +124,7 @@ impl Strategy {
             return Ok(());
         }
         let weight = |region: &dag::Region| {
-            let matrix = region.instructions(function).iter().filter(|&&id| Mask::MFMA.matches(function, id));
+            let matrix = region.instructions(function).iter().filter(|&&id| SchedGroupMask::MFMA.matches(function, id));
             (matrix.count(), region.span.len())
         };
         let Some(dag::Region { span, .. }) = dag::regions(target, function, block).into_iter().max_by_key(weight)

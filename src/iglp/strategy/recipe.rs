@@ -8,7 +8,7 @@ use crate::iglp::builtin::Basis;
 use crate::iglp::plan::Builder;
 use crate::iglp::rule::{Relation, Rule};
 use crate::iglp::view::View;
-use crate::iglp::{Mask, Precondition};
+use crate::iglp::{Precondition, SchedGroupMask};
 use crate::reuse::Counts;
 use crate::target::Pattern;
 
@@ -36,7 +36,7 @@ pub struct Item {
 
 #[derive(Debug)]
 pub enum Body {
-    Group { mask: Mask, size: Formula, sync: i32, tests: Vec<Test> },
+    Group { mask: SchedGroupMask, size: Formula, sync: i32, tests: Vec<Test> },
     Items(Vec<Item>),
 }
 
@@ -44,16 +44,16 @@ pub enum Body {
 #[derive(Debug)]
 pub enum Test {
     Opcode(Pattern),
-    Feeds(Mask),
-    FedBy(Mask),
+    Feeds(SchedGroupMask),
+    FedBy(SchedGroupMask),
     FeedsMatrix(Formula),
     Related(Formula, Relation),
     MaxBits(u32),
 }
 
 /// The counts that every strategy has: one for each class.
-pub fn class_counts() -> impl Iterator<Item = (String, Mask)> {
-    Mask::all().iter().map(|class| (class.to_string(), class))
+pub fn class_counts() -> impl Iterator<Item = (String, SchedGroupMask)> {
+    SchedGroupMask::all().iter().map(|class| (class.to_string(), class))
 }
 
 impl Recipe {
@@ -76,7 +76,7 @@ impl Recipe {
 struct Expansion<'a> {
     view: &'a View<'a>,
     counts: Counts,
-    groups: Vec<(Mask, usize, i32, Vec<Rule>)>,
+    groups: Vec<(SchedGroupMask, usize, i32, Vec<Rule>)>,
     steps: usize,
     /// The rules that are sets of nodes, by test and argument, so that repeats share them.
     sets: FxHashMap<(*const Test, usize), Rule>,
@@ -149,7 +149,7 @@ impl Expansion<'_> {
             }
             Test::FeedsMatrix(number) => {
                 let number = self.amount(number)?.min(view.dag.size());
-                let matrix = view.all(Mask::MFMA).nth(number);
+                let matrix = view.all(SchedGroupMask::MFMA).nth(number);
                 self.among(test, number, |node| matrix.is_some_and(|matrix| view.flow().reaches(node, matrix)))
             }
         }

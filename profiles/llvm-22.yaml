@@ -1,0 +1,25 @@
+# How LLVM 22 schedules. src/profile/mod.rs says what each key means.
+# Another release is a file `llvm-N.yaml` that says `extends: llvm-22` and lists what differs.
+version: 1
+release: 22
+scheduler:
+  pending_candidates: true
+  barrier_latency: true
+  post_ra_exclusion_persists: true
+iglp:
+  strategies: [small-gemm, single-wave-gemm, exp-interleave, simple-exp]
+  alu_masks_reject_memory: true
+  size_counts_barrier: true
+  sync_id_hash_multiplier: 37
+  direction_persists: true
+  greedy_cost_is_last_tried: true
+  costly_group_ends_branch: true
+  single_wave_gemm:
+    counts_accumulate: true
+  exp_interleave:
+    fmas: [V_FMA_F32_e64, V_PK_FMA_F32]
+    converts: [V_CVT_F16_F32_e32, V_CVT_I32_F32_e32]
+    packs: [V_PACK_B32_F16_e64]
+    adds: [V_ADD_F32_e32]
+    rescaling_successors: 7
+    rescaling_readers: 8
