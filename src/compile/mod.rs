@@ -3,6 +3,7 @@
 mod caveats;
 mod checkpoint;
 mod forecast;
+mod groups;
 mod input;
 mod limits;
 mod options;
@@ -15,6 +16,10 @@ use rayon::prelude::*;
 
 pub use checkpoint::{Checkpoint, Origin};
 pub use forecast::{Forecast, forecast};
+pub use groups::{
+    FunctionGroups, GroupMatcher, GroupOutcome, GroupRequest, GroupStatus, GroupTally, PhaseGroups, PipelineOutcome,
+    Positions, RegionGroups, positions,
+};
 pub use input::{CompiledIr, Content, Input, Opening, USUAL_TARGET};
 pub use options::Options;
 pub use outcome::{Allocator, Compiled, Outcome};
