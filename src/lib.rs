@@ -28,6 +28,7 @@ mod asm;
 mod check;
 mod cli;
 mod compile;
+mod compiler;
 mod correspondence;
 mod dag;
 mod diagnostic;
@@ -44,6 +45,7 @@ mod lower;
 mod mir;
 mod profile;
 mod program;
+mod progress;
 mod regalloc;
 mod report;
 mod reuse;
@@ -58,10 +60,11 @@ mod yaml;
 #[doc(hidden)]
 pub use cli::main;
 pub use compile::{Input, Opening, Options};
-pub use diagnostic::Diagnostic;
+pub use diagnostic::{Diagnostic, ErrorKind};
 pub use iglp::Strategy;
 #[doc(hidden)]
 pub use lab::phase_timers;
+pub use progress::Progress;
 pub use report::{FunctionReport, PhaseReport, Report};
 pub use reuse::{Phase, Policy};
 

@@ -6,10 +6,11 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 
 use super::analyze::AnalysisFlags;
+use super::output::Output;
 use crate::compile::{Opening, Options};
+use crate::compiler::TIME_LIMIT;
 use crate::diagnostic::Result;
 use crate::iglp::{Solver, Strategy};
-use crate::llc::TIME_LIMIT;
 use crate::reuse::Policy;
 
 #[derive(Args, Clone, Debug)]
@@ -20,21 +21,65 @@ pub struct OpeningFlags {
     /// Override one figure of the target, such as compiler.timings.vmem.latency=300
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_and_value)]
     pub overrides: Vec<(String, String)>,
-    /// The llc that compiles LLVM IR [default: llc-22, else llc]
+    /// An llc, a clang, or a Python that has Triton [default: llc-22, else the first that reads the input]
     #[arg(long, value_name = "PROGRAM")]
+    pub compiler: Option<PathBuf>,
+    /// The same as --compiler
+    #[arg(long, value_name = "PROGRAM", conflicts_with = "compiler")]
     pub llc: Option<PathBuf>,
-    /// Stop a run of llc after this long
-    #[arg(long, value_name = "SECONDS", default_value_t = TIME_LIMIT.as_secs())]
+    /// Stop a run of the compiler after this long
+    #[arg(long, alias = "llc-timeout", value_name = "SECONDS", default_value_t = TIME_LIMIT.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
-    pub llc_timeout: u64,
-    /// Refuse an opcode that no rule of the target knows
+    pub compiler_timeout: u64,
+    /// A flag for LLVM, which the model follows too, such as --mllvm=-enable-post-misched=0
+    #[arg(long = "mllvm", value_name = "FLAG", allow_hyphen_values = true)]
+    pub llvm_flags: Vec<String>,
+    /// A flag for clang, where the input is source, such as --cflag=-Iinclude
+    #[arg(long = "cflag", value_name = "FLAG", allow_hyphen_values = true)]
+    pub clang_flags: Vec<String>,
+    /// The LDS that the launch adds to each workgroup [default: from Triton's metadata, else none]
+    #[arg(long, value_name = "N")]
+    pub lds_bytes: Option<u32>,
+    /// The waves of each workgroup of the launch [default: from the kernel]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub workgroup_waves: Option<u32>,
+    /// The loop to look at: its block, or its number in the report [default: the hottest]
+    #[arg(long = "loop", value_name = "LOOP")]
+    pub hot_loop: Option<String>,
+    /// Refuse an opcode or a mnemonic that no rule of the target knows
     #[arg(long)]
     pub strict: bool,
 }
 
 impl From<OpeningFlags> for Opening {
-    fn from(OpeningFlags { target, overrides, llc, llc_timeout, strict }: OpeningFlags) -> Self {
-        Self { target, overrides, llc, llc_timeout: Some(Duration::from_secs(llc_timeout)), strict }
+    fn from(flags: OpeningFlags) -> Self {
+        Self {
+            target: flags.target,
+            overrides: flags.overrides,
+            llc: flags.compiler.or(flags.llc),
+            compiler_timeout: Some(Duration::from_secs(flags.compiler_timeout)),
+            llvm_flags: flags.llvm_flags,
+            clang_flags: flags.clang_flags,
+            function: None,
+            hot_loop: flags.hot_loop,
+            lds_bytes: flags.lds_bytes,
+            workgroup_waves: flags.workgroup_waves,
+            strict: flags.strict,
+            cancel: None,
+        }
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct OutputFlags {
+    /// Where to write the result [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+impl OutputFlags {
+    pub fn open(&self) -> Result<Output> {
+        Output::open(self.output.as_deref())
     }
 }
 

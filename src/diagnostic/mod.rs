@@ -3,7 +3,7 @@
 mod render;
 mod source;
 
-pub use source::Source;
+pub use source::{Source, read_bytes};
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -12,8 +12,37 @@ pub type Result<T> = std::result::Result<T, Diagnostic>;
 #[error("{}", .0.message)]
 pub struct Diagnostic(Box<Details>);
 
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input, a target, a strategy or an option is malformed, or they do not go together.
+    Input,
+    /// A file cannot be read or written.
+    Io,
+    /// The input is past a stated limit.
+    Limit,
+    /// No compiler was found, or the named program is none.
+    NoCompiler,
+    /// The compiler cannot read the input, which is malformed or from another release of LLVM.
+    Unreadable,
+    /// The compiler reported any other error, or crashed. The message has its own words.
+    Compiler,
+    /// The compiler ran past its time limit.
+    Timeout,
+    /// The model's allocator ran out of registers.
+    Allocation,
+    /// The independent checker rejected a phase, which is a fault of schedlab or of the target's rules.
+    Verification,
+    /// The final code uses a register while its load is in flight, or lacks wait states.
+    Unsafe,
+    /// The caller cancelled the call.
+    Cancelled,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Details {
+    kind: ErrorKind,
     message: String,
     help: Option<String>,
     place: Option<Place>,
@@ -29,7 +58,13 @@ struct Place {
 
 impl Diagnostic {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: printable(&message.into()), help: None, place: None, is_warning: false }))
+        let message = printable(&message.into());
+        Self(Box::new(Details { kind: ErrorKind::Input, message, help: None, place: None, is_warning: false }))
+    }
+
+    pub(crate) fn of_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
     }
 
     /// Points at a line, counted from 1.
@@ -44,6 +79,11 @@ impl Diagnostic {
         self
     }
 
+    /// Adds advice unless it has some.
+    pub(crate) fn or_help(self, help: impl Into<String>) -> Self {
+        if self.0.help.is_some() { self } else { self.help(help) }
+    }
+
     /// Marks it as something that does not stop the run.
     pub(crate) fn warning(mut self) -> Self {
         self.0.is_warning = true;
@@ -54,6 +94,11 @@ impl Diagnostic {
     pub(crate) fn error(mut self) -> Self {
         self.0.is_warning = false;
         self
+    }
+
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
     /// The name of the file that it points into.

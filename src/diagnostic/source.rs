@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Diagnostic, Result};
+use super::{Diagnostic, ErrorKind, Result};
 
 const MAX_MEBIBYTES: u64 = 256;
 
@@ -33,7 +33,7 @@ impl Source {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
         let bytes = if is_stdin { read_bounded(io::stdin().lock(), 0) } else { read_file(path) };
-        let bytes = bytes.map_err(|error| Diagnostic::new(format!("cannot read `{name}`: {error}")))?;
+        let bytes = bytes.map_err(|error| cannot_read(&name, &error))?;
         match String::from_utf8(bytes) {
             Ok(text) => Ok(Self::owning(name, text)),
             Err(error) if matches!(error.as_bytes(), [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
@@ -52,6 +52,16 @@ impl Source {
     }
 }
 
+/// Reads a binary file, under the same limit as text.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    read_file(path).map_err(|error| cannot_read(&path.display().to_string(), &error))
+}
+
+fn cannot_read(name: &str, error: &io::Error) -> Diagnostic {
+    let kind = if error.kind() == io::ErrorKind::FileTooLarge { ErrorKind::Limit } else { ErrorKind::Io };
+    Diagnostic::new(format!("cannot read `{name}`: {error}")).of_kind(kind)
+}
+
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
@@ -60,7 +70,8 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 
 fn read_bounded(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
     let limit = MAX_MEBIBYTES << 20;
-    let too_large = || io::Error::other(format!("it is larger than the limit of {MAX_MEBIBYTES} MiB"));
+    let too_large =
+        || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {MAX_MEBIBYTES} MiB"));
     if expected > limit {
         return Err(too_large());
     }

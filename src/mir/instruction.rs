@@ -5,8 +5,8 @@ use cranelift_entity::EntityRef;
 use super::cursor::{Cursor, span, unescape};
 use super::memory::Memory;
 use super::registers::{Names, Virtuals};
-use super::stage;
 use super::write::Mention;
+use super::{inline_asm, stage};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::program::{Assembly, BlockId, Instruction, Operand, OperandFlags, Origin, Register, RegisterOperand};
 use crate::target::{Opcodes, Traits};
@@ -36,10 +36,6 @@ const ATTACHMENTS: [&str; 9] = [
     "debug-location", "debug-instr-number", "mmra", "pcsections", "pre-instr-symbol", "post-instr-symbol",
     "heap-alloc-marker", "cfi-type", "deactivation-symbol",
 ];
-
-/// The bits of inline assembly's flag word, with the names that a dump gives them.
-const ASSEMBLY_EFFECTS: [(i64, &str, Traits); 3] =
-    [(1, "[sideeffect]", Traits::SIDE_EFFECTS), (8, "[mayload]", Traits::LOAD), (16, "[maystore]", Traits::STORE)];
 
 /// What the lines of one function share.
 pub struct Reader<'a, 'b> {
@@ -86,7 +82,19 @@ impl<'a> Reader<'a, '_> {
         if name == "CFI_INSTRUCTION" {
             cursor.skip_to(b";");
         }
+        let is_inline_asm = name == "INLINEASM";
+        // The position of the flag word, spelled as words, whose registers are being read.
+        let mut open_flag = None;
         while !cursor.at_end() && !matches!(cursor.peek(), Some(b':' | b'{')) {
+            if is_inline_asm && let Some(flag) = inline_asm::operand_flag(cursor) {
+                open_flag = Some(self.operands.len());
+                self.operands.push(Operand::Immediate(flag));
+                cursor.eat(",");
+                continue;
+            }
+            if let Some(position) = open_flag {
+                inline_asm::count_operand(&mut self.operands[position], cursor);
+            }
             if instruction.is(Traits::FENCE) && cursor.rest().starts_with("mmra") {
                 instruction.fenced_space = self.memory.fenced_space(*cursor);
             }
@@ -125,14 +133,12 @@ impl<'a> Reader<'a, '_> {
         let named = cursor.skip_to(b",;");
         let word = if named.is_empty() {
             cursor.expect(",")?;
-            let word = cursor.number().ok_or_else(|| cursor.expected("the flags of the inline assembly"))?;
-            cursor.skip_to(b",;:{");
-            word
+            inline_asm::extra_info(cursor)?
         } else {
-            ASSEMBLY_EFFECTS.iter().filter(|effect| named.contains(effect.1)).map(|effect| effect.0).sum()
+            inline_asm::extra_info_of_words(named)
         };
         cursor.eat(",");
-        for (bit, _, effect) in ASSEMBLY_EFFECTS {
+        for (bit, effect) in inline_asm::EFFECTS {
             instruction.traits.set(effect, word & bit != 0);
         }
         self.operands.extend([Operand::Other, Operand::Immediate(word)]);

@@ -4,6 +4,7 @@ mod body;
 mod cursor;
 mod display;
 mod document;
+mod inline_asm;
 mod instruction;
 mod ir;
 mod memory;

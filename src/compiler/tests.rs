@@ -1,5 +1,9 @@
-use super::testing::has_llvm;
+use std::path::Path;
+use std::time::Duration;
+
+use super::replay::readable;
 use super::*;
+use crate::llc::testing::has_llvm;
 
 const KERNEL: &str = "define amdgpu_kernel void @double(ptr addrspace(1) %p) {
   %x = load float, ptr addrspace(1) %p
@@ -8,26 +12,30 @@ const KERNEL: &str = "define amdgpu_kernel void @double(ptr addrspace(1) %p) {
   ret void
 }";
 
-fn compile(llc: &Llc, ir: &str, stop: Stop) -> Result<Source> {
+fn compile(llc: &Compiler, ir: &str, stop: Stop) -> Result<Source> {
     llc.compile(Ir::Text(&Source::new("kernel.ll", ir)), Some(&Target::load("gfx942", &[]).unwrap()), stop)
 }
 
 #[test]
 fn a_missing_program_is_named() {
-    let error = Llc::find(Some(Path::new("no-such-llc"))).unwrap_err();
+    let error = Compiler::find(Some(Path::new("no-such-llc"))).unwrap_err();
     assert_eq!(error.to_string(), "there is no `no-such-llc`");
-    assert!(error.advice().unwrap().contains("--llc"));
+    assert!(error.advice().unwrap().contains("--compiler"));
 }
 
 #[test]
 fn only_another_release_draws_a_warning() {
-    let llc = |version: &str| Llc {
+    let llc = |version: &str| Compiler {
         program: "llc".into(),
         version: version.into(),
-        time_limit: TIME_LIMIT,
+        kind: CompilerKind::Llc,
+        triton_version: None,
+        limits: RunLimits::default(),
+        optimisation: "-O3".into(),
+        fp_fusion: true,
         flags: Vec::new(),
     };
-    assert!(llc("19.1.7").version_warning().unwrap().to_string().contains("LLVM 19.1.7"));
+    assert!(llc("19.1.7").version_warning().unwrap().to_string().contains("llc 19.1.7"));
     assert_eq!(llc("22.0.0git").version_warning(), None);
 }
 
@@ -35,11 +43,11 @@ fn only_another_release_draws_a_warning() {
 #[test]
 fn failing_crashing_and_hanging_each_have_their_own_message() {
     let message = |script: &str, milliseconds| {
-        let (shell, limit) = (Path::new("sh"), Duration::from_millis(milliseconds));
-        process::run(shell, &[], script.as_bytes(), limit)
+        let (shell, limit) = (Path::new("sh"), RunLimits { time: Duration::from_millis(milliseconds), cancel: None });
+        process::run(shell, &["-s"], script.as_bytes(), &limit)
             .err()
             .unwrap()
-            .explain(Path::new("llc"), "`a.ll`")
+            .explain(Path::new("llc"), "a.ll")
             .to_string()
     };
     assert_eq!(message("echo '<stdin>:3: bad' >&2; exit 1", 60_000), "`llc` failed on `a.ll`\na.ll:3: bad");
@@ -50,7 +58,7 @@ fn failing_crashing_and_hanging_each_have_their_own_message() {
 #[cfg(unix)]
 #[test]
 fn another_program_is_not_taken_for_llc() {
-    assert!(Llc::find(Some(Path::new("true"))).unwrap_err().to_string().contains("is not llc"));
+    assert!(Compiler::find(Some(Path::new("true"))).unwrap_err().to_string().contains("is not llc"));
 }
 
 #[test]
@@ -64,7 +72,7 @@ fn a_compile_stops_where_it_is_told() {
     if !has_llvm() {
         return;
     }
-    let llc = Llc::find(None).unwrap();
+    let llc = Compiler::find(None).unwrap();
     let output = |stop| compile(&llc, KERNEL, stop).unwrap();
     let before = output(Stop::Before(Scheduler::PreRa));
     assert!(before.text.contains(":vgpr_32 = "));
@@ -82,11 +90,11 @@ fn bitcode_compiles_like_text() {
     if !has_llvm() {
         return;
     }
-    let (llc, directory) = (Llc::find(None).unwrap(), tempfile::tempdir().unwrap());
+    let (llc, directory) = (Compiler::find(None).unwrap(), tempfile::tempdir().unwrap());
     let (text, bitcode) = (directory.path().join("kernel.ll"), directory.path().join("kernel.bc"));
     std::fs::write(&text, KERNEL).unwrap();
     assert!(std::process::Command::new("llvm-as-22").arg(&text).status().unwrap().success());
-    assert!(is_bitcode(&bitcode) && !is_bitcode(&text));
+    assert!(is_bitcode(&std::fs::read(&bitcode).unwrap()) && !is_bitcode(KERNEL.as_bytes()));
     let target = Target::load("gfx942", &[]).unwrap();
     let assembly = llc.compile(Ir::Bitcode(&bitcode), Some(&target), Stop::Assembly).unwrap();
     assert_eq!(assembly.text, compile(&llc, KERNEL, Stop::Assembly).unwrap().text);

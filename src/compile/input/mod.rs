@@ -1,39 +1,29 @@
-//! What the user names on the command line: a workload, MIR, or IR to put through llc.
+//! What the user names: a workload, MIR, or IR or source for their compiler.
 
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::time::Duration;
+mod flags;
+mod ir;
+mod opening;
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use self::flags::MatchedTarget;
+pub use self::ir::CompiledIr;
+pub use self::opening::Opening;
 use super::{Options, Unit, caveats, limits};
-use crate::analysis;
+use crate::compiler::{self, Compiler, Language};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::iglp::Solver;
-use crate::llc::{self, Ir, Llc, Scheduler, Stop};
 use crate::lower::lower;
-use crate::mir;
 use crate::program::{Function, InstId, Program};
 use crate::reuse::Store;
 use crate::target::Target;
 use crate::workload::{self, Workload};
+use crate::{analysis, mir};
 
 /// What a workload runs on if neither it nor the user names a target.
 pub const USUAL_TARGET: &str = "gfx942";
-
-/// How to read an input.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Opening {
-    /// A built-in target or a target file. By default, the one that the input names.
-    pub target: Option<String>,
-    /// Figures of the target to override: a dotted key and a YAML value each.
-    pub overrides: Vec<(String, String)>,
-    /// The llc that compiles IR. By default `llc-22`, else `llc`.
-    pub(crate) llc: Option<PathBuf>,
-    /// How long one run of llc may take, if not the usual five minutes.
-    pub(crate) llc_timeout: Option<Duration>,
-    /// Whether an opcode that no rule knows is an error.
-    pub(crate) strict: bool,
-}
 
 /// A workload or a real kernel, with its target.
 pub struct Input {
@@ -41,23 +31,18 @@ pub struct Input {
     pub(crate) target: Target,
     pub(crate) content: Content,
     pub(crate) warnings: Vec<Diagnostic>,
+    /// How it was opened, with what was learnt from the files beside it.
+    pub(crate) opening: Opening,
+    /// The one that its LLVM flags choose.
+    pub(crate) solver: Solver,
+    /// An override that asks for other code than any compiler makes.
+    pub(crate) unmatched_override: Option<String>,
 }
 
 pub enum Content {
     Workload(Box<Workload>),
     Mir(Box<mir::Module>),
     Ir(Box<CompiledIr>),
-}
-
-/// LLVM IR, and what llc makes of it.
-pub struct CompiledIr {
-    pub llc: Llc,
-    /// Absent for bitcode.
-    pub text: Option<Source>,
-    path: PathBuf,
-    /// As it reaches the pre-RA scheduler.
-    pub module: mir::Module,
-    allocated: OnceLock<Result<mir::Module>>,
 }
 
 impl std::fmt::Debug for Input {
@@ -68,17 +53,25 @@ impl std::fmt::Debug for Input {
 
 impl Input {
     /// Opens a built-in workload, a file, or standard input for `-`.
-    ///
-    /// A file holds a workload, MIR, or LLVM IR, which is compiled at once by `llc-22`, else `llc`.
     pub fn open(name: &str, opening: &Opening) -> Result<Self> {
         let path = Path::new(name);
         if workload::is_builtin(name) || path.extension().is_none() && name != "-" && !path.exists() {
-            Self::of_workload(workload::load(name)?, opening)
-        } else if llc::is_bitcode(path) {
-            Self::of_ir(name, None, opening)
-        } else {
-            Self::of_source(Source::read(path)?, opening)
+            return Self::of_workload(workload::load(name)?, opening);
         }
+        if compiler::is_bitcode(&first_bytes(path)) {
+            return Self::of_ir(name, None, opening);
+        }
+        let source = Source::read(path)?;
+        match Language::of(&source, &opening.clang_flags) {
+            Some(language) => Self::of_program_source(&source, language, opening),
+            None => Self::of_source(source, opening),
+        }
+    }
+
+    /// Reads a workload, MIR, IR or assembly from memory. `name` is for messages, and its ending says which of
+    /// them the text is; without a known ending, the text itself does.
+    pub fn from_text(name: &str, text: &str, opening: &Opening) -> Result<Self> {
+        Self::of_source(Source::new(name, text), opening)
     }
 
     pub(crate) fn of_source(source: Source, opening: &Opening) -> Result<Self> {
@@ -99,30 +92,62 @@ impl Input {
 
     pub(crate) fn of_workload(workload: Workload, opening: &Opening) -> Result<Self> {
         let target = opening.target.as_deref().or(workload.target.as_deref()).unwrap_or(USUAL_TARGET);
-        let (name, target) = (workload.source.name.clone(), Target::load(target, &opening.overrides)?);
-        Ok(Self { name, target, content: Content::Workload(workload.into()), warnings: Vec::new() })
+        let matched = MatchedTarget::load(target, opening)?;
+        let name = workload.source.name.clone();
+        Ok(Self::new(&name, matched, Content::Workload(workload.into()), Vec::new(), opening))
     }
 
     pub(crate) fn of_mir(source: &Source, opening: &Opening) -> Result<Self> {
-        let target = opening.target_for(source)?;
-        let module = mir::parse(source, &target)?;
-        let warnings = opening.admit(&module, &target)?;
-        Ok(Self { name: source.name.clone(), target, content: Content::Mir(module.into()), warnings })
+        let target = opening.target_name(source, mir::target_name(source));
+        // That a file is not MIR at all says more than that it names no target.
+        let target = target.or_else(|error| mir::recognise(source).and(Err(error)))?;
+        let matched = MatchedTarget::load(&target, opening)?;
+        let module = mir::parse(source, &matched.target)?;
+        let stated = compiler::stated_processor(source.text.as_bytes());
+        let contradiction = opening.contradiction(&source.name, stated.as_deref())?;
+        let mut warnings = Vec::from_iter(contradiction.map(Diagnostic::warning));
+        warnings.extend(admit(&module, &matched.target, opening)?);
+        Ok(Self::new(&source.name, matched, Content::Mir(module.into()), warnings, opening))
     }
 
-    pub(crate) fn of_ir(name: &str, text: Option<Source>, opening: &Opening) -> Result<Self> {
-        let (llc, path) = (opening.find_llc()?, PathBuf::from(name));
-        let named = opening.target.clone().or_else(|| mir::target_name(text.as_ref()?));
-        let target = named.map(|name| Target::load(&name, &opening.overrides)).transpose()?;
-        let source = llc.compile(ir(text.as_ref(), &path), target.as_ref(), Stop::Before(Scheduler::PreRa))?;
-        let target = target.map_or_else(|| opening.target_for(&source), Ok)?;
-        let module = mir::parse(&source, &target)?;
-        let warnings = llc.version_warning().into_iter().chain(opening.admit(&module, &target)?).collect();
-        let content = Content::Ir(CompiledIr { llc, text, path, module, allocated: OnceLock::new() }.into());
-        Ok(Self { name: name.to_owned(), target, content, warnings })
+    fn new(
+        name: &str,
+        matched: MatchedTarget,
+        content: Content,
+        mut warnings: Vec<Diagnostic>,
+        opening: &Opening,
+    ) -> Self {
+        let MatchedTarget { target, solver, unmatched_override, .. } = matched;
+        warnings.extend(matched.warnings);
+        Self { name: name.to_owned(), target, content, warnings, opening: opening.clone(), solver, unmatched_override }
     }
 
-    /// The MIR that it is, or that llc made of it.
+    /// The same code, opened in another way. IR is not compiled again: its MIR is taken for the model.
+    pub(crate) fn retargeted(&self, opening: &Opening) -> Result<Self> {
+        match &self.content {
+            Content::Workload(workload) => Self::of_workload((**workload).clone(), opening),
+            Content::Mir(_) | Content::Ir(_) => Self::of_mir(self.source(), opening),
+        }
+    }
+
+    /// The text that the model reads: for IR, the compiler's MIR.
+    pub(crate) fn source(&self) -> &Source {
+        match &self.content {
+            Content::Workload(workload) => &workload.source,
+            Content::Mir(module) => module.source(),
+            Content::Ir(compiled) => compiled.module.source(),
+        }
+    }
+
+    pub(crate) fn workload(&self) -> Option<&Workload> {
+        if let Content::Workload(workload) = &self.content { Some(workload) } else { None }
+    }
+
+    pub(crate) fn ir(&self) -> Option<&CompiledIr> {
+        if let Content::Ir(compiled) = &self.content { Some(compiled) } else { None }
+    }
+
+    /// The MIR that it is, or that the compiler made of it.
     pub(crate) fn module(&self) -> Option<&mir::Module> {
         match &self.content {
             Content::Workload(_) => None,
@@ -131,8 +156,13 @@ impl Input {
         }
     }
 
-    pub(crate) fn llc(&self) -> Option<&Llc> {
-        if let Content::Ir(compiled) = &self.content { Some(&compiled.llc) } else { None }
+    pub(crate) fn compiler(&self) -> Option<&Compiler> {
+        self.ir().map(|compiled| &compiled.llc)
+    }
+
+    pub(crate) fn llc(&self) -> Option<&Compiler> {
+        // ALIAS
+        self.compiler()
     }
 
     /// Its machine instructions. A workload is analysed and lowered first.
@@ -194,47 +224,23 @@ impl Input {
     }
 }
 
-impl CompiledIr {
-    pub fn compile(&self, target: &Target, stop: Stop) -> Result<Source> {
-        self.llc.compile(ir(self.text.as_ref(), &self.path), Some(target), stop)
+/// Enough to tell a binary format. Empty for what is no plain file, whose next reader would miss the bytes.
+fn first_bytes(path: &Path) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    if path.is_file() {
+        // A file that cannot be read is reported when it is read whole.
+        let _ = File::open(path).and_then(|file| file.take(32).read_to_end(&mut bytes));
     }
-
-    /// As it reaches the post-RA scheduler.
-    pub fn allocated(&self, target: &Target) -> &Result<mir::Module> {
-        self.allocated.get_or_init(|| mir::parse(&self.compile(target, Stop::Before(Scheduler::PostRa))?, target))
-    }
+    bytes
 }
 
-fn ir<'a>(text: Option<&'a Source>, path: &'a Path) -> Ir<'a> {
-    text.map_or(Ir::Bitcode(path), Ir::Text)
-}
-
-impl Opening {
-    pub(crate) fn find_llc(&self) -> Result<Llc> {
-        Llc::find_within(self.llc.as_deref(), self.llc_timeout.unwrap_or(llc::TIME_LIMIT))
+/// Refuses a module, or gives the warnings that it comes with.
+fn admit(module: &mir::Module, target: &Target, opening: &Opening) -> Result<Vec<Diagnostic>> {
+    let mut warnings = module.warnings.clone();
+    warnings.extend(opening.admit_unknown(&module.unknown_opcodes)?);
+    for function in &module.program.functions {
+        limits::check(target, function)?;
+        warnings.extend(caveats::of(target, function));
     }
-
-    fn target_for(&self, source: &Source) -> Result<Target> {
-        let Some(name) = self.target.clone().or_else(|| mir::target_name(source)) else {
-            mir::recognise(source)?;
-            let names: Vec<&str> = Target::built_in_names().collect();
-            let help = format!("choose one with --target: {}", names.join(", "));
-            return Err(Diagnostic::new(format!("`{}` does not name its target", source.name)).help(help));
-        };
-        Target::load(&name, &self.overrides)
-    }
-
-    /// Refuses a module, or gives the warnings that it comes with.
-    fn admit(&self, module: &mir::Module, target: &Target) -> Result<Vec<Diagnostic>> {
-        let functions = &module.program.functions;
-        functions.iter().try_for_each(|function| limits::check(target, function))?;
-        let caveats = functions.iter().flat_map(|function| caveats::of(target, function));
-        match module.unknown_opcodes.first().filter(|_| self.strict) {
-            Some(unknown) => {
-                let refusal = Diagnostic::new(format!("--strict refuses this input: {unknown}"));
-                Err(refusal.help(unknown.advice().unwrap_or_default()))
-            }
-            None => Ok(module.warnings.iter().chain(&module.unknown_opcodes).cloned().chain(caveats).collect()),
-        }
-    }
+    Ok(warnings)
 }

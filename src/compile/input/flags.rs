@@ -1,0 +1,226 @@
+//! Keeping the model and the compiler alike: LLVM's flags set the model, and overrides become flags.
+
+use std::str::FromStr;
+
+use super::Opening;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::iglp::Solver;
+use crate::target::{Direction, Mutation, Picker, Rule, Scheduling, Stage, Target};
+
+/// A flag of LLVM that the model follows.
+struct FollowedFlag {
+    name: &'static str,
+    /// The value that would give this model. Absent where the target has no such setting.
+    value: fn(&Scheduling) -> Option<String>,
+    /// Absent if the model cannot follow this value.
+    set: fn(&mut Scheduling, &str) -> Option<()>,
+}
+
+const DIRECTIONS: [(&str, Direction); 3] =
+    [("topdown", Direction::TopDown), ("bottomup", Direction::BottomUp), ("bidirectional", Direction::Both)];
+const CLUSTERING: [Mutation; 2] = [Mutation::ClusterLoads, Mutation::ClusterStores];
+
+const FOLLOWED: [FollowedFlag; 10] = [
+    FollowedFlag {
+        name: "enable-misched",
+        value: |model| Some((model.pre_ra.picker != Picker::Off).to_string()),
+        set: |model, value| when(value, false, || model.pre_ra.picker = Picker::Off),
+    },
+    FollowedFlag {
+        name: "enable-post-misched",
+        value: |model| Some((model.post_ra.picker != Picker::Off).to_string()),
+        set: |model, value| when(value, false, || model.post_ra.picker = Picker::Off),
+    },
+    FollowedFlag {
+        name: "misched-prera-direction",
+        value: |model| DIRECTIONS.iter().find(|row| row.1 == model.pre_ra.direction).map(|row| row.0.to_owned()),
+        set: |model, value| DIRECTIONS.iter().find(|row| row.0 == value).map(|row| model.pre_ra.direction = row.1),
+    },
+    FollowedFlag {
+        name: "misched-cluster",
+        value: |model| Some(model.pre_ra.mutations.contains(&Mutation::ClusterLoads).to_string()),
+        set: |model, value| {
+            when(value, false, || {
+                model.pre_ra.mutations.retain(|mutation| !CLUSTERING.contains(mutation));
+                model.post_ra.mutations.retain(|mutation| !CLUSTERING.contains(mutation));
+            })
+        },
+    },
+    FollowedFlag {
+        name: "misched-cyclicpath",
+        value: |model| Some(model.pre_ra.rules.contains(&Rule::LoopLatency).to_string()),
+        set: |model, value| when(value, false, || model.pre_ra.rules.retain(|&rule| rule != Rule::LoopLatency)),
+    },
+    FollowedFlag {
+        name: "misched-limit",
+        value: |model| Some(model.ready_limit.to_string()),
+        set: |model, value| set_positive(&mut model.ready_limit, value),
+    },
+    FollowedFlag {
+        name: "dag-maps-huge-region",
+        value: |model| Some(model.access_limit.to_string()),
+        set: |model, value| set_positive(&mut model.access_limit, value),
+    },
+    FollowedFlag {
+        name: "amdgpu-disable-unclustered-high-rp-reschedule",
+        value: |model| Some((!model.reentry.contains(&Stage::Unclustered)).to_string()),
+        set: |model, value| when(value, true, || model.reentry.retain(|&stage| stage != Stage::Unclustered)),
+    },
+    FollowedFlag {
+        name: "amdgpu-disable-clustered-low-occupancy-reschedule",
+        value: |model| Some((!model.reentry.contains(&Stage::LowOccupancy)).to_string()),
+        set: |model, value| when(value, true, || model.reentry.retain(|&stage| stage != Stage::LowOccupancy)),
+    },
+    FollowedFlag {
+        name: "amdgpu-schedule-metric-bias",
+        value: |model| Some(model.pressure.occupancy.as_ref()?.stall_allowance.to_string()),
+        set: |model, value| {
+            model.pressure.occupancy.as_mut()?.stall_allowance = value.parse().ok()?;
+            Some(())
+        },
+    },
+];
+
+const EXACT_SOLVER: &str = "amdgpu-igrouplp-exact-solver";
+
+/// These act before the first scheduler, so the model finds their effect in the MIR that it reads.
+const BEFORE_SCHEDULING: [&str; 9] = [
+    "amdgpu-coerce-illegal-types",
+    "amdgpu-early-inline-all",
+    "amdgpu-function-calls",
+    "amdgpu-kernarg-preload-count",
+    "amdgpu-mfma-vgpr-form",
+    "disable-machine-licm",
+    "disable-machine-sink",
+    "lsr-drop-solution",
+    "unroll-threshold",
+];
+
+/// The sections of a target that have no bearing on the code that a compiler makes.
+const WITHOUT_EFFECT_ON_CODE: [&str; 4] = ["hardware", "description", "analyses", "lowering"];
+
+/// A target with the user's overrides and LLVM flags, and what asks the same of a compiler.
+pub struct MatchedTarget {
+    pub target: Target,
+    /// The user's own, then those that match an override.
+    pub llvm_flags: Vec<String>,
+    /// The solver that those flags choose.
+    pub solver: Solver,
+    /// An override that changes the code, and that no flag of LLVM matches.
+    pub unmatched_override: Option<String>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl MatchedTarget {
+    pub fn load(name: &str, opening: &Opening) -> Result<Self> {
+        let mut matched = Self {
+            target: Target::load(name, &opening.overrides)?,
+            llvm_flags: of(opening),
+            solver: Solver::Greedy,
+            unmatched_override: None,
+            warnings: Vec::new(),
+        };
+        let from_overrides = matched.match_overrides(name, opening)?;
+        for flag in matched.llvm_flags.clone() {
+            let (name, _) = name_and_value(&flag);
+            if let Some(other) = from_overrides.iter().find(|other| name_and_value(other).0 == name) {
+                let message = format!("--set asks for `{other}`, and --mllvm for `{flag}`");
+                return Err(Diagnostic::new(message).help("give one of them: each sets the model and the compiler"));
+            }
+            matched.follow(&flag);
+        }
+        matched.llvm_flags.extend(from_overrides);
+        Ok(matched)
+    }
+
+    /// The flags that do to the compiler what the overrides have done to the model.
+    fn match_overrides(&mut self, name: &str, opening: &Opening) -> Result<Vec<String>> {
+        let section = |key: &str| key.trim().split('.').next().unwrap_or_default().to_owned();
+        let keys = opening.overrides.iter().map(|(key, _)| key);
+        let keys: Vec<&String> = keys.filter(|key| !WITHOUT_EFFECT_ON_CODE.contains(&section(key).as_str())).collect();
+        if keys.is_empty() {
+            return Ok(Vec::new());
+        }
+        let wanted = &self.target.compiler.scheduling;
+        let mut by_flags = Target::load(name, &[])?.compiler.scheduling;
+        let mut flags = Vec::new();
+        for flag in &FOLLOWED {
+            if let Some(value) = (flag.value)(wanted)
+                && (flag.value)(&by_flags).as_ref() != Some(&value)
+                && (flag.set)(&mut by_flags, &value).is_some()
+            {
+                flags.push(format!("-{}={value}", flag.name));
+            }
+        }
+        let is_matched = serde_json::json!(by_flags) == serde_json::json!(wanted);
+        self.unmatched_override = keys.into_iter().find(|key| !is_matched || section(key) != "scheduling").cloned();
+        Ok(flags)
+    }
+
+    fn follow(&mut self, flag: &str) {
+        let (name, value) = name_and_value(flag);
+        let followed = if name == EXACT_SOLVER {
+            when(value, true, || self.solver = Solver::Exact)
+        } else if BEFORE_SCHEDULING.contains(&name) {
+            Some(())
+        } else {
+            let known = FOLLOWED.iter().find(|known| known.name == name);
+            known.and_then(|known| (known.set)(&mut self.target.compiler.scheduling, value))
+        };
+        if followed.is_none() {
+            let message = format!("the model does not follow `{flag}`");
+            let help = "a compiler's own code has its effect; predictions and reasons are made without it";
+            self.warnings.push(Diagnostic::new(message).help(help).warning());
+        }
+    }
+}
+
+/// The user's flags for LLVM, with those that are among the flags for clang.
+pub fn of(opening: &Opening) -> Vec<String> {
+    let dashed = |flag: &String| format!("-{}", flag.trim().trim_start_matches('-'));
+    opening.llvm_flags.iter().chain(&split_clang_flags(&opening.clang_flags).for_llvm).map(dashed).collect()
+}
+
+#[derive(Default)]
+pub struct ClangFlags {
+    pub own: Vec<String>,
+    pub for_llvm: Vec<String>,
+}
+
+/// A build's flags often have `-mllvm` among them, which must reach the back end too.
+pub fn split_clang_flags(flags: &[String]) -> ClangFlags {
+    let mut split = ClangFlags::default();
+    let mut flags = flags.iter();
+    while let Some(flag) = flags.next() {
+        match flag.strip_prefix("-mllvm") {
+            Some("") => split.for_llvm.extend(flags.next().cloned()),
+            Some(joined) => split.for_llvm.push(joined.trim_start_matches(['=', ' ']).to_owned()),
+            None => split.own.push(flag.clone()),
+        }
+    }
+    split
+}
+
+/// As LLVM reads it: a flag without a value is switched on.
+fn name_and_value(flag: &str) -> (&str, &str) {
+    let flag = flag.trim_start_matches('-');
+    flag.split_once('=').unwrap_or((flag, "true"))
+}
+
+/// Makes a change if a switch has the value that departs from LLVM's default. Absent if it is not a truth value.
+fn when(value: &str, changing: bool, change: impl FnOnce()) -> Option<()> {
+    let is_on = match value {
+        "1" | "true" | "True" | "TRUE" => true,
+        "0" | "false" | "False" | "FALSE" => false,
+        _ => return None,
+    };
+    if is_on == changing {
+        change();
+    }
+    Some(())
+}
+
+fn set_positive(limit: &mut usize, value: &str) -> Option<()> {
+    *limit = std::num::NonZeroUsize::from_str(value).ok()?.get();
+    Some(())
+}

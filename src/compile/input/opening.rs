@@ -1,0 +1,102 @@
+//! How to read an input: its target, its compiler, and what to look at.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use crate::compiler::search::{self, SearchPath};
+use crate::compiler::{Compiler, RunLimits, TIME_LIMIT};
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::target::Target;
+
+/// How to read an input.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Opening {
+    /// A built-in target or a target file. By default, the one that the input names.
+    pub target: Option<String>,
+    /// Figures of the target to override: a dotted key and a YAML value each.
+    pub overrides: Vec<(String, String)>,
+    /// An llc, a clang, or a Python that has Triton. By default, the first installed one that reads the input.
+    pub llc: Option<PathBuf>,
+    /// How long one run of the compiler may take, if not five minutes.
+    pub compiler_timeout: Option<Duration>,
+    /// Flags for LLVM, such as `-enable-post-misched=0`. They reach the compiler and set the model to match.
+    pub llvm_flags: Vec<String>,
+    /// Flags for clang, where the input is source.
+    pub clang_flags: Vec<String>,
+    /// The function to look at: a mangled name, a demangled one, or a unique part of either. By default, all.
+    pub function: Option<String>,
+    /// The loop to look at, as a report lists it. By default, the one in which most time is spent.
+    pub hot_loop: Option<String>,
+    /// The LDS that the launch adds to each workgroup.
+    pub lds_bytes: Option<u32>,
+    /// The waves of each workgroup of the launch.
+    pub workgroup_waves: Option<u32>,
+    /// Whether an opcode or a mnemonic that no rule knows is an error.
+    pub strict: bool,
+    /// Once this is set, any compiler that is running for the input is stopped.
+    pub cancel: Option<Arc<AtomicBool>>,
+}
+
+impl Opening {
+    pub(super) fn limits(&self) -> RunLimits {
+        RunLimits { time: self.compiler_timeout.unwrap_or(TIME_LIMIT), cancel: self.cancel.clone() }
+    }
+
+    /// The named compiler, else each installed one of `usual` in turn.
+    pub(super) fn compilers(
+        &self,
+        usual: impl FnOnce(&SearchPath) -> Vec<PathBuf>,
+    ) -> Box<dyn Iterator<Item = Result<Compiler>>> {
+        match &self.llc {
+            Some(named) => Box::new(std::iter::once(Compiler::identify(named, &self.limits()))),
+            None => Box::new(search::compilers(usual(&SearchPath::from_environment()), self.limits())),
+        }
+    }
+
+    /// For an input that has no compiler of its own: the named one, else the usual llc.
+    pub(crate) fn find_compiler(&self) -> Result<Compiler> {
+        let found = self.compilers(|search| search.tools("llc")).next();
+        let compiler = found.ok_or_else(|| search::none_found("llc"))??;
+        Ok(Compiler { flags: super::flags::of(self), ..compiler })
+    }
+
+    pub(crate) fn find_llc(&self) -> Result<Compiler> {
+        // ALIAS
+        self.find_compiler()
+    }
+
+    /// The target's name or path: the user's, else the one that `source` names.
+    pub(super) fn target_name(&self, source: &Source, named: Option<String>) -> Result<String> {
+        self.target.clone().or(named).ok_or_else(|| {
+            let names: Vec<&str> = Target::built_in_names().collect();
+            Diagnostic::new(format!("`{}` does not name its target", source.name))
+                .help(format!("choose one with --target: {}", names.join(", ")))
+        })
+    }
+
+    /// An error if the user's target is neither the processor that the input states, nor extends it.
+    pub(super) fn contradiction(&self, name: &str, stated: Option<&str>) -> Result<Option<Diagnostic>> {
+        let (Some(target), Some(stated)) = (&self.target, stated) else { return Ok(None) };
+        if Target::processors(target)?.iter().any(|processor| processor.eq_ignore_ascii_case(stated)) {
+            return Ok(None);
+        }
+        let message = format!("`{name}` is for {stated}, but the target is `{target}`");
+        let help =
+            format!("leave out --target, compile the kernel for that processor, or extend {stated} in a target file");
+        Ok(Some(Diagnostic::new(message).help(help)))
+    }
+
+    /// The warnings for unknown opcodes or, under `strict`, a refusal.
+    pub(super) fn admit_unknown(&self, unknown: &[Diagnostic]) -> Result<Vec<Diagnostic>> {
+        match unknown.first() {
+            Some(first) if self.strict => {
+                let refusal = Diagnostic::new(format!("--strict refuses this input: {first}"));
+                Err(refusal.help(first.advice().unwrap_or_default()))
+            }
+            _ => Ok(unknown.to_vec()),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The user's compiler: an llc, a clang or a Python that has Triton, behind one interface.
+
+mod front_end;
+mod identify;
+mod module;
+mod object;
+mod process;
+mod replay;
+pub mod search;
+mod stop;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use self::front_end::Language;
+pub use self::module::{Ir, Producer, is_bitcode, stated_processor};
+pub use self::object::{disassemble, is_code_object};
+pub use self::process::{RunLimits, TIME_LIMIT};
+pub use self::stop::{Scheduler, Stop};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
+use crate::target::Target;
+
+/// The release whose behaviour is modelled.
+const MODELLED: u32 = 22;
+const TRITON_SCRIPT: &str = include_str!("triton.py");
+
+/// The kinds of program that can compile IR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum CompilerKind {
+    Llc,
+    Clang,
+    Triton,
+}
+
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    pub program: PathBuf,
+    pub kind: CompilerKind,
+    /// Of its LLVM, such as `22.1.8`.
+    pub version: String,
+    /// Such as `3.9.0`, where it is Triton.
+    pub triton_version: Option<String>,
+    pub limits: RunLimits,
+    /// LLVM's flags, added to each command.
+    pub flags: Vec<String>,
+    /// Such as `-O3`.
+    pub optimisation: String,
+    /// Triton's `enable_fp_fusion`, which leaves no trace in its IR.
+    pub fp_fusion: bool,
+}
+
+/// What one run of a compiler gave.
+pub struct CompilerOutput {
+    pub source: Source,
+    /// The compiler's own.
+    pub warning: Option<Diagnostic>,
+}
+
+impl Compiler {
+    /// Such as `llc 22.1.8` or `Triton 3.9.0 (LLVM 24.0.0git)`.
+    pub fn name(&self) -> String {
+        match (&self.triton_version, self.kind) {
+            (Some(triton), _) => format!("Triton {triton} (LLVM {})", self.version),
+            (None, CompilerKind::Clang) => format!("clang {}", self.version),
+            (None, _) => format!("llc {}", self.version),
+        }
+    }
+
+    /// The major version of its LLVM.
+    pub fn release(&self) -> Option<u32> {
+        self.version.split('.').next()?.parse().ok()
+    }
+
+    /// A warning if this is not the release that is modelled.
+    pub fn version_warning(&self) -> Option<Diagnostic> {
+        if self.release() == Some(MODELLED) {
+            return None;
+        }
+        let message = format!("the compiler is {}, and the model is of LLVM {MODELLED}", self.name());
+        let help = "figures for the input as written are the compiler's own; reasons and predictions are the model's";
+        Some(Diagnostic::new(message).help(help).warning())
+    }
+
+    /// Whether it is the program that made a module, or as good as that.
+    pub fn matches(&self, producer: Producer) -> bool {
+        match producer {
+            Producer::Triton => self.kind == CompilerKind::Triton,
+            Producer::Clang { release, .. } => self.kind != CompilerKind::Triton && self.release() == Some(release),
+        }
+    }
+
+    /// MIR or assembly. Without a target, the IR's own triple and attributes decide.
+    pub fn compile(&self, ir: Ir, target: Option<&Target>, stop: Stop) -> Result<Source> {
+        self.compile_with_warning(ir, target, stop).map(|output| output.source)
+    }
+
+    pub fn compile_with_warning(&self, ir: Ir, target: Option<&Target>, stop: Stop) -> Result<CompilerOutput> {
+        self.run(&ir.name(), &ir.bytes()?, target, Vec::new(), stop)
+    }
+
+    fn run(
+        &self,
+        name: &str,
+        module: &[u8],
+        target: Option<&Target>,
+        mut flags: Vec<String>,
+        stop: Stop,
+    ) -> Result<CompilerOutput> {
+        flags.extend(stop.flag(target));
+        let printed = self.invoke(name, module, target, flags)?;
+        let warning = printed.warning(&self.program, name);
+        Ok(CompilerOutput { source: Source::new(stop.output_name(name), &printed.output), warning })
+    }
+
+    fn invoke(
+        &self,
+        name: &str,
+        module: &[u8],
+        target: Option<&Target>,
+        mut flags: Vec<String>,
+    ) -> Result<process::Printed> {
+        flags.extend(self.flags.iter().cloned());
+        // The module's own processor and triple win: a target file may have a name that LLVM does not
+        // know, and the operating system may differ from the target's usual one.
+        let processor = stated_processor(module).or_else(|| target.map(|target| target.name.clone()));
+        let stated_triple = module::stated_triple(module);
+        let triple = stated_triple.or(target.map(|target| target.triple.as_str()));
+        let needs_target = || Diagnostic::new(format!("`{name}` does not name its target")).help("give --target");
+        let mut arguments = Vec::new();
+        match self.kind {
+            CompilerKind::Llc => {
+                arguments.extend([self.optimisation.clone(), "-o=-".to_owned()]);
+                arguments.extend(processor.map(|processor| format!("-mcpu={processor}")));
+                arguments.extend(triple.filter(|_| stated_triple.is_none()).map(|triple| format!("-mtriple={triple}")));
+                arguments.extend(flags);
+            }
+            CompilerKind::Clang => {
+                arguments.extend(front_end::target_flags(triple.ok_or_else(needs_target)?, processor.as_deref()));
+                arguments.push(self.optimisation.clone());
+                // The IR is compiled as it stands, as llc would, and not optimised again.
+                let as_llc = "-Xclang -disable-llvm-passes -Wno-override-module -fverbose-asm -S -x ir - -o -";
+                arguments.extend(as_llc.split(' ').map(str::to_owned));
+                arguments.extend(front_end::through_clang(&flags));
+            }
+            CompilerKind::Triton if is_bitcode(module) => {
+                let message = format!("Triton reads no bitcode, such as `{name}`");
+                return Err(Diagnostic::new(message).of_kind(ErrorKind::Unreadable).help("pass it through llvm-dis"));
+            }
+            CompilerKind::Triton => {
+                let fusion = if self.fp_fusion { "fusion" } else { "no-fusion" };
+                arguments.extend(["-c".to_owned(), TRITON_SCRIPT.to_owned()]);
+                arguments.extend([processor.ok_or_else(needs_target)?, fusion.to_owned()]);
+                arguments.extend(flags);
+            }
+        }
+        process::run(&self.program, &arguments, module, &self.limits)
+            .map_err(|failure| failure.explain(&self.program, name))
+    }
+}

@@ -1,0 +1,172 @@
+//! One run of a program under a time limit, and what to tell the user when it goes wrong.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
+
+use crate::diagnostic::{Diagnostic, ErrorKind};
+use crate::progress::{self, Progress};
+
+pub const INSTALL: &str = "install LLVM 22 (`apt install llvm-22 clang-22`), or name an llc, a clang or a Python \
+    that has Triton with --compiler; workloads, MIR and assembly need none";
+pub const TIME_LIMIT: Duration = Duration::from_secs(300);
+/// How much of a compiler's messages is passed on.
+const MOST_LINES: usize = 24;
+/// What LLVM says when it fails before it has a module: its parser, its bitcode reader, its verifier, its targets.
+const UNREADABLE: [&str; 8] = [
+    "<stdin>:",
+    "failed to parse",
+    "Producer: ",
+    "Invalid record",
+    "module cannot be verified",
+    "unable to get target",
+    "unknown target triple",
+    "No available targets",
+];
+const CANCEL_INTERVAL: Duration = Duration::from_millis(100);
+
+/// What ends a run early.
+#[derive(Clone, Debug)]
+pub struct RunLimits {
+    pub time: Duration,
+    pub cancel: Option<Arc<AtomicBool>>,
+}
+
+impl Default for RunLimits {
+    fn default() -> Self {
+        Self { time: TIME_LIMIT, cancel: None }
+    }
+}
+
+/// What a program printed, if it succeeded.
+pub struct Printed {
+    pub output: String,
+    /// Its standard error: warnings and remarks.
+    pub messages: String,
+}
+
+pub enum RunFailure {
+    Missing,
+    System(io::Error),
+    Refused(String),
+    Crashed(ExitStatus, String),
+    TimedOut(Duration),
+    Cancelled,
+}
+
+impl From<io::Error> for RunFailure {
+    fn from(error: io::Error) -> Self {
+        Self::System(error)
+    }
+}
+
+/// All three streams are unnamed files, so neither side can block the other.
+pub fn run(
+    program: &Path,
+    arguments: &[impl AsRef<OsStr>],
+    input: &[u8],
+    limits: &RunLimits,
+) -> Result<Printed, RunFailure> {
+    let mut stdin = tempfile::tempfile()?;
+    stdin.write_all(input)?;
+    stdin.rewind()?;
+    let stdout = tempfile::tempfile()?;
+    let stderr = tempfile::tempfile()?;
+    let mut command = Command::new(program);
+    command.args(arguments).stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let child = command.spawn().map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => RunFailure::Missing,
+        _ => error.into(),
+    })?;
+    let status = wait(child, limits)?;
+    let messages = contents(stderr)?;
+    if status.success() {
+        return Ok(Printed { output: contents(stdout)?, messages });
+    }
+    if status.code().is_none() || messages.contains("Stack dump:") {
+        return Err(RunFailure::Crashed(status, excerpt(&messages)));
+    }
+    Err(RunFailure::Refused(excerpt(&messages)))
+}
+
+fn wait(mut child: Child, limits: &RunLimits) -> Result<ExitStatus, RunFailure> {
+    let start = Instant::now();
+    let failure = loop {
+        let left = limits.time.saturating_sub(start.elapsed());
+        if let Some(status) = child.wait_timeout(left.min(CANCEL_INTERVAL))? {
+            return Ok(status);
+        }
+        if limits.cancel.as_ref().is_some_and(|flag| flag.is_cancelled()) {
+            break RunFailure::Cancelled;
+        }
+        if left <= CANCEL_INTERVAL {
+            break RunFailure::TimedOut(limits.time);
+        }
+    };
+    child.kill()?;
+    child.wait()?;
+    Err(failure)
+}
+
+fn contents(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The lines worth showing, each after a line break. Warnings must not crowd out the first error.
+fn excerpt(messages: &str) -> String {
+    let is_backtrace = |line: &str| line.starts_with("PLEASE submit") || line.starts_with("Stack dump:");
+    let lines: Vec<&str> = messages.trim_end().lines().take_while(|line| !is_backtrace(line)).collect();
+    let first_error = lines.iter().position(|line| line.contains("error:"));
+    let skipped = first_error.filter(|&position| position > MOST_LINES / 2).unwrap_or(0);
+    lines.iter().skip(skipped).take(MOST_LINES).map(|line| format!("\n{line:.300}")).collect()
+}
+
+impl Printed {
+    /// The program's own warnings about the input called `name`.
+    pub fn warning(&self, program: &Path, name: &str) -> Option<Diagnostic> {
+        let messages = excerpt(&self.messages).replace("<stdin>", name);
+        if messages.is_empty() {
+            return None;
+        }
+        let message = format!("`{}` says of `{name}`:{messages}", program.display());
+        Some(Diagnostic::new(message).of_kind(ErrorKind::Compiler).warning())
+    }
+}
+
+impl RunFailure {
+    /// `name` is what the program was run on.
+    pub fn explain(self, program: &Path, name: &str) -> Diagnostic {
+        let program = program.display();
+        let failure = |message: String| Diagnostic::new(message.replace("<stdin>", name)).of_kind(ErrorKind::Compiler);
+        match self {
+            Self::Missing => failure(format!("there is no `{program}`")).of_kind(ErrorKind::NoCompiler).help(INSTALL),
+            Self::System(error) => failure(format!("cannot run `{program}`: {error}")).help(INSTALL),
+            Self::Refused(messages) => {
+                let is_unreadable = UNREADABLE.iter().any(|sign| messages.contains(sign));
+                let kind = if is_unreadable { ErrorKind::Unreadable } else { ErrorKind::Compiler };
+                failure(format!("`{program}` failed on `{name}`{messages}")).of_kind(kind)
+            }
+            Self::Crashed(status, messages) => failure(format!("`{program}` crashed on `{name}` ({status}){messages}"))
+                .help("check that the input is meant for this processor; if it is, try another --compiler"),
+            Self::TimedOut(limit) => {
+                failure(format!("`{program}` was stopped after {} seconds on `{name}`", limit.as_secs_f64()))
+                    .of_kind(ErrorKind::Timeout)
+                    .help(
+                        "raise --compiler-timeout; LLVM's time grows steeply with the groups in a region, and \
+                         `-stop-before=machine-scheduler` gives MIR without that cost",
+                    )
+            }
+            Self::Cancelled => progress::cancelled(),
+        }
+    }
+}
