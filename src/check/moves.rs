@@ -1,42 +1,42 @@
 //! What the instructions that an allocator may add or remove do.
 
-use super::replay::{Cell, Meaning, cells};
+use super::replay::{HalfLocation, Semantics, locations};
 use crate::program::{Base, Function, InstId, Instruction, Operand, OperandFlags};
 use crate::target::Target;
 
-/// The meaning of `function`'s instruction, where `function` is `before` or its allocation.
-pub fn meaning(target: &Target, before: &Function, function: &Function, id: InstId) -> Meaning {
+/// The semantics of `function`'s instruction, where `function` is `before` or its allocation.
+pub fn semantics(target: &Target, before: &Function, function: &Function, id: InstId) -> Semantics {
     let instruction = &function[id];
     let is_kept = |original: &Instruction| {
         let only_holds = original.opcode.name == "KILL" && original.definitions().next().is_none();
         original.as_copy().is_none() && !original.moves_constant() && !only_holds
     };
     if before.instructions.get(id).is_some_and(is_kept) {
-        Meaning::Itself
+        Semantics::Opaque
     } else if instruction.moves_constant() {
-        Meaning::Pure { opcode: None }
+        Semantics::Pure { opcode: None }
     } else {
-        transfer(target, instruction).map_or(Meaning::Itself, |(to, from)| Meaning::Move { to, from })
+        transfer(target, instruction).map_or(Semantics::Opaque, |(to, from)| Semantics::Move { to, from })
     }
 }
 
-/// The cells that a copy, a spill or a reload writes, and those that it reads.
-fn transfer(target: &Target, instruction: &Instruction) -> Option<(Vec<Cell>, Vec<Cell>)> {
+/// The locations that a copy, a spill or a reload writes, and those that it reads.
+fn transfer(target: &Target, instruction: &Instruction) -> Option<(Vec<HalfLocation>, Vec<HalfLocation>)> {
     let name = &instruction.opcode.name;
     let files = || target.allocation.files.values();
     let spills = || files().flat_map(|rules| &rules.spills);
     let register = |position: usize| instruction.operands.get(position).and_then(Operand::register);
     let source = |position: usize| {
         let operand = register(position)?;
-        Some(if operand.is(OperandFlags::UNDEF) { Vec::new() } else { cells(operand).collect() })
+        Some(if operand.is(OperandFlags::UNDEF) { Vec::new() } else { locations(operand).collect() })
     };
-    let results = || register(0).filter(|operand| operand.is_definition()).into_iter().flat_map(cells).collect();
+    let results = || register(0).filter(|operand| operand.is_definition()).into_iter().flat_map(locations).collect();
     let slot = || {
-        let (access, halves) = (instruction.accesses.first()?, i64::from(register(0)?.halves()));
-        let (Base::Spill(slot), stride) = (access.base, i64::from(access.bytes?).checked_div(halves)?) else {
-            return None;
-        };
-        Some((0..halves).map(|half| Cell::Slot(slot, access.offset + half * stride)).collect())
+        let access = instruction.accesses.first()?;
+        let Base::Spill(slot) = access.base else { return None };
+        let halves = i64::from(register(0)?.halves());
+        let stride = i64::from(access.bytes?).checked_div(halves)?;
+        Some((0..halves).map(|half| HalfLocation::Slot(slot, access.offset + half * stride)).collect())
     };
     if name == "KILL" {
         Some((results(), Vec::new()))

@@ -3,25 +3,25 @@
 use cranelift_entity::SecondaryMap;
 
 use super::overlap;
-use super::violation::{Site, Violation};
+use super::violation::{InstructionRef, Violation};
 use crate::program::{AccessFlags, Directive, Function, InstId, Instruction};
 use crate::target::{Class, Traits};
 
 #[derive(Clone, Copy)]
-struct Seat {
+struct LinePosition {
     /// Each boundary is a region of its own.
     region: u32,
     position: u32,
 }
 
 /// One version of the function on a line, without debug instructions and bundle headers.
-pub struct Layout<'a> {
+pub struct LinearCode<'a> {
     function: &'a Function,
     pub code: Vec<InstId>,
-    seats: SecondaryMap<InstId, Option<Seat>>,
+    positions: SecondaryMap<InstId, Option<LinePosition>>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> LinearCode<'a> {
     pub fn pair(before: &'a Function, after: &'a Function) -> Result<[Self; 2], Violation> {
         let edges = |function: &'a Function| function.blocks.values().map(|block| &block.successors);
         if !edges(before).eq(edges(after)) {
@@ -31,14 +31,15 @@ impl<'a> Layout<'a> {
     }
 
     fn new(function: &'a Function) -> Result<Self, Violation> {
-        let mut layout = Self { function, code: Vec::new(), seats: SecondaryMap::new() };
+        let mut layout = Self { function, code: Vec::new(), positions: SecondaryMap::new() };
         let mut region = 0;
         for block in function.blocks.keys() {
             for id in function.members(block) {
+                // A boundary starts a region, and so does what follows it.
                 let step = u32::from(is_boundary(&function[id]));
-                let seat = Seat { region: region + step, position: layout.code.len() as u32 };
-                if layout.seats[id].replace(seat).is_some() {
-                    return Err(Violation::Repeated(Site::new(function, id)));
+                let placed = LinePosition { region: region + step, position: layout.code.len() as u32 };
+                if layout.positions[id].replace(placed).is_some() {
+                    return Err(Violation::Repeated(InstructionRef::new(function, id)));
                 }
                 layout.code.push(id);
                 region += 2 * step;
@@ -55,40 +56,40 @@ fn is_boundary(instruction: &Instruction) -> bool {
 }
 
 /// Whether both versions have the instruction, in the same region.
-pub fn stays([before, after]: &[Layout; 2], id: InstId) -> bool {
-    before.seats[id].zip(after.seats[id]).is_some_and(|(old, new)| old.region == new.region)
+pub fn stays([before, after]: &[LinearCode; 2], id: InstId) -> bool {
+    before.positions[id].zip(after.positions[id]).is_some_and(|(old, new)| old.region == new.region)
 }
 
 /// Only the instructions that are `free` may come, go or change region.
-pub fn regions_hold(layouts: &[Layout; 2], free: impl Fn(&Function, InstId) -> bool) -> Result<(), Violation> {
-    let stray = |layout: &Layout| {
-        let mut strays = layout.code.iter().filter(|&&id| !stays(layouts, id) && !free(layout.function, id));
-        strays.next().map(|&id| Site::new(layout.function, id))
+pub fn regions_hold(layouts: &[LinearCode; 2], free: impl Fn(&Function, InstId) -> bool) -> Result<(), Violation> {
+    let moved = |layout: &LinearCode| {
+        let mut moved = layout.code.iter().filter(|&&id| !stays(layouts, id) && !free(layout.function, id));
+        moved.next().map(|&id| InstructionRef::new(layout.function, id))
     };
-    match stray(&layouts[0]) {
-        Some(site) if layouts[1].seats[site.id].is_some() => Err(Violation::Displaced(site)),
+    match moved(&layouts[0]) {
+        Some(site) if layouts[1].positions[site.id].is_some() => Err(Violation::Displaced(site)),
         Some(site) => Err(Violation::Missing(site)),
-        None => stray(&layouts[1]).map_or(Ok(()), |site| Err(Violation::Added(site))),
+        None => moved(&layouts[1]).map_or(Ok(()), |site| Err(Violation::Added(site))),
     }
 }
 
-/// An instruction is recomputed in another region only for a reader that is there.
-pub fn strays_are_used(layouts: &[Layout; 2]) -> Result<(), Violation> {
-    let Layout { function, code, seats } = &layouts[1];
-    let region = |id: InstId| seats[id].map(|seat| seat.region);
+/// An instruction is rematerialised in another region only for a reader that is there.
+pub fn rematerialised_are_used(layouts: &[LinearCode; 2]) -> Result<(), Violation> {
+    let LinearCode { function, code, positions } = &layouts[1];
+    let region = |id: InstId| positions[id].map(|placed| placed.region);
     for (position, &id) in code.iter().enumerate().filter(|&(_, &id)| !stays(layouts, id)) {
         // A boundary that reads it counts as the end of its region.
         let length = code[position..].partition_point(|&other| region(other) == region(id));
         let mut reads = code[position + 1..].iter().take(length).flat_map(|&other| function[other].reads());
         if !reads.any(|operand| operand.as_virtual() == function[id].virtual_at(0)) {
-            return Err(Violation::Displaced(Site::new(function, id)));
+            return Err(Violation::Displaced(InstructionRef::new(function, id)));
         }
     }
     Ok(())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Effect {
+enum MemoryEffect {
     /// Nothing that has an effect may cross it.
     Barrier,
     Store,
@@ -96,7 +97,7 @@ enum Effect {
     Exception,
 }
 
-fn effect(instruction: &Instruction) -> Option<Effect> {
+fn effect(instruction: &Instruction) -> Option<MemoryEffect> {
     let accesses = &instruction.accesses;
     let is_constant =
         !instruction.is(Traits::STORE) && !accesses.is_empty() && accesses.iter().all(overlap::never_changes);
@@ -106,35 +107,38 @@ fn effect(instruction: &Instruction) -> Option<Effect> {
     if instruction.class() == Class::Directive {
         None
     } else if instruction.is(Traits::CALL | Traits::SIDE_EFFECTS) || touches_memory && is_ordered {
-        Some(Effect::Barrier)
+        Some(MemoryEffect::Barrier)
     } else if touches_memory {
-        Some(if instruction.is(Traits::STORE) { Effect::Store } else { Effect::Load })
+        Some(if instruction.is(Traits::STORE) { MemoryEffect::Store } else { MemoryEffect::Load })
     } else {
-        instruction.is(Traits::FP_EXCEPTION).then_some(Effect::Exception)
+        instruction.is(Traits::FP_EXCEPTION).then_some(MemoryEffect::Exception)
     }
 }
 
 /// Looks at every pair of instructions with effects whose order has changed.
-pub fn memory_order_holds([before, after]: &[Layout; 2]) -> Result<(), Violation> {
+pub fn memory_order_holds([before, after]: &[LinearCode; 2]) -> Result<(), Violation> {
     let function = before.function;
     // Those met so far, by their new position.
-    let mut met: Vec<(u32, InstId, Effect)> = Vec::new();
+    let mut met: Vec<(u32, InstId, MemoryEffect)> = Vec::new();
     for &later in &before.code {
-        let (Some(seat), Some(own)) = (after.seats[later], effect(&function[later])) else { continue };
-        let index = met.partition_point(|&(position, ..)| position < seat.position);
+        let (Some(placed), Some(own)) = (after.positions[later], effect(&function[later])) else { continue };
+        let index = met.partition_point(|&(position, ..)| position < placed.position);
         for &(_, earlier, other) in &met[index..] {
-            let sites = || (Site::new(function, earlier), Site::new(function, later));
+            let sites = || (InstructionRef::new(function, earlier), InstructionRef::new(function, later));
             let either = |effect| own == effect || other == effect;
-            if either(Effect::Barrier) {
+            if either(MemoryEffect::Barrier) {
                 let (earlier, later) = sites();
                 return Err(Violation::BarrierOrder { earlier, later });
             }
-            if either(Effect::Store) && !either(Effect::Exception) && !overlap::are_apart(function, earlier, later) {
+            if either(MemoryEffect::Store)
+                && !either(MemoryEffect::Exception)
+                && !overlap::are_apart(function, earlier, later)
+            {
                 let (earlier, later) = sites();
                 return Err(Violation::MemoryOrder { earlier, later });
             }
         }
-        met.insert(index, (seat.position, later, own));
+        met.insert(index, (placed.position, later, own));
     }
     Ok(())
 }

@@ -4,8 +4,10 @@
 //! does not follow, and reports only the overlaps that it can show.
 
 use crate::program::address::{Root, ValueId, ValueKind};
-use crate::program::{Access, AccessFlags, Base, Function, InstId, Instruction, MemoryFacts, Operand, PointerId, Tags};
-use crate::target::{Role, Traits};
+use crate::program::{
+    Access, AccessFlags, Base, Function, InstId, Instruction, MemoryFacts, Operand, PointerId, Register, Tags,
+};
+use crate::target::{Lanes, Role, Traits};
 
 /// A pointer in this space may reach any other.
 const GENERIC_SPACE: u32 = 0;
@@ -41,16 +43,22 @@ fn reach_other_memories(a: &Instruction, b: &Instruction) -> bool {
     apart && !a.is(Traits::LDS_DMA) && !b.is(Traits::LDS_DMA)
 }
 
+/// An operand that goes into an address, without its flags.
+#[derive(PartialEq)]
+enum AddressPart {
+    Register(Register, Lanes),
+    FrameIndex(i32),
+}
+
 /// The same address registers, with immediate offsets that keep the bytes apart.
 fn differ_in_offset(a: &Instruction, b: &Instruction) -> bool {
     let base = |instruction: &Instruction| {
-        [Role::Address, Role::ScalarAddress, Role::Resource, Role::ScalarOffset].map(|role| {
-            match instruction.operand(role)? {
-                Operand::Register(operand) => Some(Ok((operand.register, operand.lanes))),
-                Operand::FrameIndex(index) => Some(Err(*index)),
-                _ => None,
-            }
-        })
+        let part = |role| match instruction.operand(role)? {
+            Operand::Register(operand) => Some(AddressPart::Register(operand.register, operand.lanes)),
+            Operand::FrameIndex(index) => Some(AddressPart::FrameIndex(*index)),
+            _ => None,
+        };
+        [Role::Address, Role::ScalarAddress, Role::Resource, Role::ScalarOffset].map(part)
     };
     let span = |instruction: &Instruction| {
         let [Access { bytes, .. }] = *instruction.accesses.as_slice() else { return None };
@@ -84,28 +92,28 @@ fn accesses_are_apart(facts: &MemoryFacts, a: &Access, b: &Access) -> bool {
             (x, y) if x == y => spans_are_apart((a.offset, a.bytes), (b.offset, b.bytes)),
             (Base::Pointer(x), Base::Pointer(y)) => {
                 facts.are_separate(x, y)
-                    || a.tags.zip(b.tags).is_some_and(|(a, b)| promise_anything(&facts.tags[a], &facts.tags[b]))
+                    || a.tags.zip(b.tags).is_some_and(|(a, b)| metadata_may_separate(&facts.tags[a], &facts.tags[b]))
                     || a.space != b.space
-                    || !can_meet(facts, &Address::new(facts, x, a), &Address::new(facts, y, b))
+                    || !can_meet(facts, &DecomposedAddress::new(facts, x, a), &DecomposedAddress::new(facts, y, b))
             }
             _ => true,
         }
 }
 
-fn promise_anything(a: &Tags, b: &Tags) -> bool {
+fn metadata_may_separate(a: &Tags, b: &Tags) -> bool {
     let excludes = |a: &Tags, b: &Tags| a.excluded.iter().any(|scope| b.scopes.contains(scope));
     excludes(a, b) || excludes(b, a) || !a.types.is_empty() && !b.types.is_empty() && a.path != b.path
 }
 
 /// `root + offset`, plus each index times its stride.
-struct Address {
+struct DecomposedAddress {
     root: ValueId,
     offset: i64,
     indices: Vec<(ValueId, i64)>,
     bytes: Option<u32>,
 }
 
-impl Address {
+impl DecomposedAddress {
     fn new(facts: &MemoryFacts, pointer: PointerId, access: &Access) -> Self {
         let root = facts.pointers[pointer].value;
         let mut address = Self { root, offset: access.offset, indices: Vec::new(), bytes: access.bytes };
@@ -122,15 +130,16 @@ impl Address {
 }
 
 /// Whether some choice of the function's inputs plainly puts the two on the same byte.
-fn can_meet(facts: &MemoryFacts, a: &Address, b: &Address) -> bool {
+fn can_meet(facts: &MemoryFacts, a: &DecomposedAddress, b: &DecomposedAddress) -> bool {
     if a.root != b.root {
-        let is_free =
-            |address: &Address| matches!(facts.values[address.root].kind, ValueKind::Root(Root::Argument { .. }));
+        let is_free = |address: &DecomposedAddress| {
+            matches!(facts.values[address.root].kind, ValueKind::Root(Root::Argument { .. }))
+        };
         return is_free(a) && is_free(b);
     }
     let distance = a.offset.wrapping_sub(b.offset);
     // An index of which nothing is known can close any distance that is a multiple of its stride.
-    let closes = |own: &Address, other: &Address| {
+    let closes = |own: &DecomposedAddress, other: &DecomposedAddress| {
         own.indices.iter().any(|&(index, stride)| {
             let value = &facts.values[index];
             let rest = own.indices.iter().filter(|term| term.0 != index);

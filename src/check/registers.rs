@@ -1,6 +1,6 @@
 //! Checks that each operand has a register that it may have.
 
-use super::violation::{Site, Violation};
+use super::violation::{InstructionRef, Violation};
 use crate::program::{Function, InstId, Instruction, Operand, OperandFlags, Register, RegisterOperand};
 use crate::target::{FileId, PhysicalRegister, Target};
 
@@ -12,7 +12,7 @@ pub fn fit(
     after: &Function,
     id: InstId,
 ) -> Result<(), Violation> {
-    let at = || Site::new(after, id);
+    let at = || InstructionRef::new(after, id);
     let file = |operand: usize| target.registers.file_of(after[id].operands.get(operand)?.register()?.as_physical()?);
     let mut pairs = Vec::new();
     for (operand, new) in after[id].operands.iter().enumerate() {
@@ -21,16 +21,17 @@ pub fn fit(
         if let Some(original) = original
             && let Some(old) = original.operands.get(operand).and_then(Operand::register)
         {
-            let stand_in = file(operand).filter(|&file| original.accepts(target, operand, file));
-            let is_parted = original
+            let substitute = file(operand).filter(|&file| original.accepts(target, operand, file));
+            let splits_accumulation = original
                 .accumulation()
                 .is_some_and(|[result, addend]| operand == addend && file(result) != file(addend));
-            if is_parted || !suits(target, before, old, register, stand_in) {
+            if splits_accumulation || !suits(target, before, old, register, substitute) {
                 return Err(Violation::WrongRegister { at: at(), operand });
             }
             pairs.push((operand, old, register));
         }
     }
+    // Tied and early-clobber operands.
     for &(operand, result, written) in pairs.iter().filter(|(_, old, _)| old.is_definition()) {
         for &(other, source, read) in pairs.iter().filter(|(_, old, _)| old.is_read()) {
             let is_same = result.register == source.register;
@@ -45,12 +46,14 @@ pub fn fit(
     Ok(())
 }
 
+/// Whether `new` is the part of a register of the right class that `old` names. `substitute` is a further file
+/// that the operand accepts.
 fn suits(
     target: &Target,
     before: &Function,
     old: &RegisterOperand,
     new: PhysicalRegister,
-    stand_in: Option<FileId>,
+    substitute: Option<FileId>,
 ) -> bool {
     let class = match old.register {
         Register::Physical(fixed) => return fixed == new,
@@ -67,5 +70,5 @@ fn suits(
     };
     new.halves == old.halves()
         && !target.registers.is_reserved(tuple)
-        && std::iter::once(class.file).chain(class.alternative).chain(stand_in).any(holds)
+        && std::iter::once(class.file).chain(class.alternative).chain(substitute).any(holds)
 }

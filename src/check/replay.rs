@@ -9,7 +9,7 @@ use crate::target::{Lanes, PhysicalRegister, Target};
 
 /// What holds one register half.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Cell {
+pub enum HalfLocation {
     Lane(VirtualId, u8),
     Unit(u16),
     /// A spill slot, and an offset in it.
@@ -17,83 +17,86 @@ pub enum Cell {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Value {
-    /// A program that reads this is content with anything.
+pub enum SymbolicValue {
+    /// A program that reads this may get any value.
     Undefined,
-    /// What the cell held as the block began.
-    Entry(Cell),
+    /// What the location held as the block began.
+    Entry(HalfLocation),
     /// One half of what an instruction wrote in this run of the block.
     Result { id: InstId, operand: usize, half: usize },
     /// A result from a later run of a block, which equals nothing here.
     Later(InstId),
-    /// One half of what a recipe gives, whichever instruction follows it.
-    Computed(Rc<Recipe>, usize),
+    /// One half of what an expression gives, whichever instruction computes it.
+    Computed(Rc<SymbolicExpression>, usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Recipe {
+pub struct SymbolicExpression {
     /// Absent for a plain constant, which several opcodes can give.
     pub opcode: Option<String>,
     pub immediates: Vec<i64>,
-    pub inputs: Vec<Value>,
+    pub inputs: Vec<SymbolicValue>,
 }
 
 /// What the replay takes an instruction to do.
-pub enum Meaning {
+pub enum Semantics {
     /// Stands in both versions, must read the same in both, and gives values of its own.
-    Itself,
-    /// Cells of `to` beyond those of `from` become undefined.
-    Move { to: Vec<Cell>, from: Vec<Cell> },
+    Opaque,
+    /// Locations of `to` beyond those of `from` become undefined.
+    Move { to: Vec<HalfLocation>, from: Vec<HalfLocation> },
     /// Its first operand depends on its explicit operands alone.
     Pure { opcode: Option<String> },
 }
 
-impl Meaning {
+impl Semantics {
     pub fn recomputed(instruction: &Instruction) -> Self {
         Self::Pure { opcode: Some(instruction.opcode.name.clone()) }
     }
 }
 
-pub fn cells(operand: &RegisterOperand) -> impl Iterator<Item = Cell> + use<> {
+pub fn locations(operand: &RegisterOperand) -> impl Iterator<Item = HalfLocation> + use<> {
     let RegisterOperand { register, lanes, .. } = *operand;
     let span = match register {
         Register::Physical(register) => register.units(),
         Register::Virtual(_) => lanes.trailing_zeros() as usize..(Lanes::BITS - lanes.leading_zeros()) as usize,
     };
     span.filter_map(move |index| match register {
-        Register::Physical(_) => Some(Cell::Unit(index as u16)),
-        Register::Virtual(id) => (lanes >> index & 1 != 0).then_some(Cell::Lane(id, index as u8)),
+        Register::Physical(_) => Some(HalfLocation::Unit(index as u16)),
+        Register::Virtual(id) => (lanes >> index & 1 != 0).then_some(HalfLocation::Lane(id, index as u8)),
     })
 }
 
-/// The cells that a block has written so far.
+/// The locations that a block has written so far.
 #[derive(Default)]
-pub struct State(FxHashMap<Cell, Value>);
+pub struct SymbolicState(FxHashMap<HalfLocation, SymbolicValue>);
 
-impl State {
-    pub fn get(&self, cell: Cell) -> Value {
-        self.0.get(&cell).cloned().unwrap_or(Value::Entry(cell))
+impl SymbolicState {
+    pub fn get(&self, location: HalfLocation) -> SymbolicValue {
+        self.0.get(&location).cloned().unwrap_or(SymbolicValue::Entry(location))
     }
 
     /// Nothing for a definition or an `undef` use.
-    pub fn read(&self, operand: &Operand) -> Vec<Value> {
+    pub fn read(&self, operand: &Operand) -> Vec<SymbolicValue> {
         let used = operand.register().filter(|operand| !operand.is(OperandFlags::DEFINITION | OperandFlags::UNDEF));
-        used.into_iter().flat_map(cells).map(|cell| self.get(cell)).collect()
+        used.into_iter().flat_map(locations).map(|location| self.get(location)).collect()
     }
 
-    pub fn step(&mut self, target: &Target, function: &Function, id: InstId, meaning: Meaning) {
+    pub fn step(&mut self, target: &Target, function: &Function, id: InstId, semantics: Semantics) {
         let instruction = &function[id];
-        let mut writes: Vec<(Cell, Value)> = Vec::new();
-        match meaning {
-            Meaning::Move { to, from } => {
-                let values = from.into_iter().map(|cell| self.get(cell)).chain(std::iter::repeat(Value::Undefined));
+        let mut writes: Vec<(HalfLocation, SymbolicValue)> = Vec::new();
+        match semantics {
+            Semantics::Move { to, from } => {
+                let values = from
+                    .into_iter()
+                    .map(|location| self.get(location))
+                    .chain(std::iter::repeat(SymbolicValue::Undefined));
                 writes.extend(to.into_iter().zip(values));
             }
-            Meaning::Pure { opcode } => {
+            Semantics::Pure { opcode } => {
                 // As in LLVM, the masks and modes that it names implicitly do not count.
                 let is_explicit =
                     |operand: &&Operand| operand.register().is_some_and(|named| !named.is(OperandFlags::IMPLICIT));
-                let recipe = Rc::new(Recipe {
+                let expression = Rc::new(SymbolicExpression {
                     opcode,
                     immediates: instruction.operands.iter().filter_map(Operand::immediate).collect(),
                     inputs: instruction
@@ -103,20 +106,25 @@ impl State {
                         .flat_map(|operand| self.read(operand))
                         .collect(),
                 });
-                let results = instruction.definitions().flat_map(cells).enumerate();
-                writes.extend(results.map(|(half, cell)| (cell, Value::Computed(Rc::clone(&recipe), half))));
+                let results = instruction.definitions().flat_map(locations).enumerate();
+                writes.extend(
+                    results.map(|(half, location)| (location, SymbolicValue::Computed(Rc::clone(&expression), half))),
+                );
             }
-            Meaning::Itself => {
+            Semantics::Opaque => {
                 if instruction.operands.contains(&Operand::Clobbers) {
                     let units =
                         target.allocation.clobbered(&target.registers).into_iter().flat_map(PhysicalRegister::units);
-                    writes.extend(units.map(|unit| (Cell::Unit(unit as u16), Value::Undefined)));
+                    writes.extend(units.map(|unit| (HalfLocation::Unit(unit as u16), SymbolicValue::Undefined)));
                 }
                 let is_void = instruction.opcode.name == "IMPLICIT_DEF";
                 for (operand, named) in instruction.operands.iter().enumerate() {
-                    let results = named.register().filter(|named| named.is_definition()).into_iter().flat_map(cells);
-                    let value = |half| if is_void { Value::Undefined } else { Value::Result { id, operand, half } };
-                    writes.extend(results.enumerate().map(|(half, cell)| (cell, value(half))));
+                    let results =
+                        named.register().filter(|named| named.is_definition()).into_iter().flat_map(locations);
+                    let value = |half| {
+                        if is_void { SymbolicValue::Undefined } else { SymbolicValue::Result { id, operand, half } }
+                    };
+                    writes.extend(results.enumerate().map(|(half, location)| (location, value(half))));
                 }
             }
         }
@@ -124,10 +132,17 @@ impl State {
         for operand in instruction.definitions().filter(|operand| operand.is(OperandFlags::UNDEF)) {
             if let Some(register) = operand.as_virtual() {
                 let whole = RegisterOperand { lanes: function.virtuals[register].lanes(), ..*operand };
-                self.0.extend(cells(&whole).map(|cell| (cell, Value::Undefined)));
+                self.0.extend(locations(&whole).map(|location| (location, SymbolicValue::Undefined)));
             }
         }
-        let is_constant = |cell: &Cell| matches!(*cell, Cell::Unit(first) if target.registers.is_constant(PhysicalRegister { first, halves: 1 }));
-        self.0.extend(writes.into_iter().filter(|(cell, _)| !is_constant(cell)));
+        for (location, value) in writes {
+            // A constant register, such as `null`, ignores what is written to it.
+            if let HalfLocation::Unit(first) = location
+                && target.registers.is_constant(PhysicalRegister { first, halves: 1 })
+            {
+                continue;
+            }
+            self.0.insert(location, value);
+        }
     }
 }
