@@ -2,25 +2,26 @@
 
 use std::collections::VecDeque;
 
-use super::table::Table;
+use super::table::HazardTable;
 use crate::program::InstId;
 use crate::target::PhysicalRegister;
 
+/// Models `GCNHazardRecognizer::checkSoftClauseHazards` (GCNHazardRecognizer.cpp).
 #[derive(Default)]
-pub struct Clause {
+pub struct SoftClause {
     /// Oldest first, and no more than the compiler remembers.
     members: VecDeque<InstId>,
     /// How many more members may be forgotten before no two of the rest conflict.
     conflict_lasts: usize,
 }
 
-impl Clause {
+impl SoftClause {
     pub fn end(&mut self) {
         self.members.clear();
         self.conflict_lasts = 0;
     }
 
-    pub fn push(&mut self, table: &Table, id: InstId) {
+    pub fn push(&mut self, table: &HazardTable, id: InstId) {
         if !self.continues_with(table, id) {
             self.end();
         }
@@ -34,7 +35,7 @@ impl Clause {
     }
 
     /// Whether a replay could go wrong with this instruction in the run.
-    pub fn refuses(&self, table: &Table, id: InstId) -> bool {
+    pub fn refuses(&self, table: &HazardTable, id: InstId) -> bool {
         self.continues_with(table, id)
             && self.members.iter().any(|&member| !table.written(member).is_empty())
             && (table.facts(id).stores
@@ -42,12 +43,12 @@ impl Clause {
                 || self.members.iter().chain([&id]).any(|&member| conflict(table, member, id)))
     }
 
-    fn continues_with(&self, table: &Table, id: InstId) -> bool {
+    fn continues_with(&self, table: &HazardTable, id: InstId) -> bool {
         self.members.back().is_some_and(|&last| table.facts(last).clause.meets(table.facts(id).clause))
     }
 }
 
-fn conflict(table: &Table, first: InstId, second: InstId) -> bool {
+fn conflict(table: &HazardTable, first: InstId, second: InstId) -> bool {
     overlap(table.written(first), table.read(second)) || overlap(table.written(second), table.read(first))
 }
 

@@ -2,34 +2,33 @@
 
 use smallvec::SmallVec;
 
-use super::Kinds;
-use super::kinds::belongs;
+use super::kinds::{Kinds, belongs};
 use crate::program::{Instruction, Operand};
-use crate::target::{Hazards, Members, Target, WaitForm};
+use crate::target::{Hazards, KindConditions, Target, WaitForm};
 
 /// A target's wait counters. A counter is named by its position in [`Self::names`].
 #[derive(Clone, Debug)]
 pub struct Counters {
     names: Vec<String>,
-    events: Vec<(Event, Vec<Members>)>,
-    forms: Vec<Form>,
+    events: Vec<(WaitEvent, Vec<KindConditions>)>,
+    forms: Vec<WaitEncoding>,
     nop: String,
 }
 
-/// A kind of operation that a counter counts.
+/// A kind of operation that a counter counts. Models `WaitEventType` (SIInsertWaitcnts.cpp).
 #[derive(Clone, Copy, Debug)]
-pub struct Event {
+pub struct WaitEvent {
     pub kind: Kinds,
     pub counter: usize,
     pub in_order: bool,
 }
 
-/// How many operations each counter may leave unfinished.
+/// How many operations each counter may leave unfinished. Models `AMDGPU::Waitcnt` (AMDGPUBaseInfo.h).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Limits([Option<u32>; Hazards::MOST_COUNTERS]);
+pub struct Waitcnt([Option<u32>; Hazards::MOST_COUNTERS]);
 
 #[derive(Clone, Debug)]
-struct Form {
+struct WaitEncoding {
     spelling: WaitForm,
     /// Each counter with its bits.
     fields: Vec<(usize, u32)>,
@@ -38,20 +37,20 @@ struct Form {
 impl Counters {
     pub fn new(target: &Target) -> Self {
         let hazards = &target.hazards;
-        let counters = || hazards.counters.iter().take(Hazards::MOST_COUNTERS);
+        let counters = || hazards.counters.iter();
         let mut events = Vec::new();
         for (counter, (_, described)) in counters().enumerate() {
             for (names, in_order) in [(&described.in_order, true), (&described.out_of_order, false)] {
                 events.extend(names.iter().map(|name| {
-                    let event = Event { kind: Kinds::named(hazards, [name]), counter, in_order };
-                    (event, hazards.kinds.get(name).cloned().unwrap_or_default())
+                    let event = WaitEvent { kind: Kinds::named(hazards, [name]), counter, in_order };
+                    (event, hazards.kinds[name].clone())
                 }));
             }
         }
         let form = |spelling: &WaitForm| {
             let bits = counters().map(|(name, _)| spelling.fields.get(name)).enumerate();
             let fields = bits.filter_map(|(counter, bits)| Some((counter, *bits?))).collect();
-            Form { spelling: spelling.clone(), fields }
+            WaitEncoding { spelling: spelling.clone(), fields }
         };
         Self {
             names: counters().map(|(name, _)| name.clone()).collect(),
@@ -81,7 +80,7 @@ impl Counters {
         nop_states(&self.nop, instruction)
     }
 
-    pub fn events(&self) -> impl Iterator<Item = Event> {
+    pub fn events(&self) -> impl Iterator<Item = WaitEvent> {
         self.events.iter().map(|&(event, _)| event)
     }
 
@@ -91,21 +90,22 @@ impl Counters {
         fields.map(|&(_, bits)| gather(bits, bits).saturating_sub(1)).min().unwrap_or(0)
     }
 
-    /// What a wait asks for, and whether the compiler may relax it.
-    pub fn read_wait(&self, instruction: &Instruction) -> Option<(Limits, bool)> {
+    /// What a wait asks for, and whether the compiler may relax it. Models `decodeWaitcnt` (AMDGPUBaseInfo.h).
+    pub fn read_wait(&self, instruction: &Instruction) -> Option<(Waitcnt, bool)> {
         let name = &instruction.opcode.name;
-        let is_soft = |form: &Form| form.spelling.soft.as_ref() == Some(name);
+        let is_soft = |form: &WaitEncoding| form.spelling.soft.as_ref() == Some(name);
         let form = self.forms.iter().find(|form| form.spelling.opcode == *name || is_soft(form))?;
         let immediate = instruction.operands.iter().find_map(Operand::immediate)? as u32;
-        let mut limits = Limits::default();
+        let mut limits = Waitcnt::default();
+        // A field with all its bits set asks for nothing.
         for &(counter, bits) in form.fields.iter().filter(|&&(_, bits)| immediate & bits != bits) {
             limits.tighten(counter, gather(immediate, bits));
         }
         Some((limits, is_soft(form)))
     }
 
-    /// The instructions that make up a wait, each with its immediate.
-    pub fn spell_wait(&self, mut limits: Limits) -> impl Iterator<Item = (&WaitForm, u32)> {
+    /// The instructions that make up a wait, each with its immediate. Models `createNewWaitcnt` (SIInsertWaitcnts.cpp).
+    pub fn spell_wait(&self, mut limits: Waitcnt) -> impl Iterator<Item = (&WaitForm, u32)> {
         self.forms.iter().filter_map(move |form| {
             let named = form.fields.iter().filter(|field| limits.get(field.0).is_some()).count();
             if named == 0 || form.spelling.needs_all && named < form.fields.len() {
@@ -117,15 +117,14 @@ impl Counters {
     }
 }
 
-impl Limits {
+impl Waitcnt {
     pub fn get(&self, counter: usize) -> Option<u32> {
-        *self.0.get(counter)?
+        self.0[counter]
     }
 
     pub fn tighten(&mut self, counter: usize, allowed: u32) {
-        if let Some(limit) = self.0.get_mut(counter) {
-            *limit = Some(limit.map_or(allowed, |limit| limit.min(allowed)));
-        }
+        let limit = &mut self.0[counter];
+        *limit = Some(limit.map_or(allowed, |limit| limit.min(allowed)));
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -148,10 +147,12 @@ fn set_bits(bits: u32) -> impl Iterator<Item = (usize, u32)> {
     (0..u32::BITS - bits.leading_zeros()).filter(move |position| bits >> position & 1 == 1).enumerate()
 }
 
+/// The value of a field whose bits need not be neighbours, as `vmcnt`'s are not on CDNA.
 fn gather(immediate: u32, bits: u32) -> u32 {
     set_bits(bits).fold(0, |value, (rank, position)| value | (immediate >> position & 1) << rank)
 }
 
+/// The inverse of [`gather`].
 fn scatter(value: u32, bits: u32) -> u32 {
     set_bits(bits).fold(0, |immediate, (rank, position)| immediate | (value >> rank & 1) << position)
 }

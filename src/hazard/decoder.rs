@@ -28,7 +28,7 @@ impl Decoding {
     }
 }
 
-/// The group that is being filled.
+/// The group that is being filled. Models the grouping of `SystemZHazardRecognizer` (SystemZHazardRecognizer.cpp).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Decoder {
     slots: u32,
@@ -40,7 +40,8 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn new(shape: GroupShape) -> Self {
-        let (slots, narrow_slots) = (shape.slots.get().into(), shape.slots_with_four_registers.get().into());
+        let slots = shape.slots.get().into();
+        let narrow_slots = shape.slots_with_four_registers.get().into();
         Self { slots, narrow_slots, filled: 0, narrow: false }
     }
 
@@ -59,18 +60,17 @@ impl Decoder {
         (self.slots - self.filled % self.slots) % self.slots
     }
 
+    /// Models `fitsIntoCurrentGroup`.
     pub fn fits(&self, next: Decoding) -> bool {
-        match next.begins_group {
-            true => self.filled == 0,
-            false => !next.four_registers || self.filled < self.narrow_slots,
-        }
+        if next.begins_group { self.filled == 0 } else { !next.four_registers || self.filled < self.narrow_slots }
     }
 
     /// Adds an instruction that fits, and says whether the group must now close.
     pub fn add(&mut self, next: Decoding) -> bool {
         self.filled = self.filled.saturating_add(next.slots);
         self.narrow |= next.four_registers;
-        next.ends_group || self.filled >= if self.narrow { self.narrow_slots } else { self.slots }
+        let room = if self.narrow { self.narrow_slots } else { self.slots };
+        next.ends_group || self.filled >= room
     }
 
     /// Whether a branch that is not taken closes the group, as it does from the second slot.

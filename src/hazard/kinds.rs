@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::program::{Instruction, Operand, OperandFlags};
-use crate::target::{Hazards, ImmediateTest, Members, Opcode};
+use crate::target::{Hazards, ImmediateTest, KindConditions, Opcode};
 
 /// A set of kinds, one bit for each in the order of the target's list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,20 +32,22 @@ impl Kinds {
 }
 
 fn bit(position: usize) -> u64 {
-    if position < Hazards::MOST_KINDS { 1 << position } else { 0 }
+    debug_assert!(position < Hazards::MOST_KINDS, "a target's kinds are counted as it is loaded");
+    1 << position
 }
 
 /// Matches each opcode against the patterns once.
 pub struct Classifier<'a> {
     hazards: &'a Hazards,
-    by_opcode: FxHashMap<*const Opcode, Candidate<'a>>,
+    by_opcode: FxHashMap<*const Opcode, OpcodeKinds<'a>>,
 }
 
-struct Candidate<'a> {
+/// The kinds that an opcode always has, and those that it may have.
+struct OpcodeKinds<'a> {
     /// Keeps the key's address from being reused.
     _opcode: Arc<Opcode>,
     certain: u64,
-    depending_on_operands: Vec<(u64, &'a Members)>,
+    depending_on_operands: Vec<(u64, &'a KindConditions)>,
 }
 
 impl<'a> Classifier<'a> {
@@ -55,51 +57,51 @@ impl<'a> Classifier<'a> {
 
     pub fn kinds(&mut self, instruction: &Instruction) -> Kinds {
         let opcode = &instruction.opcode;
-        let candidate =
-            self.by_opcode.entry(Arc::as_ptr(opcode)).or_insert_with(|| Candidate::new(self.hazards, opcode));
-        let fitting = candidate.depending_on_operands.iter().filter(|(_, members)| operands_fit(members, instruction));
-        Kinds(fitting.fold(candidate.certain, |bits, (bit, _)| bits | bit))
+        let known = self.by_opcode.entry(Arc::as_ptr(opcode)).or_insert_with(|| OpcodeKinds::new(self.hazards, opcode));
+        let fitting =
+            known.depending_on_operands.iter().filter(|(_, conditions)| operands_fit(conditions, instruction));
+        Kinds(fitting.fold(known.certain, |bits, (bit, _)| bits | bit))
     }
 }
 
-impl<'a> Candidate<'a> {
+impl<'a> OpcodeKinds<'a> {
     fn new(hazards: &'a Hazards, opcode: &Arc<Opcode>) -> Self {
-        let mut candidate = Self { _opcode: opcode.clone(), certain: 0, depending_on_operands: Vec::new() };
+        let mut known = Self { _opcode: opcode.clone(), certain: 0, depending_on_operands: Vec::new() };
         for (position, kind) in hazards.kinds.values().enumerate() {
-            for members in kind.iter().filter(|members| opcode_fits(members, opcode)) {
-                let Members { operands, constant, immediate, spaces, .. } = members;
+            for conditions in kind.iter().filter(|conditions| opcode_fits(conditions, opcode)) {
+                let KindConditions { operands, constant, immediate, spaces, .. } = conditions;
                 if operands.is_none() && constant.is_none() && immediate.is_none() && spaces.is_empty() {
-                    candidate.certain |= bit(position);
+                    known.certain |= bit(position);
                 } else {
-                    candidate.depending_on_operands.push((bit(position), members));
+                    known.depending_on_operands.push((bit(position), conditions));
                 }
             }
         }
-        candidate
+        known
     }
 }
 
-pub(super) fn belongs(kind: &[Members], instruction: &Instruction) -> bool {
-    kind.iter().any(|members| opcode_fits(members, &instruction.opcode) && operands_fit(members, instruction))
+pub(super) fn belongs(kind: &[KindConditions], instruction: &Instruction) -> bool {
+    kind.iter().any(|conditions| opcode_fits(conditions, &instruction.opcode) && operands_fit(conditions, instruction))
 }
 
-fn opcode_fits(members: &Members, opcode: &Opcode) -> bool {
-    (members.any.is_empty() || opcode.traits.intersects(members.any))
-        && opcode.traits.contains(members.all)
-        && !opcode.traits.intersects(members.none)
-        && members.opcodes.as_ref().is_none_or(|pattern| pattern.matches(&opcode.name))
-        && !members.except.matches(&opcode.name)
+fn opcode_fits(conditions: &KindConditions, opcode: &Opcode) -> bool {
+    (conditions.any.is_empty() || opcode.traits.intersects(conditions.any))
+        && opcode.traits.contains(conditions.all)
+        && !opcode.traits.intersects(conditions.none)
+        && conditions.opcodes.as_ref().is_none_or(|pattern| pattern.matches(&opcode.name))
+        && !conditions.except.matches(&opcode.name)
 }
 
-fn operands_fit(members: &Members, instruction: &Instruction) -> bool {
+fn operands_fit(conditions: &KindConditions, instruction: &Instruction) -> bool {
     let explicit = explicit_operands(instruction);
     let accesses = &instruction.accesses;
-    members.operands.is_none_or(|[least, most]| (least..=most).contains(&explicit.len()))
-        && members.constant.is_none_or(|role| instruction.operand(role).and_then(Operand::register).is_none())
-        && members.immediate.is_none_or(|test| passes(test, explicit))
-        && (members.spaces.is_empty()
+    conditions.operands.is_none_or(|[least, most]| (least..=most).contains(&explicit.len()))
+        && conditions.constant.is_none_or(|role| instruction.operand(role).and_then(Operand::register).is_none())
+        && conditions.immediate.is_none_or(|test| passes(test, explicit))
+        && (conditions.spaces.is_empty()
             || accesses.is_empty()
-            || accesses.iter().any(|access| members.spaces.contains(&access.space)))
+            || accesses.iter().any(|access| conditions.spaces.contains(&access.space)))
 }
 
 fn explicit_operands(instruction: &Instruction) -> &[Operand] {

@@ -4,20 +4,24 @@ mod clause;
 mod counters;
 mod decoder;
 mod distances;
+mod facts;
 mod history;
 mod kinds;
 mod operands;
 mod padding;
 mod recognizer;
+mod repairs;
 mod rules;
 mod table;
 #[cfg(test)]
 mod tests;
 
-pub use counters::{Counters, Event, Limits};
+pub use counters::{Counters, WaitEvent, Waitcnt};
 pub use decoder::{Decoder, Decoding};
 pub use distances::Distances;
 pub use kinds::{Classifier, Kinds};
-pub use operands::Selector;
-pub use padding::{missing_states, predecessors};
-pub use recognizer::Recognizer;
+pub use operands::is_vector;
+pub use padding::{missing_states, predecessors, shortfalls};
+pub use recognizer::HazardRecognizer;
+pub use recognizer::HazardRecognizer as Recognizer; // ALIAS
+pub use repairs::RepairSearch;

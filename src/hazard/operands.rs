@@ -4,17 +4,23 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::Kinds;
+use super::kinds::Kinds;
 use crate::program::{Instruction, Operand, OperandFlags, RegisterOperand};
-use crate::target::{FileKind, OperandSet, Party, PhysicalRegister, Role, Target};
+use crate::target::{FileKind, HazardOperands, OperandSet, PhysicalRegister, Role, Target};
 
-/// Stands in where a rule names no register, so that any two parties overlap.
+/// Stands in where a rule names no register, so that any two sides overlap.
 const ANY: PhysicalRegister = PhysicalRegister { first: 0, halves: 1 };
+/// The bits of `hwreg(...)` that name the register.
 const STATE_REGISTER_MASK: i64 = 63;
 
-/// A [`Party`] with its names resolved.
+/// Whether it is a VGPR or an AGPR.
+pub fn is_vector(target: &Target, register: PhysicalRegister) -> bool {
+    target.registers.file_of(register).is_some_and(|file| target.registers.file(file).kind != FileKind::Scalar)
+}
+
+/// A [`HazardOperands`] with its names resolved.
 #[derive(Clone, Debug)]
-pub struct Selector {
+pub struct OperandSelector {
     pub kind: Kinds,
     operands: OperandSet,
     roles: SmallVec<[Role; 4]>,
@@ -26,20 +32,20 @@ pub struct Selector {
     scalar: bool,
 }
 
-impl Selector {
-    pub fn new(target: &Target, party: &Party) -> Self {
-        let wanted = |kind: FileKind| party.files.is_empty() || party.files.contains(&kind);
+impl OperandSelector {
+    pub fn new(target: &Target, side: &HazardOperands) -> Self {
+        let wanted = |kind: FileKind| side.files.is_empty() || side.files.contains(&kind);
         let vector_files = target.registers.files.iter().filter(|file| file.kind != FileKind::Scalar).map(|file| {
             let first = usize::from(file.first);
             (first..first + 2 * usize::from(file.count), wanted(file.kind))
         });
         Self {
-            kind: Kinds::named(&target.hazards, [&party.kind]),
-            operands: party.operands,
-            roles: party.roles.iter().copied().collect(),
-            except: party.except,
-            register: party.register.as_deref().and_then(|name| target.registers.physical(name)),
-            wider_than: party.wider_than,
+            kind: Kinds::named(&target.hazards, [&side.kind]),
+            operands: side.operands,
+            roles: side.roles.iter().copied().collect(),
+            except: side.except,
+            register: side.register.as_deref().and_then(|name| target.registers.physical(name)),
+            wider_than: side.wider_than,
             vector_files: vector_files.collect(),
             scalar: wanted(FileKind::Scalar),
         }

@@ -3,30 +3,44 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::Classifier;
-use super::clause::Clause;
-use super::history::History;
-use super::table::{Purpose, Table};
+use super::clause::SoftClause;
+use super::history::{IssueHistory, Shortfall};
+use super::kinds::Classifier;
+use super::table::{HazardTable, Purpose};
 use crate::program::{BlockId, Function, InstId};
 use crate::target::Target;
 
 /// The states that must be put before each instruction of a function without bundles.
+/// Models `GCNHazardRecognizer::PreEmitNoopsCommon` (GCNHazardRecognizer.cpp).
 ///
 /// Blocks are padded in layout order, so a back edge is measured without its source's padding.
 pub fn missing_states(target: &Target, function: &Function, classifier: &mut Classifier) -> SecondaryMap<InstId, u32> {
-    let Some(table) = Table::new(target, function, classifier, Purpose::Padding) else {
+    let Some(table) = HazardTable::new(target, function, classifier, Purpose::Padding) else {
         return SecondaryMap::new();
     };
-    let mut padder = Padder {
-        reach: table.rules.iter().map(|rule| rule.reach).max().unwrap_or(0),
-        table: &table,
-        function,
-        predecessors: predecessors(function),
-        padding: SecondaryMap::with_capacity(function.instructions.len()),
-        clause: Clause::default(),
-    };
-    function.blocks.keys().for_each(|block| padder.pad(block));
-    padder.padding
+    // A clause follows the layout, not the branches.
+    let mut clause = SoftClause::default();
+    PathWalk::new(&table, function).run(|id, histories| {
+        let missing = histories.iter().map(|history| history.missing(&table, id));
+        let states = missing.fold(clause.refuses(&table, id).into(), u32::max);
+        if states > 0 {
+            clause.end();
+        }
+        clause.push(&table, id);
+        states
+    })
+}
+
+/// Each pair in final code that stands closer than the hardware allows, once for each path that joins them.
+pub fn shortfalls(target: &Target, function: &Function, classifier: &mut Classifier) -> Vec<Shortfall> {
+    let mut found = Vec::new();
+    if let Some(table) = HazardTable::new(target, function, classifier, Purpose::Checking) {
+        PathWalk::new(&table, function).run(|id, histories| {
+            found.extend(histories.iter().flat_map(|history| history.shortfalls(&table, id)));
+            0
+        });
+    }
+    found
 }
 
 pub fn predecessors(function: &Function) -> SecondaryMap<BlockId, Vec<BlockId>> {
@@ -37,45 +51,55 @@ pub fn predecessors(function: &Function) -> SecondaryMap<BlockId, Vec<BlockId>> 
     predecessors
 }
 
-struct Padder<'a> {
-    table: &'a Table,
+/// Visits each instruction with what was issued before it on each path.
+struct PathWalk<'a> {
+    table: &'a HazardTable,
     function: &'a Function,
     predecessors: SecondaryMap<BlockId, Vec<BlockId>>,
+    /// No rule looks this many states back.
     reach: u64,
     padding: SecondaryMap<InstId, u32>,
-    /// Follows the layout, not the branches.
-    clause: Clause,
 }
 
-impl Padder<'_> {
-    fn pad(&mut self, block: BlockId) {
-        let table = self.table;
-        let mut histories = self.histories_into(block);
-        let mut passed = 0;
-        for &id in &self.function.blocks[block].order {
-            if !table.facts(id).emits_code {
-                // It takes no time, but its definitions count as writes.
-                histories.iter_mut().for_each(|history| history.push(table, id));
-                continue;
-            }
-            let missing = histories.iter().map(|history| history.missing(table, id));
-            let states = missing.fold(self.clause.refuses(table, id).into(), u32::max);
-            self.padding[id] = states;
-            if states > 0 {
-                self.clause.end();
-            }
-            self.clause.push(table, id);
-            histories.iter_mut().for_each(|history| self.replay(history, id));
-            passed += self.states_of(id);
-            if passed >= self.reach {
-                histories.truncate(1);
-            }
+impl<'a> PathWalk<'a> {
+    fn new(table: &'a HazardTable, function: &'a Function) -> Self {
+        Self {
+            table,
+            function,
+            predecessors: predecessors(function),
+            reach: table.rules.iter().map(|rule| rule.reach).max().unwrap_or(0),
+            padding: SecondaryMap::with_capacity(function.instructions.len()),
         }
     }
 
+    /// `pad` gives the states to put before an instruction, and these are returned.
+    fn run(mut self, mut pad: impl FnMut(InstId, &[IssueHistory]) -> u32) -> SecondaryMap<InstId, u32> {
+        let table = self.table;
+        for (block, contents) in &self.function.blocks {
+            let mut histories = self.histories_into(block);
+            let mut passed = 0;
+            for &id in &contents.order {
+                if !table.facts(id).emits_code {
+                    // It takes no time, but its definitions count as writes.
+                    histories.iter_mut().for_each(|history| history.push(table, id));
+                    continue;
+                }
+                self.padding[id] = pad(id, &histories);
+                histories.iter_mut().for_each(|history| self.replay(history, id));
+                passed += self.states_of(id);
+                // From here on no rule sees where the block was entered from.
+                if passed >= self.reach {
+                    histories.truncate(1);
+                }
+            }
+        }
+        self.padding
+    }
+
     /// One history for each way in, as far back as any rule reaches.
-    fn histories_into(&self, block: BlockId) -> Vec<History> {
+    fn histories_into(&self, block: BlockId) -> Vec<IssueHistory> {
         let mut histories = Vec::new();
+        // A block is entered again only by a shorter way, which ends the search round loops.
         let mut nearest = FxHashMap::default();
         // Each path holds its instructions last first.
         let mut paths = vec![(block, 0, Vec::new())];
@@ -89,7 +113,7 @@ impl Padder<'_> {
                 }
             }
             if paths.len() == open {
-                let mut history = History::new(self.table);
+                let mut history = IssueHistory::new(self.table);
                 path.iter().rev().for_each(|&id| self.replay(&mut history, id));
                 histories.push(history);
             }
@@ -113,7 +137,7 @@ impl Padder<'_> {
         u64::from(self.padding[id]) + u64::from(self.table.facts(id).states)
     }
 
-    fn replay(&self, history: &mut History, id: InstId) {
+    fn replay(&self, history: &mut IssueHistory, id: InstId) {
         history.idle(self.padding[id].into());
         history.push(self.table, id);
     }

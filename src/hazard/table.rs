@@ -6,36 +6,35 @@ use std::sync::Arc;
 use cranelift_entity::SecondaryMap;
 
 use super::counters::nop_states;
-use super::rules::Rule;
-use super::{Classifier, Kinds, Selector};
+use super::facts::HazardFacts;
+use super::kinds::{Classifier, Kinds};
+use super::operands::OperandSelector;
+use super::rules::WaitStateRule;
 use crate::program::{Function, InstId, Instruction, Operand};
-use crate::target::{Class, Party, PhysicalRegister, Target, Traits, WaitStates};
+use crate::target::{Class, HazardOperands, PhysicalRegister, Target, Traits, WaitStates};
 
+/// Each user of the rules sees a slightly different set of them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
+    /// Without the rules that the scheduler does not know.
     Scheduling,
+    /// All that the compiler inserts nops for.
     Padding,
+    /// Only what the hardware needs.
+    Checking,
 }
 
 /// A register through which an instruction takes part in a rule.
 #[derive(Clone, Copy)]
-pub struct Contact {
+pub struct RuleOperand {
     pub rule: usize,
     pub register: PhysicalRegister,
 }
 
+/// One instruction. The ranges index the table's pools, which spares an allocation for each.
 #[derive(Clone, Default)]
-pub struct Facts {
-    pub kinds: Kinds,
-    /// Equal for equal opcodes.
-    pub opcode: usize,
-    pub passes: u16,
-    /// The wait states that it supplies to later instructions.
-    pub states: u32,
-    pub emits_code: bool,
-    pub stores: bool,
-    /// The kind of clause that it joins, if any.
-    pub clause: Kinds,
+struct HazardRow {
+    facts: HazardFacts,
     produced: Range<usize>,
     consumed: Range<usize>,
     written: Range<usize>,
@@ -43,109 +42,130 @@ pub struct Facts {
     members: Range<usize>,
 }
 
-pub struct Table {
-    pub rules: Vec<Rule>,
-    /// How many instructions and idle cycles the compiler remembers.
+pub struct HazardTable {
+    pub rules: Vec<WaitStateRule>,
+    /// How many instructions and idle cycles the compiler remembers. Models `MaxLookAhead` (GCNHazardRecognizer.cpp).
     pub window: u64,
-    facts: SecondaryMap<InstId, Facts>,
-    contacts: Vec<Contact>,
+    purpose: Purpose,
+    rows: SecondaryMap<InstId, HazardRow>,
+    operands: Vec<RuleOperand>,
     registers: Vec<PhysicalRegister>,
     members: Vec<InstId>,
 }
 
-impl Table {
+impl HazardTable {
+    /// Absent where the target has no wait states.
     pub fn new(target: &Target, function: &Function, classifier: &mut Classifier, purpose: Purpose) -> Option<Self> {
         let model = target.hazards.wait_states.as_ref()?;
         let code = || function.blocks.values().flat_map(|block| &block.order);
-        let mut facts = SecondaryMap::<InstId, Facts>::with_capacity(function.instructions.len());
+        let mut rows = SecondaryMap::<InstId, HazardRow>::with_capacity(function.instructions.len());
         let mut present = Kinds::default();
         for &id in code().flat_map(|id| function.unbundled(id)) {
-            facts[id].kinds = classifier.kinds(&function[id]);
-            present = present.or(facts[id].kinds);
+            let kinds = classifier.kinds(&function[id]);
+            rows[id].facts.kinds = kinds;
+            present = present.or(kinds);
         }
         // Most rules are about instructions that a given function lacks.
-        let occurs = |party: &Party| present.meets(Kinds::named(&target.hazards, [&party.kind]));
-        let rules = model.rules.values().filter(|rule| {
-            (purpose == Purpose::Padding || !rule.unscheduled) && occurs(&rule.producer) && occurs(&rule.consumer)
-        });
+        let occurs = |side: &HazardOperands| present.meets(Kinds::named(&target.hazards, [&side.kind]));
+        let mut rules = Vec::new();
+        for (position, rule) in model.rules.values().enumerate() {
+            let is_known = purpose != Purpose::Scheduling || !rule.unscheduled;
+            if is_known && occurs(&rule.producer) && occurs(&rule.consumer) {
+                rules.push(WaitStateRule::new(target, rule, position, model.reach));
+            }
+        }
         let mut table = Self {
-            rules: rules.map(|rule| Rule::new(target, rule, model.reach)).collect(),
+            rules,
             window: window(target, model, function).max(1).into(),
-            facts,
-            contacts: Vec::new(),
+            purpose,
+            rows,
+            operands: Vec::new(),
             registers: Vec::new(),
             members: Vec::new(),
         };
         let clauses = clause_kinds(target, model, function);
         for id in code() {
             for &member in function.unbundled(id) {
-                table.facts[member] = table.describe(&function[member], table.facts[member].kinds, clauses, &model.nop);
+                table.rows[member] = table.describe(&function[member], table.facts(member).kinds, clauses, &model.nop);
             }
-            table.facts[*id].members = append(&mut table.members, function[*id].members.iter().copied());
+            table.rows[*id].members = append(&mut table.members, function[*id].members.iter().copied());
         }
         Some(table)
     }
 
-    fn describe(&mut self, instruction: &Instruction, kinds: Kinds, clauses: Kinds, nop: &str) -> Facts {
+    fn describe(&mut self, instruction: &Instruction, kinds: Kinds, clauses: Kinds, nop: &str) -> HazardRow {
         let emits_code = !instruction.is(Traits::META) && !instruction.is_debug();
+        // Inline assembly may be empty, so nothing is counted for it.
+        let takes_a_state = emits_code && instruction.class() != Class::InlineAsm;
         let passes = instruction.opcode.timing.latencies.iter().max().copied().unwrap_or(0);
-        let clause = kinds.and(clauses);
-        let mut clause_registers = |written: bool| {
-            let operands = if kinds.meets(clauses) { instruction.operands.as_slice() } else { &[] };
-            let chosen = operands.iter().filter_map(Operand::register).filter(|found| found.is_definition() == written);
-            append(&mut self.registers, chosen.filter_map(|operand| operand.as_physical()))
-        };
-        Facts {
+        let facts = HazardFacts {
             kinds,
             opcode: Arc::as_ptr(&instruction.opcode).addr(),
             passes: passes.try_into().unwrap_or(u16::MAX),
-            // Inline assembly may be empty, so nothing is counted for it.
-            states: nop_states(nop, instruction).max((emits_code && instruction.class() != Class::InlineAsm).into()),
+            states: nop_states(nop, instruction).max(takes_a_state.into()),
             emits_code,
             stores: instruction.is(Traits::STORE),
-            clause,
-            written: clause_registers(true),
-            read: clause_registers(false),
-            produced: self.add_contacts(instruction, kinds, |rule| &rule.producer),
-            consumed: self.add_contacts(instruction, kinds, |rule| &rule.consumer),
-            members: 0..0,
+            clause: kinds.and(clauses),
+        };
+        let mut row = HazardRow { facts, ..HazardRow::default() };
+        if kinds.meets(clauses) {
+            let registers = |written: bool| {
+                let chosen = instruction.registers().filter(move |operand| operand.is_definition() == written);
+                chosen.filter_map(|operand| operand.as_physical())
+            };
+            row.written = append(&mut self.registers, registers(true));
+            row.read = append(&mut self.registers, registers(false));
         }
+        let is_checking = self.purpose == Purpose::Checking;
+        row.produced = self.add_operands(instruction, kinds, |rule| {
+            // LLVM counts the definitions of a meta instruction as writes, but the hardware never sees them.
+            let is_harmless = is_checking && (!emits_code || kinds.meets(rule.spurious));
+            (!is_harmless).then_some(&rule.producer)
+        });
+        row.consumed = self.add_operands(instruction, kinds, |rule| Some(&rule.consumer));
+        row
     }
 
-    fn add_contacts(&mut self, instruction: &Instruction, kinds: Kinds, side: fn(&Rule) -> &Selector) -> Range<usize> {
-        let start = self.contacts.len();
+    fn add_operands(
+        &mut self,
+        instruction: &Instruction,
+        kinds: Kinds,
+        side: impl Fn(&WaitStateRule) -> Option<&OperandSelector>,
+    ) -> Range<usize> {
+        let start = self.operands.len();
         for (rule, selector) in self.rules.iter().map(side).enumerate() {
-            if kinds.meets(selector.kind) {
-                selector.each(instruction, |register| self.contacts.push(Contact { rule, register }));
+            if let Some(selector) = selector.filter(|selector| kinds.meets(selector.kind)) {
+                selector.each(instruction, |register| self.operands.push(RuleOperand { rule, register }));
             }
         }
-        start..self.contacts.len()
+        start..self.operands.len()
     }
 
-    pub fn facts(&self, id: InstId) -> &Facts {
-        &self.facts[id]
+    pub fn facts(&self, id: InstId) -> &HazardFacts {
+        &self.rows[id].facts
     }
 
-    pub fn produced(&self, id: InstId) -> &[Contact] {
-        &self.contacts[self.facts[id].produced.clone()]
+    pub fn produced(&self, id: InstId) -> &[RuleOperand] {
+        &self.operands[self.rows[id].produced.clone()]
     }
 
-    pub fn consumed(&self, id: InstId) -> &[Contact] {
-        &self.contacts[self.facts[id].consumed.clone()]
+    pub fn consumed(&self, id: InstId) -> &[RuleOperand] {
+        &self.operands[self.rows[id].consumed.clone()]
     }
 
     /// Empty unless the instruction can join a clause.
     pub fn written(&self, id: InstId) -> &[PhysicalRegister] {
-        &self.registers[self.facts[id].written.clone()]
+        &self.registers[self.rows[id].written.clone()]
     }
 
     /// Empty unless the instruction can join a clause.
     pub fn read(&self, id: InstId) -> &[PhysicalRegister] {
-        &self.registers[self.facts[id].read.clone()]
+        &self.registers[self.rows[id].read.clone()]
     }
 
+    /// Empty unless the instruction is a bundle's header.
     pub fn members(&self, id: InstId) -> &[InstId] {
-        &self.members[self.facts[id].members.clone()]
+        &self.members[self.rows[id].members.clone()]
     }
 }
 

@@ -6,10 +6,10 @@ use crate::target::Target;
 const MFMA: &str = "$agpr0_agpr1_agpr2_agpr3 = V_MFMA_F32_16X16X4F32_e64 $vgpr0, $vgpr1, 0, 0, 0, 0";
 const FILLER: &str = "$sgpr9 = S_MOV_B32 0";
 
-fn recognizer(target: &str, lines: &[&str]) -> (Recognizer, Vec<InstId>) {
+fn recognizer(target: &str, lines: &[&str]) -> (HazardRecognizer, Vec<InstId>) {
     let (target, function) = function(target, &lines.join("\n"));
     let order = function.blocks.values().next().unwrap().order.clone();
-    (Recognizer::new(&target, &function).unwrap(), order)
+    (HazardRecognizer::new(&target, &function).unwrap(), order)
 }
 
 /// Issues all lines but the last, one a cycle, and counts the idle cycles that the last then needs.
@@ -75,7 +75,7 @@ fn a_store_may_not_join_a_clause_of_loads() {
 #[test]
 fn a_target_that_interlocks_has_no_recognizer() {
     let (target, function) = function("gfx1100", FILLER);
-    assert!(Recognizer::new(&target, &function).is_none());
+    assert!(HazardRecognizer::new(&target, &function).is_none());
 }
 
 #[test]

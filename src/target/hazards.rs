@@ -13,7 +13,7 @@ use super::{FileKind, Pattern, Role, Traits};
 #[serde(default, deny_unknown_fields)]
 pub struct Hazards {
     /// Named sets of instructions, each the union of its entries. All else here refers to them.
-    pub kinds: IndexMap<String, Vec<Members>>,
+    pub kinds: IndexMap<String, Vec<KindConditions>>,
     /// Distances that pairs of instructions must keep.
     pub wait_states: Option<WaitStates>,
     /// Pairs of instructions that need a particular instruction between them.
@@ -21,17 +21,20 @@ pub struct Hazards {
     /// Packed instructions that are split behind a matrix instruction.
     pub unpacking: Option<Unpacking>,
     /// The counters of unfinished operations.
-    pub counters: IndexMap<String, Counter>,
+    pub counters: IndexMap<String, CounterRules>,
     /// The instructions that wait on counters, in order of preference.
     pub waits: Vec<WaitForm>,
+    /// The kind that waits until every counter is zero, whatever its operands.
+    pub idle: Option<String>,
     /// What a fence becomes, by the name of its scope. One of another scope becomes nothing.
-    pub fences: IndexMap<String, Fence>,
+    pub fences: IndexMap<String, FenceRules>,
 }
 
 /// The instructions that meet every condition given.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Members {
+#[schemars(rename = "Members")]
+pub struct KindConditions {
     /// Has one of these traits.
     pub any: Traits,
     /// Has all of these traits.
@@ -119,11 +122,11 @@ pub struct HazardRule {
     #[serde(rename = "source")]
     _source: String,
     /// The earlier instruction.
-    pub producer: Party,
+    pub producer: HazardOperands,
     /// The later instruction.
-    pub consumer: Party,
+    pub consumer: HazardOperands,
     /// The first entry that fits gives the distance; where none does, there is none to keep.
-    pub needs: Vec<Distance>,
+    pub needs: Vec<RequiredStates>,
     /// Holds only directly behind an instruction of this kind.
     #[serde(default)]
     pub behind: Option<String>,
@@ -136,12 +139,16 @@ pub struct HazardRule {
     /// The scheduler does not know this rule; only nops meet it.
     #[serde(default)]
     pub unscheduled: bool,
+    /// Producers of this kind get the compiler's nops, but the hardware needs none, so the safety check asks for none.
+    #[serde(default)]
+    pub spurious: Option<String>,
 }
 
 /// One side of a rule: a kind of instruction, and which of its registers matter.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Party {
+#[schemars(rename = "Party")]
+pub struct HazardOperands {
     /// The kind's name.
     pub kind: String,
     /// Which operands.
@@ -188,7 +195,8 @@ pub enum OperandSet {
 /// A number of wait states, and the conditions under which it holds.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Distance {
+#[schemars(rename = "Distance")]
+pub struct RequiredStates {
     /// The producer is of this kind too.
     pub producer: Option<String>,
     /// The consumer is of this kind too.
@@ -227,9 +235,9 @@ pub struct Repair {
     #[serde(rename = "source")]
     _source: String,
     /// The earlier instruction.
-    pub producer: Party,
+    pub producer: HazardOperands,
     /// The later instruction.
-    pub consumer: Party,
+    pub consumer: HazardOperands,
     /// The hazard is over once this many instructions of any one of these kinds lie between them.
     pub ends_after: IndexMap<String, u32>,
     /// What goes before the consumer otherwise.
@@ -254,7 +262,8 @@ pub struct Unpacking {
 /// A counter of unfinished operations.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Counter {
+#[schemars(rename = "Counter")]
+pub struct CounterRules {
     /// Where its description comes from.
     pub source: String,
     /// Kinds that count, and finish in order while no other kind is unfinished.
@@ -312,7 +321,8 @@ pub struct WaitForm {
 /// What a fence of one scope becomes.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Fence {
+#[schemars(rename = "Fence")]
+pub struct FenceRules {
     /// The counters drained to order local memory.
     pub local: Vec<String>,
     /// The counters drained to order global memory.

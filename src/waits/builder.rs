@@ -3,12 +3,12 @@
 use crate::program::{Function, InstId, Instruction, Operand, OperandFlags, Register, RegisterOperand};
 use crate::target::{Insertion, Opcodes, Target, WaitForm};
 
-pub struct Builder<'a> {
+pub struct InstructionBuilder<'a> {
     pub target: &'a Target,
     opcodes: Opcodes,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> InstructionBuilder<'a> {
     pub fn new(target: &'a Target) -> Self {
         Self { target, opcodes: Opcodes::new(target) }
     }
@@ -30,7 +30,8 @@ impl<'a> Builder<'a> {
     }
 
     fn operand(&self, name: Option<&str>, flags: OperandFlags) -> Option<Operand> {
-        let register = Register::Physical(self.target.registers.physical(name?)?);
+        let named = self.target.registers.physical(name?).expect("a target's names are checked as it is loaded");
+        let register = Register::Physical(named);
         Some(Operand::Register(RegisterOperand { register, lanes: 0, flags }))
     }
 }

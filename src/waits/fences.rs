@@ -1,7 +1,7 @@
 //! What a fence asks of the counters and the caches.
 
-use super::{GLOBAL_SPACE, LOCAL_SPACE};
-use crate::hazard::Limits;
+use super::spaces::{GLOBAL_SPACE, LOCAL_SPACE};
+use crate::hazard::Waitcnt;
 use crate::program::{Function, Instruction};
 use crate::target::{Hazards, Insertion};
 
@@ -11,24 +11,28 @@ const RELEASE: i64 = 5;
 
 /// In the order in which they take the fence's place.
 #[derive(Default)]
-pub struct Expansion<'a> {
+pub struct FenceExpansion<'a> {
     pub write_back: &'a [Insertion],
-    pub drained: Limits,
+    pub drained: Waitcnt,
     pub awaits_transfers: bool,
     pub invalidate: &'a [Insertion],
 }
 
-pub fn expand<'a>(hazards: &'a Hazards, function: &Function, fence: &Instruction) -> Expansion<'a> {
-    let mut expansion = Expansion::default();
+/// Models `SIMemoryLegalizer::expandAtomicFence` (SIMemoryLegalizer.cpp).
+pub fn expand<'a>(hazards: &'a Hazards, function: &Function, fence: &Instruction) -> FenceExpansion<'a> {
+    let mut expansion = FenceExpansion::default();
     let (scope, across_spaces) = scope(function, fence);
     let orders = |space| fence.fenced_space.is_none_or(|only| u32::from(only) == space);
-    let (local, global) = (orders(LOCAL_SPACE), orders(GLOBAL_SPACE));
+    let local = orders(LOCAL_SPACE);
+    let global = orders(GLOBAL_SPACE);
     let Some(rule) = hazards.fences.get(scope) else { return expansion };
     let ordering = fence.immediate(0);
-    let (acquires, releases) = (ordering != Some(RELEASE), ordering != Some(ACQUIRE));
+    let acquires = ordering != Some(RELEASE);
+    let releases = ordering != Some(ACQUIRE);
     // Local accesses are in order among themselves, so only another space makes them wait.
     let names = rule.local.iter().filter(|_| local && across_spaces).chain(rule.global.iter().filter(|_| global));
-    for counter in names.filter_map(|name| hazards.counters.get_index_of(name)) {
+    for name in names {
+        let counter = hazards.counters.get_index_of(name).expect("a target's names are checked as it is loaded");
         expansion.drained.tighten(counter, 0);
     }
     expansion.awaits_transfers = rule.awaits_transfers && local && releases;

@@ -5,7 +5,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use crate::hazard::predecessors;
 use crate::program::{BlockId, Function};
 
-pub struct Flow {
+pub struct BlockOrder {
     /// The reachable blocks in reverse post-order, successors taken as listed. A wait found on an
     /// early visit stays, so another order could give other waits.
     pub order: Vec<BlockId>,
@@ -14,10 +14,11 @@ pub struct Flow {
     predecessors: SecondaryMap<BlockId, Vec<BlockId>>,
 }
 
-impl Flow {
+impl BlockOrder {
     pub fn new(function: &Function) -> Self {
         let mut order = Vec::new();
         let mut seen = EntitySet::new();
+        // A depth-first search: each block on the way down, with the successor to try next.
         let mut path: Vec<_> = function.blocks.keys().take(1).map(|entry| (entry, 0)).collect();
         while let Some((block, next)) = path.pop() {
             seen.insert(block);
@@ -40,11 +41,13 @@ impl Flow {
         if pending.is_empty() || self.rank[header] <= self.rank[preheader] {
             return None;
         }
+        // The loop is all that reaches a latch without passing the header.
         let mut members = EntitySet::new();
         members.insert(header);
         while let Some(block) = pending.pop() {
             if self.rank[block].is_some() && members.insert(block) {
                 if self.rank[block] < self.rank[header] {
+                    // A second way in, so this is no natural loop.
                     return None;
                 }
                 pending.extend(&self.predecessors[block]);

@@ -2,29 +2,28 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::sites::Site;
-use crate::hazard::Kinds;
+use super::sites::WaitSite;
+use crate::hazard::{Kinds, is_vector};
 use crate::program::Function;
-use crate::target::{FileKind, Hoisting, PhysicalRegister, Target};
+use crate::target::{Hoisting, PhysicalRegister, Target};
 
 /// `is_unfinished` speaks of the counter just before the loop whose code is `body`.
-pub fn pays<'a>(
+/// Models `SIInsertWaitcnts::getPreheaderFlushFlags` (SIInsertWaitcnts.cpp).
+pub fn should_flush<'a>(
     target: &Target,
     rule: &Hoisting,
     function: &Function,
     is_unfinished: impl Fn(PhysicalRegister) -> bool,
-    body: impl Iterator<Item = &'a Site>,
+    body: impl Iterator<Item = &'a WaitSite>,
 ) -> bool {
     let hazards = &target.hazards;
     let loads = Kinds::named(hazards, [&rule.loads]);
-    let (with, without) = (Kinds::named(hazards, &rule.with), Kinds::named(hazards, &rule.without));
-    let is_vector = |register: &PhysicalRegister| {
-        let file = target.registers.file_of(*register);
-        file.is_some_and(|file| target.registers.files[usize::from(file.0)].kind != FileKind::Scalar)
-    };
+    let with = Kinds::named(hazards, &rule.with);
+    let without = Kinds::named(hazards, &rule.without);
     let mut read = FixedBitSet::with_capacity(target.registers.unit_count());
     let mut loaded = read.clone();
-    let (mut qualifies, mut reads_unfinished) = (rule.with.is_none(), false);
+    let mut qualifies = rule.with.is_none();
+    let mut reads_unfinished = false;
     for site in body {
         let Some(id) = site.instruction else { continue };
         if site.kinds.meets(without) {
@@ -33,9 +32,10 @@ pub fn pays<'a>(
         qualifies |= site.kinds.meets(with);
         let registers = |written: bool| {
             let operands = function[id].registers().filter(move |operand| operand.is_definition() == written);
-            operands.filter_map(|operand| operand.as_physical()).filter(is_vector)
+            operands.filter_map(|operand| operand.as_physical()).filter(|&register| is_vector(target, register))
         };
         for register in registers(false) {
+            // The loop waits for a load of its own, which covers those before the loop too.
             if register.units().any(|unit| loaded.contains(unit)) {
                 return false;
             }

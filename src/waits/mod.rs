@@ -8,20 +8,18 @@ mod hoisting;
 mod repairs;
 mod scoreboard;
 mod sites;
+mod spaces;
 #[cfg(test)]
 mod tests;
 mod transfers;
 mod unpacking;
 
-use crate::hazard::{Classifier, Counters, Limits, missing_states};
+use crate::hazard::{Classifier, Counters, Waitcnt, missing_states};
 use crate::program::{Function, Instruction, Operand};
 use crate::target::{Target, Traits};
-use builder::Builder;
-
-// LLVM's numbers for a GPU's address spaces.
-const FLAT_SPACE: u32 = 0;
-const GLOBAL_SPACE: u32 = 1;
-const LOCAL_SPACE: u32 = 3;
+use builder::InstructionBuilder;
+#[cfg(test)]
+pub use tests::random;
 
 /// Dissolves the bundles of an allocated function, replaces its fences, and inserts the waits and
 /// nops that its order needs. Does nothing on a target whose hardware interlocks everything.
@@ -31,10 +29,10 @@ pub fn insert(target: &Target, function: &mut Function) {
         return;
     }
     let counters = Counters::new(target);
-    let mut builder = Builder::new(target);
+    let mut builder = InstructionBuilder::new(target);
     let mut classifier = Classifier::new(hazards);
     let mut sites = sites::collect(function, &counters, &mut builder, &mut classifier);
-    counting::settle(target, &counters, function, &mut sites);
+    counting::run(target, &counters, function, &mut sites);
     sites::write_back(function, &sites, &counters, &mut builder);
     unpacking::apply(function, &mut builder, &mut classifier);
     repairs::insert(function, &mut builder, &mut classifier);
@@ -42,12 +40,15 @@ pub fn insert(target: &Target, function: &mut Function) {
 }
 
 /// What a fence waits for; nothing for any other instruction.
-pub fn drained(target: &Target, function: &Function, instruction: &Instruction) -> Limits {
-    let expansion = instruction.is(Traits::FENCE).then(|| fences::expand(&target.hazards, function, instruction));
-    expansion.unwrap_or_default().drained
+pub fn drained(target: &Target, function: &Function, instruction: &Instruction) -> Waitcnt {
+    if !instruction.is(Traits::FENCE) {
+        return Waitcnt::default();
+    }
+    fences::expand(&target.hazards, function, instruction).drained
 }
 
-fn insert_nops(function: &mut Function, builder: &mut Builder, classifier: &mut Classifier) {
+/// Models the pass `post-RA-hazard-rec` (PostRAHazardRecognizer.cpp).
+fn insert_nops(function: &mut Function, builder: &mut InstructionBuilder, classifier: &mut Classifier) {
     let Some(model) = &builder.target.hazards.wait_states else { return };
     let missing = missing_states(builder.target, function, classifier);
     for block in function.blocks.keys() {

@@ -5,14 +5,14 @@ use std::ops::Range;
 use crate::target::PhysicalRegister;
 
 /// Something that an unfinished operation may yet write: a whole register, or a stand-in past the registers.
-pub type Slot = usize;
+pub type ScoreSlot = usize;
 
 /// A write to half a register counts for all of it.
-pub fn slots_of(register: PhysicalRegister) -> Range<Slot> {
+pub fn slots_of(register: PhysicalRegister) -> Range<ScoreSlot> {
     register.units().start / 2..register.units().end.div_ceil(2)
 }
 
-/// Operations are numbered from 1 as they issue.
+/// Operations are numbered from 1 as they issue. Models one counter of `WaitcntBrackets` (SIInsertWaitcnts.cpp).
 pub struct Scoreboard {
     issued: u64,
     /// All up to this number have finished.
@@ -25,11 +25,11 @@ pub struct Scoreboard {
 
 /// A scoreboard at a block's boundary: the worst of every way there.
 #[derive(Clone, Default)]
-pub struct Unfinished {
+pub struct PendingScores {
     count: u64,
     events: u64,
     /// In ascending order, each slot with the fewest operations issued since its writer.
-    ages: Vec<(Slot, u64)>,
+    ages: Vec<(ScoreSlot, u64)>,
 }
 
 impl Scoreboard {
@@ -51,13 +51,13 @@ impl Scoreboard {
     }
 
     /// Notes that the last operation writes these slots.
-    pub fn writes(&mut self, slots: Range<Slot>) {
-        self.writers.get_mut(slots).unwrap_or_default().fill(self.issued);
+    pub fn writes(&mut self, slots: Range<ScoreSlot>) {
+        self.writers[slots].fill(self.issued);
     }
 
     /// How many operations have issued since the last unfinished one that writes any of these slots.
-    pub fn age(&self, slots: Range<Slot>) -> Option<u64> {
-        let writer = *self.writers.get(slots)?.iter().max()?;
+    pub fn age(&self, slots: Range<ScoreSlot>) -> Option<u64> {
+        let writer = *self.writers[slots].iter().max()?;
         (writer > self.finished).then(|| self.issued - writer)
     }
 
@@ -70,7 +70,7 @@ impl Scoreboard {
     }
 
     /// Numbers go on rising, so that what other blocks wrote counts as finished without being erased.
-    pub fn enter(&mut self, state: &Unfinished) {
+    pub fn enter(&mut self, state: &PendingScores) {
         self.finish(0);
         self.issue(state.events, state.count);
         for &(slot, age) in &state.ages {
@@ -78,19 +78,19 @@ impl Scoreboard {
         }
     }
 
-    pub fn leave(&self) -> Unfinished {
+    pub fn leave(&self) -> PendingScores {
         let writers = if self.unfinished() > 0 { self.writers.as_slice() } else { &[] };
         let pending = writers.iter().enumerate().filter(|&(_, &writer)| writer > self.finished);
         let ages = pending.map(|(slot, writer)| (slot, self.issued - writer)).collect();
-        Unfinished { count: self.unfinished(), events: self.events, ages }
+        PendingScores { count: self.unfinished(), events: self.events, ages }
     }
 }
 
-impl Unfinished {
+impl PendingScores {
     /// Returns whether some wait may have to tighten. A greater count alone is no reason, or a
-    /// loop that never waits would never settle.
+    /// loop that never waits would never settle. Models `WaitcntBrackets::merge`.
     pub fn merge(&mut self, other: &Self) -> bool {
-        let is_news = |&(slot, age): &(Slot, u64)| {
+        let is_news = |&(slot, age): &(ScoreSlot, u64)| {
             let known = self.ages.binary_search_by_key(&slot, |&(slot, _)| slot);
             !known.is_ok_and(|position| self.ages[position].1 <= age)
         };
@@ -99,6 +99,7 @@ impl Unfinished {
         self.count = self.count.max(other.count);
         self.events |= other.events;
         self.ages.extend(news);
+        // The youngest age of each slot sorts first, and is the one that stays.
         self.ages.sort();
         self.ages.dedup_by_key(|&mut (slot, _)| slot);
         changed

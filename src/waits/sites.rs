@@ -3,49 +3,49 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::builder::Builder;
+use super::builder::InstructionBuilder;
 use super::fences;
-use crate::hazard::{Classifier, Counters, Kinds, Limits};
+use crate::hazard::{Classifier, Counters, Kinds, Waitcnt};
 use crate::program::{AccessFlags, BlockId, Function, InstId, Instruction, Operand, OperandFlags};
 use crate::target::{Class, Traits};
 
 /// An instruction, or the end of a block, with the wait before it.
 #[derive(Clone, Default)]
-pub struct Site {
+pub struct WaitSite {
     pub instruction: Option<InstId>,
     pub kinds: Kinds,
     /// Only ever tightens.
-    pub wait: Limits,
+    pub wait: Waitcnt,
     /// Asked for by a fence, and dropped if nothing is unfinished when the site is first reached.
-    pub soft: Limits,
+    pub soft: Waitcnt,
     /// Likewise, a wait for all transfers into local memory.
     pub awaits_transfers: bool,
     /// What stood before the instruction and emits no code.
-    markers: SmallVec<[InstId; 2]>,
-    /// The waits that the input had here, and how many markers came before the first.
+    meta: SmallVec<[InstId; 2]>,
+    /// The waits that the input had here, and how many of `meta` came before the first.
     written: Vec<InstId>,
     written_at: Option<usize>,
 }
 
-pub type Sites = SecondaryMap<BlockId, Vec<Site>>;
+pub type WaitSites = SecondaryMap<BlockId, Vec<WaitSite>>;
 
-struct Collector<'a, 'b> {
+struct SiteCollector<'a, 'b> {
     counters: &'a Counters,
     classifier: &'a mut Classifier<'b>,
-    finished: Vec<Site>,
-    open: Site,
+    finished: Vec<WaitSite>,
+    open: WaitSite,
 }
 
 /// Dissolves bundles and fences on the way.
 pub fn collect(
     function: &mut Function,
     counters: &Counters,
-    builder: &mut Builder,
+    builder: &mut InstructionBuilder,
     classifier: &mut Classifier,
-) -> Sites {
-    let mut sites = Sites::new();
+) -> WaitSites {
+    let mut sites = WaitSites::new();
     let hazards = &builder.target.hazards;
-    let mut collector = Collector { counters, classifier, finished: Vec::new(), open: Site::default() };
+    let mut collector = SiteCollector { counters, classifier, finished: Vec::new(), open: WaitSite::default() };
     for block in function.blocks.keys() {
         let code = dissolve_bundles(function, block);
         collector.finished.reserve(code.len() + 1);
@@ -85,20 +85,22 @@ fn dissolve_bundles(function: &mut Function, block: BlockId) -> Vec<InstId> {
     code
 }
 
-impl Collector<'_, '_> {
+impl SiteCollector<'_, '_> {
     fn take(&mut self, function: &Function, id: InstId) {
         let instruction = &function[id];
         if instruction.is(Traits::META) || instruction.is_debug() {
-            self.open.markers.push(id);
+            self.open.meta.push(id);
         } else if instruction.class() == Class::Wait
             && let Some((limits, soft)) = self.counters.read_wait(instruction)
         {
-            if soft { &mut self.open.soft } else { &mut self.open.wait }.merge(limits);
+            let wait = if soft { &mut self.open.soft } else { &mut self.open.wait };
+            wait.merge(limits);
             self.open.written.push(id);
-            self.open.written_at.get_or_insert(self.open.markers.len());
+            self.open.written_at.get_or_insert(self.open.meta.len());
         } else {
             let kinds = self.classifier.kinds(instruction);
-            (self.open.instruction, self.open.kinds) = (Some(id), kinds);
+            self.open.instruction = Some(id);
+            self.open.kinds = kinds;
             self.close();
             if is_volatile_in_vector_memory(instruction)
                 && let Some(event) = self.counters.events().find(|event| kinds.meets(event.kind))
@@ -108,23 +110,27 @@ impl Collector<'_, '_> {
         }
     }
 
+    /// The open site is complete; what follows belongs to the next.
     fn close(&mut self) {
         self.finished.push(std::mem::take(&mut self.open));
     }
 }
 
 /// Such an access must finish before the next instruction starts.
+/// Models `enableVolatileAndOrNonTemporal` (SIMemoryLegalizer.cpp).
 fn is_volatile_in_vector_memory(instruction: &Instruction) -> bool {
     let has = |flag| instruction.accesses.iter().any(|access| access.flags.contains(flag));
     let is_atomic = has(AccessFlags::ATOMIC) || instruction.is(Traits::ATOMIC);
     instruction.is(Traits::BUFFER | Traits::FLAT) && has(AccessFlags::VOLATILE) && !is_atomic
 }
 
-pub fn write_back(function: &mut Function, sites: &Sites, counters: &Counters, builder: &mut Builder) {
+/// Spells each site's wait. One of the input's that already says the same keeps its id.
+/// Models `applyPreexistingWaitcnt` and `createNewWaitcnt` (SIInsertWaitcnts.cpp).
+pub fn write_back(function: &mut Function, sites: &WaitSites, counters: &Counters, builder: &mut InstructionBuilder) {
     for block in function.blocks.keys() {
         let mut order = Vec::with_capacity(sites[block].len());
         for site in &sites[block] {
-            let (above, below) = site.markers.split_at(site.written_at.unwrap_or(site.markers.len()));
+            let (above, below) = site.meta.split_at(site.written_at.unwrap_or(site.meta.len()));
             order.extend(above);
             for (form, immediate) in counters.spell_wait(site.wait) {
                 let is_unchanged = |id: &&InstId| {

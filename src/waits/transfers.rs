@@ -1,22 +1,23 @@
-//! Transfers from global to local memory, which write no register and so are tracked by address.
+//! LDS DMA: transfers from global memory to LDS, which write no register and so are tracked by address.
 
 use indexmap::IndexMap;
 
-use super::scoreboard::Slot;
-use super::{FLAT_SPACE, LOCAL_SPACE};
+use super::scoreboard::ScoreSlot;
+use super::spaces::{FLAT_SPACE, LOCAL_SPACE};
 use crate::alias::may_alias;
 use crate::program::{AccessFlags, Base, Function, InstId, Instruction, TagsId};
 use crate::target::{Target, Traits};
 
-pub struct Transfers {
+/// Models `WaitcntBrackets::LDSDMAStores` (SIInsertWaitcnts.cpp).
+pub struct LdsDmaSlots {
     /// Every transfer writes this slot.
-    pub any: Slot,
+    pub any: ScoreSlot,
     /// Transfers with the same alias scopes share one of the slots after it, and the first stands for all.
     scoped: IndexMap<TagsId, InstId>,
 }
 
-impl Transfers {
-    pub fn new(function: &Function, code: impl Iterator<Item = InstId>, first_slot: Slot) -> Self {
+impl LdsDmaSlots {
+    pub fn new(function: &Function, code: impl Iterator<Item = InstId>, first_slot: ScoreSlot) -> Self {
         let mut scoped = IndexMap::new();
         for id in code {
             let has_scopes = |&tags: &TagsId| !function.memory.tags[tags].scopes.is_empty();
@@ -27,17 +28,18 @@ impl Transfers {
         Self { any: first_slot, scoped }
     }
 
-    pub fn end(&self) -> Slot {
+    pub fn end(&self) -> ScoreSlot {
         self.any + 1 + self.scoped.len()
     }
 
-    pub fn written_by(&self, instruction: &Instruction) -> impl Iterator<Item = Slot> {
-        let own = destination_tags(instruction).and_then(|tags| self.scoped.get_index_of(&tags));
-        instruction.is(Traits::LDS_DMA).then_some(self.any).into_iter().chain(own.map(|index| self.any + 1 + index))
+    pub fn written_by(&self, instruction: &Instruction) -> impl Iterator<Item = ScoreSlot> {
+        let any = instruction.is(Traits::LDS_DMA).then_some(self.any);
+        let scope = destination_tags(instruction).and_then(|tags| self.scoped.get_index_of(&tags));
+        any.into_iter().chain(scope.map(|index| self.any + 1 + index))
     }
 
     /// As in LLVM, an access with alias information waits for no transfer that lacks scopes.
-    pub fn needed_by(&self, target: &Target, function: &Function, id: InstId, mut visit: impl FnMut(Slot)) {
+    pub fn needed_by(&self, target: &Target, function: &Function, id: InstId, mut visit: impl FnMut(ScoreSlot)) {
         let accesses = function[id].accesses.iter().filter(|_| !function[id].is(Traits::LDS_DMA));
         for access in accesses.filter(|access| matches!(access.space, FLAT_SPACE | LOCAL_SPACE)) {
             if access.tags.is_some() && matches!(access.base, Base::Pointer(_)) {

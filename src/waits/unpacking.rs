@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntitySet;
 
-use super::builder::Builder;
+use super::builder::InstructionBuilder;
 use crate::hazard::{Classifier, Kinds};
 use crate::program::{Function, InstId, Instruction, Operand, OperandFlags, Register, RegisterOperand};
 use crate::target::{PhysicalRegister, Traits, Unpacking};
@@ -11,10 +11,12 @@ use crate::target::{PhysicalRegister, Traits, Unpacking};
 const NEGATES: [i64; 2] = [1, 2];
 const TAKES_HIGH: [i64; 2] = [4, 8];
 
-pub fn apply(function: &mut Function, builder: &mut Builder, classifier: &mut Classifier) {
+/// Models `collectUnpackingCandidates` and `performF32Unpacking` (SIPreEmitPeephole.cpp).
+pub fn apply(function: &mut Function, builder: &mut InstructionBuilder, classifier: &mut Classifier) {
     let hazards = &builder.target.hazards;
     let Some(rule) = &hazards.unpacking else { return };
-    let (behind, until) = (Kinds::named(hazards, [&rule.behind]), Kinds::named(hazards, [&rule.until]));
+    let behind = Kinds::named(hazards, [&rule.behind]);
+    let until = Kinds::named(hazards, [&rule.until]);
     for block in function.blocks.keys() {
         let code: Vec<_> = function.code(block).map(|(id, instruction)| (id, classifier.kinds(instruction))).collect();
         let mut chosen = EntitySet::new();
@@ -24,13 +26,15 @@ pub fn apply(function: &mut Function, builder: &mut Builder, classifier: &mut Cl
         }
         let mut order = Vec::with_capacity(code.len());
         for (id, _) in code {
-            match chosen.contains(id).then(|| split(rule, &function[id])).flatten() {
-                Some((opcode, halves)) => order.extend(halves.map(|operands| {
-                    let half = builder.add(function, opcode, operands);
-                    function[half].origin = function[id].origin;
-                    half
-                })),
-                None => order.push(id),
+            if !chosen.contains(id) {
+                order.push(id);
+                continue;
+            }
+            let (opcode, halves) = split(rule, &function[id]).expect("only what can be split is chosen");
+            for operands in halves {
+                let half = builder.add(function, opcode, operands);
+                function[half].origin = function[id].origin;
+                order.push(half);
             }
         }
         function.blocks[block].order = order;

@@ -4,6 +4,8 @@ hazards:
   kinds:
     # Memory instructions wait for VALU results, as does a wait with `va_vdst` at zero.
     valu_drain: [{any: [buffer, image, flat, ds, export]}, {opcodes: S_WAITCNT_DEPCTR, immediate: {at: 0, mask: 0xF000, equal: true}}]
+    idle: [{opcodes: S_WAIT_IDLE}]
+  idle: idle
   repairs:
     trans_use:
       source: fixVALUTransUseHazard
@@ -34,6 +36,9 @@ hazards:
   waits:
     - {opcode: S_WAITCNT, soft: S_WAITCNT_soft, fields: {vmcnt: 0xFC00, expcnt: 0x7, lgkmcnt: 0x3F0}}
     - {opcode: S_WAITCNT_VSCNT, soft: S_WAITCNT_VSCNT_soft, register: sgpr_null, fields: {vscnt: 0x3F}}
+    # Only hand-written code has these two.
+    - {opcode: S_WAITCNT_VMCNT, register: sgpr_null, fields: {vmcnt: 0x3F}}
+    - {opcode: S_WAITCNT_LGKMCNT, register: sgpr_null, fields: {lgkmcnt: 0x3F}}
   fences:
     workgroup: {local: [lgkmcnt], global: [vmcnt, vscnt], acquire: [{opcode: BUFFER_GL0_INV, reads: exec}]}
     agent: &beyond_the_workgroup

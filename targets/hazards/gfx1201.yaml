@@ -4,6 +4,9 @@ hazards:
   kinds:
     lds_load: [{all: [ds, load], none: store}]
     lds_store: [{all: [ds, store]}]
+    # RDNA 4 still accepts the older `s_waitcnt`, and ignores its operand.
+    idle: [{opcodes: [S_WAIT_IDLE, S_WAITCNT]}]
+  idle: idle
   repairs:
     wmma_factor:
       source: fixWMMAHazards

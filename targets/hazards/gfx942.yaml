@@ -9,6 +9,7 @@ hazards:
     never_beside_matrix:
       - {any: [terminator, trans, dot, mfma]}
       - {opcodes: [V_PK_*, "V_CVT_PK_{FP8,BF8}_F32_e64", "V_{MQSAD,QSAD}_*"], except: "V_PK_{MAXIMUM3,MINIMUM3}_*"}
+    writes_in_place: [{opcodes: "V_{PK,DOT2,FMA_MIX,FMA_MIXLO}_*"}]
     partial_write:
       # `dst_sel`, of one source and of two, is not DWORD.
       - {any: sdwa, except: [V_CMP*], operands: [7, 8], immediate: {at: -3, mask: 7, value: 6}}
@@ -40,6 +41,7 @@ hazards:
         source: checkVALUHazards, checkInlineAsmHazards
         producer: {kind: partial_write, operands: results}
         consumer: &any_operand {kind: valu_or_asm, operands: all}
+        spurious: writes_in_place
         needs: [{states: 1}]
       asm_forwarding:
         source: checkVALUHazards, checkInlineAsmHazards
