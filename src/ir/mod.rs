@@ -17,6 +17,7 @@ mod operand;
 mod scan;
 #[cfg(test)]
 mod tests;
+mod trips;
 
 pub use self::body::{BasicBlock, IrBody};
 pub use self::editor::IrEditor;
@@ -25,3 +26,4 @@ pub use self::metadata::{Attachment, MdNode, node_number};
 pub use self::module::{Entity, EntityKind, IrFunction, IrModule};
 pub use self::operand::{IrOperand, read_type};
 pub use self::scan::{LineIndex, references};
+pub use self::trips::{BlockFrequencies, TripCount};

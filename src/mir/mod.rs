@@ -126,6 +126,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
         return Err(Diagnostic::new(message).help("take the kernel out of its module with `llvm-extract`"));
     }
     let index = ir::Index::new(document.ir, target.family);
+    let ir_module = crate::ir::IrModule::parse(document.ir);
     let (mut opcodes, mut names) = (Opcodes::new(target), Names::new(target));
     let (mut program, mut layout, mut mentions) = (Program::default(), Layout::default(), Vec::new());
     let mut counter = LineCounter { text, counted: 0, line: 1 };
@@ -160,6 +161,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
         let is_physical = |code: &Instruction| code.registers().all(|operand| operand.as_physical().is_some());
         function.allocated = parts.flag("noVRegs") != Some(false) && function.instructions.values().all(is_physical);
         function.specialise(target);
+        function.set_frequencies(&ir_module);
         // Nobody writes this key by hand.
         if document.is_dump || parts.get("tracksDebugUserValues").is_some() {
             warnings.extend(stage::check_code(source, &function, &target.name)?);

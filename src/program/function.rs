@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{InstId, Instruction, MemoryFacts, Register, VirtualId};
+use crate::ir::TripCount;
 use crate::target::{PhysicalRegister, RegisterClass};
 
 /// A block's position in the function's layout.
@@ -43,29 +44,6 @@ impl Block {
     /// What every report calls it: its label in the compiler's assembly, else `bb.N`.
     pub fn name(&self) -> String {
         self.label.clone().unwrap_or_else(|| format!("bb.{}", self.number))
-    }
-}
-
-/// How many times a loop's header runs for each entry to the loop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(tag = "kind", content = "count", rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum TripCount {
-    /// A constant.
-    Exact(u64),
-    /// A constant bound.
-    AtMost(u64),
-    /// The mean that the branch weights of the loop's exit imply.
-    Expected(u64),
-}
-
-impl std::fmt::Display for TripCount {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Self::Exact(count) => write!(formatter, "{count}"),
-            Self::AtMost(count) => write!(formatter, "at most {count}"),
-            Self::Expected(count) => write!(formatter, "about {count}"),
-        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod access;
 pub mod address;
 mod budget;
+mod frequencies;
 mod function;
 mod hot;
 mod instruction;
@@ -26,6 +27,8 @@ pub use loops::LoopInfo as Loops; // ALIAS
 pub use loops::{LoopId, LoopInfo};
 pub use names::{demangle, select_functions, short_name, short_names};
 pub use operand::*;
+
+pub use crate::ir::TripCount;
 
 /// The functions of one module, in the order that a compiler would take them.
 #[derive(Clone, Debug, Default)]
