@@ -108,8 +108,11 @@ impl<'a> Progress<'a> {
         let (usage, spills) = (regalloc::usage(target, &reordered), regalloc::spills(&reordered));
         let mut finished = reordered.clone();
         waits::insert(target, &mut finished);
-        let estimate =
-            sim::simulate(target, &finished, &sim::Settings { waves: options.waves, timeline: options.timeline });
+        let estimate = sim::simulate(
+            target,
+            &finished,
+            &sim::SimulationSettings { waves: options.waves, timeline: options.timeline },
+        );
         phases.extend([(Phase::PostRa, reordered), (Phase::Waits, finished)]);
         let occupancy = Budget::new(target, &input.attributes).final_occupancy(usage);
         Ok(Compiled { input, phases, attempts, sunk, allocator, usage, spills, occupancy, estimate })

@@ -12,8 +12,8 @@ pub mod tune;
 
 pub use agreement::{Agreement, BlockAgreement, agreement};
 pub use bench::{Benchmark, Case, Field, Measured, Method, Timing, bench, phase_timers};
-pub use compare::{Axis, Comparison, Contender, Contest, Distance, Figures, Ranking, Row, compare};
+pub use compare::{Axis, Comparison, Contender, Contest, Figures, Ranking, Row, compare};
 pub use explain::{Account, Cause, Explanation, Finding, count, explain, repeats, spell};
-pub use optimal::{LARGEST_SEARCHED, Optimum, SearchStop};
+pub use optimal::{LARGEST_SEARCHED, OptimalityGap, Optimum, SearchStop};
 pub use policies::differences_from_llc;
 pub use progress::Progress;

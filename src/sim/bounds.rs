@@ -1,6 +1,6 @@
 //! Lower bounds that hold for every order of the same instructions.
 
-use super::trace::{Action, Trace};
+use super::trace::{StepAction, Trace};
 use crate::target::HardwareModel;
 
 /// Longest-path sweeps in search of a slower recurrence. Whatever is found by then is a true bound.
@@ -17,29 +17,31 @@ pub fn unit_load(hardware: &HardwareModel, trace: &Trace) -> Vec<f64> {
 
 /// The cycles that it takes to issue one iteration. Waits and nops belong to an order, and do not count.
 pub fn issue_load(hardware: &HardwareModel, trace: &Trace, waves: u32) -> f64 {
-    let work = trace.steps.iter().filter(|step| matches!(step.action, Action::Execute | Action::Barrier));
+    let work = trace.steps.iter().filter(|step| matches!(step.action, StepAction::Execute | StepAction::Barrier));
     if let Some(core) = &hardware.out_of_order {
         return work.map(|step| f64::from(trace.decoding(step).slots)).sum::<f64>() / f64::from(core.width());
     }
     let ports: Vec<_> = (0..hardware.units.len()).map(|unit| hardware.port(unit)).collect();
-    let (mut by_port, mut all) = (vec![0.0; ports.len()], 0.0);
+    let mut by_port = vec![0.0; ports.len()];
+    let mut all = 0.0;
     for step in work {
         all += 1.0;
         if let Some(unit) = trace.cost(step).unit() {
             by_port[ports[unit]] += 1.0;
         }
     }
+    // Each wave issues one instruction a cycle, and so does each port.
     by_port.into_iter().fold(all / f64::from(waves), f64::max)
 }
 
 /// The cycles per iteration of the slowest cycle of dependences or, without a loop, their longest chain.
 pub fn recurrence(trace: &Trace) -> f64 {
-    let mut slowest = Ratio { cycles: 0, iterations: 1 };
-    let mut paths = Paths::new(trace);
+    let mut slowest = CycleRatio { cycles: 0, iterations: 1 };
+    let mut paths = LongestPaths::new(trace);
     if !trace.repeats {
         paths.sweep(slowest);
         let ends = (0..).zip(&paths.length).map(|(step, length)| length + i128::from(trace.cost_at(step).latency));
-        return ends.max().unwrap_or(0) as f64;
+        return ends.max().expect("a trace that is simulated has a step") as f64;
     }
     // Charge each iteration the best ratio so far. Paths then grow without end only around a
     // slower cycle, which sooner or later shows among their links.
@@ -49,49 +51,50 @@ pub fn recurrence(trace: &Trace) -> f64 {
         }
         if let Some(slower) = paths.slowest_cycle().filter(|found| found.exceeds(slowest)) {
             slowest = slower;
-            paths = Paths::new(trace);
+            paths = LongestPaths::new(trace);
         }
     }
     slowest.cycles as f64 / slowest.iterations as f64
 }
 
+/// The latency along a path of dependences, over the iterations that it spans.
 #[derive(Clone, Copy)]
-struct Ratio {
+struct CycleRatio {
     cycles: i128,
     iterations: i128,
 }
 
-impl Ratio {
+impl CycleRatio {
     fn exceeds(self, other: Self) -> bool {
         self.cycles * other.iterations > other.cycles * self.iterations
     }
 }
 
 /// The longest known path to each step.
-struct Paths<'a> {
+struct LongestPaths<'a> {
     trace: &'a Trace,
     length: Vec<i128>,
     /// The step before it on that path, and the cycles and iterations between the two.
-    link: Vec<Option<(u32, Ratio)>>,
+    link: Vec<Option<(u32, CycleRatio)>>,
 }
 
-impl<'a> Paths<'a> {
+impl<'a> LongestPaths<'a> {
     fn new(trace: &'a Trace) -> Self {
         Self { trace, length: vec![0; trace.steps.len()], link: vec![None; trace.steps.len()] }
     }
 
-    /// Says whether any path grew.
-    fn sweep(&mut self, charge: Ratio) -> bool {
+    /// One round of Bellman-Ford, in which each iteration costs `charge`. Says whether any path grew.
+    fn sweep(&mut self, charge: CycleRatio) -> bool {
         let mut grew = false;
         for (position, step) in self.trace.steps.iter().enumerate() {
-            for source in self.trace.sources(step) {
-                let iterations = (source.back as usize).saturating_sub(position).div_ceil(self.length.len()) as i128;
-                let cycles = i128::from(self.trace.cost_at(source.step).latency) + i128::from(source.delay);
+            for producer in self.trace.producers(step) {
+                let iterations = (producer.back as usize).saturating_sub(position).div_ceil(self.length.len()) as i128;
+                let cycles = i128::from(self.trace.cost_at(producer.step).latency) + i128::from(producer.delay);
                 let weight = cycles * charge.iterations - iterations * charge.cycles;
-                let length = self.length[source.step as usize] + weight;
+                let length = self.length[producer.step as usize] + weight;
                 if length > self.length[position] {
                     self.length[position] = length;
-                    self.link[position] = Some((source.step, Ratio { cycles, iterations }));
+                    self.link[position] = Some((producer.step, CycleRatio { cycles, iterations }));
                     grew = true;
                 }
             }
@@ -99,8 +102,9 @@ impl<'a> Paths<'a> {
         grew
     }
 
-    fn slowest_cycle(&self) -> Option<Ratio> {
-        let mut slowest: Option<Ratio> = None;
+    /// Each step has at most one link, so a walk along them that meets itself has found a cycle.
+    fn slowest_cycle(&self) -> Option<CycleRatio> {
+        let mut slowest: Option<CycleRatio> = None;
         let mut walked_from = vec![None; self.link.len()];
         for origin in 0..self.link.len() {
             let mut at = origin;
@@ -112,22 +116,25 @@ impl<'a> Paths<'a> {
             }
             if walked_from[at] == Some(origin) {
                 let found = self.ratio_around(at);
-                slowest = slowest.filter(|best| best.exceeds(found)).or(Some(found));
+                if slowest.is_none_or(|best| !best.exceeds(found)) {
+                    slowest = Some(found);
+                }
             }
         }
         slowest
     }
 
-    fn ratio_around(&self, start: usize) -> Ratio {
-        let (mut ratio, mut at) = (Ratio { cycles: 0, iterations: 0 }, start);
-        while let Some((before, link)) = self.link[at] {
+    fn ratio_around(&self, start: usize) -> CycleRatio {
+        let mut ratio = CycleRatio { cycles: 0, iterations: 0 };
+        let mut at = start;
+        loop {
+            let (before, link) = self.link[at].expect("a step on a cycle has a link");
             ratio.cycles += link.cycles;
             ratio.iterations += link.iterations;
             at = before as usize;
             if at == start {
-                break;
+                return ratio;
             }
         }
-        ratio
     }
 }

@@ -1,15 +1,13 @@
 //! Which earlier steps make the values that each step reads, in its iteration or an earlier one.
 
-use std::ops::Range;
-
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use crate::program::{Access, AccessFlags, Base, Function, Instruction, Register, RegisterOperand};
-use crate::target::{Class, Target};
+use crate::target::{Class, OutOfOrder, Target};
 
 /// An instruction on the path. Those that issue are the steps.
-pub struct Node<'a> {
+pub struct PathInstruction<'a> {
     pub instruction: &'a Instruction,
     pub issues: bool,
     pub latency: u32,
@@ -17,7 +15,7 @@ pub struct Node<'a> {
 
 /// A step whose result another needs.
 #[derive(Clone, Copy, Debug)]
-pub struct Source {
+pub struct Producer {
     pub step: u32,
     /// How many steps before the reader it issues.
     pub back: u32,
@@ -28,143 +26,208 @@ pub struct Source {
 /// A store that lies more iterations back than this holds no load up.
 const MAX_DISTANCE: u32 = 64;
 
-/// A step's number in the run, counted from 1 through all iterations; 0 is none.
-type Stamp = u32;
+/// A step's number in the run, counted from 1 through all iterations.
+type StepNumber = u32;
+const NO_STEP: StepNumber = 0;
 
 /// The last writer of each half of each register.
-struct Writers<'a> {
+struct LastWriters<'a> {
     function: &'a Function,
-    stamps: Vec<Stamp>,
-    /// Where each virtual register that has been seen starts in `stamps`.
+    /// The physical register units, then the virtual registers in the order in which they are met.
+    halves: Vec<StepNumber>,
+    /// Where each virtual register that has been met starts in `halves`.
     virtuals: Vec<Option<u32>>,
 }
 
-impl Writers<'_> {
-    fn of(&mut self, operand: &RegisterOperand) -> &mut [Stamp] {
+impl<'a> LastWriters<'a> {
+    fn new(target: &Target, function: &'a Function) -> Self {
+        let halves = vec![NO_STEP; target.registers.unit_count()];
+        Self { function, halves, virtuals: vec![None; function.virtuals.len()] }
+    }
+
+    fn of(&mut self, operand: &RegisterOperand) -> &mut [StepNumber] {
         let span = match operand.register {
             Register::Physical(register) => register.units(),
             Register::Virtual(id) => {
-                let halves = self.function.virtuals.get(id).map_or(0, |class| usize::from(class.halves));
-                let Some(first) = self.virtuals.get_mut(id.index()) else { return &mut [] };
-                let first = *first.get_or_insert_with(|| {
-                    self.stamps.resize(self.stamps.len() + halves, 0);
-                    (self.stamps.len() - halves) as u32
+                let size = usize::from(self.function.virtuals[id].halves);
+                let first = *self.virtuals[id.index()].get_or_insert_with(|| {
+                    let first = self.halves.len();
+                    self.halves.resize(first + size, NO_STEP);
+                    first as u32
                 }) as usize;
-                let end = halves.min((u64::BITS - operand.lanes.leading_zeros()) as usize);
-                first + end.min(operand.lanes.trailing_zeros() as usize)..first + end
+                // From the operand's lowest lane to its highest.
+                let end = size.min((u64::BITS - operand.lanes.leading_zeros()) as usize);
+                let start = end.min(operand.lanes.trailing_zeros() as usize);
+                first + start..first + end
             }
         };
-        self.stamps.get_mut(span).unwrap_or_default()
+        &mut self.halves[span]
     }
 
-    fn latest(&mut self, instruction: &Instruction) -> Stamp {
-        instruction.reads().filter_map(|operand| self.of(operand).iter().copied().max()).max().unwrap_or(0)
+    /// The latest step whose result the instruction reads.
+    fn latest(&mut self, instruction: &Instruction) -> StepNumber {
+        let writers = instruction.reads().filter_map(|operand| self.of(operand).iter().copied().max());
+        writers.max().unwrap_or(NO_STEP)
     }
 
-    fn write(&mut self, instruction: &Instruction, stamp: Stamp) {
-        instruction.definitions().for_each(|operand| self.of(operand).fill(stamp));
+    fn write(&mut self, instruction: &Instruction, step: StepNumber) {
+        for operand in instruction.definitions() {
+            self.of(operand).fill(step);
+        }
+    }
+
+    /// Whether a load's address may differ from one iteration to the next.
+    fn address_varies(&mut self, load: &Instruction) -> bool {
+        // A first operand that is also the result is a value that the load combines with what it reads.
+        let is_combined = |position: usize, operand: &RegisterOperand| {
+            position == 0
+                && load.reads().count() > 1
+                && load.definitions().any(|result| result.register == operand.register)
+        };
+        let mut address = load.reads().enumerate().filter(|&(position, operand)| !is_combined(position, operand));
+        address.any(|(_, operand)| self.of(operand).iter().any(|&writer| writer != NO_STEP))
     }
 }
 
-/// The last store to each address that is known exactly.
-type Stores = FxHashMap<(Base, i64), (Stamp, u32)>;
-
+/// The addresses of an instruction's loads or stores that are known exactly. Code from assembly has none.
 fn addresses(instruction: &Instruction, kind: AccessFlags) -> impl Iterator<Item = (Base, i64)> {
     let is_known = move |access: &&Access| access.flags.contains(kind) && access.base != Base::Unknown;
     instruction.accesses.iter().filter(is_known).map(|access| (access.base, access.offset))
 }
 
-/// By a load's pointer, the stores that dependence analysis has proved to feed it from an earlier
-/// iteration: each one's step, its latency and the distance.
-fn carried_stores(function: &Function, path: &[Node]) -> FxHashMap<Base, Vec<(u32, u32, u32)>> {
+/// A store that dependence analysis has proved to feed a load of a later iteration.
+struct CarriedStore {
+    step: u32,
+    latency: u32,
+    /// In iterations.
+    distance: u32,
+}
+
+/// By the pointer of the load that they feed.
+fn carried_stores(function: &Function, path: &[PathInstruction]) -> FxHashMap<Base, Vec<CarriedStore>> {
     let mut feeding = FxHashMap::<_, Vec<_>>::default();
     if function.memory.carried.is_empty() {
         return feeding;
     }
-    let steps = (0..).zip(path.iter().filter(|node| node.issues));
-    let stores: FxHashMap<_, _> = steps
-        .flat_map(|(step, node)| {
-            addresses(node.instruction, AccessFlags::STORE).map(move |(base, _)| (base, (step, node.latency)))
-        })
-        .collect();
+    let mut stores = FxHashMap::default();
+    for (step, store) in (0..).zip(path.iter().filter(|found| found.issues)) {
+        for (base, _) in addresses(store.instruction, AccessFlags::STORE) {
+            stores.insert(base, (step, store.latency));
+        }
+    }
     for carried in function.memory.carried.iter().filter(|carried| (1..=MAX_DISTANCE).contains(&carried.distance)) {
         if let Some(&(step, latency)) = stores.get(&Base::Pointer(carried.from)) {
-            feeding.entry(Base::Pointer(carried.to)).or_default().push((step, latency, carried.distance));
+            let store = CarriedStore { step, latency, distance: carried.distance };
+            feeding.entry(Base::Pointer(carried.to)).or_default().push(store);
         }
     }
     feeding
 }
 
-/// The sources of all steps, one step's after another's, and where each step's end.
-pub fn sources(target: &Target, function: &Function, path: &[Node], repeats: bool) -> (Vec<Source>, Vec<u32>) {
-    let steps = path.iter().filter(|node| node.issues).count() as u32;
-    let virtuals = vec![None; function.virtuals.len()];
-    let mut writers = Writers { function, stamps: vec![0; target.registers.unit_count()], virtuals };
-    let core = target.hardware.out_of_order.as_ref();
-    let mut stores = Stores::default();
-    let carried = carried_stores(function, if repeats { path } else { &[] });
-    let (mut sources, mut ends) = (Vec::with_capacity(2 * path.len()), Vec::with_capacity(path.len()));
-    let mut stamp = 0;
-    // A loop is walked twice, the first time only to learn what one iteration leaves to the next.
-    for is_last_walk in [false, true].into_iter().skip(usize::from(!repeats)) {
-        let this_iteration: Range<Stamp> = stamp + 1..Stamp::MAX;
-        for &Node { instruction, issues, latency } in path {
-            if !issues {
-                if instruction.class() != Class::Debug {
-                    let handed_on = writers.latest(instruction);
-                    writers.write(instruction, handed_on);
-                }
-                continue;
-            }
-            stamp += 1;
-            if is_last_walk {
-                let mut add = |writer: Stamp, delay: i32| {
-                    let step = if writer > steps { writer - steps } else { writer } - 1;
-                    sources.push(Source { step, back: stamp - writer, delay });
-                };
-                // Only an out-of-order core takes the compiler's word on late reads.
-                let delays = if core.is_some() { instruction.opcode.timing.read_delays.as_slice() } else { &[] };
-                for (position, operand) in instruction.reads().enumerate() {
-                    let mut previous = 0;
-                    for &writer in writers.of(operand).iter().filter(|&&writer| writer != 0) {
-                        if std::mem::replace(&mut previous, writer) != writer {
-                            add(writer, delays.get(position).copied().unwrap_or(0));
-                        }
+/// A walk along the path that knows the last writer of each register and address.
+struct DataflowWalk<'a> {
+    out_of_order: Option<&'a OutOfOrder>,
+    /// The steps of one iteration.
+    steps: u32,
+    /// The step that is being looked at, and the first of its iteration.
+    current: StepNumber,
+    iteration_start: StepNumber,
+    registers: LastWriters<'a>,
+    /// On an out-of-order core, the last store to each address, with its latency.
+    stores: FxHashMap<(Base, i64), (StepNumber, u32)>,
+    carried: FxHashMap<Base, Vec<CarriedStore>>,
+}
+
+impl DataflowWalk<'_> {
+    /// Goes through one iteration, and calls `visit` before each step takes effect.
+    fn iterate(&mut self, path: &[PathInstruction], mut visit: impl FnMut(&mut Self, &Instruction)) {
+        self.iteration_start = self.current + 1;
+        for &PathInstruction { instruction, issues, latency } in path {
+            if issues {
+                self.current += 1;
+                visit(self, instruction);
+                self.registers.write(instruction, self.current);
+                if self.out_of_order.is_some() {
+                    for address in addresses(instruction, AccessFlags::STORE) {
+                        self.stores.insert(address, (self.current, latency));
                     }
                 }
-                if let Some(core) = core {
-                    for &(store, latency) in addresses(instruction, AccessFlags::LOAD).filter_map(|at| stores.get(&at))
-                    {
-                        if this_iteration.contains(&store) || !moves(instruction, &mut writers) {
-                            add(store, i32::from(core.store_to_load).saturating_sub_unsigned(latency));
-                        }
-                    }
-                }
-                let fed_by = addresses(instruction, AccessFlags::LOAD).filter_map(|(base, _)| carried.get(&base));
-                for &(step, latency, distance) in fed_by.flatten() {
-                    // An in-order core's memory keeps its own order, so there the load need only follow the store.
-                    let delay = core.map_or(0, |core| i32::from(core.store_to_load)).saturating_sub_unsigned(latency);
-                    sources.push(Source { step, back: distance * steps + ends.len() as u32 - step, delay });
-                }
-                ends.push(sources.len() as u32);
-            }
-            writers.write(instruction, stamp);
-            if core.is_some() {
-                stores.extend(addresses(instruction, AccessFlags::STORE).map(|at| (at, (stamp, latency))));
+            } else if instruction.class() != Class::Debug {
+                // A free copy takes no time, but its readers still wait for its operand.
+                let writer = self.registers.latest(instruction);
+                self.registers.write(instruction, writer);
             }
         }
     }
-    (sources, ends)
+
+    fn add_producers(&mut self, reader: &Instruction, producers: &mut Vec<Producer>) {
+        let Self { current, steps, .. } = *self;
+        let producer = |writer: StepNumber, delay| {
+            let step = if writer > steps { writer - steps - 1 } else { writer - 1 };
+            Producer { step, back: current - writer, delay }
+        };
+
+        // Only an out-of-order core takes the compiler's word that some operands are read late.
+        let delays = if self.out_of_order.is_some() { reader.opcode.timing.read_delays.as_slice() } else { &[] };
+        for (position, operand) in reader.reads().enumerate() {
+            let delay = delays.get(position).copied().unwrap_or(0);
+            let mut previous = NO_STEP;
+            for &writer in self.registers.of(operand).iter() {
+                if writer != NO_STEP && writer != previous {
+                    producers.push(producer(writer, delay));
+                    previous = writer;
+                }
+            }
+        }
+
+        // A load may start so long after a store starts. An in-order core's memory keeps its own order.
+        let forwarding = self.out_of_order.map_or(0, |core| i32::from(core.store_to_load));
+        for address in addresses(reader, AccessFlags::LOAD) {
+            // The same memory operand names the same bytes in the last iteration only if its address stands still.
+            if let Some(&(store, latency)) = self.stores.get(&address)
+                && (store >= self.iteration_start || !self.registers.address_varies(reader))
+            {
+                producers.push(producer(store, forwarding.saturating_sub_unsigned(latency)));
+            }
+        }
+        let position = current - self.iteration_start;
+        for store in addresses(reader, AccessFlags::LOAD).filter_map(|(base, _)| self.carried.get(&base)).flatten() {
+            let back = store.distance * steps + position - store.step;
+            producers.push(Producer {
+                step: store.step,
+                back,
+                delay: forwarding.saturating_sub_unsigned(store.latency),
+            });
+        }
+    }
 }
 
-/// Whether a load's address may differ from one iteration to the next. Its last operands give the
-/// address; one that is also its result is a value that it combines with what it loads.
-fn moves(load: &Instruction, writers: &mut Writers) -> bool {
-    let is_combined = |position: usize, operand: &RegisterOperand| {
-        position == 0
-            && load.reads().count() > 1
-            && load.definitions().any(|result| result.register == operand.register)
+/// The producers of all steps, one step's after another's, and where each step's end.
+pub fn producers(
+    target: &Target,
+    function: &Function,
+    path: &[PathInstruction],
+    repeats: bool,
+) -> (Vec<Producer>, Vec<u32>) {
+    let mut walk = DataflowWalk {
+        out_of_order: target.hardware.out_of_order.as_ref(),
+        steps: path.iter().filter(|found| found.issues).count() as u32,
+        current: NO_STEP,
+        iteration_start: NO_STEP,
+        registers: LastWriters::new(target, function),
+        stores: FxHashMap::default(),
+        carried: FxHashMap::default(),
     };
-    let mut address = load.reads().enumerate().filter(|&(position, operand)| !is_combined(position, operand));
-    address.any(|(_, operand)| writers.of(operand).iter().any(|&writer| writer != 0))
+    if repeats {
+        walk.carried = carried_stores(function, path);
+        // A loop is walked twice, the first time only to learn what one iteration leaves to the next.
+        walk.iterate(path, |_, _| {});
+    }
+    let mut producers = Vec::with_capacity(2 * path.len());
+    let mut ends = Vec::with_capacity(path.len());
+    walk.iterate(path, |walk, reader| {
+        walk.add_producers(reader, &mut producers);
+        ends.push(producers.len() as u32);
+    });
+    (producers, ends)
 }

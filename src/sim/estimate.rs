@@ -1,5 +1,7 @@
 //! What a simulation is asked, and what it answers.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -8,14 +10,16 @@ use crate::program::InstId;
 /// The most waves that are simulated on one SIMD.
 pub const MAX_WAVES: u32 = 32;
 
+/// What to simulate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Settings {
+pub struct SimulationSettings {
     /// The waves that share the SIMD, from 1 to [`MAX_WAVES`]. An out-of-order core runs one.
     pub waves: u32,
+    /// Whether to fill [`Estimate::timeline`].
     pub timeline: bool,
 }
 
-impl Default for Settings {
+impl Default for SimulationSettings {
     fn default() -> Self {
         Self { waves: 1, timeline: false }
     }
@@ -36,6 +40,8 @@ pub struct Estimate {
     pub waves: u32,
     /// False where the function has no loop.
     pub is_loop: bool,
+    /// Why the simulation stopped.
+    pub stop: SimulationStop,
     /// The numbers of the blocks that were simulated, in the order in which they run.
     pub blocks: Vec<u32>,
     /// The instructions that they issue.
@@ -68,6 +74,24 @@ impl Estimate {
     pub fn bound(&self) -> f64 {
         self.resource_bound.max(self.recurrence_bound)
     }
+
+    /// The cycles lost to one cause, on all units or counters together.
+    pub fn cycles_lost_to(&self, cause: StallCause) -> f64 {
+        self.stalls.iter().filter(|stall| stall.cause == cause).fold(0.0, |sum, stall| sum + stall.cycles)
+    }
+}
+
+/// Why a simulation stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum SimulationStop {
+    /// The machine's state repeated, and exactly one period was measured.
+    Period,
+    /// No period showed within the budget, so the figures are means over the later half of the run.
+    Budget,
+    /// The code ran to its end: it has no loop, or nothing in the loop takes time.
+    End,
 }
 
 /// The work of one kind of unit.
@@ -147,13 +171,20 @@ impl Stall {
     }
 }
 
+/// Prints [`Stall::describe`].
+impl fmt::Display for Stall {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.describe())
+    }
+}
+
 /// What one instruction loses to one cause.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StalledInstruction {
     /// Its id in the function.
     #[schemars(with = "u32")]
-    pub instruction: InstId,
+    pub(crate) instruction: InstId,
     /// Its opcode's name.
     pub opcode: String,
     /// The cause and the loss.
@@ -161,7 +192,7 @@ pub struct StalledInstruction {
     pub stall: Stall,
     /// The instruction whose result or unit it waited for.
     #[schemars(with = "Option<u32>")]
-    pub waited_for: Option<InstId>,
+    pub(crate) waited_for: Option<InstId>,
     /// That instruction's opcode.
     pub waited_for_opcode: Option<String>,
 }
@@ -172,7 +203,7 @@ pub struct StalledInstruction {
 pub struct TimelineEntry {
     /// Its id in the function.
     #[schemars(with = "u32")]
-    pub instruction: InstId,
+    pub(crate) instruction: InstId,
     /// The wave that issued it, from 0.
     pub wave: u32,
     /// The unit that ran it; waits and nops have none.
@@ -189,5 +220,5 @@ pub struct TimelineEntry {
     pub stall: Option<Stall>,
     /// The instruction whose result or unit it waited for.
     #[schemars(with = "Option<u32>")]
-    pub waited_for: Option<InstId>,
+    pub(crate) waited_for: Option<InstId>,
 }

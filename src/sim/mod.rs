@@ -1,12 +1,13 @@
 //! Cycle estimates, from a target's `hardware` timing.
 //!
 //! The hot path becomes a [`Trace`], one of two cores runs it until it repeats itself, and an
-//! [`Estimate`] is a view of the [`Record`] of that run.
+//! [`Estimate`] is a view of the [`SimulationRecord`] of that run. Nothing here models LLVM.
 
 mod bounds;
 mod dataflow;
 mod estimate;
 mod in_order;
+mod issue;
 mod out_of_order;
 mod record;
 mod steady;
@@ -17,9 +18,10 @@ mod trace;
 
 pub use estimate::*;
 use in_order::InOrderCore;
+pub use issue::{ReservationTable, UnitHold, UnitShape, bundled_cost};
 use out_of_order::OutOfOrderCore;
-use record::Record;
-use summary::Summary;
+use record::SimulationRecord;
+use summary::EstimateBuilder;
 use trace::Trace;
 
 use crate::program::{Function, InstId};
@@ -27,13 +29,16 @@ use crate::target::{HardwareModel, Target};
 
 /// Simulates the function's hot loop or, without one, its main path.
 ///
-/// The function should be allocated and have its waits and nops. One that is not still gets a fair
+/// The function should be final code: allocated, with its waits and nops. It needs no memory operands and no
+/// bundles, so it may come from assembly. Earlier code still gets a fair
 /// estimate, since every read waits for its value, but pays for no hazard and no coarse wait.
-pub fn simulate(target: &Target, function: &Function, settings: &Settings) -> Estimate {
+pub fn simulate(target: &Target, function: &Function, settings: &SimulationSettings) -> Estimate {
     let trace = Trace::new(target, function);
     match run(&target.hardware, function, &trace, settings.waves) {
-        Some(record) => Summary { target, function, trace: &trace, record: &record }.estimate(settings.timeline),
-        None => summary::of_nothing(target, function, &trace, 1),
+        Some(record) => {
+            EstimateBuilder { target, function, trace: &trace, record: &record }.estimate(settings.timeline)
+        }
+        None => summary::empty_estimate(target, function, &trace, 1),
     }
 }
 
@@ -46,30 +51,41 @@ pub fn cycles(target: &Target, function: &Function, waves: u32) -> f64 {
 /// Each instruction of the hot path that makes a value, with one that reads it in that iteration or a later one.
 pub fn flow(target: &Target, function: &Function) -> Vec<(InstId, InstId)> {
     let trace = Trace::new(target, function);
-    let sources = trace.steps.iter().flat_map(|step| trace.sources(step).iter().map(move |source| (source.step, step)));
-    sources.map(|(writer, reader)| (trace.steps[writer as usize].instruction, reader.instruction)).collect()
+    let mut pairs = Vec::new();
+    for reader in &trace.steps {
+        for producer in trace.producers(reader) {
+            pairs.push((trace.steps[producer.step as usize].instruction, reader.instruction));
+        }
+    }
+    pairs
 }
 
 /// Gives nothing for code that takes no time.
-fn run(hardware: &HardwareModel, function: &Function, trace: &Trace, waves: u32) -> Option<Record> {
-    let steps = Some(trace.steps.len()).filter(|&steps| steps > 0)?;
+fn run(hardware: &HardwareModel, function: &Function, trace: &Trace, waves: u32) -> Option<SimulationRecord> {
+    let steps = trace.steps.len();
+    if steps == 0 {
+        return None;
+    }
     let record = match &hardware.out_of_order {
-        Some(shape) => {
-            steady::run(OutOfOrderCore::new(hardware, shape, trace), trace, Record::new(shape.width(), 1, steps))
-        }
+        Some(shape) => steady::run(
+            OutOfOrderCore::new(hardware, shape, trace),
+            trace,
+            SimulationRecord::new(shape.width(), 1, steps),
+        ),
         None => {
             let waves = waves.clamp(1, MAX_WAVES);
             let core = InOrderCore::new(hardware, trace, waves, waves_of_one_workgroup(hardware, function));
-            steady::run(core, trace, Record::new(1, waves, steps))
+            steady::run(core, trace, SimulationRecord::new(1, waves, steps))
         }
     };
-    Some(record).filter(|record| record.cycles(steps) > 0.0)
+    (record.cycles(steps) > 0.0).then_some(record)
 }
 
 /// How many waves a workgroup puts on one SIMD.
 fn waves_of_one_workgroup(hardware: &HardwareModel, function: &Function) -> u32 {
     let Some(workgroup) = &hardware.workgroup else { return 1 };
     let sizes = workgroup.attributes.iter().find_map(|name| function.attributes.named.get(name));
+    // The attribute is the user's text. Where it holds no number, no two waves share a workgroup.
     let threads = sizes.into_iter().flat_map(|sizes| sizes.split(',')).filter_map(|size| size.trim().parse().ok());
     threads.fold(1, u32::max).div_ceil(workgroup.threads_per_round.get().into())
 }

@@ -8,40 +8,41 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
 
-use super::StallCause;
-use super::record::{Blame, Earliest, Event, Record};
-use super::steady::{Core, Results};
-use super::trace::{Step, Trace};
+use super::estimate::StallCause;
+use super::record::{Earliest, IssueEvent, SimulationRecord, StallReason};
+use super::steady::{CoreModel, ResultTimes};
+use super::trace::{Trace, TraceStep};
 use crate::hazard::Decoder;
 use crate::target::{HardwareModel, OutOfOrder};
 
 /// The cycles `start..end` of one unit belong to `step`.
 #[derive(Clone, Copy)]
-struct Booking {
+struct BusyInterval {
     start: u64,
     end: u64,
     step: u32,
 }
 
-/// The bookings of one unit that have not ended, in order of time.
+/// The intervals of one unit that have not ended, in order of time.
 #[derive(Clone, Default)]
-struct Calendar(VecDeque<Booking>);
+struct BusyIntervals(VecDeque<BusyInterval>);
 
-impl Calendar {
-    /// The first gap of this length from `from` on, and the position of the booking after it.
+impl BusyIntervals {
+    /// The first gap of this length from `from` on, and the position of the interval after it.
     fn gap(&self, from: u64, length: u64) -> (u64, usize) {
         let mut start = from;
-        for (position, booking) in self.0.iter().enumerate() {
-            if start + length <= booking.start {
+        for (position, interval) in self.0.iter().enumerate() {
+            if start + length <= interval.start {
                 return (start, position);
             }
-            start = start.max(booking.end);
+            start = start.max(interval.end);
         }
         (start, self.0.len())
     }
 }
 
-struct InFlight {
+/// An instruction between dispatch and retirement.
+struct WindowEntry {
     slots: u32,
     retires: Earliest,
 }
@@ -55,15 +56,15 @@ pub struct OutOfOrderCore<'a> {
     now: u64,
     side: u64,
     /// By unit, then by copy.
-    calendars: Vec<Vec<Calendar>>,
-    results: Results,
-    window: VecDeque<InFlight>,
+    busy: Vec<Vec<BusyIntervals>>,
+    results: ResultTimes,
+    window: VecDeque<WindowEntry>,
     slots_in_flight: u64,
 }
 
 impl<'a> OutOfOrderCore<'a> {
     pub fn new(hardware: &'a HardwareModel, shape: &'a OutOfOrder, trace: &'a Trace) -> Self {
-        let calendars = hardware.units.values().map(|unit| vec![Calendar::default(); unit.count.get().into()]);
+        let busy = hardware.units.values().map(|unit| vec![BusyIntervals::default(); unit.count.get().into()]);
         Self {
             hardware,
             shape,
@@ -71,8 +72,8 @@ impl<'a> OutOfOrderCore<'a> {
             decoder: Decoder::new(shape.group),
             now: 0,
             side: 0,
-            calendars: calendars.collect(),
-            results: Results::new(trace),
+            busy: busy.collect(),
+            results: ResultTimes::new(trace),
             window: VecDeque::new(),
             slots_in_flight: 0,
         }
@@ -81,7 +82,8 @@ impl<'a> OutOfOrderCore<'a> {
     /// Closes the open group, and returns the slots that went to waste.
     fn close_group(&mut self) -> u64 {
         let spare = self.decoder.spare();
-        let (groups, sides) = (self.side + u64::from(self.decoder.close()), u64::from(self.shape.sides.get()));
+        let groups = self.side + u64::from(self.decoder.close());
+        let sides = u64::from(self.shape.sides.get());
         self.now += groups / sides;
         self.side = groups % sides;
         spare.into()
@@ -102,70 +104,70 @@ impl<'a> OutOfOrderCore<'a> {
         room
     }
 
-    /// Books the step's units from when its operands are ready, and says when it starts.
-    fn execute(&mut self, position: u32, step: &Step) -> Earliest {
+    /// Reserves the step's units from when its operands are ready, and says when it starts.
+    fn execute(&mut self, position: u32, step: &TraceStep) -> Earliest {
         let trace = self.trace;
         let mut start = Earliest::at(self.now);
-        for source in trace.sources(step) {
-            let blame = || Blame::on(StallCause::Operand, trace.cost_at(source.step).unit(), source.step);
-            start.not_before(self.results.ready(source.back).saturating_add_signed(source.delay.into()), blame);
-        }
+        self.results.await_operands(trace, step, &mut start);
         let operands = start.cycle;
         for &(unit, cycles) in &trace.cost(step).holds {
-            let (copies, length) = (&mut self.calendars[unit], u64::from(cycles));
+            let copies = &mut self.busy[unit];
+            let length = u64::from(cycles);
             let own = self.side as usize % copies.len();
             let usable = if self.hardware.units[unit].per_side { own..own + 1 } else { 0..copies.len() };
             let gaps = usable.map(|copy| (copies[copy].gap(operands, length), copy));
-            let Some(((from, place), copy)) = gaps.min_by_key(|&((from, _), _)| from) else { continue };
-            let bookings = &mut copies[copy].0;
-            if let Some(before) = place.checked_sub(1).map(|place| bookings[place].step) {
-                start.not_before(from, || Blame::on(StallCause::Unit, Some(unit), before));
+            let ((from, place), copy) = gaps.min_by_key(|&((from, _), _)| from).expect("a unit has a copy");
+            let intervals = &mut copies[copy].0;
+            if place > 0 {
+                start.not_before(from, || StallReason::on(StallCause::Unit, Some(unit), intervals[place - 1].step));
             }
-            bookings.insert(place, Booking { start: from, end: from + length, step: position });
-            while bookings.pop_front_if(|booking| booking.end <= self.now).is_some() {}
+            intervals.insert(place, BusyInterval { start: from, end: from + length, step: position });
+            while intervals.pop_front_if(|interval| interval.end <= self.now).is_some() {}
         }
         start
     }
 
-    fn dispatch(&mut self, position: u32, step: &Step, record: &mut Record) {
+    fn dispatch(&mut self, position: u32, step: &TraceStep, record: &mut SimulationRecord) {
         let decoding = self.trace.decoding(step);
         let mut wasted = if self.decoder.fits(decoding) { 0 } else { self.close_group() };
         let room = self.make_room(decoding.slots);
-        let waited = room.cycle - std::mem::replace(&mut self.now, room.cycle);
+        let waited = room.cycle - self.now;
+        self.now = room.cycle;
         let start = self.execute(position, step);
 
-        record.events.push(Event {
+        record.events.push(IssueEvent {
             step: position,
             wave: 0,
             issue: self.now,
             start: start.cycle,
             used: decoding.slots,
         });
-        if let Some(blame) = room.blame {
-            record.lose(waited * u64::from(record.ticks_per_cycle), blame);
+        if let Some(reason) = room.reason {
+            record.stall(waited * u64::from(record.ticks_per_cycle), reason);
         }
         let cost = self.trace.cost(step);
         self.results.push(start.cycle + u64::from(cost.latency));
+        // Retirement is in order, so what held up an older instruction holds up this one too.
         let mut retires = self.window.back().map_or(Earliest::at(0), |youngest| youngest.retires);
-        let blame = || start.blame.unwrap_or(Blame::on(StallCause::Operand, cost.unit(), position));
-        retires.not_before(start.cycle + self.trace.duration(position), blame);
-        self.window.push_back(InFlight { slots: decoding.slots, retires });
+        let reason = || start.reason.unwrap_or(StallReason::on(StallCause::Operand, cost.unit(), position));
+        retires.not_before(start.cycle + cost.duration(), reason);
+        self.window.push_back(WindowEntry { slots: decoding.slots, retires });
 
-        let branches = step.is_taken_branch || step.is_branch && self.decoder.closes_at_untaken_branch();
-        if self.decoder.add(decoding) || branches {
+        let ends_group = step.is_taken_branch || (step.is_branch && self.decoder.closes_at_untaken_branch());
+        if self.decoder.add(decoding) || ends_group {
             wasted += self.close_group();
         }
-        record.lose(wasted, Blame::plain(StallCause::Decoder));
+        record.stall(wasted, StallReason::plain(StallCause::Decoder));
         if step.is_taken_branch {
             let cycles = u64::from(self.hardware.taken_branch);
             self.now += cycles;
-            record.lose(cycles * u64::from(record.ticks_per_cycle), Blame::plain(StallCause::Branch));
+            record.stall(cycles * u64::from(record.ticks_per_cycle), StallReason::plain(StallCause::Branch));
         }
     }
 }
 
-impl Core for OutOfOrderCore<'_> {
-    fn iterate(&mut self, record: &mut Record) {
+impl CoreModel for OutOfOrderCore<'_> {
+    fn iterate(&mut self, record: &mut SimulationRecord) {
         for (position, step) in (0..).zip(&self.trace.steps) {
             self.dispatch(position, step, record);
         }
@@ -174,24 +176,27 @@ impl Core for OutOfOrderCore<'_> {
     fn fingerprint(&self, state: &mut FxHasher) {
         let ahead = |cycle: u64| cycle.saturating_sub(self.now);
         (self.decoder, self.side).hash(state);
+        // A store delays a load for some cycles after its own result is ready.
         let forgotten = self.now.saturating_sub(self.shape.store_to_load.into());
         self.results.fingerprint(self.trace, forgotten, state);
         // What has retired but still counts as in flight can no longer hold anything up.
-        let flying = self.window.iter().filter(|entry| entry.retires.cycle > self.now);
-        flying.for_each(|entry| state.write_u64(ahead(entry.retires.cycle)));
-        for calendar in self.calendars.iter().flatten() {
+        for entry in self.window.iter().filter(|entry| entry.retires.cycle > self.now) {
+            state.write_u64(ahead(entry.retires.cycle));
+        }
+        for intervals in self.busy.iter().flatten() {
+            // Keeps one unit's intervals apart from the next one's.
             state.write_u64(u64::MAX);
-            for booking in calendar.0.iter().filter(|booking| booking.end > self.now) {
-                (ahead(booking.start), ahead(booking.end)).hash(state);
+            for interval in intervals.0.iter().filter(|interval| interval.end > self.now) {
+                (ahead(interval.start), ahead(interval.end)).hash(state);
             }
         }
     }
 
-    fn drain(&mut self, record: &mut Record) {
+    fn drain(&mut self, record: &mut SimulationRecord) {
         let ticks_per_cycle = u64::from(record.ticks_per_cycle);
         let decoded =
             self.now * ticks_per_cycle + self.side * u64::from(self.decoder.slots()) + u64::from(self.decoder.filled());
         let end = self.window.back().map_or(0, |youngest| youngest.retires.cycle);
-        record.lose((end * ticks_per_cycle).saturating_sub(decoded), Blame::plain(StallCause::Drain));
+        record.stall((end * ticks_per_cycle).saturating_sub(decoded), StallReason::plain(StallCause::Drain));
     }
 }

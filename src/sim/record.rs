@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-use super::StallCause;
+use super::estimate::{SimulationStop, StallCause};
 
 /// One instruction on its way through the core.
 #[derive(Clone, Copy, Debug)]
-pub struct Event {
+pub struct IssueEvent {
     pub step: u32,
     pub wave: u32,
+    /// When it left the wave or the decoder.
     pub issue: u64,
+    /// When its unit took it.
     pub start: u64,
     /// The ticks of issue that it used.
     pub used: u32,
@@ -17,14 +19,15 @@ pub struct Event {
 
 /// What an instruction waited for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Blame {
+pub struct StallReason {
     pub cause: StallCause,
     /// A counter for [`StallCause::Counter`], otherwise a unit.
     pub resource: Option<u32>,
+    /// The step that made the value or held the unit.
     pub step: Option<u32>,
 }
 
-impl Blame {
+impl StallReason {
     pub fn plain(cause: StallCause) -> Self {
         Self { cause, resource: None, step: None }
     }
@@ -38,60 +41,71 @@ impl Blame {
 #[derive(Clone, Copy, Debug)]
 pub struct Earliest {
     pub cycle: u64,
-    pub blame: Option<Blame>,
+    pub reason: Option<StallReason>,
 }
 
 impl Earliest {
     pub fn at(cycle: u64) -> Self {
-        Self { cycle, blame: None }
+        Self { cycle, reason: None }
     }
 
-    pub fn not_before(&mut self, cycle: u64, blame: impl FnOnce() -> Blame) {
+    /// Of two reasons for the same cycle, the first stays.
+    pub fn not_before(&mut self, cycle: u64, reason: impl FnOnce() -> StallReason) {
         if cycle > self.cycle {
-            *self = Self { cycle, blame: Some(blame()) };
+            *self = Self { cycle, reason: Some(reason()) };
         }
     }
 }
 
+/// Time in which an instruction could not issue.
 #[derive(Clone, Copy, Debug)]
-pub struct Loss {
+pub struct StallEvent {
     /// The position of the event that lost the time.
     pub event: usize,
     pub ticks: u64,
-    pub blame: Blame,
+    pub reason: StallReason,
 }
 
 /// Every tick of every wave is either used by an event or lost by one.
 #[derive(Debug)]
-pub struct Record {
+pub struct SimulationRecord {
     /// A tick is one issue slot.
     pub ticks_per_cycle: u32,
     pub waves: u32,
-    pub events: Vec<Event>,
-    pub losses: Vec<Loss>,
+    pub events: Vec<IssueEvent>,
+    pub stalls: Vec<StallEvent>,
     /// The events that are measured; those before them only warm up.
     pub window: Range<usize>,
+    pub stop: SimulationStop,
 }
 
-impl Record {
+impl SimulationRecord {
     pub fn new(ticks_per_cycle: u32, waves: u32, steps: usize) -> Self {
         let events = Vec::with_capacity(3 * steps);
-        Self { ticks_per_cycle, waves, events, losses: Vec::with_capacity(steps), window: 0..0 }
-    }
-
-    /// Charges lost time to the latest event.
-    pub fn lose(&mut self, ticks: u64, blame: Blame) {
-        if ticks > 0 {
-            self.losses.push(Loss { event: self.events.len().saturating_sub(1), ticks, blame });
+        Self {
+            ticks_per_cycle,
+            waves,
+            events,
+            stalls: Vec::with_capacity(steps),
+            window: 0..0,
+            stop: SimulationStop::End,
         }
     }
 
-    pub fn measured_events(&self) -> &[Event] {
+    /// Charges lost time to the latest event.
+    pub fn stall(&mut self, ticks: u64, reason: StallReason) {
+        if ticks > 0 {
+            let event = self.events.len().checked_sub(1).expect("an event is recorded before its stalls");
+            self.stalls.push(StallEvent { event, ticks, reason });
+        }
+    }
+
+    pub fn measured_events(&self) -> &[IssueEvent] {
         &self.events[self.window.clone()]
     }
 
-    pub fn measured_losses(&self) -> impl Iterator<Item = &Loss> {
-        self.losses.iter().filter(|loss| self.window.contains(&loss.event))
+    pub fn measured_stalls(&self) -> impl Iterator<Item = &StallEvent> {
+        self.stalls.iter().filter(|stall| self.window.contains(&stall.event))
     }
 
     pub fn used_ticks(&self) -> u64 {
@@ -100,11 +114,12 @@ impl Record {
 
     /// Ticks summed over the window, as the SIMD's cycles for one iteration of `steps` instructions.
     pub fn per_iteration(&self, ticks: u64, steps: usize) -> f64 {
-        let divisor = self.window.len().max(1) as f64 * f64::from(self.ticks_per_cycle * self.waves);
+        debug_assert!(!self.window.is_empty(), "a run measures at least one event");
+        let divisor = self.window.len() as f64 * f64::from(self.ticks_per_cycle * self.waves);
         ticks as f64 * steps as f64 / divisor
     }
 
     pub fn cycles(&self, steps: usize) -> f64 {
-        self.per_iteration(self.used_ticks() + self.measured_losses().map(|loss| loss.ticks).sum::<u64>(), steps)
+        self.per_iteration(self.used_ticks() + self.measured_stalls().map(|stall| stall.ticks).sum::<u64>(), steps)
     }
 }

@@ -4,27 +4,29 @@ use std::hash::Hasher;
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::record::Record;
-use super::trace::Trace;
+use super::estimate::{SimulationStop, StallCause};
+use super::record::{Earliest, SimulationRecord, StallReason};
+use super::trace::{Trace, TraceStep};
 
 /// The instructions that each wave may issue in search of a period, within the two limits below.
 const BUDGET: usize = 16_000;
 const FEWEST_ITERATIONS: usize = 8;
 const MOST_ITERATIONS: usize = 1_000;
 
-pub trait Core {
+/// A model of a core that runs a [`Trace`].
+pub trait CoreModel {
     /// Runs until wave 0 has issued one more iteration.
-    fn iterate(&mut self, record: &mut Record);
+    fn iterate(&mut self, record: &mut SimulationRecord);
 
     /// Feeds in all that decides what happens next, with times counted from now.
     fn fingerprint(&self, state: &mut FxHasher);
 
     /// Lets every wave finish its only pass, and its last results arrive.
-    fn drain(&mut self, record: &mut Record);
+    fn drain(&mut self, record: &mut SimulationRecord);
 }
 
 /// Measures exactly one period. If none shows within the budget, measures the later half of the run.
-pub fn run(mut core: impl Core, trace: &Trace, mut record: Record) -> Record {
+pub fn run(mut core: impl CoreModel, trace: &Trace, mut record: SimulationRecord) -> SimulationRecord {
     if !trace.repeats {
         core.iterate(&mut record);
         core.drain(&mut record);
@@ -32,14 +34,17 @@ pub fn run(mut core: impl Core, trace: &Trace, mut record: Record) -> Record {
         return record;
     }
     let iterations = (BUDGET / trace.steps.len()).clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
+    // By state, how many events there were when the core was first in it.
     let mut seen = FxHashMap::default();
     let mut first = 0;
+    record.stop = SimulationStop::Budget;
     for iteration in 1..=iterations {
         core.iterate(&mut record);
         let mut state = FxHasher::default();
         core.fingerprint(&mut state);
         if let Some(earlier) = seen.insert(state.finish(), record.events.len()) {
             first = earlier;
+            record.stop = SimulationStop::Period;
             break;
         }
         if iteration == iterations / 2 {
@@ -52,13 +57,13 @@ pub fn run(mut core: impl Core, trace: &Trace, mut record: Record) -> Record {
 
 /// When the results of a wave's latest instructions are ready.
 #[derive(Clone)]
-pub struct Results {
+pub struct ResultTimes {
     /// A ring, indexed by how many instructions the wave had issued.
     ready: Vec<u64>,
     issued: usize,
 }
 
-impl Results {
+impl ResultTimes {
     pub fn new(trace: &Trace) -> Self {
         Self { ready: vec![0; (trace.reach + 1).next_power_of_two()], issued: 0 }
     }
@@ -70,8 +75,19 @@ impl Results {
     }
 
     /// For the instruction this many before the next one; 0 for one before the first.
-    pub fn ready(&self, back: u32) -> u64 {
+    fn ready(&self, back: u32) -> u64 {
+        debug_assert!((back as usize) < self.ready.len(), "the ring is longer than the trace's reach");
         self.ready[self.issued.wrapping_sub(back as usize) & (self.ready.len() - 1)]
+    }
+
+    /// Delays the next instruction, `step`, until its operands are ready.
+    #[inline]
+    pub fn await_operands(&self, trace: &Trace, step: &TraceStep, earliest: &mut Earliest) {
+        for producer in trace.producers(step) {
+            let ready = self.ready(producer.back).saturating_add_signed(producer.delay.into());
+            let unit = || trace.cost_at(producer.step).unit();
+            earliest.not_before(ready, || StallReason::on(StallCause::Operand, unit(), producer.step));
+        }
     }
 
     pub fn fingerprint(&self, trace: &Trace, now: u64, state: &mut FxHasher) {

@@ -3,27 +3,31 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::record::{Blame, Record};
+use super::bounds;
+use super::estimate::{Estimate, SimulationStop, Stall, StallCause, StalledInstruction, TimelineEntry, UnitUse};
+use super::record::{IssueEvent, SimulationRecord, StallReason};
 use super::trace::Trace;
-use super::{Estimate, Stall, StallCause, StalledInstruction, TimelineEntry, UnitUse, bounds};
 use crate::program::{Function, InstId};
 use crate::target::{Class, Target};
 
 /// How many of the worst-stalled instructions an estimate lists.
 const WORST: usize = 10;
 
-pub struct Summary<'a> {
+pub struct EstimateBuilder<'a> {
     pub target: &'a Target,
     pub function: &'a Function,
     pub trace: &'a Trace,
-    pub record: &'a Record,
+    pub record: &'a SimulationRecord,
 }
 
-impl Summary<'_> {
+impl EstimateBuilder<'_> {
     pub fn estimate(&self, with_timeline: bool) -> Estimate {
-        let (hardware, trace, waves) = (&self.target.hardware, self.trace, self.record.waves);
+        let Self { target, trace, record, .. } = *self;
+        let hardware = &target.hardware;
+        let waves = record.waves;
         let cycles = self.record.cycles(trace.steps.len());
         let load = bounds::unit_load(hardware, trace);
+        // A run that found no period may come out a little under its bound.
         let share = |busy: f64| (busy / cycles).min(1.0);
         let matrix = trace.steps.iter().find(|step| self.function[step.instruction].class() == Class::Matrix);
 
@@ -38,6 +42,7 @@ impl Summary<'_> {
         };
         Estimate {
             cycles,
+            stop: record.stop,
             instructions: trace.steps.len(),
             resource_bound,
             binding_unit,
@@ -48,7 +53,7 @@ impl Summary<'_> {
             stalls: self.stalls(),
             worst: self.worst(),
             timeline: if with_timeline { self.timeline() } else { Vec::new() },
-            ..of_nothing(self.target, self.function, trace, waves)
+            ..empty_estimate(self.target, self.function, trace, waves)
         }
     }
 
@@ -60,57 +65,72 @@ impl Summary<'_> {
         self.trace.steps[step as usize].instruction
     }
 
-    fn stall(&self, blame: Blame, cycles: f64) -> Stall {
-        let name = |resource: u32| match blame.cause {
+    fn stall(&self, reason: StallReason, cycles: f64) -> Stall {
+        let name = |resource: u32| match reason.cause {
             StallCause::Counter => self.trace.counters.names()[resource as usize].clone(),
             _ => self.target.hardware.unit_name(resource as usize).to_owned(),
         };
-        Stall { cause: blame.cause, resource: blame.resource.map(name), cycles }
+        Stall { cause: reason.cause, resource: reason.resource.map(name), cycles }
     }
 
     fn stalls(&self) -> Vec<Stall> {
-        let losses = self.record.measured_losses().map(|loss| (Blame { step: None, ..loss.blame }, loss.ticks));
-        ranked(losses).into_iter().map(|(blame, ticks)| self.stall(blame, self.per_iteration(ticks))).collect()
+        let stalls =
+            self.record.measured_stalls().map(|stall| (StallReason { step: None, ..stall.reason }, stall.ticks));
+        ranked(stalls).into_iter().map(|(reason, ticks)| self.stall(reason, self.per_iteration(ticks))).collect()
     }
 
     fn worst(&self) -> Vec<StalledInstruction> {
-        let losses = self.record.measured_losses().filter(|loss| loss.blame.cause != StallCause::Drain);
-        let losses = losses.map(|loss| ((self.record.events[loss.event].step, loss.blame), loss.ticks));
+        let stalls = self.record.measured_stalls().filter(|stall| stall.reason.cause != StallCause::Drain);
+        let stalls = stalls.map(|stall| ((self.record.events[stall.event].step, stall.reason), stall.ticks));
         let opcode = |id: InstId| self.function[id].opcode.name.clone();
-        let describe = |((step, blame), ticks): ((u32, Blame), u64)| {
-            let (instruction, waited_for) = (self.instruction(step), blame.step.map(|step| self.instruction(step)));
+        let describe = |((step, reason), ticks): ((u32, StallReason), u64)| {
+            let instruction = self.instruction(step);
+            let waited_for = reason.step.map(|step| self.instruction(step));
             StalledInstruction {
                 instruction,
                 opcode: opcode(instruction),
-                stall: self.stall(blame, self.per_iteration(ticks)),
+                stall: self.stall(reason, self.per_iteration(ticks)),
                 waited_for,
                 waited_for_opcode: waited_for.map(opcode),
             }
         };
-        ranked(losses).into_iter().take(WORST).map(describe).collect()
+        ranked(stalls).into_iter().take(WORST).map(describe).collect()
+    }
+
+    /// The measured events up to the end of wave 0's first iteration.
+    fn first_iteration(&self) -> &[IssueEvent] {
+        let events = self.record.measured_events();
+        let last_step = self.trace.steps.len() as u32 - 1;
+        match events.iter().position(|event| event.wave == 0 && event.step == last_step) {
+            Some(end) if self.trace.repeats => &events[..=end],
+            _ => events,
+        }
+    }
+
+    /// For each of the first measured events, the ticks and the reason of its longest stall.
+    fn longest_stalls(&self, events: usize) -> Vec<Option<(u64, StallReason)>> {
+        let mut longest = vec![None; events];
+        for stall in self.record.measured_stalls().filter(|stall| stall.reason.cause != StallCause::Drain) {
+            if let Some(known) = longest.get_mut(stall.event - self.record.window.start) {
+                *known = Some((stall.ticks, stall.reason)).max(*known);
+            }
+        }
+        longest
     }
 
     fn timeline(&self) -> Vec<TimelineEntry> {
-        let (record, last_step) = (self.record, self.trace.steps.len() as u32 - 1);
-        let mut events = record.measured_events();
-        let first_end = events.iter().position(|event| event.wave == 0 && event.step == last_step);
-        if let Some(end) = first_end.filter(|_| self.trace.repeats) {
-            events = &events[..=end];
-        }
-        let lost = |ticks: u64| ticks as f64 / f64::from(record.ticks_per_cycle);
-        let mut stalls = vec![None; events.len()];
-        for loss in record.measured_losses().filter(|loss| loss.blame.cause != StallCause::Drain) {
-            if let Some(stall) = stalls.get_mut(loss.event - record.window.start) {
-                *stall = Some((loss.ticks, loss.blame)).max(*stall);
-            }
-        }
+        let events = self.first_iteration();
+        let stalls = self.longest_stalls(events.len());
+        let ticks_per_cycle = self.record.ticks_per_cycle;
+        // The timeline starts early enough to show the stall before its first instruction.
         let stalled_from = events.iter().zip(&stalls).map(|(event, stall)| match stall {
-            Some((ticks, _)) => event.issue.saturating_sub(ticks / u64::from(record.ticks_per_cycle)),
+            Some((ticks, _)) => event.issue.saturating_sub(ticks / u64::from(ticks_per_cycle)),
             None => event.issue,
         });
-        let origin = stalled_from.min().unwrap_or(0);
+        let origin = stalled_from.min().expect("a run that takes time has an event");
         let entries = events.iter().zip(stalls).map(|(event, stall)| {
-            let (cost, start) = (self.trace.cost_at(event.step), event.start - origin);
+            let cost = self.trace.cost_at(event.step);
+            let start = event.start - origin;
             TimelineEntry {
                 instruction: self.instruction(event.step),
                 wave: event.wave,
@@ -118,9 +138,9 @@ impl Summary<'_> {
                 issue: event.issue - origin,
                 start,
                 release: start + u64::from(cost.interval().max(1)),
-                end: start + self.trace.duration(event.step),
-                stall: stall.map(|(ticks, blame)| self.stall(blame, lost(ticks))),
-                waited_for: stall.and_then(|(_, blame)| blame.step).map(|step| self.instruction(step)),
+                end: start + cost.duration(),
+                stall: stall.map(|(ticks, reason)| self.stall(reason, ticks as f64 / f64::from(ticks_per_cycle))),
+                waited_for: stall.and_then(|(_, reason)| reason.step).map(|step| self.instruction(step)),
             }
         });
         entries.collect()
@@ -128,12 +148,13 @@ impl Summary<'_> {
 }
 
 /// The estimate for code that issues nothing: getting through it still takes a cycle.
-pub fn of_nothing(target: &Target, function: &Function, trace: &Trace, waves: u32) -> Estimate {
+pub fn empty_estimate(target: &Target, function: &Function, trace: &Trace, waves: u32) -> Estimate {
     Estimate {
         cycles: 1.0,
         clocks_per_cycle: target.hardware.clocks_per_cycle.get().into(),
         waves,
         is_loop: trace.repeats,
+        stop: SimulationStop::End,
         blocks: trace.blocks.iter().map(|&block| function.blocks[block].number).collect(),
         instructions: 0,
         resource_bound: 1.0,

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{Estimate, Settings, cycles, simulate};
+use super::{Estimate, ReservationTable, SimulationSettings, SimulationStop, StallCause, UnitShape, cycles, simulate};
 use crate::mir::testing::function;
 use crate::program::Function;
 use crate::target::Target;
@@ -26,7 +26,7 @@ fn looped(target: &str, body: &[&str]) -> (Target, Function) {
 
 /// Also checks what must hold of every estimate.
 fn checked((target, function): &(Target, Function), waves: u32) -> Estimate {
-    let estimate = simulate(target, function, &Settings { waves, timeline: true });
+    let estimate = simulate(target, function, &SimulationSettings { waves, timeline: true });
     let explained = estimate.issue_cycles + estimate.stalls.iter().map(|stall| stall.cycles).sum::<f64>();
     assert!((explained - estimate.cycles).abs() < 1e-6, "{estimate:#?}");
     assert_eq!(cycles(target, function, waves), estimate.cycles);
@@ -39,7 +39,7 @@ fn steady(target: &str, body: &[&str]) -> Estimate {
 
 #[track_caller]
 fn expect(estimate: &Estimate, cycles: f64, stalls: &[(&str, f64)]) {
-    let found: Vec<_> = estimate.stalls.iter().map(|stall| (stall.describe(), stall.cycles)).collect();
+    let found: Vec<_> = estimate.stalls.iter().map(|stall| (stall.to_string(), stall.cycles)).collect();
     let stalls: Vec<_> = stalls.iter().map(|&(cause, cycles)| (cause.to_owned(), cycles)).collect();
     assert_eq!((estimate.cycles, found), (cycles, stalls));
 }
@@ -147,6 +147,17 @@ fn without_a_loop_the_last_result_counts() {
 }
 
 #[test]
+fn an_estimate_says_why_it_stopped() {
+    assert_eq!(steady("gfx942", &[MFMA, VALU]).stop, SimulationStop::Period);
+    assert_eq!(checked(&function("gfx942", VALU), 1).stop, SimulationStop::End);
+    // Nothing waits for these loads, and the first has not arrived when the budget ends.
+    let mut code = looped("gfx942", &[LOAD]);
+    code.0 = Target::load("gfx942", &[("hardware.units.vmem.delay".to_owned(), "9000".to_owned())]).unwrap();
+    let estimate = checked(&code, 1);
+    assert_eq!((estimate.stop, estimate.cycles), (SimulationStop::Budget, 2.0));
+}
+
+#[test]
 fn the_timeline_shows_one_iteration() {
     let timeline = steady("gfx942", &[READ, READ, LGKMCNT_0]).timeline;
     let times: Vec<_> = timeline.iter().map(|entry| [entry.issue, entry.start, entry.release, entry.end]).collect();
@@ -229,6 +240,37 @@ fn a_rule_must_name_a_unit_that_exists() {
     let change = ("hardware.rules.trans.unit".to_owned(), "vlau".to_owned());
     let error = Target::load("gfx942", &[change]).unwrap_err();
     assert!(error.to_string().contains("vlau"), "{error}");
+}
+
+#[test]
+fn a_unit_with_a_queue_accepts_before_it_starts() {
+    let mut units = ReservationTable::<()>::new([UnitShape { copies: 2, queue: 2 }]);
+    let times = [10, 4, 4, 4, 4].map(|cycles| {
+        let issue = units.issue_cycle(&[(0, cycles)], 0);
+        (issue, units.reserve(&[(0, cycles)], issue, ()))
+    });
+    // The third and fourth wait in the queue for the copy that the second took. The fifth finds the queue full.
+    assert_eq!(times, [(0, 0), (0, 0), (0, 4), (0, 8), (4, 10)]);
+    assert_eq!(units.ends().collect::<Vec<_>>(), [12, 14, 8, 10]);
+}
+
+#[test]
+fn an_instruction_holds_all_its_units_from_one_cycle() {
+    let mut units = ReservationTable::<()>::new([0, 1].map(|queue| UnitShape { copies: 1, queue }));
+    units.reserve(&[(1, 6)], 0, ());
+    assert_eq!(units.reserve(&[(0, 2), (1, 2)], 1, ()), 6);
+    assert_eq!([units.free_at(0), units.free_at(1)], [8, 8]);
+}
+
+#[test]
+fn bundles_and_memory_operands_change_no_estimate_on_a_gpu() {
+    let load = |to: u32| format!("$vgpr{to} = GLOBAL_LOAD_DWORD $vgpr4_vgpr5, 0, 0");
+    let operand = " :: (load (s32), addrspace 1)\n";
+    let bundled = steady("gfx942", &["BUNDLE {\n", &load(0), operand, &load(1), operand, "}\n", VMCNT_0]);
+    let plain = steady("gfx942", &[&load(0), "\n", &load(1), "\n", VMCNT_0]);
+    expect(&bundled, 130.0, &[("wait for vmcnt", 127.0)]);
+    assert_eq!(plain.stalls, bundled.stalls);
+    assert_eq!([StallCause::Counter, StallCause::Unit].map(|cause| plain.cycles_lost_to(cause)), [127.0, 0.0]);
 }
 
 proptest! {

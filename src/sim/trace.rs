@@ -7,13 +7,14 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::dataflow::{self, Source};
+use super::dataflow::{self, Producer};
 use crate::hazard::{Counters, Decoding};
 use crate::program::{BlockId, Function, InstId, Instruction, Operand};
-use crate::target::{Class, Cost, Opcode, Target, Traits};
+use crate::target::{Class, IssueCost, Opcode, Target, Traits};
 
+/// What a step does to its wave.
 #[derive(Clone, Debug)]
-pub enum Action {
+pub enum StepAction {
     Execute,
     /// Holds the wave until each of these counters is down to its limit.
     Wait(SmallVec<[(u32, u32); 2]>),
@@ -25,33 +26,36 @@ pub enum Action {
 
 /// An instruction that issues.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct TraceStep {
     pub instruction: InstId,
-    pub action: Action,
+    pub action: StepAction,
     pub is_branch: bool,
     pub is_taken_branch: bool,
     /// The counters that it counts on.
     pub counters: SmallVec<[u8; 4]>,
-    kind: u32,
-    sources: Range<u32>,
+    /// A position in [`Trace::opcodes`].
+    opcode: u32,
+    /// Positions in [`Trace::producers`].
+    producers: Range<u32>,
 }
 
 /// What all instructions of one opcode share.
-struct Kind {
-    cost: Cost,
+struct OpcodeModel {
+    cost: IssueCost,
     decoding: Decoding,
 }
 
+/// The hot loop or, without one, the main path.
 pub struct Trace {
     pub blocks: Vec<BlockId>,
     /// Whether the steps are a loop's.
     pub repeats: bool,
-    pub steps: Vec<Step>,
+    pub steps: Vec<TraceStep>,
     pub counters: Counters,
     /// The furthest that a step looks back for an operand, in steps.
     pub reach: usize,
-    kinds: Vec<Kind>,
-    sources: Vec<Source>,
+    opcodes: Vec<OpcodeModel>,
+    producers: Vec<Producer>,
 }
 
 impl Trace {
@@ -60,77 +64,78 @@ impl Trace {
         let repeats = hot.is_some();
         let blocks = hot.map_or_else(|| function.hot_blocks(), |hot| hot.blocks);
         let path = executed(function, &blocks, repeats);
-        let (steps, counters) = (Vec::with_capacity(path.len()), Counters::new(target));
-        let mut trace = Self { blocks, repeats, steps, counters, reach: 0, kinds: Vec::new(), sources: Vec::new() };
+        let steps = Vec::with_capacity(path.len());
+        let counters = Counters::new(target);
+        let mut trace = Self { blocks, repeats, steps, counters, reach: 0, opcodes: Vec::new(), producers: Vec::new() };
 
+        // Matching the hardware rules is slow, and instructions of one opcode share its record.
         let mut known = FxHashMap::<*const Opcode, u32>::default();
         let mut flow = Vec::with_capacity(path.len());
         for (id, is_taken_branch) in path {
             let instruction = &function[id];
-            let kind = *known.entry(Arc::as_ptr(&instruction.opcode)).or_insert_with(|| {
-                trace.kinds.push(Kind { cost: target.cost(&instruction.opcode), decoding: Decoding::of(instruction) });
-                trace.kinds.len() as u32 - 1
+            let opcode = *known.entry(Arc::as_ptr(&instruction.opcode)).or_insert_with(|| {
+                trace
+                    .opcodes
+                    .push(OpcodeModel { cost: target.cost(&instruction.opcode), decoding: Decoding::of(instruction) });
+                trace.opcodes.len() as u32 - 1
             });
-            let cost = &trace.kinds[kind as usize].cost;
-            flow.push(dataflow::Node { instruction, issues: cost.issues, latency: cost.latency });
+            let cost = &trace.opcodes[opcode as usize].cost;
+            flow.push(dataflow::PathInstruction { instruction, issues: cost.issues, latency: cost.latency });
             if cost.issues {
-                trace.steps.push(trace.step(id, instruction, kind, is_taken_branch));
+                trace.steps.push(trace.step(id, instruction, opcode, is_taken_branch));
             }
         }
 
-        let (sources, ends) = dataflow::sources(target, function, &flow, repeats);
+        let (producers, ends) = dataflow::producers(target, function, &flow, repeats);
         let mut start = 0;
         for (step, end) in trace.steps.iter_mut().zip(ends) {
-            step.sources = std::mem::replace(&mut start, end)..end;
+            step.producers = start..end;
+            start = end;
         }
-        trace.reach = sources.iter().map(|source| source.back as usize).max().unwrap_or(0);
-        trace.sources = sources;
+        trace.reach = producers.iter().map(|producer| producer.back as usize).max().unwrap_or(0);
+        trace.producers = producers;
         trace
     }
 
-    fn step(&self, id: InstId, instruction: &Instruction, kind: u32, is_taken_branch: bool) -> Step {
-        let (mut action, mut counters) = (Action::Execute, SmallVec::new());
+    fn step(&self, id: InstId, instruction: &Instruction, opcode: u32, is_taken_branch: bool) -> TraceStep {
+        let mut action = StepAction::Execute;
+        let mut counters = SmallVec::new();
+        // Most instructions are arithmetic, which neither waits nor counts.
         if !matches!(instruction.class(), Class::Matrix | Class::Valu | Class::Trans) {
-            action = self.action(instruction, &self.kinds[kind as usize].cost);
+            action = self.action(instruction, &self.opcodes[opcode as usize].cost);
             counters.extend(self.counters.incremented(instruction).iter().map(|&(counter, _)| counter as u8));
             counters.dedup();
         }
         let is_branch = instruction.class() == Class::Branch;
-        Step { instruction: id, action, is_branch, is_taken_branch, counters, kind, sources: 0..0 }
+        TraceStep { instruction: id, action, is_branch, is_taken_branch, counters, opcode, producers: 0..0 }
     }
 
-    fn action(&self, instruction: &Instruction, cost: &Cost) -> Action {
+    fn action(&self, instruction: &Instruction, cost: &IssueCost) -> StepAction {
         match (instruction.class(), self.counters.nop_states(instruction)) {
-            (_, states @ 1..) => Action::Idle(states),
-            _ if cost.joins_waves => Action::Barrier,
+            (_, states @ 1..) => StepAction::Idle(states),
+            _ if cost.joins_waves => StepAction::Barrier,
             (Class::Wait, _) => {
                 let limits = self.counters.awaited(instruction);
-                Action::Wait(limits.iter().map(|&(counter, allowed)| (counter as u32, allowed)).collect())
+                StepAction::Wait(limits.iter().map(|&(counter, allowed)| (counter as u32, allowed)).collect())
             }
-            _ => Action::Execute,
+            _ => StepAction::Execute,
         }
     }
 
-    pub fn cost(&self, step: &Step) -> &Cost {
-        &self.kinds[step.kind as usize].cost
+    pub fn cost(&self, step: &TraceStep) -> &IssueCost {
+        &self.opcodes[step.opcode as usize].cost
     }
 
-    pub fn cost_at(&self, position: u32) -> &Cost {
+    pub fn cost_at(&self, position: u32) -> &IssueCost {
         self.cost(&self.steps[position as usize])
     }
 
-    pub fn decoding(&self, step: &Step) -> Decoding {
-        self.kinds[step.kind as usize].decoding
+    pub fn decoding(&self, step: &TraceStep) -> Decoding {
+        self.opcodes[step.opcode as usize].decoding
     }
 
-    /// The cycles from a step's start until it has nothing left to do.
-    pub fn duration(&self, position: u32) -> u64 {
-        let cost = self.cost_at(position);
-        cost.holds.iter().map(|&(_, cycles)| cycles).fold(cost.latency, u32::max).max(1).into()
-    }
-
-    pub fn sources(&self, step: &Step) -> &[Source] {
-        &self.sources[step.sources.start as usize..step.sources.end as usize]
+    pub fn producers(&self, step: &TraceStep) -> &[Producer] {
+        &self.producers[step.producers.start as usize..step.producers.end as usize]
     }
 }
 
@@ -145,7 +150,8 @@ fn executed(function: &Function, blocks: &[BlockId], repeats: bool) -> Vec<(Inst
             let leaves = instruction.is(Traits::TERMINATOR)
                 && next.is_some_and(|next| instruction.operands.contains(&Operand::Block(next)));
             // Branch folding removes a jump to the next block, and turns a conditional one around.
-            if !(leaves && falls_through && instruction.is(Traits::NO_FALLTHROUGH)) {
+            let is_folded = leaves && falls_through && instruction.is(Traits::NO_FALLTHROUGH);
+            if !is_folded {
                 path.push((id, leaves && !falls_through));
             }
             if leaves {

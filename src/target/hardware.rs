@@ -32,7 +32,7 @@ pub struct HardwareModel {
     /// The execution units of one SIMD or core, by name.
     pub units: IndexMap<String, HardwareUnit>,
     /// By name. The last rule that matches gives an opcode's cost, so a file's own win over those that it
-    /// extends. With none, the compiler's timing stands, on the units that have a namesake here.
+    /// extends. With none, the compiler's timing stands, on the units that have the same name here.
     pub rules: IndexMap<String, HardwareRule>,
 }
 
@@ -144,17 +144,19 @@ pub struct HardwareRule {
 
 /// What an opcode costs on the hardware. The default is no cost at all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Cost {
+pub struct IssueCost {
     /// Whether it takes an issue slot.
     pub issues: bool,
     /// Positions in [`HardwareModel::units`], each with the cycles that it is held; its own unit is first.
     pub holds: SmallVec<[(usize, u32); 2]>,
     /// The cycles from its start on the unit to its result.
     pub latency: u32,
+    /// Whether it is a workgroup barrier.
     pub joins_waves: bool,
 }
 
-impl Cost {
+impl IssueCost {
+    /// The unit that runs it. Waits and nops have none.
     pub fn unit(&self) -> Option<usize> {
         self.holds.first().map(|&(unit, _)| unit)
     }
@@ -162,6 +164,12 @@ impl Cost {
     /// The cycles for which it holds its own unit.
     pub fn interval(&self) -> u32 {
         self.holds.first().map_or(0, |&(_, cycles)| cycles)
+    }
+
+    /// The cycles from its start until its result is ready and its units and issue slot are free.
+    pub fn duration(&self) -> u64 {
+        let held = self.holds.iter().map(|&(_, cycles)| cycles);
+        held.fold(self.latency, u32::max).max(self.issues.into()).into()
     }
 }
 
@@ -178,12 +186,15 @@ impl HardwareModel {
         if self.single_issue {
             return 0;
         }
-        let shared = self.units.get_index(unit).and_then(|(_, unit)| unit.port.as_ref());
-        shared.and_then(|name| self.units.get_index_of(name)).unwrap_or(unit)
+        self.units[unit].port.as_ref().map_or(unit, |shared| self.position_of(shared))
+    }
+
+    fn position_of(&self, unit: &str) -> usize {
+        self.units.get_index_of(unit).expect("`validate` has checked each name of a unit")
     }
 
     pub fn unit_name(&self, unit: usize) -> &str {
-        self.units.get_index(unit).map_or("", |(name, _)| name)
+        self.units.get_index(unit).expect("a cost holds only units of its target").0
     }
 
     /// Refuses a rule or a port that names a unit which does not exist.
@@ -193,11 +204,11 @@ impl HardwareModel {
             [(["hardware", "rules", name, "unit"], &rule.unit), (["hardware", "rules", name, "blocks"], &rule.blocks)]
         });
         for (path, unit) in ports.chain(held) {
-            if let Some(unit) = unit.as_ref().filter(|&unit| !self.units.contains_key(unit)) {
-                return Err(Fault::new(
-                    &path,
-                    Diagnostic::unknown("unit", unit, self.units.keys().map(String::as_str)),
-                ));
+            if let Some(unit) = unit
+                && !self.units.contains_key(unit)
+            {
+                let known = self.units.keys().map(String::as_str);
+                return Err(Fault::new(&path, Diagnostic::unknown("unit", unit, known)));
             }
         }
         Ok(())
@@ -213,26 +224,26 @@ impl HardwareRule {
 
 impl Target {
     /// An opcode's unit, occupancy and latency on the hardware.
-    pub fn cost(&self, opcode: &Opcode) -> Cost {
+    pub fn cost(&self, opcode: &Opcode) -> IssueCost {
         let emits_nothing = matches!(opcode.class, Class::Directive | Class::Debug | Class::Meta | Class::Bundle);
         if emits_nothing || opcode.traits.contains(Traits::META) {
-            return Cost::default();
+            return IssueCost::default();
         }
         match self.hardware.rules.values().rfind(|rule| rule.matches(opcode)) {
-            Some(rule) if rule.free => Cost::default(),
+            Some(rule) if rule.free => IssueCost::default(),
             Some(rule) => self.cost_by_rule(rule, opcode),
             None => self.cost_by_compiler(opcode),
         }
     }
 
-    fn cost_by_rule(&self, rule: &HardwareRule, opcode: &Opcode) -> Cost {
+    fn cost_by_rule(&self, rule: &HardwareRule, opcode: &Opcode) -> IssueCost {
         let units = &self.hardware.units;
-        let believed = || opcode.timing.units.iter().map(|&(_, cycles)| cycles).max().unwrap_or(1);
-        let interval = rule.interval.map_or_else(believed, u32::from);
-        let held = [&rule.unit, &rule.blocks].into_iter().flatten().filter_map(|name| units.get_index_of(name));
-        let delay = rule.unit.as_ref().and_then(|name| units.get(name)).map_or(0, |unit| unit.delay);
+        let compilers_interval = || opcode.timing.units.iter().map(|&(_, cycles)| cycles).max().unwrap_or(1);
+        let interval = rule.interval.map_or_else(compilers_interval, u32::from);
+        let held = [&rule.unit, &rule.blocks].into_iter().flatten().map(|name| self.hardware.position_of(name));
+        let delay = rule.unit.as_ref().map_or(0, |name| units[name].delay);
         let latency = rule.latency.map_or(interval.saturating_add(delay.into()), u32::from);
-        Cost {
+        IssueCost {
             issues: true,
             holds: held.map(|unit| (unit, interval)).collect(),
             latency,
@@ -240,10 +251,11 @@ impl Target {
         }
     }
 
-    fn cost_by_compiler(&self, opcode: &Opcode) -> Cost {
-        let namesake = |unit: usize| self.hardware.units.get_index_of(&self.compiler.units.get(unit)?.name);
-        let held = opcode.timing.units.iter().filter_map(|&(unit, cycles)| Some((namesake(unit)?, cycles)));
+    fn cost_by_compiler(&self, opcode: &Opcode) -> IssueCost {
+        // A unit that only the compiler knows limits nothing.
+        let same_name = |unit: usize| self.hardware.units.get_index_of(&self.compiler.units.get(unit)?.name);
+        let held = opcode.timing.units.iter().filter_map(|&(unit, cycles)| Some((same_name(unit)?, cycles)));
         let latency = opcode.timing.latencies.first().copied().unwrap_or(1);
-        Cost { issues: true, holds: held.collect(), latency, joins_waves: false }
+        IssueCost { issues: true, holds: held.collect(), latency, joins_waves: false }
     }
 }

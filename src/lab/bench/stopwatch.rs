@@ -110,7 +110,10 @@ impl Stopwatch {
                 return timed(|| waits::insert(target, black_box(&mut function))).1;
             }
             Step::Simulation => {
-                return timed(|| sim::simulate(target, compiled.after(Phase::Waits), &sim::Settings::default())).1;
+                return timed(|| {
+                    sim::simulate(target, compiled.after(Phase::Waits), &sim::SimulationSettings::default())
+                })
+                .1;
             }
         };
         lap.attempts.extend(attempts);

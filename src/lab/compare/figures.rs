@@ -8,15 +8,16 @@ use crate::compile::Compiled;
 use crate::iglp::{Group, Pipeline, Placement, Stop};
 use crate::program::InstId;
 use crate::reuse::Phase;
-use crate::sim::{self, Settings};
+use crate::sim::{self, SimulationSettings};
 use crate::target::{Stage, Target};
 
 impl Figures {
     /// Simulates up to `waves` waves, but no more than fit.
     pub(super) fn new(target: &Target, compiled: &Compiled, waves: u32) -> Self {
         let waves = waves.min(compiled.occupancy);
-        let shared = (waves > 1)
-            .then(|| sim::simulate(target, compiled.after(Phase::Waits), &Settings { waves, timeline: false }));
+        let shared = (waves > 1).then(|| {
+            sim::simulate(target, compiled.after(Phase::Waits), &SimulationSettings { waves, timeline: false })
+        });
         let estimate = shared.as_ref().unwrap_or(&compiled.estimate);
         let (placements, positions) = (placements(compiled), final_positions(compiled));
         let pipelines = placements.iter().flat_map(|(placement, _)| &placement.pipelines);

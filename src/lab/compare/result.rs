@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Axis;
 use crate::compile::Allocator;
 use crate::iglp::Solver;
-use crate::lab::Optimum;
+use crate::lab::{OptimalityGap, Optimum};
 use crate::program::Usage;
 use crate::regalloc::Spills;
 use crate::reuse::Policy;
@@ -97,15 +97,7 @@ pub struct Figures {
     pub remarks: Vec<String>,
     /// On request, its orders beside the best ones.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub distance: Option<Distance>,
-}
-
-/// Lengths summed over the regions that were searched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Distance {
-    pub length: u64,
-    /// Of the best orders found.
-    pub best: u64,
+    pub distance: Option<OptimalityGap>,
 }
 
 impl Ranking {

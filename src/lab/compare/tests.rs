@@ -133,7 +133,9 @@ fn no_heuristic_beats_the_optimum() {
         let comparison = run(&input, &Contest { optimal: Some(200_000), ..contest(&["0", "3"]) }).unwrap();
         let ranking = &comparison.rankings[0];
         assert_eq!(ranking.optima[0].stop, SearchStop::Proven);
-        for Distance { length, best } in (0..3).map(|contender| ranking.figures(contender).unwrap().distance.unwrap()) {
+        for crate::lab::OptimalityGap { length, best } in
+            (0..3).map(|contender| ranking.figures(contender).unwrap().distance.unwrap())
+        {
             assert!(length >= best);
             beaten += usize::from(length > best);
         }

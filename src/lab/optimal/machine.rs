@@ -7,187 +7,167 @@
 use cranelift_entity::EntityRef;
 
 use crate::dag::{Dag, Reason};
-use crate::program::{Function, InstId};
-use crate::target::{Cost, Target};
+use crate::program::Function;
+use crate::sim::{self, ReservationTable, UnitShape};
+use crate::target::{IssueCost, Target};
 
-/// Instructions, by their positions in the region.
-pub type Set = u128;
+/// A set of nodes, with one bit for each position in the region.
+pub type NodeBits = u128;
 
-pub fn members(mut set: Set) -> impl Iterator<Item = usize> {
+pub fn contains(set: NodeBits, node: usize) -> bool {
+    set >> node & 1 == 1
+}
+
+/// In ascending order.
+pub fn members(mut set: NodeBits) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let first = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        if set == 0 {
+            return None;
+        }
+        let first = set.trailing_zeros() as usize;
         set &= set - 1;
         Some(first)
     })
 }
 
+/// An instruction of the region.
 #[derive(Clone, Debug, Default)]
-pub struct Job {
-    pub cost: Cost,
-    /// The earlier jobs that it must follow.
-    pub after: Set,
+pub struct CostedNode {
+    pub cost: IssueCost,
+    /// The earlier nodes that it must follow.
+    pub predecessors: NodeBits,
     /// Those of them whose results it reads.
-    pub reads: Set,
+    pub producers: NodeBits,
 }
 
-impl Job {
-    /// From its start until it has nothing left to do.
-    pub fn duration(&self) -> u64 {
-        let held = self.cost.holds.iter().map(|&(_, cycles)| cycles);
-        held.fold(self.cost.latency, u32::max).max(self.cost.issues.into()).into()
-    }
+/// A region, and the units that it runs on.
+pub struct RegionMachine {
+    pub nodes: Vec<CostedNode>,
+    /// The target's units, idle, and after them the issue slots as a unit that each node holds for a cycle.
+    pub units: ReservationTable,
+    /// By node, those that read its result.
+    readers: Vec<NodeBits>,
 }
 
-/// Where a unit's times lie in a [`State`].
-#[derive(Clone, Copy, Debug)]
-pub struct Unit {
-    /// When each copy is free, in ascending order; then when each of its latest jobs started, oldest first.
-    pub first: usize,
-    pub copies: usize,
-    pub queue: usize,
-}
-
-pub struct Machine {
-    pub jobs: Vec<Job>,
-    pub units: Vec<Unit>,
-    /// The issue slots, as a unit that each job holds for a cycle.
-    pub slots: Unit,
-    /// By job, those that read its result.
-    pub readers: Vec<Set>,
-}
-
+/// The machine after a prefix of an order.
 #[derive(Clone, Debug)]
-pub struct State {
-    pub done: Set,
+pub struct PrefixState {
+    pub issued: NodeBits,
     /// The latest issue.
     pub now: u64,
     /// The length, if nothing else were to come.
     pub end: u64,
-    /// For each job, when the results that it reads from `done` are ready; then the units' times.
-    pub times: Vec<u64>,
+    /// For each node that is left, when the results that it reads from `issued` are ready.
+    pub operands_ready: Vec<u64>,
+    pub units: ReservationTable,
 }
 
-impl Machine {
-    /// Takes a graph of at most [`Set::BITS`] instructions.
+impl RegionMachine {
+    /// Takes a graph of at most [`NodeBits::BITS`] instructions.
     pub fn of_region(target: &Target, function: &Function, dag: &Dag) -> Self {
-        let job = |(node, id)| {
-            let mut job = Job { cost: cost_of(target, function, id), ..Job::default() };
+        let mut nodes = Vec::new();
+        for (node, id) in dag.instructions() {
+            let mut costed = CostedNode { cost: sim::bundled_cost(target, function, id), ..CostedNode::default() };
             for edge in dag[node].predecessors.iter().filter(|edge| !edge.reason.is_weak()) {
-                job.after |= 1 << edge.node.index();
-                job.reads |= Set::from(edge.reason == Reason::Data) << edge.node.index();
+                costed.predecessors |= 1 << edge.node.index();
+                if edge.reason == Reason::Data {
+                    costed.producers |= 1 << edge.node.index();
+                }
             }
-            job
-        };
-        let hardware = &target.hardware;
-        let units = hardware.units.values().map(|unit| (unit.count.get().into(), unit.queue.into()));
-        let width = hardware.out_of_order.as_ref().map_or(1, |core| core.width() as usize);
-        Self::new(dag.instructions().map(job).collect(), units, width)
-    }
-
-    /// Each unit is given as its copies and the length of its queue.
-    pub fn new(jobs: Vec<Job>, units: impl Iterator<Item = (usize, usize)>, width: usize) -> Self {
-        let mut next = jobs.len();
-        let mut lay_out = |(copies, queue): (usize, usize)| {
-            next += copies + queue;
-            Unit { first: next - copies - queue, copies, queue }
-        };
-        let units = units.map(&mut lay_out).collect();
-        let slots = lay_out((width, 0));
-        let mut readers = vec![0; jobs.len()];
-        for (reader, job) in jobs.iter().enumerate() {
-            members(job.reads).for_each(|writer| readers[writer] |= 1 << reader);
+            nodes.push(costed);
         }
-        Self { jobs, units, slots, readers }
+        let width = target.hardware.out_of_order.as_ref().map_or(1, |core| core.width());
+        Self::new(nodes, UnitShape::all_of(&target.hardware), width)
     }
 
-    pub fn idle(&self) -> State {
-        State { done: 0, now: 0, end: 0, times: vec![0; self.slots.first + self.slots.copies] }
+    /// `width` nodes can issue in one cycle.
+    pub fn new(nodes: Vec<CostedNode>, units: impl IntoIterator<Item = UnitShape>, width: u32) -> Self {
+        assert!(nodes.len() <= NodeBits::BITS as usize);
+        let mut readers = vec![0; nodes.len()];
+        for (reader, node) in nodes.iter().enumerate() {
+            debug_assert_eq!(node.predecessors >> reader, 0, "each edge leads to a later node");
+            for producer in members(node.producers) {
+                readers[producer] |= 1 << reader;
+            }
+        }
+        let slots = UnitShape { copies: width, queue: 0 };
+        Self { nodes, units: ReservationTable::new(units.into_iter().chain([slots])), readers }
     }
 
-    pub fn left(&self, state: &State) -> Set {
-        Set::MAX.checked_shr(Set::BITS - self.jobs.len() as u32).unwrap_or(0) & !state.done
+    /// The unit that stands for the issue slots.
+    pub fn issue_slots(&self) -> usize {
+        self.units.unit_count() - 1
     }
 
-    /// The jobs that may come next.
-    pub fn ready(&self, state: &State) -> impl Iterator<Item = usize> {
-        members(self.left(state)).filter(|&job| self.jobs[job].after & !state.done == 0)
+    pub fn idle(&self) -> PrefixState {
+        let operands_ready = vec![0; self.nodes.len()];
+        PrefixState { issued: 0, now: 0, end: 0, operands_ready, units: self.units.clone() }
     }
 
-    /// Nothing if `order` is not an order of all jobs that keeps their dependences.
-    pub fn length(&self, order: &[usize]) -> Option<u64> {
-        let step = |state: State, &job: &usize| self.ready(&state).any(|it| it == job).then(|| self.issue(&state, job));
-        order.iter().try_fold(self.idle(), step).filter(|state| self.left(state) == 0).map(|state| state.end)
+    /// The nodes that have not issued.
+    pub fn remaining(&self, state: &PrefixState) -> NodeBits {
+        let all = NodeBits::MAX.unbounded_shr(NodeBits::BITS - self.nodes.len() as u32);
+        all & !state.issued
+    }
+
+    /// The nodes that may come next.
+    pub fn ready(&self, state: &PrefixState) -> impl Iterator<Item = usize> {
+        members(self.remaining(state)).filter(|&node| self.nodes[node].predecessors & !state.issued == 0)
+    }
+
+    /// The state after one more node, which must be ready.
+    pub fn issue(&self, before: &PrefixState, node: usize) -> PrefixState {
+        debug_assert!(self.ready(before).any(|ready| ready == node), "the order keeps the dependences");
+        let cost = &self.nodes[node].cost;
+        let mut state = before.clone();
+        // Zeroed, so that it tells no two states apart from here on.
+        let mut start = std::mem::take(&mut state.operands_ready[node]);
+        if cost.issues {
+            let slot = [(self.issue_slots(), 1)];
+            let slot_free = state.units.issue_cycle(&slot, start.max(state.now));
+            state.now = state.units.issue_cycle(&cost.holds, slot_free);
+            state.units.reserve(&slot, state.now, ());
+            start = state.units.reserve(&cost.holds, state.now, ());
+        }
+        for reader in members(self.readers[node]) {
+            state.operands_ready[reader] = state.operands_ready[reader].max(start + u64::from(cost.latency));
+        }
+        state.end = state.end.max(start + cost.duration());
+        state.issued |= 1 << node;
+        state
+    }
+
+    /// `order` must hold every node, and keep their dependences.
+    pub fn length(&self, order: &[usize]) -> u64 {
+        assert_eq!(order.len(), self.nodes.len());
+        order.iter().fold(self.idle(), |state, &node| self.issue(&state, node)).end
     }
 
     /// An order that keeps the dependences, and is `wanted` if that does. Allocation removes some
     /// instructions; each comes back just before the first that must follow it.
     pub fn completed(&self, wanted: impl Iterator<Item = usize>) -> Vec<usize> {
-        let (mut order, mut placed) = (Vec::new(), 0);
-        wanted.chain(0..self.jobs.len()).for_each(|job| self.place(job, &mut order, &mut placed));
+        let mut order = Vec::new();
+        let mut placed = 0;
+        for node in wanted.chain(0..self.nodes.len()) {
+            self.place_after_predecessors(node, &mut order, &mut placed);
+        }
         order
     }
 
-    fn place(&self, job: usize, order: &mut Vec<usize>, placed: &mut Set) {
-        if *placed >> job & 1 == 0 {
-            *placed |= 1 << job;
-            members(self.jobs[job].after).for_each(|earlier| self.place(earlier, order, placed));
-            order.push(job);
+    fn place_after_predecessors(&self, node: usize, order: &mut Vec<usize>, placed: &mut NodeBits) {
+        if contains(*placed, node) {
+            return;
         }
+        *placed |= 1 << node;
+        for predecessor in members(self.nodes[node].predecessors) {
+            self.place_after_predecessors(predecessor, order, placed);
+        }
+        order.push(node);
     }
 
-    /// When the job that was just issued has left the issue slots and its units as good as untouched.
-    pub fn settled(&self, state: &State, job: usize) -> u64 {
-        let held = self.jobs[job].cost.holds.iter().map(|&(unit, _)| self.units[unit]);
-        let times = held.flat_map(|unit| &state.times[unit.first..][..unit.copies + unit.queue]);
-        times.copied().fold(state.now + 1, u64::max)
-    }
-
-    pub fn issue(&self, before: &State, position: usize) -> State {
-        let (job, mut state) = (&self.jobs[position], before.clone());
-        let times = &mut state.times;
-        let mut start = std::mem::take(&mut times[position]);
-        if job.cost.issues {
-            let held = || job.cost.holds.iter().map(|&(unit, cycles)| (self.units[unit], u64::from(cycles)));
-            // A unit with a queue holds the wave only while that is full.
-            let room = held().map(|(unit, _)| times[unit.first + if unit.queue > 0 { unit.copies } else { 0 }]);
-            state.now = room.fold(start.max(state.now).max(times[self.slots.first]), u64::max);
-            start = held().map(|(unit, _)| times[unit.first]).fold(state.now, u64::max);
-            self.slots.occupy(times, state.now, 1);
-            held().for_each(|(unit, cycles)| unit.occupy(times, start, cycles));
-        }
-        for reader in members(self.readers[position]) {
-            times[reader] = times[reader].max(start + u64::from(job.cost.latency));
-        }
-        state.end = state.end.max(start + job.duration());
-        state.done |= 1 << position;
-        state
-    }
-}
-
-/// A bundle takes one slot, and holds each unit for as long as all its members together.
-fn cost_of(target: &Target, function: &Function, id: InstId) -> Cost {
-    let mut total = Cost::default();
-    for cost in function.unbundled(&id).iter().map(|&member| target.cost(&function[member].opcode)) {
-        total.issues |= cost.issues;
-        total.latency = total.latency.max(total.interval().saturating_add(cost.latency));
-        for (unit, cycles) in cost.holds.into_iter().filter(|_| cost.issues) {
-            match total.holds.iter_mut().find(|(held, _)| *held == unit) {
-                Some((_, held)) => *held = held.saturating_add(cycles),
-                None => total.holds.push((unit, cycles)),
-            }
-        }
-    }
-    total
-}
-
-impl Unit {
-    fn occupy(self, times: &mut [u64], start: u64, cycles: u64) {
-        let (free, started) = times[self.first..][..self.copies + self.queue].split_at_mut(self.copies);
-        free[0] = start + cycles;
-        free.sort_unstable();
-        if let Some(oldest) = started.first_mut() {
-            *oldest = start;
-            started.rotate_left(1);
-        }
+    /// The first cycle in which the node that has just issued can delay nothing through its issue slot or its units.
+    pub fn released_at(&self, state: &PrefixState, node: usize) -> u64 {
+        let ends = self.nodes[node].cost.holds.iter().flat_map(|&(unit, _)| state.units.ends_of(unit));
+        ends.fold(state.now + 1, u64::max)
     }
 }

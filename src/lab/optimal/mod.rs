@@ -10,8 +10,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::machine::{Machine, Set};
-use super::Distance;
+use self::machine::{NodeBits, RegionMachine};
 use crate::compile::Compiled;
 use crate::dag::{self, Region};
 use crate::program::{Function, InstId};
@@ -19,15 +18,19 @@ use crate::reuse::Phase;
 use crate::target::Target;
 
 /// The most instructions in a region that is searched.
-pub const LARGEST_SEARCHED: usize = Set::BITS as usize;
+pub const LARGEST_SEARCHED: usize = NodeBits::BITS as usize;
 
 /// The search of one region. A length is the cycles that one wave takes to run it once, on an idle machine.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Optimum {
+    /// The name of the target.
     pub target: String,
     /// The number of the region's block.
     pub block: u32,
+    /// The instructions in the region.
     pub instructions: usize,
+    /// Why the search stopped.
     pub stop: SearchStop,
     /// The instructions that it tried at the end of some partial order.
     pub steps: u64,
@@ -44,6 +47,7 @@ pub struct Optimum {
 /// Why a search stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum SearchStop {
     /// No order is shorter than the one found.
     Proven,
@@ -53,17 +57,27 @@ pub enum SearchStop {
     TooLarge,
 }
 
-/// Searches the hot regions of a function without directives, and prices the order that each rival gave them.
+/// One contender's lengths beside the best, summed over the regions that were searched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct OptimalityGap {
+    /// Of the contender's orders.
+    pub length: u64,
+    /// Of the best orders found.
+    pub best: u64,
+}
+
+/// Searches the hot regions of a function without directives, and prices the order that each contender gave them.
 pub fn optima(
     target: &Target,
     name: &str,
     plain: &Function,
-    rivals: &[Option<&Compiled>],
+    contenders: &[Option<&Compiled>],
     budget: u64,
 ) -> Vec<Optimum> {
     let regions = plain.hot_blocks().into_iter().flat_map(|block| dag::regions(target, plain, block));
     let regions: Vec<Region> = regions.filter(|region| region.span.len() > 1).collect();
-    regions.par_iter().map(|region| optimum(target, name, plain, region, rivals, budget)).collect()
+    regions.par_iter().map(|region| optimum(target, name, plain, region, contenders, budget)).collect()
 }
 
 fn optimum(
@@ -71,7 +85,7 @@ fn optimum(
     name: &str,
     plain: &Function,
     region: &Region,
-    rivals: &[Option<&Compiled>],
+    contenders: &[Option<&Compiled>],
     budget: u64,
 ) -> Optimum {
     let ids: Vec<InstId> = region.instructions(plain).iter().copied().filter(|&id| !plain[id].is_debug()).collect();
@@ -89,30 +103,35 @@ fn optimum(
     if ids.len() > LARGEST_SEARCHED {
         return unsearched;
     }
-    let machine = Machine::of_region(target, plain, &dag::build(target, plain, region));
+    let machine = RegionMachine::of_region(target, plain, &dag::build(target, plain, region));
     let order_of = |compiled: &Compiled| {
         let last = compiled.after(Phase::PostRa);
+        // Allocation may have bundled the region's instructions. Those that it added have no node.
         let scheduled =
             last.blocks[region.block].order.iter().flat_map(|id| [id].into_iter().chain(&last[*id].members));
         machine.completed(scheduled.filter_map(|id| ids.iter().position(|found| found == id)))
     };
-    let orders: Vec<Option<Vec<usize>>> = rivals.iter().map(|rival| rival.map(order_of)).collect();
+    let orders: Vec<Option<Vec<usize>>> = contenders.iter().map(|compiled| compiled.map(order_of)).collect();
     let found = search::shortest(&machine, orders.iter().flatten(), budget);
     Optimum {
         stop: if found.lower_bound == found.length { SearchStop::Proven } else { SearchStop::Budget },
         steps: found.steps,
         length: Some(found.length),
         lower_bound: Some(found.lower_bound),
-        order: found.order.iter().map(|&job| plain[ids[job]].opcode.name.to_string()).collect(),
-        lengths: orders.iter().map(|order| machine.length(order.as_ref()?)).collect(),
+        order: found.order.iter().map(|&node| plain[ids[node]].opcode.name.to_string()).collect(),
+        lengths: orders.iter().map(|order| order.as_ref().map(|order| machine.length(order))).collect(),
         ..unsearched
     }
 }
 
-/// One rival's lengths beside the best, over all regions that were searched.
-pub fn distance(optima: &[Optimum], rival: usize) -> Option<Distance> {
-    let searched = || optima.iter().filter(|optimum| optimum.stop != SearchStop::TooLarge);
-    searched().next()?;
-    let length = searched().map(|optimum| *optimum.lengths.get(rival)?).sum::<Option<u64>>()?;
-    Some(Distance { length, best: searched().filter_map(|optimum| optimum.length).sum() })
+/// Absent where no region was searched, or the contender failed.
+pub fn distance(optima: &[Optimum], contender: usize) -> Option<OptimalityGap> {
+    let mut gap = None;
+    for optimum in optima {
+        let Some(best) = optimum.length else { continue };
+        let sums = gap.get_or_insert(OptimalityGap { length: 0, best: 0 });
+        sums.length += optimum.lengths[contender]?;
+        sums.best += best;
+    }
+    gap
 }

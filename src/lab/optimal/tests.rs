@@ -2,51 +2,55 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use smallvec::smallvec;
 
-use super::machine::{Job, Machine, State};
+use super::machine::{CostedNode, PrefixState, RegionMachine};
 use super::search::shortest;
-use crate::target::Cost;
+use crate::sim::UnitShape;
+use crate::target::IssueCost;
 
-fn job(unit: usize, interval: u32, latency: u32, reads: u128) -> Job {
-    let cost = Cost { issues: true, holds: smallvec![(unit, interval)], latency, joins_waves: false };
-    Job { cost, after: reads, reads }
+fn node(unit: usize, interval: u32, latency: u32, producers: u128) -> CostedNode {
+    let cost = IssueCost { issues: true, holds: smallvec![(unit, interval)], latency, joins_waves: false };
+    CostedNode { cost, predecessors: producers, producers }
 }
 
-/// With free jobs, jobs on no unit or two, queues, several copies and wide issue.
-fn random_machine(seed: u64, size: usize) -> Machine {
+fn unit(copies: u32, queue: u32) -> UnitShape {
+    UnitShape { copies, queue }
+}
+
+/// With free nodes, nodes on no unit or two, queues, several copies and wide issue.
+fn random_machine(seed: u64, size: usize) -> RegionMachine {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let mut jobs = Vec::new();
+    let mut nodes = Vec::new();
     for position in 0..size {
         let unit = random.random_range(0..3);
-        let mut job = job(unit, random.random_range(0..6), random.random_range(0..12), 0);
+        let mut node = node(unit, random.random_range(0..6), random.random_range(0..12), 0);
         match random.random_range(0..8) {
-            0 => job.cost = Cost::default(),
-            1 => job.cost.holds.clear(),
-            2 => job.cost.holds.push(((unit + 1) % 3, 2)),
+            0 => node.cost = IssueCost::default(),
+            1 => node.cost.holds.clear(),
+            2 => node.cost.holds.push(((unit + 1) % 3, 2)),
             _ => {}
         }
         for earlier in 0..position {
             let kind = random.random_range(0..10);
-            job.after |= u128::from(kind < 3) << earlier;
-            job.reads |= u128::from(kind < 2) << earlier;
+            node.predecessors |= u128::from(kind < 3) << earlier;
+            node.producers |= u128::from(kind < 2) << earlier;
         }
-        jobs.push(job);
+        nodes.push(node);
     }
     let width = random.random_range(1..3);
-    Machine::new(jobs, (0..3).map(|_| (random.random_range(1..3), random.random_range(0..3))), width)
+    RegionMachine::new(nodes, (0..3).map(|_| unit(random.random_range(1..3), random.random_range(0..3))), width)
 }
 
-fn brute_force(machine: &Machine, state: &State) -> u64 {
-    machine.ready(state).map(|job| brute_force(machine, &machine.issue(state, job))).min().unwrap_or(state.end)
+fn brute_force(machine: &RegionMachine, state: &PrefixState) -> u64 {
+    machine.ready(state).map(|node| brute_force(machine, &machine.issue(state, node))).min().unwrap_or(state.end)
 }
 
 #[test]
 fn lengths_worked_out_on_paper() {
-    // Two independent jobs on one unit, then a slow load on another, and its use.
-    let jobs = vec![job(0, 4, 4, 0), job(0, 4, 4, 0), job(1, 1, 10, 0), job(0, 4, 4, 0b100)];
-    let machine = Machine::new(jobs, [(1, 0), (1, 0)].into_iter(), 1);
-    assert_eq!(machine.length(&[0, 1, 2, 3]), Some(19));
-    assert_eq!(machine.length(&[2, 0, 1, 3]), Some(14));
-    assert_eq!((machine.length(&[3, 2, 0, 1]), machine.length(&[0, 1, 2])), (None, None));
+    // Two independent nodes on one unit, then a slow load on another, and its use.
+    let nodes = vec![node(0, 4, 4, 0), node(0, 4, 4, 0), node(1, 1, 10, 0), node(0, 4, 4, 0b100)];
+    let machine = RegionMachine::new(nodes, [unit(1, 0); 2], 1);
+    assert_eq!(machine.length(&[0, 1, 2, 3]), 19);
+    assert_eq!(machine.length(&[2, 0, 1, 3]), 14);
     assert_eq!(machine.completed([1, 3].into_iter()), [1, 2, 3, 0]);
     let found = shortest(&machine, [].iter(), 1000);
     assert_eq!((found.length, found.lower_bound, found.order[0]), (14, 14, 2));
@@ -54,9 +58,9 @@ fn lengths_worked_out_on_paper() {
 
 #[test]
 fn a_queue_lets_the_wave_go_on() {
-    let jobs = vec![job(0, 8, 8, 0), job(0, 8, 8, 0), job(1, 1, 20, 0)];
-    let length = |queue| Machine::new(jobs.clone(), [(1, queue), (1, 0)].into_iter(), 1).length(&[0, 1, 2]);
-    assert_eq!((length(0), length(1)), (Some(29), Some(22)));
+    let nodes = vec![node(0, 8, 8, 0), node(0, 8, 8, 0), node(1, 1, 20, 0)];
+    let length = |queue| RegionMachine::new(nodes.clone(), [unit(1, queue), unit(1, 0)], 1).length(&[0, 1, 2]);
+    assert_eq!((length(0), length(1)), (29, 22));
 }
 
 #[test]
@@ -65,12 +69,8 @@ fn the_search_agrees_with_brute_force() {
     for seed in 0..2000 {
         let machine = random_machine(seed, 1 + seed as usize % 8);
         let (found, least) = (shortest(&machine, [].iter(), u64::MAX), brute_force(&machine, &machine.idle()));
-        assert_eq!(
-            (found.length, found.lower_bound, machine.length(&found.order)),
-            (least, least, Some(least)),
-            "{seed}"
-        );
-        improved += usize::from(machine.length(&Vec::from_iter(0..machine.jobs.len())) > Some(least));
+        assert_eq!((found.length, found.lower_bound, machine.length(&found.order)), (least, least, least), "{seed}");
+        improved += usize::from(machine.length(&Vec::from_iter(0..machine.nodes.len())) > least);
         for budget in [0, 5] {
             let cut = shortest(&machine, [].iter(), budget);
             assert!(cut.steps <= budget && cut.lower_bound <= least && least <= cut.length, "{seed}");
@@ -83,5 +83,5 @@ fn the_search_agrees_with_brute_force() {
 fn the_largest_region_fits() {
     let machine = random_machine(1, super::LARGEST_SEARCHED);
     let found = shortest(&machine, [].iter(), 2000);
-    assert_eq!(machine.length(&found.order), Some(found.length));
+    assert_eq!(machine.length(&found.order), found.length);
 }

@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::choice::{Group, Pipeline};
-use super::plan::some_length;
+use super::plan::log_uniform;
 
 /// Changes one of the pipelines, if any has groups.
 pub fn change(pipelines: &mut [Pipeline], random: &mut ChaCha8Rng) {
@@ -14,20 +14,20 @@ pub fn change(pipelines: &mut [Pipeline], random: &mut ChaCha8Rng) {
     let Some(&(slot, at)) = places.get(random.random_range(0..places.len().max(1))) else { return };
     let mut groups = pipelines[slot].groups().to_vec();
     let (group, last) = (groups[at], groups.len() - 1);
-    let distance = some_length(random, groups.len() / 2);
+    let distance = log_uniform(random, groups.len() / 2);
     let other = if random.random_bool(0.5) { at.saturating_sub(distance) } else { last.min(at + distance) };
-    let part = some_length(random, group.size as usize) as u32;
+    let part = log_uniform(random, group.size as usize) as u32;
     match random.random_range(0..22) {
         0..7 => {
             groups[at].size -= part;
             insert(&mut groups, other, Group { size: part, ..group }, random);
         }
         // Allocation adds and removes moves, which take places of their own afterwards.
-        7..11 => groups[at].size += some_length(random, 8) as u32,
+        7..11 => groups[at].size += log_uniform(random, 8) as u32,
         11..13 => groups[at].size -= part,
         13..16 => {
             // Within one group, the scheduler is free to order the members.
-            let span = at..groups.len().min(at + 1 + some_length(random, 6));
+            let span = at..groups.len().min(at + 1 + log_uniform(random, 6));
             let join =
                 |all: Group, next: &Group| Group { mask: all.mask | next.mask, size: all.size + next.size, ..all };
             let joined = groups[span.clone()].iter().skip(1).fold(group, join);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::choice::{Choice, Pipeline};
 use super::judge::Judge;
-use super::plan::{Model, Plan, Planner};
+use super::plan::{OrderPlan, PlanModel, Planner};
 use super::{Request, STRATEGIES, edit};
 use crate::iglp::Mask;
 use crate::program::{Budget, Function};
@@ -45,7 +45,7 @@ pub struct Lineage {
     /// Predicted.
     pub cost: f64,
     /// The order that the groups were last spelled from.
-    plan: Option<Plan>,
+    plan: Option<OrderPlan>,
     /// The classes that they were spelled in.
     classes: Mask,
 }
@@ -58,7 +58,7 @@ pub struct Search<'a> {
 }
 
 struct Prepared {
-    model: Model,
+    model: PlanModel,
     /// The vector registers that the occupancy allows.
     registers: i32,
 }
@@ -68,14 +68,14 @@ impl<'a> Search<'a> {
     pub fn new(judge: &'a Judge<'a>, request: &'a Request) -> Self {
         let prepare = |frame: usize| {
             let unguided = judge.predict(&Choice { frame, pipelines: Vec::new() }).ok()?;
-            let model = Model::new(judge.target, &judge.frames[frame], &unguided);
+            let model = PlanModel::new(judge.target, &judge.frames[frame], &unguided);
             let attributes = &unguided.after(Phase::Allocation).attributes;
             // The scheduler reverts an order that has fewer waves than it aims at.
             let waves = attributes.occupancy.unwrap_or(1).max(judge.floor.occupancy);
             let budget = Budget::new(judge.target, attributes);
             let nameable = budget.max_vector.min(budget.architected_vector.saturating_add(model.accumulators()));
             let registers = budget.vector_limit(waves).min(nameable).try_into().unwrap_or(i32::MAX);
-            (!model.areas.is_empty()).then_some(Prepared { model, registers })
+            (!model.regions.is_empty()).then_some(Prepared { model, registers })
         };
         let models = (0..judge.frames.len()).into_par_iter().map(|frame| (frame > 0).then(|| prepare(frame))?);
         Self { judge, request, models: models.collect() }
@@ -110,7 +110,7 @@ impl<'a> Search<'a> {
         let run = |(index, &(frame, prepared, margin)): (usize, &(usize, &Prepared, i32))| {
             let plan = self.plan(prepared, margin, work, &mut self.random(0, index));
             self.judge.watcher.advance();
-            self.spellings(frame, Some(&plan), |classes| prepared.model.spell(&plan, classes))
+            self.spellings(frame, Some(&plan), |classes| prepared.model.pipelines_for(&plan, classes))
         };
         runs.par_iter().enumerate().flat_map_iter(run).collect()
     }
@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
                 self.assess(Choice { frame, pipelines: vec![Pipeline::Strategy(id); model.slots] }, None, Mask::all())
             };
             let best = STRATEGIES.filter_map(strategy).min_by(|a, b| a.cost.total_cmp(&b.cost));
-            self.spellings(frame, None, |classes| model.imitate(self.judge.target, known, classes))
+            self.spellings(frame, None, |classes| model.pipelines_like(self.judge.target, known, classes))
                 .into_iter()
                 .chain(best)
         };
@@ -130,7 +130,7 @@ impl<'a> Search<'a> {
     }
 
     /// The best two.
-    fn spellings(&self, frame: usize, plan: Option<&Plan>, spell: impl Fn(Mask) -> Vec<Pipeline>) -> Vec<Lineage> {
+    fn spellings(&self, frame: usize, plan: Option<&OrderPlan>, spell: impl Fn(Mask) -> Vec<Pipeline>) -> Vec<Lineage> {
         let choice =
             |left_out: Mask| (Choice { frame, pipelines: spell(Mask::all() - left_out) }, Mask::all() - left_out);
         let mut choices = LEFT_OUT.map(choice).to_vec();
@@ -142,9 +142,9 @@ impl<'a> Search<'a> {
         spellings
     }
 
-    fn plan(&self, prepared: &Prepared, margin: i32, work: u64, random: &mut ChaCha8Rng) -> Plan {
+    fn plan(&self, prepared: &Prepared, margin: i32, work: u64, random: &mut ChaCha8Rng) -> OrderPlan {
         const STAGES: u64 = 16;
-        let moves = work / prepared.model.timings.len() as u64;
+        let moves = work / prepared.model.instructions.len() as u64;
         let mut planner = Planner::new(&prepared.model, random);
         // Where even the lightest known order is near the limit, the margin has to be a small one.
         let lightest = prepared.model.peak(&planner.begin(0, 0));
@@ -177,7 +177,7 @@ impl<'a> Search<'a> {
     }
 
     /// The groups of a plan that is about as good, those that ask for the order that came out, or an edit of them.
-    fn neighbour(&self, lineage: &Lineage, random: &mut ChaCha8Rng) -> Option<(Choice, Option<Plan>)> {
+    fn neighbour(&self, lineage: &Lineage, random: &mut ChaCha8Rng) -> Option<(Choice, Option<OrderPlan>)> {
         let Lineage { mut choice, mut plan, classes, .. } = lineage.clone();
         let model = &self.models[choice.frame].as_ref()?.model;
         let has_groups = choice.pipelines.iter().any(|pipeline| !pipeline.groups().is_empty());
@@ -189,19 +189,19 @@ impl<'a> Search<'a> {
                     *plan = planner.limited(plan, model.peak(plan) - 2);
                 }
                 planner.anneal(plan, moves, [WANDERING; 2]);
-                choice.pipelines = model.spell(plan, classes);
+                choice.pipelines = model.pipelines_for(plan, classes);
             }
             None if !has_groups || random.random_ratio(1, 30) => {
                 let classes = Mask::all() - LEFT_OUT[random.random_range(0..LEFT_OUT.len())];
                 let compiled = self.judge.predict(&choice).ok()?;
-                choice.pipelines = model.imitate(self.judge.target, compiled.after(Phase::PostRa), classes);
+                choice.pipelines = model.pipelines_like(self.judge.target, compiled.after(Phase::PostRa), classes);
             }
             None => edit::change(&mut choice.pipelines, random),
         }
         Some((choice, plan))
     }
 
-    fn assess(&self, choice: Choice, plan: Option<Plan>, classes: Mask) -> Option<Lineage> {
+    fn assess(&self, choice: Choice, plan: Option<OrderPlan>, classes: Mask) -> Option<Lineage> {
         let cost = (choice.pairs() <= MOST_PAIRS).then(|| self.judge.cost(&choice))??;
         Some(Lineage { cost: cost + LINE_PRICE * choice.length() as f64, choice, plan, classes })
     }

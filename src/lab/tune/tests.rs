@@ -4,7 +4,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::listing::Kind;
-use super::plan::{Model, Planner};
+use super::plan::{PlanModel, Planner};
 use super::*;
 use crate::compile::Opening;
 use crate::iglp::{Mask, Strategy};
@@ -104,19 +104,19 @@ fn the_solver_gives_every_plan_the_order_that_it_spells() {
     let compile = |pipelines: &[Pipeline]| {
         compile::function(target, frame.filled(pipelines).into(), &options, &mut Store::default()).unwrap()
     };
-    let model = Model::new(target, &frame, &compile(&[]));
+    let model = PlanModel::new(target, &frame, &compile(&[]));
     let mut random = ChaCha8Rng::seed_from_u64(2);
     let mut planner = Planner::new(&model, &mut random);
     let mut plan = planner.begin(i32::MAX, 5);
     for heat in [0.0, 1.0, 100.0, 100.0] {
         planner.anneal(&mut plan, 100, [heat; 2]);
-        let pipelines = model.spell(&plan, Mask::all());
+        let pipelines = model.pipelines_for(&plan, Mask::all());
         let result = compile(&pipelines);
         let placement = result.attempts.iter().find_map(|attempt| attempt.placement.as_ref()).unwrap();
         assert!(placement.pipelines[0].conflicts.is_empty() && placement.pipelines[0].left_out.is_empty());
         if heat == 0.0 {
-            assert_eq!(model.imitate(target, result.after(Phase::PreRa), Mask::all()), pipelines);
-            assert!((f64::from(plan.cycles) / result.estimate.cycles - 1.0).abs() < 0.1, "{}", plan.cycles);
+            assert_eq!(model.pipelines_like(target, result.after(Phase::PreRa), Mask::all()), pipelines);
+            assert!((plan.cycles as f64 / result.estimate.cycles - 1.0).abs() < 0.1, "{}", plan.cycles);
         }
     }
 }

@@ -1,148 +1,153 @@
-//! Times an order before it has registers, waits or nops, at a few nanoseconds an instruction.
+//! Times an order before it has registers, waits or nops.
 //!
-//! It charges for the waits and nops that the order will need. The simulator has the last word.
+//! It issues to units as the simulator does, and charges for the waits and nops that the order will need.
 
-use super::model::{Model, Step, Timing};
+use super::model::PlanModel;
+use super::timing::{PathIndex, TimedInstruction};
+use crate::sim::ReservationTable;
 use crate::target::Hazards;
 
-/// Further from the first instruction than any hazard reaches.
-const FIRST_SLOT: u32 = 1 << 16;
+/// Where the count of wait states starts: further from zero than any hazard reaches.
+const FIRST_WAIT_STATE: u32 = 1 << 16;
 
+/// The latest result of an instruction.
 #[derive(Clone, Copy, Default)]
-struct Output {
-    ready: u32,
-    /// The wait states that had been supplied once it had issued.
-    slot: u32,
+struct TimedResult {
+    ready: u64,
+    /// The wait states that had passed once it had issued.
+    wait_states: u32,
     /// Its number among the operations of its counter, from 1.
-    ticket: u32,
+    number: u32,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Counter {
+struct CounterTally {
     issued: u32,
     /// The operations that a wait has seen finish.
     awaited: u32,
-    all_ready: u32,
+    all_ready: u64,
 }
 
-#[derive(Clone, Default)]
-struct Unit {
-    free: u32,
-    /// When each of the latest instructions leaves the queue; a ring, with the oldest at `next`.
-    queue: Vec<u32>,
-    next: usize,
-}
-
-/// When an instruction would issue, and the wait states supplied by then.
+/// When an instruction would issue.
 #[derive(Clone, Copy)]
-pub struct Start {
-    pub cycle: u32,
-    slot: u32,
-    waits: bool,
+pub struct PlannedIssue {
+    pub cycle: u64,
+    /// The wait states that have passed by then.
+    wait_states: u32,
+    /// Whether a wait comes before it.
+    needs_wait: bool,
 }
 
-pub struct Clock<'a> {
-    model: &'a Model,
-    now: u32,
-    slot: u32,
-    outputs: Vec<Output>,
-    counters: [Counter; Hazards::MOST_COUNTERS],
-    units: Vec<Unit>,
+pub struct PlanClock<'a> {
+    model: &'a PlanModel,
+    now: u64,
+    wait_states: u32,
+    results: Vec<TimedResult>,
+    counters: [CounterTally; Hazards::MOST_COUNTERS],
+    units: ReservationTable,
 }
 
-impl<'a> Clock<'a> {
-    pub fn new(model: &'a Model) -> Self {
-        let units = model.queues.iter().map(|&size| Unit { queue: vec![0; size], ..Unit::default() }).collect();
-        let outputs = vec![Output::default(); model.timings.len()];
-        Self { model, now: 0, slot: FIRST_SLOT, outputs, counters: Default::default(), units }
+impl<'a> PlanClock<'a> {
+    pub fn new(model: &'a PlanModel) -> Self {
+        Self {
+            model,
+            now: 0,
+            wait_states: FIRST_WAIT_STATE,
+            results: vec![TimedResult::default(); model.instructions.len()],
+            counters: Default::default(),
+            units: model.units.clone(),
+        }
     }
 
     /// The cycles of a loop's second iteration, or of the only pass through other code.
-    pub fn cycles(&mut self, order: &[Step]) -> u32 {
+    pub fn cycles(&mut self, order: &[PathIndex]) -> u64 {
         self.warm_up(order);
         let start = self.now;
-        order.iter().for_each(|&step| self.issue(step));
+        self.issue_all(order);
         self.now - start
     }
 
     /// Starts again, in the state that a first iteration leaves.
-    pub fn warm_up(&mut self, order: &[Step]) {
-        (self.now, self.slot, self.counters) = (0, FIRST_SLOT, Default::default());
-        self.outputs.fill(Output::default());
-        for unit in &mut self.units {
-            unit.free = 0;
-            unit.queue.fill(0);
+    pub fn warm_up(&mut self, order: &[PathIndex]) {
+        self.now = 0;
+        self.wait_states = FIRST_WAIT_STATE;
+        self.counters = Default::default();
+        self.results.fill(TimedResult::default());
+        self.units.clear();
+        if self.model.is_loop {
+            self.issue_all(order);
         }
-        if self.model.repeats {
-            order.iter().for_each(|&step| self.issue(step));
+    }
+
+    pub fn issue_all(&mut self, order: &[PathIndex]) {
+        for &index in order {
+            self.issue(index);
         }
     }
 
     #[inline]
-    pub fn start(&self, timing: &Timing) -> Start {
-        let (mut waits, mut awaited, mut ready, mut safe_slot) = (false, self.now, 0, 0);
-        for source in timing.sources.as_slice() {
-            let output = self.outputs[source.step as usize];
-            ready = ready.max(output.ready);
-            safe_slot = safe_slot.max(output.slot + u32::from(source.states));
-            if source.counter.is_some_and(|counter| output.ticket > self.counters[usize::from(counter)].awaited) {
-                (waits, awaited) = (true, awaited.max(output.ready));
+    pub fn next_issue(&self, instruction: &TimedInstruction) -> PlannedIssue {
+        let mut needs_wait = false;
+        let mut wait_ends = self.now;
+        let mut operands_ready = 0;
+        let mut hazards_end = 0;
+        for operand in instruction.operands.as_slice() {
+            let result = self.results[operand.producer as usize];
+            operands_ready = operands_ready.max(result.ready);
+            hazards_end = hazards_end.max(result.wait_states + u32::from(operand.wait_states));
+            if operand.counter.is_some_and(|counter| result.number > self.counters[usize::from(counter)].awaited) {
+                needs_wait = true;
+                wait_ends = wait_ends.max(result.ready);
             }
         }
-        for counter in drained(timing).map(|counter| self.counters[counter]) {
+        for &counter in &instruction.drains {
+            let counter = self.counters[usize::from(counter)];
             if counter.issued > counter.awaited {
-                (waits, awaited) = (true, awaited.max(counter.all_ready));
+                needs_wait = true;
+                wait_ends = wait_ends.max(counter.all_ready);
             }
         }
-        let slot = self.slot + u32::from(waits);
-        let nops = safe_slot.saturating_sub(slot);
-        let mut cycle = ready.max(awaited + u32::from(waits) + nops);
-        for &(unit, _) in timing.holds.as_slice() {
-            let unit = &self.units[usize::from(unit)];
-            cycle = cycle.max(unit.queue.get(unit.next).copied().unwrap_or(unit.free));
-        }
-        Start { cycle, slot: slot + nops, waits }
+        // A wait is an instruction: it takes a cycle, and supplies one of the wait states. Nops supply the rest.
+        let wait_states = hazards_end.max(self.wait_states + u32::from(needs_wait));
+        let ready = operands_ready.max(wait_ends + u64::from(wait_states - self.wait_states));
+        PlannedIssue { cycle: self.units.issue_cycle(&instruction.cost.holds, ready), wait_states, needs_wait }
     }
 
     #[inline]
-    pub fn issue(&mut self, step: Step) {
-        let timing = &self.model.timings[step as usize];
-        let Start { cycle, slot, waits } = self.start(timing);
-        if waits {
-            self.note_waits(timing);
+    fn issue(&mut self, index: PathIndex) {
+        let instruction = &self.model.instructions[index as usize];
+        let cost = &instruction.cost;
+        let issue = self.next_issue(instruction);
+        if issue.needs_wait {
+            self.note_wait(instruction);
         }
-        let mut begins = cycle;
-        for &(unit, cycles) in timing.holds.as_slice() {
-            let unit = &mut self.units[usize::from(unit)];
-            begins = begins.max(unit.free);
-            unit.free = begins + u32::from(cycles);
-            if let Some(place) = unit.queue.get_mut(unit.next) {
-                *place = begins;
-                unit.next = if unit.next + 1 < unit.queue.len() { unit.next + 1 } else { 0 };
-            }
-        }
-        (self.now, self.slot) = (cycle + u32::from(timing.issues), slot + u32::from(timing.issues));
-        let mut output = Output { ready: begins + timing.latency, slot: self.slot, ticket: 0 };
-        if let Some(counter) = timing.counter {
+        let start = self.units.reserve(&cost.holds, issue.cycle, ());
+        self.now = issue.cycle + u64::from(cost.issues);
+        self.wait_states = issue.wait_states + u32::from(cost.issues);
+
+        let ready = start + u64::from(cost.latency);
+        let mut result = TimedResult { ready, wait_states: self.wait_states, number: 0 };
+        if let Some(counter) = instruction.counter {
             let counter = &mut self.counters[usize::from(counter)];
-            (counter.issued, counter.all_ready) = (counter.issued + 1, counter.all_ready.max(output.ready));
-            (output.ticket, output.ready) = (counter.issued, counter.all_ready);
+            counter.issued += 1;
+            counter.all_ready = counter.all_ready.max(ready);
+            // A wait for it is a wait for all before it.
+            result.ready = counter.all_ready;
+            result.number = counter.issued;
         }
-        self.outputs[step as usize] = output;
+        self.results[index as usize] = result;
     }
 
-    fn note_waits(&mut self, timing: &Timing) {
-        for source in &timing.sources {
-            if let Some(counter) = source.counter {
-                let awaited = &mut self.counters[usize::from(counter)].awaited;
-                *awaited = self.outputs[source.step as usize].ticket.max(*awaited);
+    fn note_wait(&mut self, instruction: &TimedInstruction) {
+        for operand in &instruction.operands {
+            if let Some(counter) = operand.counter {
+                let counter = &mut self.counters[usize::from(counter)];
+                counter.awaited = counter.awaited.max(self.results[operand.producer as usize].number);
             }
         }
-        drained(timing).for_each(|counter| self.counters[counter].awaited = self.counters[counter].issued);
+        for &counter in &instruction.drains {
+            let counter = &mut self.counters[usize::from(counter)];
+            counter.awaited = counter.issued;
+        }
     }
-}
-
-fn drained(timing: &Timing) -> impl Iterator<Item = usize> {
-    let bits = timing.drains;
-    (0..(u8::BITS - bits.leading_zeros()) as usize).filter(move |counter| bits >> counter & 1 == 1)
 }

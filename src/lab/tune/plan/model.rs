@@ -1,140 +1,111 @@
-//! The hot path, reduced to what the planner needs to time any order of it.
-
-use std::ops::Range;
+//! The hot path, reduced to what the planner needs to cost any order of it.
 
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
 
-use super::area::Area;
+use super::region::{PlannedRegion, RegionPlace};
+use super::timing::{self, PathIndex, TimedInstruction};
 use crate::compile::Compiled;
-use crate::hazard::{Counters, Distances};
+use crate::dag;
 use crate::lab::tune::frame::Frame;
 use crate::liveness::Liveness;
 use crate::program::{Function, InstId};
 use crate::reuse::Phase;
+use crate::sim::{ReservationTable, UnitShape};
 use crate::target::{Class, Target, Traits};
-use crate::{dag, sim, waits};
 
-/// An instruction's position on the hot path as it reaches the scheduler.
-pub type Step = u32;
-
-/// A step whose result another reads, in this iteration or the last.
-#[derive(Clone, Copy)]
-pub struct Source {
-    pub step: Step,
-    /// The wait states that must lie between the two.
-    pub states: u16,
-    /// The counter to wait on, if the hardware does not wait by itself.
-    pub counter: Option<u8>,
-}
-
-#[derive(Clone, Default)]
-pub struct Timing {
-    pub issues: bool,
-    pub holds: SmallVec<[(u8, u16); 2]>,
-    pub latency: u32,
-    pub counter: Option<u8>,
-    /// One bit for each counter that must be down to zero first.
-    pub drains: u8,
-    pub sources: SmallVec<[Source; 4]>,
-}
-
-pub struct Model {
-    pub timings: Vec<Timing>,
-    /// The regions whose order a pipeline can set.
-    pub areas: Vec<Area>,
-    /// By unit, how many instructions may wait for it.
-    pub queues: Vec<usize>,
-    pub repeats: bool,
+pub struct PlanModel {
+    /// By [`PathIndex`].
+    pub instructions: Vec<TimedInstruction>,
+    /// Those whose order a pipeline can set.
+    pub regions: Vec<PlannedRegion>,
+    /// All idle.
+    pub(super) units: ReservationTable,
+    pub(super) is_loop: bool,
     /// The order that the scheduler finds without a pipeline.
-    pub unguided: Vec<Step>,
+    pub(super) unguided: Vec<PathIndex>,
+    /// The places for pipelines.
     pub slots: usize,
 }
 
-impl Model {
+/// An order of the whole hot path.
+#[derive(Clone, Debug)]
+pub struct OrderPlan {
+    pub(super) order: Vec<PathIndex>,
+    /// The vector registers that it may keep live.
+    pub(super) register_limit: i32,
+    /// By region, what its registers and groups cost, in cycles.
+    pub(super) penalties: Vec<f64>,
+    pub cycles: u64,
+}
+
+impl OrderPlan {
+    pub fn cost(&self) -> f64 {
+        self.cycles as f64 + self.penalties.iter().sum::<f64>()
+    }
+}
+
+impl PlanModel {
     /// `unguided` is the frame, compiled with all its slots empty.
     pub fn new(target: &Target, frame: &Frame, unguided: &Compiled) -> Self {
         let function = &frame.function;
-        let liveness = Liveness::new(function);
+        // Which copies are coalesced hardly depends on the order, so one allocation stands for all.
         let allocated = unguided.after(Phase::Allocation);
-        let mut survives = SecondaryMap::<InstId, bool>::new();
+        let mut is_emitted = SecondaryMap::<InstId, bool>::new();
         for id in allocated.blocks.keys().flat_map(|block| allocated.members(block)) {
-            survives[id] = !allocated[id].is(Traits::META);
+            is_emitted[id] = !allocated[id].is(Traits::META);
         }
         let is_copy = |id: InstId| function[id].class() == Class::Copy;
-        let (mut path, mut areas) = (Vec::new(), Vec::new());
-        let (blocks, mut ordinals) = (function.hot_blocks(), 0..);
-        for &block in &blocks {
-            let start = path.len();
-            path.extend(function.code(block).filter(|(_, found)| !found.is_debug()).map(|(id, _)| id));
-            let order = &function.blocks[block].order;
-            let step = |end: usize| start + order[..end].iter().filter(|&&id| !function[id].is_debug()).count();
-            for (region, ordinal) in dag::regions(target, function, block).into_iter().zip(&mut ordinals) {
-                let span: Range<usize> = step(region.span.start)..step(region.span.end);
-                areas.extend(Area::new(target, function, &liveness, &region, ordinal, span, |id| {
-                    is_copy(id) && survives[id]
-                }));
-            }
-        }
-        let mut steps = SecondaryMap::<InstId, Option<Step>>::new();
-        for (step, id) in (0..).zip(&path) {
-            function.unbundled(id).iter().chain([id]).for_each(|&member| steps[member] = Some(step));
-        }
-        let counters = Counters::new(target);
-        let vanishes = |id: InstId| is_copy(id) && !survives[id];
-        let timing =
-            |&id: &InstId| if vanishes(id) { Timing::default() } else { timing(target, function, &counters, id) };
-        let mut timings: Vec<Timing> = path.iter().map(timing).collect();
-        let distances = Distances::new(target, allocated);
-        for (writer, reader) in bridged(sim::flow(target, function), vanishes) {
-            let Some((step, reading)) = steps[writer].zip(steps[reader]) else { continue };
-            let states = distances.as_ref().map_or(0, |distances| distances.between(writer, reader));
-            let source = Source { step, states: states as u16, counter: timings[step as usize].counter };
-            let sources = &mut timings[reading as usize].sources;
-            if sources.iter().all(|known| known.step != step) {
-                sources.push(source);
-            }
-        }
+
+        let (path, regions) = path_and_regions(target, function, |id| is_copy(id) && is_emitted[id]);
+        let indices = timing::path_indices(function, &path);
         let scheduled = unguided.after(Phase::Reentry);
+        let scheduled = function.hot_blocks().into_iter().flat_map(|block| scheduled.code(block));
         Self {
-            timings,
-            areas,
-            queues: target.hardware.units.values().map(|unit| unit.queue.into()).collect(),
-            repeats: unguided.estimate.is_loop,
-            unguided: blocks.iter().flat_map(|&block| scheduled.code(block)).filter_map(|(id, _)| steps[id]).collect(),
+            instructions: timing::time_path(target, function, allocated, &path, |id| is_copy(id) && !is_emitted[id]),
+            regions,
+            units: ReservationTable::new(UnitShape::all_of(&target.hardware)),
+            is_loop: unguided.estimate.is_loop,
+            unguided: scheduled.filter_map(|(id, _)| indices[id]).collect(),
             slots: frame.slots.len(),
         }
     }
 
-    pub fn written_order(&self) -> Vec<Step> {
-        (0..self.timings.len() as Step).collect()
+    pub(super) fn written_order(&self) -> Vec<PathIndex> {
+        (0..self.instructions.len() as PathIndex).collect()
+    }
+
+    /// The most vector registers that are live in a plan.
+    pub fn peak(&self, plan: &OrderPlan) -> i32 {
+        self.regions.iter().flat_map(|region| region.pressures(&plan.order)).fold(0, i32::max)
+    }
+
+    /// The most accumulator registers that are live in the written order.
+    pub fn accumulators(&self) -> u32 {
+        self.regions.iter().map(|region| region.live_values.accumulators).fold(0, u32::max)
     }
 }
 
-/// The flow of values, with what reads a vanishing copy reading that copy's source instead.
-fn bridged(flow: Vec<(InstId, InstId)>, vanishes: impl Fn(InstId) -> bool) -> Vec<(InstId, InstId)> {
-    let (into_copies, rest): (Vec<_>, Vec<_>) = flow.into_iter().partition(|&(_, reader)| vanishes(reader));
-    let mut origins = SecondaryMap::<InstId, Option<InstId>>::new();
-    for (writer, copy) in into_copies {
-        origins[copy] = origins[writer].or(Some(writer));
+/// The instructions of the hot path, and those of its regions that have something to order.
+fn path_and_regions(
+    target: &Target,
+    function: &Function,
+    becomes_moves: impl Fn(InstId) -> bool,
+) -> (Vec<InstId>, Vec<PlannedRegion>) {
+    let liveness = Liveness::new(function);
+    let mut path = Vec::new();
+    let mut regions = Vec::new();
+    let mut ordinal = 0;
+    for block in function.hot_blocks() {
+        let order = &function.blocks[block].order;
+        let start = path.len();
+        let index_of =
+            |position: usize| start + order[..position].iter().filter(|&&id| !function[id].is_debug()).count();
+        path.extend(order.iter().filter(|&&id| !function[id].is_debug()));
+        for region in dag::regions(target, function, block) {
+            let place = RegionPlace { ordinal, span: index_of(region.span.start)..index_of(region.span.end) };
+            regions.extend(PlannedRegion::new(target, function, &liveness, &region, place, &becomes_moves));
+            ordinal += 1;
+        }
     }
-    rest.into_iter().map(|(writer, reader)| (origins[writer].unwrap_or(writer), reader)).collect()
-}
-
-fn timing(target: &Target, function: &Function, counters: &Counters, id: InstId) -> Timing {
-    let instruction = &function[function.unbundled(&id)[0]];
-    let cost = target.cost(&instruction.opcode);
-    let share = |&(unit, cycles): &(usize, u32)| {
-        (unit as u8, cycles.div_ceil(target.hardware.units[unit].count.get().into()) as u16)
-    };
-    let awaited = counters.awaited(instruction).into_iter().chain(waits::drained(target, function, instruction).iter());
-    let drains = awaited.filter(|&(_, allowed)| allowed == 0).fold(0, |bits, (counter, _)| bits | 1 << counter);
-    Timing {
-        issues: cost.issues,
-        holds: cost.holds.iter().map(share).collect(),
-        latency: cost.latency,
-        counter: counters.incremented(instruction).first().map(|&(counter, _)| counter as u8),
-        drains,
-        sources: SmallVec::new(),
-    }
+    (path, regions)
 }

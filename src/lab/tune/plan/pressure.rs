@@ -12,30 +12,33 @@ use crate::target::{Lanes, Target};
 /// The two halves of a 32-bit register.
 const WHOLE: Lanes = 0b11;
 
+/// What one instruction does to the pressure.
 #[derive(Clone, Default)]
-struct Effect {
-    born: i32,
+struct PressureEffect {
+    /// The registers that it defines and something reads.
+    defined: i32,
     /// The values that it reads and that die in the region.
     reads: SmallVec<[u32; 4]>,
 }
 
 /// Registers that have the same readers, and so die together.
 #[derive(Clone, Copy)]
-struct Value {
+struct DyingValue {
     size: i32,
     readers: u32,
 }
 
-pub struct Values {
+/// The values of a region, in a form from which the pressure of any order follows in one pass.
+pub struct LiveValues {
     live_in: i32,
     /// By position in the region.
-    effects: Vec<Effect>,
-    values: Vec<Value>,
+    effects: Vec<PressureEffect>,
+    values: Vec<DyingValue>,
     /// The accumulator registers among the live ones, at most.
     pub accumulators: u32,
 }
 
-impl Values {
+impl LiveValues {
     pub fn new(target: &Target, function: &Function, liveness: &Liveness, region: &Region) -> Self {
         let live = liveness.at(function, region.block, &[region.span.start, region.span.end]);
         let view = View { live_in: &live[0], live_out: &live[1], by_lanes: true, follows: &|_| false };
@@ -46,74 +49,88 @@ impl Values {
             pressure.change(&target.registers, function.virtuals[register], 0, lanes);
             (pressure.vector() + pressure.accumulator()) as i32
         };
-        let mut effects = vec![Effect::default(); mentions.count()];
+        let mut effects = vec![PressureEffect::default(); mentions.count()];
         // For each 32-bit register, the readers of what it holds.
-        let mut held = FxHashMap::<(u32, u32), Vec<usize>>::default();
+        let mut readers_of = FxHashMap::<(u32, u32), Vec<usize>>::default();
+        // By set of readers, the registers that die with the last of them.
         let mut sizes = IndexMap::<Vec<usize>, i32>::new();
         for (position, effect) in effects.iter_mut().enumerate() {
             for mention in mentions.of(position) {
                 let Register::Virtual(register) = mentions.registers[mention.register as usize].register else {
                     continue;
                 };
-                effect.born += size(register, mention.useful);
-                let parts = |lanes: Lanes| {
+                effect.defined += size(register, mention.useful);
+                let registers_in = |lanes: Lanes| {
+                    // Scalar registers do not count.
                     let lanes = if size(register, lanes) > 0 { lanes } else { 0 };
                     (0..Lanes::BITS)
                         .step_by(2)
                         .filter(move |at| lanes >> at & WHOLE != 0)
                         .map(|at| (mention.register, at))
                 };
-                parts(mention.read).for_each(|part| held.entry(part).or_default().push(position));
-                for readers in parts(mention.written).filter_map(|part| held.remove(&part)) {
+                for part in registers_in(mention.read) {
+                    readers_of.entry(part).or_default().push(position);
+                }
+                // A write ends the value that the register held.
+                for readers in registers_in(mention.written).filter_map(|part| readers_of.remove(&part)) {
                     *sizes.entry(readers).or_default() += 1;
                 }
             }
         }
-        for ((register, at), readers) in held {
+        for ((register, at), readers) in readers_of {
             if mentions.registers[register as usize].live_out >> at & WHOLE == 0 {
                 *sizes.entry(readers).or_default() += 1;
             }
         }
         for (value, readers) in (0..).zip(sizes.keys()) {
-            readers.iter().for_each(|&reader| effects[reader].reads.push(value));
+            for &reader in readers {
+                effects[reader].reads.push(value);
+            }
         }
         let pressures = mentions.pressures(&target.registers, function, 0..mentions.count());
         Self {
             live_in: live[0].iter().map(|&(register, lanes)| size(register, lanes)).sum(),
             effects,
-            values: sizes.into_iter().map(|(readers, size)| Value { size, readers: readers.len() as u32 }).collect(),
+            values: sizes
+                .into_iter()
+                .map(|(readers, size)| DyingValue { size, readers: readers.len() as u32 })
+                .collect(),
             accumulators: pressures.fold(Pressure::default(), Pressure::max).accumulator(),
         }
     }
 
-    /// The registers that the instruction at a position brings to life.
-    pub fn born(&self, position: usize) -> u32 {
-        self.effects[position].born.unsigned_abs()
+    /// The registers that the instruction at a position defines.
+    pub fn defined_at(&self, position: usize) -> u32 {
+        self.effects[position].defined.unsigned_abs()
     }
 
-    pub fn gauge(&self) -> Gauge<'_> {
-        Gauge { effects: &self.effects, live: self.live_in, values: self.values.clone() }
+    pub fn at_top(&self) -> RunningPressure<'_> {
+        RunningPressure { effects: &self.effects, live: self.live_in, values: self.values.clone() }
     }
 }
 
-pub struct Gauge<'a> {
-    effects: &'a [Effect],
+/// The pressure at a point that moves down an order.
+pub struct RunningPressure<'a> {
+    effects: &'a [PressureEffect],
     pub live: i32,
-    values: Vec<Value>,
+    /// With the readers that are still to come.
+    values: Vec<DyingValue>,
 }
 
-impl Gauge<'_> {
+impl RunningPressure<'_> {
     /// How many more registers would be live after the instruction at this position.
     pub fn growth(&self, position: usize) -> i32 {
         let effect = &self.effects[position];
         let read = effect.reads.iter().map(|&value| self.values[value as usize]);
-        effect.born - read.filter(|value| value.readers == 1).map(|value| value.size).sum::<i32>()
+        effect.defined - read.filter(|value| value.readers == 1).map(|value| value.size).sum::<i32>()
     }
 
-    /// Returns the registers that are live after it.
-    pub fn pass(&mut self, position: usize) -> i32 {
+    /// Moves past an instruction, and returns the registers that are live after it.
+    pub fn advance(&mut self, position: usize) -> i32 {
         self.live += self.growth(position);
-        self.effects[position].reads.iter().for_each(|&value| self.values[value as usize].readers -= 1);
+        for &value in &self.effects[position].reads {
+            self.values[value as usize].readers -= 1;
+        }
         self.live
     }
 }
