@@ -10,7 +10,7 @@ use super::output::{Output, complain};
 use crate::analysis::Analysis;
 use crate::compile::{self, Content, Input, Opening, Options};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::report::{Graphs, word};
+use crate::report::{DependenceGraphs, word};
 use crate::reuse::{Phase, Policy};
 use crate::workload::{self, Attention, Gemm, Generator, Random, Workload};
 
@@ -163,7 +163,7 @@ impl Writing {
         }
     }
 
-    fn graphs(&self, input: &Input, options: &Options) -> Result<Graphs> {
+    fn graphs(&self, input: &Input, options: &Options) -> Result<DependenceGraphs> {
         let outcome = compile::run(input, options)?;
         complain(&outcome.warnings);
         let names = outcome.functions.iter().map(|compiled| compiled.name());
@@ -179,7 +179,11 @@ impl Writing {
                 Diagnostic::new(format!("`{}` has been allocated already", input.name)).help("add --phase post-ra")
             );
         }
-        Ok(Graphs::new(input, chosen, if self.phase == Scheduler::PreRa { Phase::PreRa } else { Phase::PostRa }))
+        Ok(DependenceGraphs::new(
+            input,
+            chosen,
+            if self.phase == Scheduler::PreRa { Phase::PreRa } else { Phase::PostRa },
+        ))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::compile::{self, Checkpoint, Input, Opening, Options, Origin};
 use crate::diagnostic::{Result, Source};
 use crate::lab;
 use crate::llc::Scheduler;
-use crate::report::{self, Graphs, Report, html};
+use crate::report::{self, DependenceGraphs, Report, html};
 use crate::reuse::{Phase, Policy};
 use crate::sched::phase_of;
 
@@ -111,7 +111,7 @@ impl Run {
             Format::Dot => {
                 let is_allocated = outcome.functions.iter().all(|compiled| compiled.input.allocated);
                 let phase = if is_allocated { Phase::PostRa } else { Phase::PreRa };
-                output.write(&Graphs::new(&input, &outcome.functions, phase).dot())?;
+                output.write(&DependenceGraphs::new(&input, &outcome.functions, phase).dot())?;
             }
         }
         Ok(Status::Done)

@@ -57,7 +57,7 @@ impl PrintSchema {
             Subject::Strategy => Strategy::schema(),
             Subject::Run => of_output::<report::Report>(),
             Subject::Analyze => of_output::<report::AnalysisReport>(),
-            Subject::Gen => of_output::<report::Graphs>(),
+            Subject::Gen => of_output::<report::DependenceGraphs>(),
             Subject::Explain => of_output::<report::ExplainReport>(),
             Subject::Reentry => of_output::<lab::reentry::Study>(),
             Subject::Compare => of_output::<lab::Comparison>(),

@@ -8,7 +8,7 @@ use crate::diagnostic::Result;
 use crate::program::{BlockId, Budget, Function};
 use crate::regalloc::{self, Spills};
 use crate::reuse::{Memo, Store};
-use crate::sched::{self, Stages};
+use crate::sched::{self, PreRaScheduler};
 use crate::target::Target;
 use crate::{hazard, sim, waits};
 
@@ -24,7 +24,7 @@ pub fn forecast(target: &Target, mut function: Function, options: &Options, stor
     let (budget, settings) = (Budget::new(target, &function.attributes), options.scheduling());
     if !function.allocated {
         let mut liveness = Memo::default();
-        let mut stages = Stages::begin(target, &mut function, &settings, &mut liveness, store);
+        let mut stages = PreRaScheduler::begin(target, &mut function, &settings, &mut liveness, store);
         stages.reenter();
         stages.finish();
         function = allocate(target, &function, options, &mut liveness, store)?;

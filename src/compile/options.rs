@@ -52,8 +52,8 @@ impl Default for Options {
 }
 
 impl Options {
-    pub(crate) fn scheduling(&self) -> sched::Settings<'_> {
-        sched::Settings {
+    pub(crate) fn scheduling(&self) -> sched::SchedOptions<'_> {
+        sched::SchedOptions {
             profile: &self.profile,
             solver: self.solver,
             strategy: self.strategy.as_ref(),

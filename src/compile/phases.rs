@@ -7,8 +7,8 @@ use crate::iglp::Strategy;
 use crate::liveness::Liveness;
 use crate::program::{Budget, Function};
 use crate::reuse::{Memo, Phase, Store};
-use crate::sched::{self, Attempt, PreRa, Stages};
-use crate::target::{Stage, Target};
+use crate::sched::{self, Attempt, PreRaRecord, PreRaScheduler};
+use crate::target::{SchedStage, Target};
 use crate::{regalloc, sim, waits};
 
 /// A function to compile.
@@ -40,7 +40,7 @@ pub(super) struct Progress<'a> {
     pub input: Function,
     by_llc: Option<Function>,
     phases: Vec<(Phase, Function)>,
-    record: PreRa,
+    record: PreRaRecord,
     allocator: Allocator,
 }
 
@@ -49,7 +49,7 @@ pub(super) struct Early {
     /// After its first stage.
     pub initial: Function,
     pub scheduled: Function,
-    pub record: PreRa,
+    pub record: PreRaRecord,
     pub liveness: Memo<Liveness>,
 }
 
@@ -70,7 +70,7 @@ impl<'a> Progress<'a> {
     pub fn pre_ra(&self, store: &mut Store) -> Option<Early> {
         let (mut scheduled, mut liveness) = ((!self.input.allocated).then(|| self.input.clone())?, Memo::default());
         let settings = self.options.scheduling();
-        let mut stages = Stages::begin(self.target, &mut scheduled, &settings, &mut liveness, store);
+        let mut stages = PreRaScheduler::begin(self.target, &mut scheduled, &settings, &mut liveness, store);
         let initial = stages.function().clone();
         stages.reenter();
         let record = stages.finish();
@@ -85,7 +85,7 @@ impl<'a> Progress<'a> {
         let allocated =
             self.by_llc.take().map_or_else(|| allocate(target, &scheduled, options, &mut liveness, store), Ok)?;
         self.phases.push((Phase::PreRa, initial));
-        if !record.sunk.is_empty() || record.attempts.iter().any(|attempt| attempt.stage != Stage::Initial) {
+        if !record.sunk.is_empty() || record.attempts.iter().any(|attempt| attempt.stage != SchedStage::Initial) {
             self.phases.push((Phase::Reentry, scheduled));
         }
         self.phases.push((Phase::Allocation, allocated));
@@ -103,7 +103,8 @@ impl<'a> Progress<'a> {
         verify(self.options, &self.input, "post-RA schedule", || {
             check::schedule(self.target, self.latest(), &reordered)
         })?;
-        let Self { target, options, input, mut phases, record: PreRa { mut attempts, sunk }, allocator, .. } = self;
+        let Self { target, options, input, mut phases, record: PreRaRecord { mut attempts, sunk }, allocator, .. } =
+            self;
         attempts.extend(late_attempts);
         let (usage, spills) = (regalloc::usage(target, &reordered), regalloc::spills(&reordered));
         let mut finished = reordered.clone();

@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::llc::Scheduler;
 use crate::program::{Function, Program};
 use crate::reuse::{Memo, Store};
-use crate::sched::{self, Attempt, Stages};
+use crate::sched::{self, Attempt, PreRaScheduler};
 use crate::target::Target;
 
 /// Reorders each function in place, and returns its attempts.
@@ -63,7 +63,7 @@ fn schedule(
             // Hand-written MIR may use physical registers alone, and still be meant for this scheduler.
             function.allocated = false;
             let mut liveness = Memo::default();
-            let mut stages = Stages::begin(target, function, &settings, &mut liveness, store);
+            let mut stages = PreRaScheduler::begin(target, function, &settings, &mut liveness, store);
             stages.reenter();
             stages.finish().attempts
         }

@@ -1,4 +1,4 @@
-//! The dependence graph of one region.
+//! The dependence DAG of one region.
 //!
 //! Edges stay in the order in which they were added: it decides the order in which nodes become
 //! ready, and that breaks some of the scheduler's ties.
@@ -11,75 +11,95 @@ use serde::Serialize;
 use crate::program::{InstId, Register};
 
 /// An instruction's position in its region, debug instructions not counted.
+///
+/// Models `SUnit::NodeNum` (ScheduleDAG.h).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(u32);
 entity_impl!(NodeId, "node");
 
 /// Why one instruction must, or should, follow another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+///
+/// Models `SDep::Kind` and `SDep::OrderKind` (ScheduleDAG.h).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Reason {
+#[non_exhaustive]
+pub enum DepKind {
     /// Read after write.
     Data,
     /// Write after read.
     Anti,
     /// Write after write.
     Output,
-    /// Two accesses may overlap.
+    /// Two accesses may overlap: LLVM's `MayAliasMem`.
     Alias,
-    /// One end has side effects or is an ordered access.
+    /// One end has side effects or is an ordered access: LLVM's `Barrier`.
     Fence,
     /// The scheduler's own bookkeeping: a result that is used after the region, a cluster's users.
     Artificial,
-    /// A directive asked for this order.
+    /// An IGLP directive asked for this order. To LLVM it is artificial too.
     Pipeline,
-    /// A wish that the two be adjacent.
+    /// A weak edge that asks for the two to be adjacent.
     Cluster,
-    /// A wish that spares a copy.
+    /// A weak edge that lets the allocator drop a copy.
     Copy,
 }
 
-impl Reason {
+impl DepKind {
     /// Whether the scheduler may break the edge.
     pub fn is_weak(self) -> bool {
         matches!(self, Self::Cluster | Self::Copy)
     }
 
+    /// Whether the edge only steers the scheduler: the code would be right without it.
     pub fn is_artificial(self) -> bool {
         matches!(self, Self::Artificial | Self::Pipeline)
     }
 }
 
+/// An edge, as one of its ends sees it.
+///
+/// Models `SDep` (ScheduleDAG.h).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Edge {
+pub struct SDep {
     /// The other end.
     pub node: NodeId,
-    pub reason: Reason,
+    pub reason: DepKind,
     pub latency: u32,
     pub register: Option<Register>,
 }
 
+impl SDep {
+    /// A data, anti or output dependence.
+    pub fn through(register: Register, node: NodeId, reason: DepKind, latency: u32) -> Self {
+        Self { node, reason, latency, register: Some(register) }
+    }
+}
+
+/// Models `SUnit` (ScheduleDAG.h).
 #[derive(Clone, Debug, Default)]
-pub struct Node {
+pub struct SUnit {
     /// Absent only on an exit node at the end of a block.
     pub instruction: Option<InstId>,
     pub latency: u32,
-    pub predecessors: Vec<Edge>,
-    pub successors: Vec<Edge>,
+    pub predecessors: Vec<SDep>,
+    pub successors: Vec<SDep>,
+    /// Shared by the nodes that clustering or fusion wants adjacent.
     pub cluster: Option<u32>,
 }
 
 /// A region's instructions in their present order, then one exit node for all that follows.
+///
+/// Models `ScheduleDAG` (ScheduleDAG.h), whose `ExitSU` is the last node here.
 #[derive(Clone, Debug)]
 pub struct Dag {
-    nodes: PrimaryMap<NodeId, Node>,
+    nodes: PrimaryMap<NodeId, SUnit>,
     clusters: u32,
 }
 
 impl Dag {
     pub fn new(instructions: impl IntoIterator<Item = InstId>, boundary: Option<InstId>) -> Self {
         let instructions = instructions.into_iter().map(Some).chain([boundary]);
-        Self { nodes: instructions.map(|instruction| Node { instruction, ..Node::default() }).collect(), clusters: 0 }
+        Self { nodes: instructions.map(|instruction| SUnit { instruction, ..SUnit::default() }).collect(), clusters: 0 }
     }
 
     /// The number of instructions; the exit node is not one.
@@ -96,9 +116,14 @@ impl Dag {
         (0..self.exit().0).map(NodeId)
     }
 
+    /// The instruction of any node but an exit without a boundary.
+    pub fn instruction(&self, node: NodeId) -> InstId {
+        self[node].instruction.expect("only the exit node may lack an instruction")
+    }
+
     /// Every node but the exit, with its instruction.
     pub fn instructions(&self) -> impl DoubleEndedIterator<Item = (NodeId, InstId)> {
-        self.ids().filter_map(|node| Some((node, self[node].instruction?)))
+        self.ids().map(|node| (node, self.instruction(node)))
     }
 
     /// Every node, the exit included, each after all of its predecessors.
@@ -116,11 +141,13 @@ impl Dag {
                 }
             }
         }
+        assert_eq!(order.len(), self.nodes.len(), "no mutation closes a cycle");
         order
     }
 
     pub fn has_edge(&self, from: NodeId, to: NodeId) -> bool {
         let (outgoing, incoming) = (&self[from].successors, &self[to].predecessors);
+        // Either list would tell, and a barrier's may be very long.
         let (edges, other) = if outgoing.len() < incoming.len() { (outgoing, to) } else { (incoming, from) };
         edges.iter().any(|edge| edge.node == other)
     }
@@ -131,61 +158,68 @@ impl Dag {
     }
 
     /// Gives each edge between two nodes a new latency.
-    pub fn retime(&mut self, from: NodeId, to: NodeId, latency: impl Fn(&Edge) -> u32) {
-        let retime = |edges: &mut [Edge], other: NodeId| {
+    pub fn retime(&mut self, from: NodeId, to: NodeId, latency: impl Fn(&SDep) -> u32) {
+        let retime = |edges: &mut [SDep], other: NodeId| {
             edges.iter_mut().filter(|edge| edge.node == other).for_each(|edge| edge.latency = latency(edge));
         };
         retime(&mut self[from].successors, to);
         retime(&mut self[to].predecessors, from);
     }
 
-    /// As [`Self::order`], without the search for a twin.
-    pub fn append(&mut self, from: NodeId, to: NodeId, reason: Reason, latency: u32) {
-        self[from].successors.push(Edge { node: to, reason, latency, register: None });
-        self[to].predecessors.push(Edge { node: from, reason, latency, register: None });
+    /// As [`Self::order`], without the search for a twin: an edge that differs at most in its latency.
+    pub fn append(&mut self, from: NodeId, to: NodeId, reason: DepKind, latency: u32) {
+        self[from].successors.push(SDep { node: to, reason, latency, register: None });
+        self[to].predecessors.push(SDep { node: from, reason, latency, register: None });
     }
 
     /// Adds an edge without a register. The caller sees to it that no cycle closes.
-    pub fn order(&mut self, from: NodeId, to: NodeId, reason: Reason, latency: u32) {
-        self.link(from, Edge { node: to, reason, latency, register: None });
+    pub fn order(&mut self, from: NodeId, to: NodeId, reason: DepKind, latency: u32) {
+        self.link(from, SDep { node: to, reason, latency, register: None });
     }
 
     /// Adds an edge, or raises the latency of its twin. The caller sees to it that no cycle closes.
-    pub fn link(&mut self, from: NodeId, forward: Edge) {
-        let backward = Edge { node: from, ..forward };
-        let raise_twin = |edges: &mut [Edge], new: Edge| {
-            let is_twin = |old: &&mut Edge| Edge { latency: new.latency, ..**old } == new;
-            let twin = edges.iter_mut().rev().find(is_twin);
-            twin.map(|twin| twin.latency = twin.latency.max(new.latency)).is_some()
-        };
+    ///
+    /// Models `SUnit::addPred` (ScheduleDAG.cpp).
+    pub fn link(&mut self, from: NodeId, forward: SDep) {
         let to = forward.node;
-        let (near, far) = ((from, forward, true), (to, backward, false));
-        let mut ends = [near, far];
-        if self[from].successors.len() > self[to].predecessors.len() {
-            ends.reverse();
-        }
-        let mut exists = true;
-        for (node, edge, outgoing) in ends {
-            let node = &mut self.nodes[node];
-            let edges = if outgoing { &mut node.successors } else { &mut node.predecessors };
-            exists = exists && raise_twin(edges, edge);
-            if !exists {
-                edges.push(edge);
-            }
+        debug_assert!(from != to && from != self.exit(), "an edge joins two nodes, and none leaves the exit");
+        let backward = SDep { node: from, ..forward };
+        // Both ends list a twin or neither does, so a miss in the shorter list settles it.
+        let has_twin = if self[from].successors.len() <= self[to].predecessors.len() {
+            find_twin(&mut self[from].successors, forward).is_some()
+        } else {
+            find_twin(&mut self[to].predecessors, backward).is_some()
+        };
+        if has_twin {
+            raise_twin(&mut self[from].successors, forward);
+            raise_twin(&mut self[to].predecessors, backward);
+        } else {
+            self[from].successors.push(forward);
+            self[to].predecessors.push(backward);
         }
     }
 }
 
-impl Index<NodeId> for Dag {
-    type Output = Node;
+/// A twin is usually among the last edges that were added.
+fn find_twin(edges: &mut [SDep], new: SDep) -> Option<&mut SDep> {
+    edges.iter_mut().rev().find(|old| old.node == new.node && old.reason == new.reason && old.register == new.register)
+}
 
-    fn index(&self, id: NodeId) -> &Node {
+fn raise_twin(edges: &mut [SDep], new: SDep) {
+    let twin = find_twin(edges, new).expect("both ends list an edge");
+    twin.latency = twin.latency.max(new.latency);
+}
+
+impl Index<NodeId> for Dag {
+    type Output = SUnit;
+
+    fn index(&self, id: NodeId) -> &SUnit {
         &self.nodes[id]
     }
 }
 
 impl IndexMut<NodeId> for Dag {
-    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+    fn index_mut(&mut self, id: NodeId) -> &mut SUnit {
         &mut self.nodes[id]
     }
 }

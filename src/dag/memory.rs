@@ -1,38 +1,45 @@
-//! Edges between memory accesses and side effects, found from the bottom of a region upwards.
+//! Chain dependences between memory accesses and side effects, from the bottom of a region upwards.
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Dag, NodeId, Reason};
+use super::{Dag, DepKind, NodeId};
 use crate::alias::{self, Object};
 use crate::program::{Function, InstId};
 use crate::target::{Class, Target, Traits};
 
-/// The accesses below the present instruction and above the nearest fence, by underlying object.
+/// A load waits a cycle for a store that it may depend on. No other chain edge has latency.
+const STORE_TO_LOAD_LATENCY: u32 = 1;
+
+/// The accesses below the present instruction and above the barrier chain, by underlying object, which is `None`
+/// where it is unknown. Objects keep their order of arrival, since that decides the order of the edges.
+///
+/// Models `ScheduleDAGInstrs::Value2SUsMap` (ScheduleDAGInstrs.cpp).
 #[derive(Default)]
-struct Accesses {
-    by_object: IndexMap<Option<Object>, Vec<NodeId>, FxBuildHasher>,
+struct AccessesByObject {
+    /// Each list is descending.
+    nodes: IndexMap<Option<Object>, Vec<NodeId>, FxBuildHasher>,
     count: usize,
 }
 
-impl Accesses {
+impl AccessesByObject {
     fn insert(&mut self, object: Option<Object>, node: NodeId) {
-        self.by_object.entry(object).or_default().push(node);
+        self.nodes.entry(object).or_default().push(node);
         self.count += 1;
     }
 
-    fn of(&self, object: Option<Object>) -> &[NodeId] {
-        self.by_object.get(&object).map_or(&[], Vec::as_slice)
+    fn of(&self, object: Option<Object>) -> impl Iterator<Item = NodeId> {
+        self.nodes.get(&object).into_iter().flatten().copied()
     }
 
     fn all(&self) -> impl Iterator<Item = NodeId> {
-        self.by_object.values().flatten().copied()
+        self.nodes.values().flatten().copied()
     }
 
-    /// Forgets the accesses from `first` on, and returns them.
+    /// Forgets the accesses from `first` to the region's end, and returns them.
     fn take_from(&mut self, first: NodeId) -> Vec<NodeId> {
         let mut taken = Vec::new();
-        self.by_object.retain(|_, nodes| {
+        self.nodes.retain(|_, nodes| {
             taken.extend(nodes.drain(..nodes.partition_point(|&node| node >= first)));
             !nodes.is_empty()
         });
@@ -41,123 +48,182 @@ impl Accesses {
     }
 }
 
-/// Ordinary memory, and memory that no pointer reaches, such as spill slots.
 #[derive(Default)]
-struct Kind {
-    stores: Accesses,
-    loads: Accesses,
+struct StoresAndLoads {
+    stores: AccessesByObject,
+    loads: AccessesByObject,
 }
 
-pub struct MemoryOrder<'a> {
+impl StoresAndLoads {
+    fn insert(&mut self, is_store: bool, object: Option<Object>, node: NodeId) {
+        let accesses = if is_store { &mut self.stores } else { &mut self.loads };
+        accesses.insert(object, node);
+    }
+}
+
+/// Models the memory half of `ScheduleDAGInstrs::buildSchedGraph` (ScheduleDAGInstrs.cpp).
+pub struct MemoryDeps<'a> {
     target: &'a Target,
     function: &'a Function,
-    fence: Option<NodeId>,
-    kinds: [Kind; 2],
-    /// Instructions that may trap; they pass each other, but no fence.
-    trapping: Accesses,
+    /// The nearest node below that orders all memory. Every access below it already follows it.
+    barrier_chain: Option<NodeId>,
+    aliasing: StoresAndLoads,
+    /// Of memory that no IR pointer reaches, such as spill slots.
+    non_aliasing: StoresAndLoads,
+    /// Instructions that may raise a floating-point exception. They pass each other, but no barrier.
+    fp_exceptions: AccessesByObject,
 }
 
-impl<'a> MemoryOrder<'a> {
+impl<'a> MemoryDeps<'a> {
     pub fn new(target: &'a Target, function: &'a Function) -> Self {
-        Self { target, function, fence: None, kinds: Default::default(), trapping: Accesses::default() }
+        Self {
+            target,
+            function,
+            barrier_chain: None,
+            aliasing: StoresAndLoads::default(),
+            non_aliasing: StoresAndLoads::default(),
+            fp_exceptions: AccessesByObject::default(),
+        }
     }
 
     pub fn add(&mut self, dag: &mut Dag, node: NodeId, id: InstId) {
         let instruction = &self.function[id];
         let is_invariant = instruction.is(Traits::LOAD) && alias::is_invariant_load(self.function, id);
-        let is_fence = instruction.is(Traits::CALL | Traits::SIDE_EFFECTS)
+        let is_ordered =
             || instruction.is(Traits::LOAD | Traits::STORE) && !is_invariant && alias::is_ordered(self.function, id);
-        // Directives declare side effects, but only IGLP gives them edges.
-        if is_fence && instruction.class() != Class::Directive {
-            return self.add_fence(dag, node);
+        let is_barrier = instruction.is(Traits::CALL | Traits::SIDE_EFFECTS) || is_ordered();
+        // Directives declare side effects, but `SIInstrInfo::isGlobalMemoryObject` leaves their edges to IGLP.
+        if is_barrier && instruction.class() != Class::Directive {
+            self.add_barrier(dag, node);
+            return;
         }
-        let is_access = instruction.is(Traits::STORE) || instruction.is(Traits::LOAD) && !is_invariant;
-        if let Some(fence) = self.fence.filter(|_| is_access || instruction.is(Traits::FP_EXCEPTION)) {
-            self.fence_edge(dag, node, fence);
+        let is_access = instruction.is(Traits::STORE) || (instruction.is(Traits::LOAD) && !is_invariant);
+        let may_raise = instruction.is(Traits::FP_EXCEPTION);
+        if let Some(barrier) = self.barrier_chain
+            && (is_access || may_raise)
+        {
+            self.add_barrier_edge(dag, node, barrier);
         }
-        if instruction.is(Traits::FP_EXCEPTION) {
-            self.trapping.insert(None, node);
+        if may_raise {
+            self.fp_exceptions.insert(None, node);
         }
         if is_access {
             self.add_access(dag, node, id);
         }
-        self.bound_growth(dag);
+        self.reduce_huge_maps(dag);
     }
 
-    fn add_fence(&mut self, dag: &mut Dag, node: NodeId) {
-        let mut behind: Vec<NodeId> = self.fence.replace(node).into_iter().collect();
-        for kind in &mut self.kinds {
-            behind.extend(kind.stores.take_from(node));
-            behind.extend(kind.loads.take_from(node));
+    /// Puts all that is tracked behind `node`, which from here on stands for it.
+    ///
+    /// Models `ScheduleDAGInstrs::addBarrierChain` (ScheduleDAGInstrs.cpp).
+    fn add_barrier(&mut self, dag: &mut Dag, node: NodeId) {
+        let mut behind = Vec::from_iter(self.barrier_chain.replace(node));
+        for accesses in [&mut self.aliasing, &mut self.non_aliasing] {
+            behind.extend(accesses.stores.take_from(node));
+            behind.extend(accesses.loads.take_from(node));
         }
-        behind.extend(self.trapping.take_from(node));
-        behind.into_iter().for_each(|later| self.fence_edge(dag, node, later));
+        behind.extend(self.fp_exceptions.take_from(node));
+        for later in behind {
+            self.add_barrier_edge(dag, node, later);
+        }
     }
 
-    fn fence_edge(&self, dag: &mut Dag, from: NodeId, to: NodeId) {
-        let is = |node: NodeId, traits: Traits| dag[node].instruction.is_some_and(|id| self.function[id].is(traits));
-        let latency = u32::from(is(from, Traits::STORE) && is(to, Traits::LOAD));
-        dag.order(from, to, Reason::Fence, latency);
+    /// Models `SUnit::addPredBarrier` (ScheduleDAG.h).
+    fn add_barrier_edge(&self, dag: &mut Dag, from: NodeId, to: NodeId) {
+        let is = |node: NodeId, traits: Traits| self.function[dag.instruction(node)].is(traits);
+        let latency = if is(from, Traits::STORE) && is(to, Traits::LOAD) { STORE_TO_LOAD_LATENCY } else { 0 };
+        dag.order(from, to, DepKind::Fence, latency);
     }
 
+    /// Orders a store before each later access that it may alias, and a load before each such store.
+    ///
+    /// Models `ScheduleDAGInstrs::addChainDependencies` (ScheduleDAGInstrs.cpp).
     fn add_access(&mut self, dag: &mut Dag, node: NodeId, id: InstId) {
-        let is_store = self.function[id].is(Traits::STORE);
-        let objects = alias::objects(self.function, id);
-        // With one object or none, no later access comes up twice.
-        let may_repeat = objects.as_ref().is_some_and(|objects| objects.len() > 1);
-        let mut order = |later: NodeId, latency: u32| {
-            let Some(other) = dag[later].instruction else { return };
-            if alias::may_alias(self.target, self.function, id, other) {
-                match may_repeat || dag[node].successors.last().is_some_and(|edge| edge.node == later) {
-                    true => dag.order(node, later, Reason::Alias, latency),
-                    false => dag.append(node, later, Reason::Alias, latency),
-                }
+        let (target, function) = (self.target, self.function);
+        let is_store = function[id].is(Traits::STORE);
+        let objects = alias::objects(function, id);
+        let has_several_objects = objects.as_ref().is_some_and(|objects| objects.len() > 1);
+        let mut order_before = |later: NodeId, latency: u32| {
+            if !alias::may_alias(target, function, id, dag.instruction(later)) {
+                return;
+            }
+            // Searching for a twin edge would make a block of stores cubic, so it is done only where one may exist.
+            if has_several_objects || dag[node].successors.last().is_some_and(|edge| edge.node == later) {
+                dag.order(node, later, DepKind::Alias, latency);
+            } else {
+                dag.append(node, later, DepKind::Alias, latency);
             }
         };
-        let kind_of = |object: &Object| usize::from(!object.may_alias());
+
+        // An access to an unknown object meets every other.
         let Some(objects) = objects else {
-            self.kinds.iter().flat_map(|kind| kind.stores.all()).for_each(|store| order(store, 0));
-            self.kinds.iter().filter(|_| is_store).flat_map(|kind| kind.loads.all()).for_each(|load| order(load, 1));
-            return self.kinds[0].side(is_store).insert(None, node);
+            for store in self.aliasing.stores.all().chain(self.non_aliasing.stores.all()) {
+                order_before(store, 0);
+            }
+            if is_store {
+                for load in self.aliasing.loads.all().chain(self.non_aliasing.loads.all()) {
+                    order_before(load, STORE_TO_LOAD_LATENCY);
+                }
+            }
+            self.aliasing.insert(is_store, None, node);
+            return;
         };
-        for object in &objects {
-            let kind = &self.kinds[kind_of(object)];
-            kind.stores.of(Some(*object)).iter().for_each(|&store| order(store, 0));
-            kind.loads.of(Some(*object)).iter().filter(|_| is_store).for_each(|&load| order(load, 1));
+
+        // Any other meets those of its own objects, then those of unknown ones.
+        for &object in &objects {
+            let accesses = self.accesses_like(object);
+            accesses.stores.of(Some(object)).for_each(|store| order_before(store, 0));
+            if is_store {
+                accesses.loads.of(Some(object)).for_each(|load| order_before(load, STORE_TO_LOAD_LATENCY));
+            }
         }
-        self.kinds[0].loads.of(None).iter().filter(|_| is_store).for_each(|&load| order(load, 1));
-        self.kinds[0].stores.of(None).iter().for_each(|&store| order(store, 0));
-        for object in &objects {
-            self.kinds[kind_of(object)].side(is_store).insert(Some(*object), node);
+        if is_store {
+            self.aliasing.loads.of(None).for_each(|load| order_before(load, STORE_TO_LOAD_LATENCY));
+        }
+        self.aliasing.stores.of(None).for_each(|store| order_before(store, 0));
+        for &object in &objects {
+            self.accesses_like(object).insert(is_store, Some(object), node);
         }
     }
 
-    /// Comparing all pairs is quadratic, so past a limit the later half goes behind one of its own.
-    fn bound_growth(&mut self, dag: &mut Dag) {
+    fn accesses_like(&mut self, object: Object) -> &mut StoresAndLoads {
+        if object.may_alias() { &mut self.aliasing } else { &mut self.non_aliasing }
+    }
+
+    /// Comparing all pairs is quadratic, so at a limit the later half goes behind its own first access.
+    ///
+    /// Models `ScheduleDAGInstrs::reduceHugeMemNodeMaps` (ScheduleDAGInstrs.cpp).
+    fn reduce_huge_maps(&mut self, dag: &mut Dag) {
         let limit = self.target.compiler.scheduling.access_limit.max(2);
-        let [ordinary, private] = &mut self.kinds;
-        let pools: [&mut [&mut Accesses]; 3] = [
-            &mut [&mut self.trapping],
-            &mut [&mut ordinary.stores, &mut ordinary.loads],
-            &mut [&mut private.stores, &mut private.loads],
+        // Each of these has the limit to itself.
+        let groups: [&mut [&mut AccessesByObject]; 3] = [
+            &mut [&mut self.fp_exceptions],
+            &mut [&mut self.aliasing.stores, &mut self.aliasing.loads],
+            &mut [&mut self.non_aliasing.stores, &mut self.non_aliasing.loads],
         ];
         let mut edges = Vec::new();
-        for pool in pools.into_iter().filter(|pool| pool.iter().map(|side| side.count).sum::<usize>() >= limit) {
-            let mut nodes: Vec<NodeId> = pool.iter().flat_map(|side| side.all()).collect();
+        for maps in groups {
+            if maps.iter().map(|map| map.count).sum::<usize>() < limit {
+                continue;
+            }
+            let mut nodes: Vec<NodeId> = maps.iter().flat_map(|map| map.all()).collect();
             nodes.sort_unstable();
             let middle = nodes[nodes.len() - limit / 2];
-            edges.extend(self.fence.filter(|&old| middle < old).map(|old| (middle, old)));
-            let fence = self.fence.map_or(middle, |old| old.min(middle));
-            self.fence = Some(fence);
-            let behind = pool.iter_mut().flat_map(|side| side.take_from(fence));
-            edges.extend(behind.filter(|&later| later != fence).map(|later| (fence, later)));
+            let barrier = match self.barrier_chain {
+                // Another group's reduction left the chain higher up. Moving it down could close a cycle.
+                Some(old) if old <= middle => old,
+                Some(old) => {
+                    edges.push((middle, old));
+                    middle
+                }
+                None => middle,
+            };
+            self.barrier_chain = Some(barrier);
+            let behind = maps.iter_mut().flat_map(|map| map.take_from(barrier));
+            edges.extend(behind.filter(|&later| later != barrier).map(|later| (barrier, later)));
         }
-        edges.into_iter().for_each(|(from, to)| self.fence_edge(dag, from, to));
-    }
-}
-
-impl Kind {
-    fn side(&mut self, is_store: bool) -> &mut Accesses {
-        if is_store { &mut self.stores } else { &mut self.loads }
+        for (from, to) in edges {
+            self.add_barrier_edge(dag, from, to);
+        }
     }
 }

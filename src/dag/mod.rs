@@ -1,29 +1,22 @@
-//! Scheduling regions and their dependence graphs.
+//! Scheduling regions, their dependence DAGs, and the mutations that change a DAG before it is scheduled.
 
 mod build;
-mod cluster;
-mod copies;
-mod dual_issue;
 mod editor;
-mod fence;
-mod fuse;
 mod graph;
 mod latency;
 mod memory;
+mod mutation;
 mod paths;
+mod phys_regs;
 mod reach;
 mod region;
-mod registers;
+mod virt_regs;
 
 pub use build::build;
-pub use cluster::cluster_accesses;
-pub use copies::constrain_copies;
-pub use dual_issue::pair_dual_issue;
-pub use editor::Editor;
-pub use fence::delay_fences;
-pub use fuse::fuse_conditions;
-pub use graph::*;
+pub use editor::DagEditor;
+pub use graph::{Dag, DepKind, NodeId, SDep, SUnit};
 pub use latency::is_transient;
-pub use paths::Paths;
-pub use reach::*;
+pub use mutation::*;
+pub use paths::PathLengths;
+pub use reach::{ReachCheckpoint, Reachability};
 pub use region::*;

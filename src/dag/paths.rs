@@ -1,15 +1,18 @@
 //! The longest paths into and out of each node.
 
+use std::cmp::Reverse;
+
 use cranelift_entity::EntityRef;
 
-use super::{Dag, NodeId, Reason};
+use super::{Dag, DepKind, NodeId};
 
-pub struct Paths {
+/// Models `SUnit::getDepth` and `SUnit::getHeight` (ScheduleDAG.h). Weak edges count too.
+pub struct PathLengths {
     depths: Vec<u32>,
     heights: Vec<u32>,
 }
 
-impl Paths {
+impl PathLengths {
     pub fn new(dag: &Dag) -> Self {
         let order = dag.topological_order();
         let mut paths = Self { depths: vec![0; dag.size() + 1], heights: vec![0; dag.size() + 1] };
@@ -35,17 +38,19 @@ impl Paths {
     }
 
     /// Puts each node's deepest operand first, so that from the bottom it becomes ready first.
-    pub fn favour_deepest_operands(&self, dag: &mut Dag) {
+    ///
+    /// Models `SUnit::biasCriticalPath` (ScheduleDAG.cpp).
+    pub fn bias_critical_paths(&self, dag: &mut Dag) {
         for node in dag.ids().chain([dag.exit()]) {
             let edges = &mut dag[node].predecessors;
-            let operands = || edges.iter().enumerate().filter(|(_, edge)| edge.reason == Reason::Data);
-            let deepest = operands().rev().max_by_key(|(_, edge)| self.depth(edge.node));
-            if let Some((position, edge)) = deepest
-                && self.depth(edge.node) > self.depth(edges[0].node)
-                && operands().nth(1).is_some()
-            {
-                edges.swap(0, position);
+            let operands = || (0..edges.len()).filter(|&position| edges[position].reason == DepKind::Data);
+            if operands().count() < 2 {
+                continue;
             }
+            // The first edge need not be an operand to keep its place, and of equals the earliest wins.
+            let candidates = std::iter::once(0).chain(operands());
+            let deepest = candidates.min_by_key(|&position| Reverse(self.depth(edges[position].node)));
+            edges.swap(0, deepest.expect("the first edge is a candidate"));
         }
     }
 }

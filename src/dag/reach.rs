@@ -3,13 +3,15 @@
 use cranelift_entity::EntityRef;
 use fixedbitset::{Block, FixedBitSet};
 
-use super::{Dag, Edge, Node, NodeId};
+use super::{Dag, NodeId, SDep, SUnit};
 
-/// The transitive closure of a graph. Sets are indexed by node, and no node is in its own.
+/// The transitive closure of a DAG. Sets are indexed by node, and no node is in its own.
+///
+/// Models `ScheduleDAGTopologicalSort::IsReachable` (ScheduleDAG.cpp), which searches the DAG for each question.
 #[derive(Clone, Debug)]
 pub struct Reachability {
-    ancestors: Closure,
-    descendants: Closure,
+    ancestors: TransitiveClosure,
+    descendants: TransitiveClosure,
     /// Scratch for [`Self::add`]: the nodes that gain descendants, and those that gain ancestors.
     sources: SparseSet,
     targets: SparseSet,
@@ -17,13 +19,18 @@ pub struct Reachability {
 
 /// A state to which [`Reachability::roll_back`] can return.
 #[derive(Clone, Copy, Debug)]
-pub struct Checkpoint(usize, usize);
+pub struct ReachCheckpoint {
+    /// The length of each closure's journal.
+    ancestors: usize,
+    descendants: usize,
+}
 
 /// The blocks of a set that are not zero, each with its position.
 type SparseSet = Vec<(usize, Block)>;
 
 #[derive(Clone, Debug)]
-struct Closure {
+struct TransitiveClosure {
+    /// By node.
     rows: Vec<FixedBitSet>,
     /// Row, block and old value of every change since the first checkpoint.
     journal: Option<Vec<(u32, u32, Block)>>,
@@ -36,11 +43,11 @@ impl Reachability {
     }
 
     /// Follows only the edges that `counts` accepts.
-    pub fn over(dag: &Dag, counts: impl Fn(&Edge) -> bool) -> Self {
+    pub fn over(dag: &Dag, counts: impl Fn(&SDep) -> bool) -> Self {
         let order = dag.topological_order();
         Self {
-            ancestors: Closure::new(dag, order.iter().copied(), |node| &node.predecessors, &counts),
-            descendants: Closure::new(dag, order.iter().rev().copied(), |node| &node.successors, &counts),
+            ancestors: TransitiveClosure::new(dag, order.iter().copied(), |node| &node.predecessors, &counts),
+            descendants: TransitiveClosure::new(dag, order.iter().rev().copied(), |node| &node.successors, &counts),
             sources: Vec::new(),
             targets: Vec::new(),
         }
@@ -69,6 +76,7 @@ impl Reachability {
         if from == to || self.reaches(from, to) {
             return;
         }
+        debug_assert!(!self.reaches(to, from), "the edge closes no cycle");
         // Only what did not reach `to` gains anything, and only what `from` did not reach.
         // Once a graph is mostly ordered, one of the two sets is a few blocks at most.
         self.ancestors.surplus(from, to, &mut self.sources);
@@ -78,37 +86,39 @@ impl Reachability {
     }
 
     /// Marks the present state. From the first call on, every change is journalled.
-    pub fn checkpoint(&mut self) -> Checkpoint {
-        let length = |closure: &mut Closure| closure.journal.get_or_insert_default().len();
-        Checkpoint(length(&mut self.ancestors), length(&mut self.descendants))
+    pub fn checkpoint(&mut self) -> ReachCheckpoint {
+        let length = |closure: &mut TransitiveClosure| closure.journal.get_or_insert_default().len();
+        ReachCheckpoint { ancestors: length(&mut self.ancestors), descendants: length(&mut self.descendants) }
     }
 
     /// Forgets the edges added since the checkpoint.
-    pub fn roll_back(&mut self, checkpoint: Checkpoint) {
-        self.ancestors.roll_back(checkpoint.0);
-        self.descendants.roll_back(checkpoint.1);
+    pub fn roll_back(&mut self, checkpoint: ReachCheckpoint) {
+        self.ancestors.roll_back(checkpoint.ancestors);
+        self.descendants.roll_back(checkpoint.descendants);
     }
 }
 
-impl Checkpoint {
+impl ReachCheckpoint {
     /// How many changes had been journalled.
     pub fn changes(self) -> usize {
-        self.0 + self.1
+        self.ancestors + self.descendants
     }
 }
 
-impl Closure {
+impl TransitiveClosure {
+    /// `order` has each node after all that its `edges` lead to.
     fn new(
         dag: &Dag,
         order: impl Iterator<Item = NodeId>,
-        edges: impl Fn(&Node) -> &Vec<Edge>,
-        counts: impl Fn(&Edge) -> bool,
+        edges: impl Fn(&SUnit) -> &Vec<SDep>,
+        counts: impl Fn(&SDep) -> bool,
     ) -> Self {
         let size = dag.size() + 1;
         let mut rows = vec![FixedBitSet::new(); size];
         for node in order {
             let mut row = FixedBitSet::with_capacity(size);
             for edge in edges(&dag[node]).iter().filter(|edge| counts(edge)) {
+                // A node that is in the row already came with its own row, as part of another's.
                 if !row.put(edge.node.index()) {
                     row.union_with(&rows[edge.node.index()]);
                 }
@@ -132,10 +142,12 @@ impl Closure {
         }
     }
 
+    /// Adds `additions` to each of `rows`.
     fn extend(&mut self, rows: &SparseSet, additions: &SparseSet) {
         for &(position, mut remaining) in rows {
             while remaining != 0 {
                 let row = position * Block::BITS as usize + remaining.trailing_zeros() as usize;
+                // Clears the lowest bit.
                 remaining &= remaining - 1;
                 let blocks = self.rows[row].as_mut_slice();
                 if let Some(journal) = &mut self.journal {
@@ -150,7 +162,7 @@ impl Closure {
     }
 
     fn roll_back(&mut self, length: usize) {
-        let Some(journal) = &mut self.journal else { return };
+        let journal = self.journal.as_mut().expect("taking a checkpoint starts the journal");
         for (row, at, old) in journal.drain(length.min(journal.len())..).rev() {
             self.rows[row as usize].as_mut_slice()[at as usize] = old;
         }

@@ -7,7 +7,7 @@
 use cranelift_entity::EntityRef;
 
 use super::view::{NodeSet, View};
-use crate::dag::{Dag, Edge, NodeId, Reachability, Reason};
+use crate::dag::{Dag, DepKind, NodeId, Reachability, SDep};
 use crate::program::Register;
 use crate::target::Traits;
 
@@ -57,8 +57,8 @@ impl<'a> Linker<'a> {
     pub fn new(view: &View<'a>) -> Self {
         let dag = view.dag;
         let has_weak = dag.ids().any(|node| dag[node].successors.iter().any(|edge| edge.reason.is_weak()));
-        let is_lone = |node: NodeId, edges: &[Edge]| {
-            matches!(edges, [Edge { reason: Reason::Data, register: Some(Register::Physical(_)), .. }])
+        let is_lone = |node: NodeId, edges: &[SDep]| {
+            matches!(edges, [SDep { reason: DepKind::Data, register: Some(Register::Physical(_)), .. }])
                 && !view.function.allocated
                 && view.instruction(node).is(Traits::MOVE_IMMEDIATE)
         };
@@ -105,7 +105,7 @@ impl<'a> Linker<'a> {
 impl Edges {
     pub fn add_to(self, dag: &mut Dag) {
         for (_, from, to) in self.0 {
-            dag.append(from, to, Reason::Pipeline, 0);
+            dag.append(from, to, DepKind::Pipeline, 0);
         }
     }
 }

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use super::SchedGroupMask;
 use super::plan::Line;
 use super::view::{NodeSet, View};
-use crate::dag::{NodeId, Reachability, Reason};
+use crate::dag::{DepKind, NodeId, Reachability};
 use crate::program::{Operand, Register};
 
 /// Some rules remember what they saw when first asked, as LLVM's do, and that changes results.
@@ -129,7 +129,7 @@ impl Scene<'_> {
             Relation::Descendant => self.reach.reaches(member, node),
             Relation::Consumer => view.flow().reaches(member, node),
             Relation::Refiller => {
-                let mut readers = view.dag[node].predecessors.iter().filter(|edge| edge.reason == Reason::Anti);
+                let mut readers = view.dag[node].predecessors.iter().filter(|edge| edge.reason == DepKind::Anti);
                 readers.any(|edge| edge.node == member || view.flow().reaches(edge.node, member))
             }
             Relation::SameChain => {

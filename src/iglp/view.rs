@@ -8,7 +8,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::SchedGroupMask;
-use crate::dag::{Dag, NodeId, Reachability, Reason};
+use crate::dag::{Dag, DepKind, NodeId, Reachability};
 use crate::program::{Function, InstId, Instruction};
 use crate::target::Traits;
 
@@ -72,7 +72,7 @@ impl<'a> View<'a> {
     }
 
     pub fn readers(&self, node: NodeId) -> impl Iterator<Item = NodeId> + use<'a> {
-        self.dag[node].successors.iter().filter(|edge| edge.reason == Reason::Data).map(|edge| edge.node)
+        self.dag[node].successors.iter().filter(|edge| edge.reason == DepKind::Data).map(|edge| edge.node)
     }
 
     /// What a group with this mask can take.
@@ -86,7 +86,7 @@ impl<'a> View<'a> {
 
     /// Reachability along true dependences alone.
     pub fn flow(&self) -> &Reachability {
-        self.flow.get_or_init(|| Reachability::over(self.dag, |edge| edge.reason == Reason::Data))
+        self.flow.get_or_init(|| Reachability::over(self.dag, |edge| edge.reason == DepKind::Data))
     }
 
     pub fn empty_set(&self) -> FixedBitSet {

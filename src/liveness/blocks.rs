@@ -2,24 +2,27 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::{Live, ended_lanes};
+use super::set::{LiveRegs, killed_lanes};
 use crate::program::{BlockId, Function, VirtualId};
 use crate::target::Lanes;
 
 /// A lane is live where a read lies ahead and a write lies behind. Reordering a block changes neither.
+///
+/// Models what `LiveIntervals` (LiveIntervals.cpp) knows at the ends of blocks.
 #[derive(Clone, Debug, Default)]
 pub struct Liveness {
-    live_in: SecondaryMap<BlockId, Live>,
-    live_out: SecondaryMap<BlockId, Live>,
+    live_in: SecondaryMap<BlockId, LiveRegs>,
+    live_out: SecondaryMap<BlockId, LiveRegs>,
 }
 
 /// What one block does to one register.
 #[derive(Clone, Copy, Default)]
-struct Effect {
-    /// Read before the block writes them.
+struct BlockEffect {
+    /// Read before the block writes them: upward-exposed.
     exposed: Lanes,
-    ended: Lanes,
-    /// Written, and not ended again.
+    /// Those whose incoming value does not survive the block.
+    killed: Lanes,
+    /// Written, and not killed again.
     written: Lanes,
 }
 
@@ -27,11 +30,12 @@ impl Liveness {
     pub fn new(function: &Function) -> Self {
         let mut effects = effects(function);
         effects.sort_unstable_by_key(|&(register, block, _)| (register, block));
-        let mut flow = Flow::new(function);
+        let mut flow = LaneDataFlow::new(function);
         let mut liveness = Self::default();
-        for mentions in effects.chunk_by(|a, b| a.0 == b.0) {
-            if mentions.iter().any(|(_, _, effect)| effect.exposed != 0) {
-                flow.solve(mentions, &mut liveness);
+        for in_blocks in effects.chunk_by(|a, b| a.0 == b.0) {
+            // Most registers live within one block, and need no data flow.
+            if in_blocks.iter().any(|(_, _, effect)| effect.exposed != 0) {
+                flow.solve(in_blocks[0].0, in_blocks, &mut liveness);
             }
         }
         liveness
@@ -48,25 +52,27 @@ impl Liveness {
     }
 }
 
-fn effects(function: &Function) -> Vec<(VirtualId, BlockId, Effect)> {
-    let mut effects: Vec<(VirtualId, BlockId, Effect)> = Vec::with_capacity(function.instructions.len());
+fn effects(function: &Function) -> Vec<(VirtualId, BlockId, BlockEffect)> {
+    let mut effects: Vec<(VirtualId, BlockId, BlockEffect)> = Vec::with_capacity(function.instructions.len());
+    // By register, its latest entry in `effects`.
     let mut latest = vec![usize::MAX; function.virtuals.len()];
     for (block, contents) in &function.blocks {
         let members = contents.order.iter().flat_map(|id| function.unbundled(id));
         for instruction in members.map(|&id| &function[id]).filter(|instruction| !instruction.is_debug()) {
+            // Reads first, so that an instruction that overwrites its input exposes it.
             for operand in instruction.reads().chain(instruction.definitions()) {
                 let Some(register) = operand.as_virtual() else { continue };
                 let slot = &mut latest[register.index()];
                 if effects.get(*slot).is_none_or(|&(_, seen_in, _)| seen_in != block) {
                     *slot = effects.len();
-                    effects.push((register, block, Effect::default()));
+                    effects.push((register, block, BlockEffect::default()));
                 }
                 let effect = &mut effects[*slot].2;
                 if operand.is_definition() {
-                    effect.ended |= ended_lanes(operand);
-                    effect.written = effect.written & !ended_lanes(operand) | operand.lanes;
+                    effect.killed |= killed_lanes(operand);
+                    effect.written = (effect.written & !killed_lanes(operand)) | operand.lanes;
                 } else {
-                    effect.exposed |= operand.lanes & !effect.ended;
+                    effect.exposed |= operand.lanes & !effect.killed;
                 }
             }
         }
@@ -74,9 +80,10 @@ fn effects(function: &Function) -> Vec<(VirtualId, BlockId, Effect)> {
     effects
 }
 
+/// One register in one block. A lane is needed where a read lies ahead, and defined where a write lies behind.
 #[derive(Clone, Copy, Default)]
-struct State {
-    effect: Effect,
+struct BlockLanes {
+    effect: BlockEffect,
     needed_in: Lanes,
     needed_out: Lanes,
     defined_in: Lanes,
@@ -85,50 +92,53 @@ struct State {
 }
 
 /// Solves one register at a time, visiting only the blocks that it is needed in.
-struct Flow<'a> {
+struct LaneDataFlow<'a> {
     function: &'a Function,
     predecessors: SecondaryMap<BlockId, Vec<BlockId>>,
-    states: Vec<State>,
+    states: Vec<BlockLanes>,
     touched: Vec<BlockId>,
     work: Vec<BlockId>,
 }
 
-impl<'a> Flow<'a> {
+impl<'a> LaneDataFlow<'a> {
     fn new(function: &'a Function) -> Self {
         let mut predecessors = SecondaryMap::<BlockId, Vec<BlockId>>::new();
         for (block, contents) in &function.blocks {
-            contents.successors.iter().for_each(|&successor| predecessors[successor].push(block));
+            for &successor in &contents.successors {
+                predecessors[successor].push(block);
+            }
         }
-        let states = vec![State::default(); function.blocks.len()];
+        let states = vec![BlockLanes::default(); function.blocks.len()];
         Self { function, predecessors, states, touched: Vec::new(), work: Vec::new() }
     }
 
-    fn solve(&mut self, mentions: &[(VirtualId, BlockId, Effect)], liveness: &mut Liveness) {
-        for &(_, block, effect) in mentions {
-            self.states[block.index()] = State {
+    fn solve(&mut self, register: VirtualId, in_blocks: &[(VirtualId, BlockId, BlockEffect)], liveness: &mut Liveness) {
+        for &(_, block, effect) in in_blocks {
+            self.states[block.index()] = BlockLanes {
                 effect,
                 needed_in: effect.exposed,
                 defined_out: effect.written,
                 touched: true,
-                ..State::default()
+                ..BlockLanes::default()
             };
             self.touched.push(block);
         }
         self.spread_needs();
         self.spread_definitions();
-        let Some(&(register, ..)) = mentions.first() else { return };
         for block in self.touched.drain(..) {
             let state = std::mem::take(&mut self.states[block.index()]);
-            let sides = [
-                (&mut liveness.live_in, state.needed_in & state.defined_in),
-                (&mut liveness.live_out, state.needed_out & state.defined_out),
-            ];
-            for (side, lanes) in sides.into_iter().filter(|(_, lanes)| *lanes != 0) {
-                side[block].push((register, lanes));
+            let live_in = state.needed_in & state.defined_in;
+            if live_in != 0 {
+                liveness.live_in[block].push((register, live_in));
+            }
+            let live_out = state.needed_out & state.defined_out;
+            if live_out != 0 {
+                liveness.live_out[block].push((register, live_out));
             }
         }
     }
 
+    /// Backwards, from the exposed reads.
     fn spread_needs(&mut self) {
         self.work.extend(&self.touched);
         while let Some(block) = self.work.pop() {
@@ -137,8 +147,9 @@ impl<'a> Flow<'a> {
                 let state = &mut self.states[predecessor.index()];
                 if needed & !state.needed_out != 0 {
                     state.needed_out |= needed;
-                    state.needed_in |= needed & !state.effect.ended;
-                    if !std::mem::replace(&mut state.touched, true) {
+                    state.needed_in |= needed & !state.effect.killed;
+                    if !state.touched {
+                        state.touched = true;
                         self.touched.push(predecessor);
                     }
                     self.work.push(predecessor);
@@ -147,6 +158,8 @@ impl<'a> Flow<'a> {
         }
     }
 
+    /// Forwards, from the writes, and only where the register is needed. Without this, a tuple that is built in a
+    /// loop and read whole would be live from the function's entry.
     fn spread_definitions(&mut self) {
         self.work.extend(&self.touched);
         while let Some(block) = self.work.pop() {
@@ -155,7 +168,7 @@ impl<'a> Flow<'a> {
                 let state = &mut self.states[successor.index()];
                 if state.touched && defined & !state.defined_in != 0 {
                     state.defined_in |= defined;
-                    state.defined_out |= defined & !state.effect.ended;
+                    state.defined_out |= defined & !state.effect.killed;
                     self.work.push(successor);
                 }
             }

@@ -2,29 +2,37 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::Mentions;
-use crate::program::{BlockId, Function, InstId, Operand, OperandFlags};
+use super::accesses::RegAccesses;
+use crate::program::{BlockId, Function, InstId, Operand, OperandFlags, RegisterOperand};
 use crate::target::{PhysicalRegister, Registers};
 
-/// Before allocation. `order` gives each instruction's number in `mentions`, and its id.
-pub fn mark_definitions(function: &mut Function, mentions: &Mentions, order: &[(usize, InstId)], by_lanes: bool) {
-    let mut live = mentions.live_below(order.len());
+/// Before allocation. `order` gives each instruction's number in `accesses`, and its id.
+///
+/// Models the flags that `ScheduleDAGMILive::scheduleMI` (MachineScheduler.cpp) sets through `adjustLaneLiveness`.
+pub fn fix_subregister_flags(
+    function: &mut Function,
+    accesses: &RegAccesses,
+    order: &[(usize, InstId)],
+    by_lanes: bool,
+) {
+    let mut live = accesses.live_below(order.len());
     for &(number, id) in order.iter().rev() {
         let operands = &mut function[id].operands;
-        operands
-            .iter_mut()
-            .filter_map(Operand::register_mut)
-            .for_each(|found| found.flags.remove(OperandFlags::KILLED));
-        for mention in mentions.of(number) {
-            let below = live[mention.register as usize];
-            live[mention.register as usize] = mention.live_above(below);
-            if mention.written == 0 || !by_lanes {
+        // Before allocation a kill flag is optional, and a stale one is wrong.
+        for operand in operands.iter_mut().filter_map(Operand::register_mut) {
+            operand.flags.remove(OperandFlags::KILLED);
+        }
+        for access in accesses.of(number) {
+            let below = live[access.register as usize];
+            live[access.register as usize] = access.live_above(below);
+            if access.written == 0 || !by_lanes {
                 continue;
             }
-            let register = mentions.registers[mention.register as usize].register;
+            let register = accesses.registers[access.register as usize].register;
             for operand in operands.iter_mut().filter_map(Operand::register_mut) {
                 if operand.register == register && operand.is_definition() && operand.is(OperandFlags::SUBREGISTER) {
-                    operand.flags.set(OperandFlags::UNDEF, below & !mention.written == 0);
+                    // Whichever part of a tuple is now written first must not read the rest.
+                    operand.flags.set(OperandFlags::UNDEF, below & !access.written == 0);
                     operand.flags.set(OperandFlags::DEAD, below == 0);
                 }
             }
@@ -33,25 +41,32 @@ pub fn mark_definitions(function: &mut Function, mentions: &Mentions, order: &[(
 }
 
 /// After allocation: a read kills its register if no part of it is needed afterwards.
-pub fn mark_kills(registers: &Registers, function: &mut Function, block: BlockId) {
+///
+/// Models `ScheduleDAGInstrs::fixupKills` (ScheduleDAGInstrs.cpp).
+pub fn fix_kill_flags(registers: &Registers, function: &mut Function, block: BlockId) {
     let mut live = FixedBitSet::with_capacity(registers.unit_count());
     for &next in &function.blocks[block].successors {
-        function.blocks[next].live_ins.iter().for_each(|&register| set(&mut live, register, true));
+        for &register in &function.blocks[next].live_ins {
+            set(&mut live, register, true);
+        }
     }
     for position in (0..function.blocks[block].order.len()).rev() {
         let id = function.blocks[block].order[position];
         if function[id].is_debug() {
             continue;
         }
-        for operand in function.unbundled(&id).iter().flat_map(|&member| function[member].definitions()) {
-            operand.as_physical().into_iter().for_each(|register| set(&mut live, register, false));
+        let defs = function.unbundled(&id).iter().flat_map(|&member| function[member].definitions());
+        for register in defs.filter_map(RegisterOperand::as_physical) {
+            set(&mut live, register, false);
         }
-        let members = function[id].members.len();
-        if members > 0 {
-            mark_reads(registers, &mut function[id].operands, &mut live.clone());
+        if function[id].members.is_empty() {
+            mark_reads(registers, &mut function[id].operands, &mut live);
+            continue;
         }
-        for member in (0..members.max(1)).rev() {
-            let member = function.unbundled(&id)[member];
+        // A header repeats its members' reads, and must not hide the last of them.
+        mark_reads(registers, &mut function[id].operands, &mut live.clone());
+        for index in (0..function[id].members.len()).rev() {
+            let member = function[id].members[index];
             mark_reads(registers, &mut function[member].operands, &mut live);
         }
     }

@@ -1,15 +1,14 @@
-//! Live ranges and register pressure.
+//! Live lanes and register pressure.
 
+mod accesses;
 mod blocks;
-mod borders;
 mod flags;
-mod mentions;
+mod points;
 mod pressure;
 mod set;
 
-pub use blocks::*;
-pub use borders::Live;
-pub use flags::{mark_definitions, mark_kills};
-pub use mentions::{Mention, Mentions, View};
+pub use accesses::{RegAccess, RegAccesses, TrackingScope};
+pub use blocks::Liveness;
+pub use flags::{fix_kill_flags, fix_subregister_flags};
 pub use pressure::Pressure;
-pub use set::*;
+pub use set::LiveRegs;

@@ -5,10 +5,16 @@ use cranelift_entity::EntityRef;
 use crate::program::{Function, Instruction, OperandFlags, RegisterOperand, VirtualId};
 use crate::target::Lanes;
 
-#[derive(Clone, Debug)]
-pub struct LiveSet(Vec<Lanes>);
+/// Live registers with their lanes, as a list.
+pub type LiveRegs = Vec<(VirtualId, Lanes)>;
 
-impl LiveSet {
+/// Lanes by register, for a walk through a block.
+///
+/// Models `GCNRPTracker::LiveRegSet` (GCNRegPressure.h).
+#[derive(Clone, Debug)]
+pub struct LiveRegSet(Vec<Lanes>);
+
+impl LiveRegSet {
     pub fn new(function: &Function, live: &[(VirtualId, Lanes)]) -> Self {
         let mut set = Self(vec![0; function.virtuals.len()]);
         for &(register, lanes) in live {
@@ -21,19 +27,27 @@ impl LiveSet {
         self.0[register.index()]
     }
 
-    /// Returns the lanes that were live before.
-    pub fn replace(&mut self, register: VirtualId, lanes: Lanes) -> Lanes {
-        std::mem::replace(&mut self.0[register.index()], lanes)
+    /// For a set of defined lanes: moves the point from above an instruction to below it.
+    pub fn define(&mut self, instruction: &Instruction) {
+        for operand in instruction.definitions() {
+            if let Some(register) = operand.as_virtual() {
+                let lanes = &mut self.0[register.index()];
+                *lanes = (*lanes & !killed_lanes(operand)) | operand.lanes;
+            }
+        }
     }
 
-    /// Moves the point from below an instruction to above it.
+    /// For a set of needed lanes: moves the point from below an instruction to above it.
     pub fn step_up(&mut self, instruction: &Instruction) {
         for operand in instruction.definitions() {
             if let Some(register) = operand.as_virtual() {
-                self.0[register.index()] &= !ended_lanes(operand);
+                self.0[register.index()] &= !killed_lanes(operand);
             }
         }
-        for operand in instruction.reads().filter(|_| !instruction.is_debug()) {
+        if instruction.is_debug() {
+            return;
+        }
+        for operand in instruction.reads() {
             if let Some(register) = operand.as_virtual() {
                 self.0[register.index()] |= operand.lanes;
             }
@@ -42,6 +56,6 @@ impl LiveSet {
 }
 
 /// The lanes whose earlier values do not survive a definition: all of them, if it is `undef`.
-pub fn ended_lanes(definition: &RegisterOperand) -> Lanes {
+pub fn killed_lanes(definition: &RegisterOperand) -> Lanes {
     if definition.is(OperandFlags::UNDEF) { Lanes::MAX } else { definition.lanes }
 }

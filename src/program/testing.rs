@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cranelift_entity::EntityRef;
 
 use super::{Block, BlockId, Function, Instruction};
-use crate::target::{Class, Opcode, Timing, Traits};
+use crate::target::{Class, Opcode, SchedClass, Traits};
 
 /// Each block is its successors and its code. A letter is an opcode: `M` is a matrix instruction, `R` an LDS
 /// read, and any other a vector instruction.
@@ -16,7 +16,7 @@ pub fn function(blocks: &[(&[usize], &str)]) -> Function {
             'R' => Class::DsRead,
             _ => Class::Valu,
         };
-        let (name, traits, timing) = (String::from(letter), Traits::empty(), Timing::default());
+        let (name, traits, timing) = (String::from(letter), Traits::empty(), SchedClass::default());
         Instruction::new(Arc::new(Opcode { name, class, traits, roles: vec![], timing, known: true }), vec![])
     };
     let mut function = Function::default();

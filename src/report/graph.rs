@@ -5,71 +5,96 @@ use serde::Serialize;
 
 use super::word;
 use crate::compile::{Compiled, Input};
-use crate::dag::{Dag, Edge, NodeId, Reason};
+use crate::dag::{Dag, DepKind, NodeId, SDep};
 use crate::program::{Function, InstId, Register};
 use crate::reuse::Phase;
 use crate::sched::Attempt;
 use crate::target::{Class, Target};
 use crate::yaml::VERSION;
 
-#[derive(Serialize, JsonSchema)]
-pub struct Graphs {
+/// The dependence DAGs of each function's hot loop, with all mutations applied.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Graphs")]
+#[non_exhaustive]
+pub struct DependenceGraphs {
     version: u64,
-    target: String,
-    phase: Phase,
-    /// One for each scheduling region.
-    graphs: Vec<Graph>,
+    /// The processor, as llc's `-mcpu` names it.
+    pub target: String,
+    /// The phase whose scheduler was given them.
+    pub phase: Phase,
+    /// One for each scheduling region, in the order of the code.
+    pub graphs: Vec<DependenceGraph>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Graph {
-    function: String,
-    block: u32,
-    /// In the order that the scheduler started from.
-    nodes: Vec<GraphNode>,
-    edges: Vec<GraphEdge>,
+/// The dependence DAG of one scheduling region. The region's boundary, and the edges to it, are left out.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Graph")]
+#[non_exhaustive]
+pub struct DependenceGraph {
+    /// The name of the function.
+    pub function: String,
+    /// The number of the block, as in `bb.3`.
+    pub block: u32,
+    /// In the order that the scheduler started from, so a node's `id` is its position here.
+    pub nodes: Vec<GraphNode>,
+    /// Ascending by `from`. Two nodes may have several between them.
+    pub edges: Vec<GraphEdge>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct GraphNode {
-    id: u32,
-    instruction: String,
-    class: Class,
-    /// In the compiler's model.
-    latency: u32,
+/// One instruction or bundle: LLVM's `SUnit`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct GraphNode {
+    /// Its position in the region, debug instructions not counted.
+    pub id: u32,
+    /// The instruction as text.
+    pub instruction: String,
+    /// What kind of instruction it is.
+    pub class: Class,
+    /// In cycles of the compiler's model.
+    pub latency: u32,
     /// The line of the input that it comes from.
-    line: Option<u32>,
+    pub line: Option<u32>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct GraphEdge {
-    from: u32,
-    to: u32,
+/// One dependence: LLVM's `SDep`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct GraphEdge {
+    /// The `id` of the node that comes first.
+    pub from: u32,
+    /// The `id` of the node that depends on it.
+    pub to: u32,
+    /// Why the one follows the other.
     #[schemars(with = "String")]
-    reason: Reason,
-    latency: u32,
+    pub reason: DepKind,
+    /// The cycles that the compiler's model puts between the two.
+    pub latency: u32,
+    /// The register of a data, anti or output dependence, such as `%3` or `$vgpr0`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    register: Option<String>,
+    pub register: Option<String>,
 }
 
-impl Graphs {
-    /// The functions must have been compiled with their graphs kept.
-    pub fn new<'a>(input: &Input, functions: impl IntoIterator<Item = &'a Compiled>, phase: Phase) -> Self {
+impl DependenceGraphs {
+    /// Leaves out the attempts that have no DAG: the functions must have been compiled with theirs kept, and a
+    /// saved run stores none.
+    pub(crate) fn new<'a>(input: &Input, functions: impl IntoIterator<Item = &'a Compiled>, phase: Phase) -> Self {
         let mut graphs = Vec::new();
         for compiled in functions {
             let function = if phase == Phase::PreRa { &compiled.input } else { compiled.after(Phase::Allocation) };
             let hot = function.hot_blocks();
             let mut attempts: Vec<&Attempt> =
                 compiled.attempts_in(phase).filter(|found| hot.contains(&found.block)).collect();
-            let order = |attempt: &Attempt| &function.blocks[attempt.block].order;
+            // The schedulers take a block's regions from the last to the first.
             attempts.sort_by_cached_key(|attempt| {
-                (attempt.block, order(attempt).iter().position(|id| attempt.before.first() == Some(id)))
+                let order = &function.blocks[attempt.block].order;
+                (attempt.block, order.iter().position(|id| attempt.before.first() == Some(id)))
             });
-            graphs.extend(
-                attempts
-                    .iter()
-                    .filter_map(|attempt| Some(Graph::new(input, function, attempt, attempt.graph.as_ref()?))),
-            );
+            for attempt in attempts {
+                if let Some(dag) = &attempt.graph {
+                    graphs.push(DependenceGraph::new(input, function, attempt, dag));
+                }
+            }
         }
         Self { version: VERSION, target: input.target.name.clone(), phase, graphs }
     }
@@ -97,7 +122,7 @@ impl Graphs {
     }
 }
 
-impl Graph {
+impl DependenceGraph {
     fn new(input: &Input, function: &Function, attempt: &Attempt, dag: &Dag) -> Self {
         let node = |(node, id): (NodeId, InstId)| GraphNode {
             id: node.as_u32(),
@@ -106,7 +131,7 @@ impl Graph {
             latency: dag[node].latency,
             line: function[id].origin.map(|origin| origin.line),
         };
-        let edge = |from: NodeId, edge: &Edge| GraphEdge {
+        let edge = |from: NodeId, edge: &SDep| GraphEdge {
             from: from.as_u32(),
             to: edge.node.as_u32(),
             reason: edge.reason,
@@ -125,6 +150,7 @@ impl Graph {
     }
 }
 
+/// A register as MIR spells it.
 pub fn register_name(target: &Target, register: Register) -> String {
     match register {
         Register::Virtual(id) => id.to_string(),
@@ -143,13 +169,13 @@ fn fill(class: Class) -> &'static str {
     }
 }
 
-fn stroke(reason: Reason) -> &'static str {
+fn stroke(reason: DepKind) -> &'static str {
     match reason {
-        Reason::Data => "color=black",
-        Reason::Anti | Reason::Output => "color=darkorange, style=dashed",
-        Reason::Alias | Reason::Fence => "color=blue, style=dashed",
-        Reason::Pipeline => "color=red, style=bold",
-        Reason::Artificial | Reason::Cluster | Reason::Copy => "color=gray, style=dotted",
+        DepKind::Data => "color=black",
+        DepKind::Anti | DepKind::Output => "color=darkorange, style=dashed",
+        DepKind::Alias | DepKind::Fence => "color=blue, style=dashed",
+        DepKind::Pipeline => "color=red, style=bold",
+        DepKind::Artificial | DepKind::Cluster | DepKind::Copy => "color=gray, style=dotted",
     }
 }
 

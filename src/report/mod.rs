@@ -23,7 +23,7 @@ use serde::Serialize;
 pub use agreement::agreement;
 pub use analyses::AnalysisReport;
 pub use explain::ExplainReport;
-pub use graph::Graphs;
+pub use graph::DependenceGraphs;
 pub use run::{FunctionReport, PhaseReport, Report};
 pub use timeline::perfetto;
 pub use trace::trace;

@@ -10,27 +10,38 @@ use crate::sched::{Attempt, Pick};
 /// Rivals beyond these are only counted.
 const NAMED_RIVALS: usize = 6;
 
-/// Instructions are numbered by their place before the attempt, as LLVM numbers its nodes.
+/// Instructions are numbered by their place before the attempt, as LLVM numbers its `SUnit`s.
 pub fn trace(input: &Input, function: &Function, attempt: &Attempt) -> String {
     let numbers: FxHashMap<InstId, usize> = attempt.before.iter().copied().zip(0..).collect();
-    let number = |id: &InstId| numbers.get(id).map(|number| format!("#{number}")).unwrap_or_default();
-    let line = |pick: &Pick| {
-        let mut reason = pick.rule.map_or_else(|| "only choice".to_owned(), word);
-        if !pick.rivals.is_empty() {
-            let named: Vec<String> = pick.rivals.iter().take(NAMED_RIVALS).map(number).collect();
-            reason += &format!(" over {}", named.join(" "));
-        }
-        if pick.rivals.len() > NAMED_RIVALS {
-            reason += &format!(" and {} more", pick.rivals.len() - NAMED_RIVALS);
-        }
-        if pick.was_pending {
-            reason += ", once its unit was free";
-        }
-        let (end, text) = (word(pick.end), input.describe(function, pick.instruction));
-        format!("  {end:<6} cycle {:<5} {:<6} {text}\n{:22}by {reason}\n", pick.cycle, number(&pick.instruction), "")
-    };
-    let (name, block, stage, size) = (&function.name, attempt.region.block, word(attempt.stage), attempt.before.len());
-    let revert = attempt.revert().map(|revert| format!(", reverted for {}", word(revert))).unwrap_or_default();
-    format!("{name} bb.{block}, {stage}: {size} instructions{revert}\n")
-        + &attempt.picks.iter().map(line).collect::<String>()
+    let number = |id: InstId| format!("#{}", numbers[&id]);
+
+    let stage = word(attempt.stage);
+    let mut text =
+        format!("{} bb.{}, {stage}: {} instructions", function.name, attempt.region.block, attempt.before.len());
+    if let Some(revert) = attempt.revert() {
+        text += &format!(", reverted for {}", word(revert));
+    }
+    text += "\n";
+    for pick in &attempt.picks {
+        let instruction = input.describe(function, pick.instruction);
+        text +=
+            &format!("  {:<6} cycle {:<5} {:<6} {instruction}\n", word(pick.end), pick.cycle, number(pick.instruction));
+        text += &format!("{:22}by {}\n", "", reason(pick, number));
+    }
+    text
+}
+
+fn reason(pick: &Pick, number: impl Fn(InstId) -> String) -> String {
+    let mut reason = pick.rule.map_or_else(|| "only choice".to_owned(), word);
+    if !pick.rivals.is_empty() {
+        let named: Vec<String> = pick.rivals.iter().copied().take(NAMED_RIVALS).map(number).collect();
+        reason += &format!(" over {}", named.join(" "));
+    }
+    if pick.rivals.len() > NAMED_RIVALS {
+        reason += &format!(" and {} more", pick.rivals.len() - NAMED_RIVALS);
+    }
+    if pick.was_pending {
+        reason += ", once its unit was free";
+    }
+    reason
 }

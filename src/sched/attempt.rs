@@ -3,15 +3,18 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::zone::Zone;
 use crate::dag::{Dag, Region};
-use crate::iglp::{Placement, Solver, Strategy};
+use crate::iglp::{IglpRecord, Solver, Strategy};
 use crate::liveness::Pressure;
 use crate::profile::Profile;
 use crate::program::{BlockId, InstId, RegionKey};
-use crate::target::{Rule, Stage};
+use crate::reuse::Phase;
+use crate::target::{CandReason, SchedStage};
 
+/// What a run asks of both schedulers.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Settings<'a> {
+pub struct SchedOptions<'a> {
     pub profile: &'a Profile,
     pub solver: Solver,
     /// The strategy that was installed in the function, if any.
@@ -22,31 +25,41 @@ pub struct Settings<'a> {
     pub trace: bool,
 }
 
+/// One stage's schedule of one region.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attempt {
     pub region: RegionKey,
     pub block: BlockId,
-    pub stage: Stage,
+    pub stage: SchedStage,
     /// The order that it started from, without debug instructions. A node of the graph is a position here.
     pub before: Vec<InstId>,
     /// The order that it found, even if that was then reverted.
     pub after: Vec<InstId>,
     /// Absent where the region has no directive.
-    pub placement: Option<Placement>,
+    pub placement: Option<IglpRecord>,
     /// Present where the target schedules for occupancy.
-    pub verdict: Option<Verdict>,
-    /// With all mutations applied; only if [`Settings::graphs`].
+    pub verdict: Option<PressureCheck>,
+    /// With all mutations applied; only if [`SchedOptions::graphs`].
     #[serde(skip)]
     pub graph: Option<Dag>,
-    /// Only if [`Settings::trace`].
+    /// Only if [`SchedOptions::trace`].
     #[serde(skip)]
     pub picks: Vec<Pick>,
 }
 
 impl Attempt {
-    pub fn new(region: &Region, stage: Stage, before: Vec<InstId>, after: Vec<InstId>) -> Self {
-        let (region, block) = (region.key, region.block);
-        Self { region, block, stage, before, after, placement: None, verdict: None, graph: None, picks: Vec::new() }
+    pub fn new(region: &Region, stage: SchedStage, before: Vec<InstId>, after: Vec<InstId>) -> Self {
+        Self {
+            region: region.key,
+            block: region.block,
+            stage,
+            before,
+            after,
+            placement: None,
+            verdict: None,
+            graph: None,
+            picks: Vec::new(),
+        }
     }
 
     pub fn revert(&self) -> Option<Revert> {
@@ -61,7 +74,7 @@ impl Attempt {
 
 /// What a new order does to the registers, and whether it stays.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Verdict {
+pub struct PressureCheck {
     pub before: Pressure,
     pub after: Pressure,
     pub waves_before: u32,
@@ -81,23 +94,26 @@ pub enum Revert {
     Stalls,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum End {
-    Top,
-    Bottom,
-}
-
+/// One step of the list scheduler, for the trace.
 #[derive(Clone, Debug)]
 pub struct Pick {
     pub instruction: InstId,
-    pub end: End,
-    /// That end's cycle in the compiler's model.
+    pub end: Zone,
+    /// That zone's cycle in the compiler's model.
     pub cycle: u32,
-    /// Absent where it was the only choice.
-    pub rule: Option<Rule>,
-    /// Those that were level with it until that rule.
+    /// The heuristic that decided; absent where there was only one candidate.
+    pub rule: Option<CandReason>,
+    /// The candidates that were level with it until then.
     pub rivals: Vec<InstId>,
-    /// Whether its unit was still busy.
+    /// Whether it came from the pending queue, so that the zone had to wait for it.
     pub was_pending: bool,
+}
+
+/// The phase of a run to which a stage belongs.
+pub fn phase_of(stage: SchedStage) -> Phase {
+    match stage {
+        SchedStage::Initial => Phase::PreRa,
+        SchedStage::Unclustered | SchedStage::LowOccupancy | SchedStage::Rematerialize => Phase::Reentry,
+        SchedStage::PostRa => Phase::PostRa,
+    }
 }

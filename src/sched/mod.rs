@@ -1,24 +1,18 @@
-//! List scheduling, before register allocation and after.
+//! The machine scheduler, before register allocation and after.
+//!
+//! `pre_ra` and `post_ra` walk a function's regions. For each, `region` builds and mutates the DAG, and `list` orders
+//! it, steered before allocation by `pressure`. SystemZ has `decoder_groups` in the place of `list` after allocation.
 
-mod area;
 mod attempt;
-mod census;
-mod clock;
-mod costs;
-mod frontier;
-mod grouping;
+mod cyclic_path;
+mod decoder_groups;
 mod list;
-mod occupancy;
 mod post_ra;
 mod pre_ra;
+mod pressure;
 mod region;
-mod rules;
-mod sinking;
-mod strain;
-mod tracker;
-mod weights;
+mod zone;
 
-pub use attempt::*;
+pub use attempt::{Attempt, Pick, Revert, SchedOptions, phase_of};
 pub use post_ra::post_ra;
-pub use pre_ra::{PreRa, Stages, obtain_liveness};
-pub use region::phase_of;
+pub use pre_ra::{PreRaRecord, PreRaScheduler, obtain_liveness};

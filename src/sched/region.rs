@@ -1,188 +1,175 @@
-//! One attempt at one region: build the graph, mutate it, order it.
+//! One attempt at one region: build the DAG, mutate it, order it.
 
-use cranelift_entity::EntityRef;
-
-use super::costs::Costs;
-use super::list::{self, Job};
-use super::strain::{Gauge, Limits};
-use super::tracker::Tracker;
-use super::weights::Weights;
-use super::{Attempt, Settings};
-use crate::dag::{self, Dag, Editor, NodeId, Paths, Region};
+use super::attempt::{Attempt, SchedOptions, phase_of};
+use super::cyclic_path::cyclic_critical_path;
+use super::list::{self, ListInput, ListSchedule};
+use super::pressure::{PressureHeuristic, PressureLimits, PressureSets, RegPressureTracker};
+use crate::dag::{self, Dag, DagEditor, NodeId, PathLengths, Region};
 use crate::hazard::Recognizer;
 use crate::iglp::{IGroupLpMutation, IglpRecord, SchedulingPhase};
-use crate::liveness::Mentions;
+use crate::liveness::RegAccesses;
 use crate::program::{Function, Register, VirtualId};
-use crate::reuse::{Phase, Site, Store};
-use crate::target::{Mutation, Stage, Target, Traits};
+use crate::reuse::{Site, Store};
+use crate::target::{DagMutation, SchedPass, SchedStage, Target, Traits};
 
 /// What stays the same while a function is scheduled.
-pub struct Context<'a> {
+///
+/// Models `MachineSchedContext` (MachineScheduler.h).
+pub struct SchedContext<'a> {
     pub target: &'a Target,
-    pub settings: &'a Settings<'a>,
+    pub options: &'a SchedOptions<'a>,
     pub store: &'a mut Store,
 }
 
 /// How one region is to be scheduled this time.
-pub struct Plan<'a> {
-    pub stage: Stage,
-    pub entry: SchedulingPhase,
+pub struct RegionPolicy<'a> {
+    pub stage: SchedStage,
     /// Whether IGLP is the only mutation.
-    pub is_exclusive: bool,
-    /// Before allocation: the region's instructions, then its boundary.
-    pub mentions: Option<&'a Mentions>,
-    pub limits: Option<(Limits, &'a Weights<'a>)>,
-    pub recognizer: Option<&'a mut Recognizer>,
+    pub is_iglp_only: bool,
+    /// Before allocation: those of the region's instructions, then of its boundary.
+    pub accesses: Option<&'a RegAccesses>,
+    /// Present where pressure is tracked, which needs `accesses`.
+    pub pressure: Option<(PressureLimits, &'a PressureSets<'a>)>,
 }
 
-pub struct Scheduled {
+impl RegionPolicy<'_> {
+    pub fn post_ra(is_iglp_only: bool) -> Self {
+        Self { stage: SchedStage::PostRa, is_iglp_only, accesses: None, pressure: None }
+    }
+}
+
+/// A new order that is not yet installed.
+pub struct ScheduledRegion {
     pub attempt: Attempt,
-    pub graph: Dag,
+    pub dag: Dag,
     pub order: Vec<NodeId>,
     /// Whether a candidate reached a limit on pressure.
-    pub was_strained: bool,
+    pub has_high_pressure: bool,
 }
 
-impl Scheduled {
-    pub fn finish(self, settings: &Settings<'_>) -> Attempt {
-        Attempt { graph: settings.graphs.then_some(self.graph), ..self.attempt }
+impl ScheduledRegion {
+    pub fn into_attempt(self, options: &SchedOptions<'_>) -> Attempt {
+        Attempt { graph: options.graphs.then_some(self.dag), ..self.attempt }
     }
 }
 
-impl Context<'_> {
-    /// Finds a new order, and leaves it to the caller to install.
-    pub fn schedule(&mut self, function: &Function, region: &Region, plan: Plan<'_>) -> Scheduled {
-        let (model, trace) = (&self.target.compiler, self.settings.trace);
-        let pass = if plan.stage == Stage::PostRa { &model.scheduling.post_ra } else { &model.scheduling.pre_ra };
-        let mut graph = dag::build(self.target, function, region);
-        let mutations = pass.mutations.iter().filter(|&&mutation| !plan.is_exclusive || mutation == Mutation::Iglp);
-        let placement = self.mutate(&mut graph, function, region, &plan, mutations.copied());
-        let paths = Paths::new(&graph);
-        paths.favour_deepest_operands(&mut graph);
-        let costs = Costs::new(model, function, &graph, &paths);
-        let gauge = plan.mentions.zip(plan.limits).map(|(mentions, (limits, weights))| {
-            let tracker = Tracker::new(function, &graph, mentions, weights, model.scheduling.track_lanes);
-            Gauge::new(tracker, limits, graph.size())
-        });
-        let is_loop = function.blocks[region.block].successors.contains(&region.block) && gauge.is_some();
-        let recurrence = plan
-            .mentions
-            .filter(|_| is_loop)
-            .map_or(0, |mentions| recurrence(function, region, &graph, &paths, mentions, model.scheduling.track_lanes));
-        let (exit_depth, recognizer) = (paths.depth(graph.exit()), plan.recognizer);
-        let profile = &self.settings.profile.scheduler;
-        let job = Job {
-            function,
-            dag: &graph,
-            costs: &costs,
-            pass,
-            profile,
-            exit_depth,
-            recurrence,
-            gauge,
-            recognizer,
-            trace,
-        };
-        let list::Ordered { order, picks, was_strained } = list::order(job);
-        let before = costs.all().iter().map(|cost| cost.instruction).collect();
-        let after = order.iter().map(|&node| costs[node].instruction).collect();
-        let attempt = Attempt { placement, picks, ..Attempt::new(region, plan.stage, before, after) };
-        Scheduled { attempt, graph, order, was_strained }
-    }
-
-    pub fn mutate(
+impl<'a> SchedContext<'a> {
+    /// Models `ScheduleDAGMILive::schedule` and `ScheduleDAGMI::schedule` (MachineScheduler.cpp).
+    pub fn schedule(
         &mut self,
-        graph: &mut Dag,
         function: &Function,
         region: &Region,
-        plan: &Plan<'_>,
-        mutations: impl Iterator<Item = Mutation>,
-    ) -> Option<IglpRecord> {
-        let (target, mut placement) = (self.target, None);
-        let editor = &mut Editor::new(graph);
-        for mutation in mutations {
+        policy: &RegionPolicy<'_>,
+        recognizer: Option<&mut Recognizer>,
+    ) -> ScheduledRegion {
+        let model = &self.target.compiler;
+        let track_lanes = model.scheduling.track_lanes;
+        let (mut dag, placement) = self.mutated_dag(function, region, policy);
+        let paths = PathLengths::new(&dag);
+        paths.bias_critical_paths(&mut dag);
+
+        let mut pressure = None;
+        let mut cyclic_path = 0;
+        if let Some((limits, sets)) = policy.pressure {
+            let accesses = policy.accesses.expect("pressure is tracked only before allocation");
+            let tracker = RegPressureTracker::new(function, &dag, accesses, sets, track_lanes);
+            pressure = Some(PressureHeuristic::new(tracker, limits, dag.size()));
+            // LLVM takes the live-out registers from the pressure tracker, so without one it sees no recurrence.
+            cyclic_path = cyclic_critical_path(function, region, &dag, &paths, accesses, track_lanes);
+        }
+        let ListSchedule { order, picks, has_high_pressure } = list::schedule(ListInput {
+            model,
+            pass: self.pass(policy.stage),
+            profile: &self.options.profile.scheduler,
+            function,
+            dag: &dag,
+            paths: &paths,
+            cyclic_path,
+            pressure,
+            recognizer,
+            trace: self.options.trace,
+        });
+        let before = dag.instructions().map(|(_, id)| id).collect();
+        let after = order.iter().map(|&node| dag.instruction(node)).collect();
+        let attempt = Attempt { placement, picks, ..Attempt::new(region, policy.stage, before, after) };
+        ScheduledRegion { attempt, dag, order, has_high_pressure }
+    }
+
+    /// The region's DAG with the pass's mutations applied, and what IGLP did to it.
+    ///
+    /// Models `ScheduleDAGMI::postProcessDAG` (MachineScheduler.cpp).
+    pub fn mutated_dag(
+        &mut self,
+        function: &Function,
+        region: &Region,
+        policy: &RegionPolicy<'_>,
+    ) -> (Dag, Option<IglpRecord>) {
+        let target = self.target;
+        let mut dag = dag::build(target, function, region);
+        let editor = &mut DagEditor::new(&mut dag);
+        let mut record = None;
+        for &mutation in &self.pass(policy.stage).mutations {
+            if policy.is_iglp_only && mutation != DagMutation::Iglp {
+                continue;
+            }
             match mutation {
-                Mutation::ClusterLoads => dag::cluster_accesses(editor, target, function, Traits::LOAD),
-                Mutation::ClusterStores => dag::cluster_accesses(editor, target, function, Traits::STORE),
-                Mutation::FuseConditions => dag::fuse_conditions(editor, function),
-                Mutation::PairDualIssue => dag::pair_dual_issue(editor, target, function),
-                Mutation::FenceLatency if !self.settings.profile.scheduler.barrier_latency => {}
-                Mutation::FenceLatency => dag::delay_fences(editor.dag, &target.compiler.scheduling.fences, function),
-                Mutation::ConstrainCopies => dag::constrain_copies(editor, function, |register| {
-                    plan.mentions.is_some_and(|mentions| is_local(mentions, region, function, register))
-                }),
-                Mutation::Iglp
-                    if region.instructions(function).iter().any(|&id| function[id].directive().is_some()) =>
-                {
-                    let Settings { profile, solver, strategy, .. } = *self.settings;
-                    let iglp = IGroupLpMutation { profile, phase: plan.entry, solver, strategy };
-                    let site = Site { function: &function.name, region: Some(region.key), phase: phase_of(plan.stage) };
-                    placement = iglp.apply(editor.release(), function, site, self.store);
+                DagMutation::ClusterLoads => dag::cluster_mem_ops(editor, target, function, Traits::LOAD),
+                DagMutation::ClusterStores => dag::cluster_mem_ops(editor, target, function, Traits::STORE),
+                DagMutation::Iglp => record = self.apply_iglp(editor, function, region, policy.stage),
+                DagMutation::FuseConditions => dag::fuse_conditions(editor, function),
+                DagMutation::PairDualIssue => dag::pair_vopd(editor, target, function),
+                DagMutation::FenceLatency => {
+                    if self.options.profile.scheduler.barrier_latency {
+                        dag::add_barrier_latency(editor.dag, &target.compiler.scheduling.fences, function);
+                    }
                 }
-                Mutation::Iglp => {}
+                DagMutation::ConstrainCopies => {
+                    if let Some(accesses) = policy.accesses {
+                        let nodes = editor.dag.size();
+                        dag::constrain_copies(editor, function, |register| is_local(accesses, nodes, register));
+                    }
+                }
             }
         }
-        placement
+        (dag, record)
+    }
+
+    fn apply_iglp(
+        &mut self,
+        editor: &mut DagEditor<'_>,
+        function: &Function,
+        region: &Region,
+        stage: SchedStage,
+    ) -> Option<IglpRecord> {
+        // Releasing the DAG drops the editor's reachability, which the next mutation would have to build again.
+        if region.instructions(function).iter().all(|&id| function[id].directive().is_none()) {
+            return None;
+        }
+        let phase = match stage {
+            SchedStage::Initial => SchedulingPhase::Initial,
+            SchedStage::Unclustered => SchedulingPhase::Unclustered,
+            SchedStage::LowOccupancy | SchedStage::Rematerialize => SchedulingPhase::Reentry,
+            SchedStage::PostRa => SchedulingPhase::PostRa,
+        };
+        let SchedOptions { profile, solver, strategy, .. } = *self.options;
+        let site = Site { function: &function.name, region: Some(region.key), phase: phase_of(stage) };
+        IGroupLpMutation { profile, phase, solver, strategy }.apply(editor.release(), function, site, self.store)
+    }
+
+    fn pass(&self, stage: SchedStage) -> &'a SchedPass {
+        let scheduling = &self.target.compiler.scheduling;
+        if stage == SchedStage::PostRa { &scheduling.post_ra } else { &scheduling.pre_ra }
     }
 }
 
-pub fn phase_of(stage: Stage) -> Phase {
-    match stage {
-        Stage::Initial => Phase::PreRa,
-        Stage::PostRa => Phase::PostRa,
-        Stage::Unclustered | Stage::LowOccupancy | Stage::Rematerialize => Phase::Reentry,
-    }
-}
-
-/// Whether a register is born after a region's first instruction and dies before its last, as LLVM counts it.
-fn is_local(mentions: &Mentions, region: &Region, function: &Function, register: VirtualId) -> bool {
-    let Some(number) = mentions.registers.iter().position(|found| found.register == Register::Virtual(register)) else {
+/// Whether a register is born in a region of so many nodes and dies before its last.
+///
+/// Models `LiveRange::isLocal` (LiveInterval.h), as `CopyConstrain` calls it.
+fn is_local(accesses: &RegAccesses, nodes: usize, register: VirtualId) -> bool {
+    let Some(number) = accesses.registers.iter().position(|found| found.register == Register::Virtual(register)) else {
         return false;
     };
-    let last = mentions.count() - usize::from(region.boundary(function).is_some()) - 1;
-    let is_mentioned_late =
-        (last..mentions.count()).flat_map(|at| mentions.of(at)).any(|found| found.register as usize == number);
-    mentions.registers[number].live_in | mentions.registers[number].live_out == 0 && !is_mentioned_late
-}
-
-/// LLVM's estimate of the latency from one iteration to the next: through a register's last write
-/// and a read of the value that came around the loop.
-fn recurrence(
-    function: &Function,
-    region: &Region,
-    graph: &Dag,
-    paths: &Paths,
-    mentions: &Mentions,
-    by_lanes: bool,
-) -> u32 {
-    let order = &function.blocks[region.block].order;
-    let mut is_written_outside = vec![(false, false); function.virtuals.len()];
-    for (position, &id) in order.iter().enumerate().filter(|(position, _)| !region.span.contains(position)) {
-        for register in function[id].definitions().filter_map(|operand| operand.as_virtual()) {
-            let (above, below) = &mut is_written_outside[register.index()];
-            *(if position < region.span.start { above } else { below }) = true;
-        }
-    }
-    let mut last_writes: Vec<Option<NodeId>> = vec![None; mentions.registers.len()];
-    let mut carried_reads = Vec::new();
-    for node in graph.ids() {
-        for mention in mentions.of(node.index()) {
-            let last_write = &mut last_writes[mention.register as usize];
-            if mention.read != 0 && last_write.is_none() && !(by_lanes && mention.written != 0) {
-                carried_reads.push((mention.register as usize, node));
-            }
-            if mention.written != 0 {
-                *last_write = Some(node);
-            }
-        }
-    }
-    let around = |(register, reader): (usize, NodeId)| {
-        let (found, writer) = (&mentions.registers[register], last_writes[register]?);
-        let Register::Virtual(id) = found.register else { return None };
-        let latency = graph[writer].latency;
-        let by_depth = (paths.depth(writer) + latency).saturating_sub(paths.depth(reader));
-        let by_height = (paths.height(reader) + latency).saturating_sub(paths.height(writer));
-        (found.live_out != 0 && is_written_outside[id.index()] == (false, false)).then_some(by_depth.min(by_height))
-    };
-    carried_reads.into_iter().filter_map(around).max().unwrap_or(0)
+    let accessed = &accesses.registers[number];
+    let mut from_last_node = (nodes - 1..accesses.count()).flat_map(|instruction| accesses.of(instruction));
+    accessed.live_in == 0 && accessed.live_out == 0 && !from_last_node.any(|access| access.register as usize == number)
 }

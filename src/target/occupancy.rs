@@ -33,7 +33,7 @@ pub struct OccupancyModel {
     /// LDS or shared memory in a compute unit.
     pub shared_bytes: u32,
     /// The vector registers of one lane of a SIMD.
-    pub vector: Pool,
+    pub vector: RegisterPool,
     /// The scalar registers of a SIMD.
     pub scalar: ScalarPool,
     /// Where accumulators come from.
@@ -44,18 +44,19 @@ pub struct OccupancyModel {
     pub attributes: LimitAttributes,
     /// What changes for a function with one of these entries in its `target-features`.
     #[serde(default)]
-    modes: IndexMap<String, Mode>,
+    modes: IndexMap<String, OccupancyMode>,
 }
 
 /// Figures that replace those of the same names.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Mode {
+#[schemars(rename = "Mode")]
+struct OccupancyMode {
     wave_size: Option<u32>,
     simds: Option<u32>,
     max_groups: Option<u32>,
     shared_bytes: Option<u32>,
-    vector: Option<Pool>,
+    vector: Option<RegisterPool>,
 }
 
 /// Where accumulators come from.
@@ -74,7 +75,8 @@ pub enum Accumulators {
 /// Registers that a SIMD divides among its waves.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Pool {
+#[schemars(rename = "Pool")]
+pub struct RegisterPool {
     /// How many there are.
     pub total: u32,
     /// A wave's share is a multiple of this.
@@ -91,7 +93,7 @@ pub struct Pool {
 #[serde(deny_unknown_fields)]
 pub struct ScalarPool {
     /// Present where waves compete for them.
-    pub pool: Option<Pool>,
+    pub pool: Option<RegisterPool>,
     /// How many an instruction can name.
     pub addressable: u32,
     /// The part of a wave's share that holds special registers.
@@ -122,25 +124,31 @@ pub struct LimitAttributes {
     pub accumulators: String,
 }
 
-impl Pool {
+impl RegisterPool {
     /// A wave's share when `waves` run.
+    ///
+    /// Models `IsaInfo::getMaxNumVGPRs` and `getMaxNumSGPRs` (AMDGPUBaseInfo.cpp).
     pub fn share(self, waves: u32) -> u32 {
         self.uncapped_share(waves).min(self.per_wave)
     }
 
+    /// As [`Self::share`], though a wave could not name that many.
     pub fn uncapped_share(self, waves: u32) -> u32 {
         (self.total / waves.max(1)).saturating_sub(self.trap) / self.granule * self.granule
     }
 
     /// How many waves fit if each uses `count`; one, if none does.
+    ///
+    /// Models `IsaInfo::getNumWavesPerEUWithNumVGPRs` (AMDGPUBaseInfo.cpp).
     pub fn waves(self, count: u32) -> u32 {
         (self.total / self.granule / count.div_ceil(self.granule).max(1)).max(1)
     }
 
     fn validate(self, path: &[&str]) -> Result<(), Fault> {
-        [("total", self.total), ("granule", self.granule), ("per_wave", self.per_wave)]
-            .into_iter()
-            .try_for_each(|(key, value)| within(&[path, &[key]].concat(), value, 1, MAX_FIGURE))
+        for (key, value) in [("total", self.total), ("granule", self.granule), ("per_wave", self.per_wave)] {
+            within(&[path, &[key]].concat(), value, 1, MAX_FIGURE)?;
+        }
+        Ok(())
     }
 }
 
@@ -181,19 +189,27 @@ impl OccupancyModel {
         for &[_, waves] in &self.scalar.steps {
             within(&["occupancy", "scalar", "steps"], waves, 1, MAX_FIGURE)?;
         }
-        self.scalar.pool.map_or(Ok(()), |pool| pool.validate(&["occupancy", "scalar", "pool"]))?;
+        if let Some(pool) = self.scalar.pool {
+            pool.validate(&["occupancy", "scalar", "pool"])?;
+        }
         self.vector.validate(&["occupancy", "vector"])
     }
 
     /// The most waves on a SIMD, for workgroups whose lanes are in the range `sizes`.
+    ///
+    /// Models the upper bound of `AMDGPUSubtarget::getOccupancyWithWorkGroupSizes` (AMDGPUSubtarget.cpp).
     pub fn waves_for_groups(&self, shared_bytes: u32, sizes: [u32; 2]) -> u32 {
+        // Everything is counted in waves of one compute unit, which holds only whole workgroups.
         let slots = self.max_waves * self.simds;
         let [small, large] = sizes.map(|lanes| lanes.div_ceil(self.wave_size).max(1));
-        let by_memory = self.shared_bytes.checked_div(shared_bytes).unwrap_or(slots);
-        let groups = |waves| by_memory.min(if waves == 1 { slots } else { self.max_groups.min(slots / waves) });
-        let (with_small, with_large) = (small * groups(small), large * groups(large));
-        let most = if with_large >= with_small {
-            with_large
+        let groups_by_memory = self.shared_bytes.checked_div(shared_bytes).unwrap_or(slots);
+        let groups = |waves: u32| {
+            // A workgroup of one wave needs no barrier, and barriers are what limits their number.
+            let by_size = if waves == 1 { slots } else { self.max_groups.min(slots / waves) };
+            by_size.min(groups_by_memory)
+        };
+        let most = if large * groups(large) >= small * groups(small) {
+            large * groups(large)
         } else {
             // As many groups as there are of the smallest, each grown as far as the slots allow.
             groups(small) * large.min(slots / groups(small))
@@ -201,20 +217,29 @@ impl OccupancyModel {
         most.div_ceil(self.simds).clamp(1, self.max_waves)
     }
 
-    /// The fewest vector registers that keep more than `waves` from fitting.
+    /// The fewest vector registers that keep more than `waves` from fitting; 0 if no more would fit anyway.
+    ///
+    /// Models `IsaInfo::getMinNumVGPRs` (AMDGPUBaseInfo.cpp).
     pub fn fewest_vector(&self, waves: u32) -> u32 {
         let pool = self.vector;
+        // Even a wave that takes all that it can name leaves room for this many.
         let waves = waves.max(pool.waves(pool.per_wave));
         let share = pool.uncapped_share(waves);
         if waves >= self.max_waves || share == pool.uncapped_share(self.max_waves) {
             return 0;
         }
-        (1 + share.saturating_sub(pool.granule).min(pool.uncapped_share(waves + 1))).min(pool.per_wave)
+        // Rounding can give one more wave the same share, and then the next smaller share is the one to exceed.
+        let smaller_share = pool.uncapped_share(waves + 1).min(share.saturating_sub(pool.granule));
+        (smaller_share + 1).min(pool.per_wave)
     }
 
-    /// The fewest scalar registers that keep more than `waves` from fitting.
+    /// The fewest scalar registers that keep more than `waves` from fitting; 0 if they set no limit.
+    ///
+    /// Models `IsaInfo::getMinNumSGPRs` (AMDGPUBaseInfo.cpp).
     pub fn fewest_scalar(&self, waves: u32) -> u32 {
-        let pool = self.scalar.pool.filter(|_| waves < self.max_waves);
-        pool.map_or(0, |pool| (1 + pool.uncapped_share(waves + 1)).min(self.scalar.addressable))
+        match self.scalar.pool {
+            Some(pool) if waves < self.max_waves => (pool.uncapped_share(waves + 1) + 1).min(self.scalar.addressable),
+            _ => 0,
+        }
     }
 }

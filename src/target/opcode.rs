@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Timing;
+use super::SchedClass;
 
 /// The kind of work that an instruction does, the same on every target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, JsonSchema)]
@@ -119,7 +119,7 @@ pub struct Opcode {
     /// By explicit operand, definitions first; may stop short.
     pub roles: Vec<Role>,
     /// What the compiler believes.
-    pub timing: Timing,
+    pub timing: SchedClass,
     /// False where no rule gave a class, and the cautious default stands.
     pub known: bool,
 }

@@ -11,20 +11,20 @@ use super::{GroupShape, Pattern};
 #[serde(default, deny_unknown_fields)]
 pub struct Scheduling {
     /// The scheduler before register allocation.
-    pub pre_ra: Pass,
+    pub pre_ra: SchedPass,
     /// The scheduler after register allocation.
-    pub post_ra: Pass,
+    pub post_ra: SchedPass,
     /// The stages that may take a region again before allocation, in order.
-    pub reentry: Vec<Stage>,
+    pub reentry: Vec<SchedStage>,
     /// How register pressure steers the scheduler before allocation.
     pub pressure: PressureModel,
     /// An instruction that writes one of these registers ends a region.
     pub boundary_registers: Vec<String>,
-    /// Whether parts of a virtual register have dependences and lifetimes of their own.
+    /// Whether parts of a virtual register have dependences and live ranges of their own: `ShouldTrackLaneMasks`.
     pub track_lanes: bool,
-    /// A queue of ready instructions holds no more than this; the others wait as if blocked.
+    /// The available queue holds no more than this, and the others are pending: `-misched-limit`.
     pub ready_limit: usize,
-    /// At this many tracked accesses, the later half is put behind an artificial fence.
+    /// At this many tracked accesses, the later half is put behind the barrier chain: `-dag-maps-huge-region`.
     pub access_limit: usize,
     /// The figures of the `fence_latency` mutation.
     pub fences: Fences,
@@ -32,26 +32,29 @@ pub struct Scheduling {
     pub decoder: DecoderModel,
     /// The opcodes of the `pair_dual_issue` mutation.
     pub dual_issue: DualIssue,
-    /// Instructions whose result depends on which lanes are active, and so are never sunk.
+    /// Instructions whose result depends on which lanes are active, and so are never rematerialised.
     pub lane_dependent: Pattern,
     /// Function attributes, each with the values that make llc use another scheduler than this one.
     pub unmodelled: IndexMap<String, Vec<String>>,
 }
 
 /// One list scheduler.
+///
+/// Models a `MachineSchedStrategy` with its `MachineSchedPolicy` (MachineScheduler.h).
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Pass {
+#[schemars(rename = "Pass")]
+pub struct SchedPass {
     /// What picks the next instruction.
     pub picker: Picker,
     /// The end, or ends, from which the order grows.
-    pub direction: Direction,
+    pub direction: SchedDirection,
     /// The first of these that tells two ready instructions apart decides between them.
-    pub rules: Vec<Rule>,
-    /// If not empty, instructions that wait for a unit compete too, by these rules alone.
-    pub pending_rules: Vec<Rule>,
-    /// Applied to each graph, in order.
-    pub mutations: Vec<Mutation>,
+    pub rules: Vec<CandReason>,
+    /// If not empty, pending instructions compete too, by these rules alone: `tryPendingCandidate`.
+    pub pending_rules: Vec<CandReason>,
+    /// Applied to each DAG, in order.
+    pub mutations: Vec<DagMutation>,
     /// Whether `iglp_opt` or `sched_group_barrier` in a region switches the other mutations off.
     pub directives_exclude_mutations: bool,
     /// Whether they then stay off for the rest of the function, as after allocation in LLVM 22.
@@ -72,9 +75,12 @@ pub enum Picker {
 }
 
 /// The end, or ends, from which an order grows.
+///
+/// Models `MISched::Direction` (MachineScheduler.h).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Direction {
+#[schemars(rename = "Direction")]
+pub enum SchedDirection {
     /// From the first instruction on.
     #[default]
     TopDown,
@@ -85,68 +91,78 @@ pub enum Direction {
 }
 
 /// A reason to prefer one ready instruction to another.
+///
+/// Models `GenericSchedulerBase::CandReason` (MachineScheduler.h).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Rule {
-    /// Keep copies next to the physical register that they serve.
+#[schemars(rename = "Rule")]
+pub enum CandReason {
+    /// Keep copies next to the physical register that they serve: `PhysReg`.
     PhysicalRegister,
-    /// Stay within the registers that exist.
+    /// Stay within the registers that exist: `RegExcess`.
     ExcessPressure,
-    /// Stay within the registers that keep the occupancy, or below the worst pressure so far.
+    /// Stay within the registers that keep the occupancy, or below the worst pressure so far: `RegCritical`.
     CriticalPressure,
-    /// Shorten the longest path, in a loop whose iterations cannot overlap enough to hide it.
+    /// Shorten the longest path, in a loop whose iterations cannot overlap enough to hide it:
+    /// `IsAcyclicLatencyLimited`.
     LoopLatency,
-    /// Wait less for operands.
+    /// Wait less for operands: `Stall`.
     Stall,
-    /// Continue the cluster that was just begun.
+    /// Continue the cluster that was just begun: `Cluster`.
     Cluster,
-    /// Break fewer weak edges.
+    /// Break fewer weak edges: `Weak`.
     WeakEdges,
-    /// Stay below the pressure of the original order.
+    /// Stay below the pressure of the original order: `RegMax`.
     RegionPressure,
-    /// Spare the unit that limits this end.
+    /// Spare the unit that limits this zone: `ResourceReduce`.
     CriticalUnit,
-    /// Use the unit that limits the rest of the region.
+    /// Use the unit that limits the rest of the region: `ResourceDemand`.
     DemandedUnit,
-    /// Shorten the longest path, if it limits the region.
+    /// Shorten the longest path, if it limits the region: `tryLatency`.
     Latency,
     /// Waste fewer decoder slots. Only the `decoder_groups` picker knows this rule.
     DecoderGroup,
-    /// Keep the original order.
+    /// Keep the original order: `NodeOrder`.
     Order,
 }
 
-/// A change to the dependence graph before it is scheduled.
+/// A change to the DAG before it is scheduled.
+///
+/// Models `ScheduleDAGMutation` (ScheduleDAGMutation.h).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Mutation {
-    /// Keep loads from neighbouring addresses together.
+#[schemars(rename = "Mutation")]
+pub enum DagMutation {
+    /// Keep loads from neighbouring addresses together: `LoadClusterMutation`.
     ClusterLoads,
-    /// Keep stores to neighbouring addresses together.
+    /// Keep stores to neighbouring addresses together: `StoreClusterMutation`.
     ClusterStores,
-    /// The order that directives ask for.
+    /// The order that directives ask for: `IGroupLPDAGMutation`.
     Iglp,
-    /// Keep a carry or mask next to its user.
+    /// Keep a carry or mask next to its user: `MacroFusion`.
     FuseConditions,
-    /// Keep together two instructions that can issue as one.
+    /// Keep together two instructions that can issue as one: `VOPDPairingMutation`.
     PairDualIssue,
-    /// Make loads look slow to a fence, and a barrier's signal to its wait.
+    /// Make loads look slow to a fence, and a barrier's signal to its wait: `BarrierLatency`.
     FenceLatency,
-    /// Order the users of a copy's two registers so that both can be one.
+    /// Order the users of a copy's two registers so that both can be one: `CopyConstrain`.
     ConstrainCopies,
 }
 
 /// One pass over a function's regions.
+///
+/// Models `GCNSchedStageID` (GCNSchedStrategy.h).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Stage {
-    /// Every region, once, before allocation.
+#[schemars(rename = "Stage")]
+pub enum SchedStage {
+    /// Every region, once, before allocation: `OccInitialScheduleStage`.
     Initial,
-    /// Regions under high pressure, without clusters and with tighter limits.
+    /// Regions under high pressure, without clusters and with tighter limits: `UnclusteredHighRPStage`.
     Unclustered,
-    /// Regions under high pressure, once the function has lost occupancy anyway.
+    /// Regions under high pressure, once the function has lost occupancy anyway: `ClusteredLowOccStage`.
     LowOccupancy,
-    /// Regions that gain from sinking cheap definitions to their one use.
+    /// Regions that gain from rematerialising cheap defs at their one use: `PreRARematStage`.
     Rematerialize,
     /// Every region, once, after allocation.
     PostRa,
@@ -158,7 +174,7 @@ pub enum Stage {
 pub struct PressureModel {
     /// If present, limits follow from the occupancy, and an order that loses it is reverted.
     pub occupancy: Option<OccupancyMargins>,
-    /// What is counted. A later set is the safer one to raise.
+    /// What is counted. A later set is the safer one to raise. Sets after the eighth are ignored.
     pub sets: Vec<PressureSet>,
     /// Smaller regions are scheduled without regard to pressure.
     pub smallest_region: usize,
@@ -168,21 +184,23 @@ pub struct PressureModel {
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OccupancyMargins {
-    /// Registers taken off each limit.
+    /// Registers taken off each limit: `ErrorMargin`.
     pub margin: u16,
-    /// Further registers taken off in the `unclustered` stage.
+    /// Further registers taken off in the `unclustered` stage: `HighRPSGPRBias` and `HighRPVGPRBias`.
     pub unclustered_margin: u16,
-    /// Vector registers count as in excess only from this close to their limit.
+    /// Vector registers count as in excess only from this close to their limit: `MaxVGPRPressureInc`.
     pub vector_lookahead: u16,
-    /// A memory-bound function may drop to this many waves.
+    /// A memory-bound function may drop to this many waves: `getMinAllowedOccupancy`.
     pub memory_bound_waves: u16,
-    /// Percentage points of stall by which the `unclustered` stage may make a region worse.
+    /// Percentage points of stall by which the `unclustered` stage may make a region worse: `ScheduleMetricBias`.
     pub stall_allowance: u16,
     /// Spilled scalar registers that fit into one vector register.
     pub wave_size: u16,
 }
 
 /// Registers that are counted together.
+///
+/// Models a pressure set of `TargetRegisterInfo` (TargetRegisterInfo.h).
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PressureSet {

@@ -126,7 +126,7 @@ fn timings_differ_by_processor_as_in_llvm() {
         ("z16", "DEB", "[20] 1 LSU:1 VecFPd:20 [-4]"),
     ] {
         let target = target(name);
-        let Timing { latencies, micro_ops, units, read_delays, .. } = &opcode(&target, instruction).timing;
+        let SchedClass { latencies, micro_ops, units, read_delays, .. } = &opcode(&target, instruction).timing;
         let held = units.iter().map(|&(unit, cycles)| format!("{}:{cycles} ", target.compiler.units[unit].name));
         let found = format!("{latencies:?} {micro_ops} {}{read_delays:?}", held.collect::<String>());
         assert_eq!(found, expected, "{name} {instruction}");

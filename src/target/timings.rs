@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CompilerModel, Queueing, Scheduling, Timing, Unit, Words};
+use super::{CompilerModel, ProcResource, Queueing, SchedClass, Scheduling, Words};
 use crate::diagnostic::Diagnostic;
 use crate::yaml::Fault;
 
@@ -65,7 +65,7 @@ pub(super) fn within(path: &[&str], value: u32, least: u32, most: u32) -> Result
 impl CompilerSection {
     pub fn model(&self, scheduling: Scheduling) -> Result<CompilerModel, Fault> {
         self.validate()?;
-        let unit = |(name, entry): (&String, &UnitEntry)| Unit {
+        let unit = |(name, entry): (&String, &UnitEntry)| ProcResource {
             name: name.clone(),
             count: entry.count,
             queueing: entry.queueing,
@@ -113,8 +113,8 @@ impl CompilerSection {
     }
 
     /// The sum of the named timings; no names leave an opcode outside the model.
-    pub fn combine(&self, names: &Words) -> Timing {
-        let mut sum = Timing { modelled: !names.0.is_empty(), ..Timing::default() };
+    pub fn combine(&self, names: &Words) -> SchedClass {
+        let mut sum = SchedClass { modelled: !names.0.is_empty(), ..SchedClass::default() };
         for entry in names.0.iter().filter_map(|name| self.timings.get(name)) {
             sum.latencies.extend(entry.latency);
             sum.micro_ops += entry.micro_ops.unwrap_or((entry.latency.is_some() && !entry.units.is_empty()).into());

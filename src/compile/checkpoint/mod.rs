@@ -20,7 +20,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::llc::Scheduler;
 use crate::program::{Function, InstId};
 use crate::reuse::{Memo, Phase, Store};
-use crate::sched::{self, Attempt, PreRa};
+use crate::sched::{self, Attempt, PreRaRecord};
 use crate::target::Target;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -159,7 +159,7 @@ impl SavedPreRa {
         if self.has_liveness {
             sched::obtain_liveness(&mut Store::new(options.reuse), &mut liveness, &scheduled, Phase::PreRa);
         }
-        let record = PreRa { attempts: within(self.attempts, input)?, sunk: self.sunk };
+        let record = PreRaRecord { attempts: within(self.attempts, input)?, sunk: self.sunk };
         Ok(Early { initial, scheduled, record, liveness })
     }
 }

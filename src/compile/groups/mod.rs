@@ -18,7 +18,7 @@ use crate::iglp::{Mask, Placement};
 use crate::program::{BlockId, Directive, Function, InstId};
 use crate::reuse::Phase;
 use crate::sched::{Attempt, phase_of};
-use crate::target::{Stage, Target};
+use crate::target::{SchedStage, Target};
 
 /// A region with directives, and what became of its groups.
 #[derive(Clone, Debug)]
@@ -66,7 +66,9 @@ impl Compiled {
         let first_directive = |code: &[InstId]| code.iter().copied().filter(|&id| is_directive(function, id)).min();
         // A region keeps its directives through all stages, so the lowest of their ids names it.
         let mut attempts: FxHashMap<InstId, Vec<&Attempt>> = FxHashMap::default();
-        for attempt in self.attempts.iter().filter(|attempt| (attempt.stage == Stage::PostRa) == function.allocated) {
+        for attempt in
+            self.attempts.iter().filter(|attempt| (attempt.stage == SchedStage::PostRa) == function.allocated)
+        {
             if let Some(directive) = first_directive(&attempt.before) {
                 attempts.entry(directive).or_default().push(attempt);
             }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::Opening;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::Solver;
-use crate::target::{Direction, Mutation, Picker, Rule, Scheduling, Stage, Target};
+use crate::target::{CandReason, DagMutation, Picker, SchedDirection, SchedStage, Scheduling, Target};
 
 /// A flag of LLVM that the model follows.
 struct FollowedFlag {
@@ -16,9 +16,12 @@ struct FollowedFlag {
     set: fn(&mut Scheduling, &str) -> Option<()>,
 }
 
-const DIRECTIONS: [(&str, Direction); 3] =
-    [("topdown", Direction::TopDown), ("bottomup", Direction::BottomUp), ("bidirectional", Direction::Both)];
-const CLUSTERING: [Mutation; 2] = [Mutation::ClusterLoads, Mutation::ClusterStores];
+const DIRECTIONS: [(&str, SchedDirection); 3] = [
+    ("topdown", SchedDirection::TopDown),
+    ("bottomup", SchedDirection::BottomUp),
+    ("bidirectional", SchedDirection::Both),
+];
+const CLUSTERING: [DagMutation; 2] = [DagMutation::ClusterLoads, DagMutation::ClusterStores];
 
 const FOLLOWED: [FollowedFlag; 10] = [
     FollowedFlag {
@@ -38,7 +41,7 @@ const FOLLOWED: [FollowedFlag; 10] = [
     },
     FollowedFlag {
         name: "misched-cluster",
-        value: |model| Some(model.pre_ra.mutations.contains(&Mutation::ClusterLoads).to_string()),
+        value: |model| Some(model.pre_ra.mutations.contains(&DagMutation::ClusterLoads).to_string()),
         set: |model, value| {
             when(value, false, || {
                 model.pre_ra.mutations.retain(|mutation| !CLUSTERING.contains(mutation));
@@ -48,8 +51,8 @@ const FOLLOWED: [FollowedFlag; 10] = [
     },
     FollowedFlag {
         name: "misched-cyclicpath",
-        value: |model| Some(model.pre_ra.rules.contains(&Rule::LoopLatency).to_string()),
-        set: |model, value| when(value, false, || model.pre_ra.rules.retain(|&rule| rule != Rule::LoopLatency)),
+        value: |model| Some(model.pre_ra.rules.contains(&CandReason::LoopLatency).to_string()),
+        set: |model, value| when(value, false, || model.pre_ra.rules.retain(|&rule| rule != CandReason::LoopLatency)),
     },
     FollowedFlag {
         name: "misched-limit",
@@ -63,13 +66,13 @@ const FOLLOWED: [FollowedFlag; 10] = [
     },
     FollowedFlag {
         name: "amdgpu-disable-unclustered-high-rp-reschedule",
-        value: |model| Some((!model.reentry.contains(&Stage::Unclustered)).to_string()),
-        set: |model, value| when(value, true, || model.reentry.retain(|&stage| stage != Stage::Unclustered)),
+        value: |model| Some((!model.reentry.contains(&SchedStage::Unclustered)).to_string()),
+        set: |model, value| when(value, true, || model.reentry.retain(|&stage| stage != SchedStage::Unclustered)),
     },
     FollowedFlag {
         name: "amdgpu-disable-clustered-low-occupancy-reschedule",
-        value: |model| Some((!model.reentry.contains(&Stage::LowOccupancy)).to_string()),
-        set: |model, value| when(value, true, || model.reentry.retain(|&stage| stage != Stage::LowOccupancy)),
+        value: |model| Some((!model.reentry.contains(&SchedStage::LowOccupancy)).to_string()),
+        set: |model, value| when(value, true, || model.reentry.retain(|&stage| stage != SchedStage::LowOccupancy)),
     },
     FollowedFlag {
         name: "amdgpu-schedule-metric-bias",

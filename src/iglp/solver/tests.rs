@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::dag::{Dag, NodeId, Reason};
+use crate::dag::{Dag, DepKind, NodeId};
 use crate::iglp::testing::{Applied, Case};
 use crate::iglp::{SchedGroupMask, SchedulingPhase, Solver, SolverStop};
 use crate::program::{Directive, InstId};
@@ -93,7 +93,7 @@ fn clustered(case: &Case, random: &mut ChaCha8Rng) -> Dag {
         let [from, to] = [(); 2].map(|()| nodes[random.random_range(0..nodes.len())].0);
         let plain = Plain::new(&dag);
         if from != to && !plain.reaches(to.index(), from.index()) && !dag.has_edge(from, to) {
-            dag.order(from, to, Reason::Cluster, 0);
+            dag.order(from, to, DepKind::Cluster, 0);
         }
     }
     dag
@@ -170,7 +170,7 @@ fn greedy_and_the_reduced_edges_agree_with_the_definition() {
 
         for node in applied.dag.ids() {
             let at = node.index();
-            let added = |edge: &&crate::dag::Edge| edge.reason == Reason::Pipeline;
+            let added = |edge: &&crate::dag::SDep| edge.reason == DepKind::Pipeline;
             let out = applied.dag[node].successors.iter().filter(added).map(|edge| (at, edge.node.index(), true));
             let into = applied.dag[node].predecessors.iter().filter(added).map(|edge| (edge.node.index(), at, true));
             for (mut ours, mut wanted) in [out.collect::<Vec<_>>(), into.collect()].into_iter().zip(plain.releasing(at))

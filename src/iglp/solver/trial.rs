@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 
 use super::Task;
-use crate::dag::{Checkpoint, NodeId, Reachability};
+use crate::dag::{NodeId, ReachCheckpoint, Reachability};
 use crate::iglp::plan::{Line, Seat, Watch};
 use crate::iglp::rule::Scene;
 use crate::iglp::view::View;
@@ -22,7 +22,7 @@ pub struct Trial<'a> {
 /// The state before a placement.
 #[derive(Clone, Copy)]
 pub struct Mark {
-    pub reach: Checkpoint,
+    pub reach: ReachCheckpoint,
     added: usize,
 }
 

@@ -11,7 +11,7 @@ use crate::diagnostic::{Result, Source};
 use crate::liveness::Liveness;
 use crate::lower::lower;
 use crate::reuse::{Memo, Phase, Store};
-use crate::sched::{self, Attempt, Stages};
+use crate::sched::{self, Attempt, PreRaScheduler};
 use crate::{analysis, regalloc, sim, waits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,7 +91,7 @@ impl Stopwatch {
             Step::PreRa => {
                 let (mut function, mut liveness) = (compiled.input.clone(), Memo::default());
                 timed(|| {
-                    let mut stages = Stages::begin(target, &mut function, &settings, &mut liveness, store);
+                    let mut stages = PreRaScheduler::begin(target, &mut function, &settings, &mut liveness, store);
                     stages.reenter();
                     stages.finish().attempts
                 })

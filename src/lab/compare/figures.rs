@@ -9,7 +9,7 @@ use crate::iglp::{Group, Pipeline, Placement, Stop};
 use crate::program::InstId;
 use crate::reuse::Phase;
 use crate::sim::{self, SimulationSettings};
-use crate::target::{Stage, Target};
+use crate::target::{SchedStage, Target};
 
 impl Figures {
     /// Simulates up to `waves` waves, but no more than fit.
@@ -50,9 +50,9 @@ impl Figures {
 fn placements(compiled: &Compiled) -> Vec<(&Placement, bool)> {
     let hot = compiled.input.hot_blocks();
     let attempts = || compiled.attempts.iter().filter(|attempt| hot.contains(&attempt.block));
-    let has_pre_ra = attempts().any(|attempt| attempt.stage != Stage::PostRa);
+    let has_pre_ra = attempts().any(|attempt| attempt.stage != SchedStage::PostRa);
     let mut by_directive = IndexMap::new();
-    for attempt in attempts().filter(|attempt| !has_pre_ra || attempt.stage != Stage::PostRa) {
+    for attempt in attempts().filter(|attempt| !has_pre_ra || attempt.stage != SchedStage::PostRa) {
         let Some(placement) = &attempt.placement else { continue };
         let is_directive =
             |&&id: &&InstId| compiled.input.instructions.get(id).is_some_and(|it| it.directive().is_some());

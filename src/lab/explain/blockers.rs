@@ -15,7 +15,7 @@ use super::request::Request;
 use super::scene::{Positions, Scene, positions};
 use super::{Cause, Finding, Mention, count};
 use crate::alias;
-use crate::dag::{Dag, Edge, NodeId, Reachability, Reason};
+use crate::dag::{Dag, DepKind, NodeId, Reachability, SDep};
 use crate::iglp::{Mask, Member, Pipeline, Solver, Stop};
 use crate::program::{Directive, InstId, Register};
 use crate::sched::Attempt;
@@ -36,13 +36,13 @@ pub enum Edges {
 }
 
 impl Edges {
-    fn has(self, reason: Reason) -> bool {
+    fn has(self, reason: DepKind) -> bool {
         match reason {
-            Reason::Data => true,
-            Reason::Alias | Reason::Fence => matches!(self, Self::WithMemory | Self::All),
-            Reason::Anti | Reason::Output => matches!(self, Self::WithAnti | Self::All),
-            Reason::Pipeline => false,
-            Reason::Artificial | Reason::Cluster | Reason::Copy => self == Self::All,
+            DepKind::Data => true,
+            DepKind::Alias | DepKind::Fence => matches!(self, Self::WithMemory | Self::All),
+            DepKind::Anti | DepKind::Output => matches!(self, Self::WithAnti | Self::All),
+            DepKind::Pipeline => false,
+            DepKind::Artificial | DepKind::Cluster | DepKind::Copy => self == Self::All,
         }
     }
 
@@ -76,7 +76,7 @@ pub fn inversions<'a>(request: &'a Request<'_>, pipeline: &'a Pipeline) -> impl 
 /// An inversion, and the edges from its holder down to the held instruction.
 struct Blocked {
     pair: Inversion,
-    path: Vec<Edge>,
+    path: Vec<SDep>,
 }
 
 pub fn judge(scene: &Scene<'_>, request: &Request<'_>, attempt: &Attempt, own: &Pipeline) -> Vec<Finding> {
@@ -133,7 +133,7 @@ fn best_assignment(scene: &Scene<'_>, request: &Request<'_>, attempt: &Attempt, 
 }
 
 /// Whether an edge from a node counts.
-type Counts<'a> = &'a dyn Fn(NodeId, &Edge) -> bool;
+type Counts<'a> = &'a dyn Fn(NodeId, &SDep) -> bool;
 
 struct Tracer<'a> {
     scene: &'a Scene<'a>,
@@ -190,7 +190,7 @@ impl<'a> Tracer<'a> {
     /// A shortest path, found breadth first.
     fn path(&self, pair: Inversion, counts: Counts<'_>) -> Blocked {
         let (start, mut end) = (self.node(pair.holder), self.node(pair.held));
-        let mut arrivals: Vec<Option<(NodeId, Edge)>> = vec![None; self.graph.size() + 1];
+        let mut arrivals: Vec<Option<(NodeId, SDep)>> = vec![None; self.graph.size() + 1];
         let mut queue = VecDeque::from([start]);
         while let Some(from) = queue.pop_front() {
             for edge in self.graph[from].successors.iter().filter(|edge| counts(from, edge)) {
@@ -246,7 +246,7 @@ fn report(
         chain.push(
             scene.mention(id, if at_barrier { "is kept below it by the mask".to_owned() } else { link(scene, edge) }),
         );
-        if edge.reason == Reason::Alias && notes.is_empty() {
+        if edge.reason == DepKind::Alias && notes.is_empty() {
             notes.push(overlap(scene, previous, id));
         }
         previous = id;
@@ -267,7 +267,7 @@ fn report(
         Cause::DataDependence => {
             ("it depends on a result of", format!("{swap}; to keep the order, produce the value one iteration ahead"))
         }
-        Cause::MemoryDependence if has(Reason::Alias) => (
+        Cause::MemoryDependence if has(DepKind::Alias) => (
             "accesses that may alias keep it behind",
             format!("if the accesses never overlap, say so with __restrict__ or separate arrays; else {swap}"),
         ),
@@ -289,7 +289,7 @@ fn report(
             "merge the pipelines into one sync id, or make their orders agree".to_owned(),
         ),
     };
-    let help = match request.is_from_strategy() && !has(Reason::Alias) {
+    let help = match request.is_from_strategy() && !has(DepKind::Alias) {
         true => "try another strategy, or write the groups with sched_group_barrier".to_owned(),
         false => help,
     };
@@ -298,19 +298,19 @@ fn report(
 }
 
 /// What an edge means, said of its lower end.
-fn link(scene: &Scene<'_>, edge: &Edge) -> String {
+fn link(scene: &Scene<'_>, edge: &SDep) -> String {
     let register = match edge.register {
         Some(Register::Physical(register)) => format!("${}", scene.subject.input.target.registers.name(register)),
         _ => "a register".to_owned(),
     };
     match edge.reason {
-        Reason::Data => "reads its result".to_owned(),
-        Reason::Anti => format!("overwrites {register} that it reads"),
-        Reason::Output => format!("overwrites {register} that it writes"),
-        Reason::Alias => "may touch the same memory".to_owned(),
-        Reason::Fence => "cannot pass it, as one of them has side effects".to_owned(),
-        Reason::Pipeline => "follows it at a pipeline's request".to_owned(),
-        Reason::Artificial | Reason::Cluster | Reason::Copy => {
+        DepKind::Data => "reads its result".to_owned(),
+        DepKind::Anti => format!("overwrites {register} that it reads"),
+        DepKind::Output => format!("overwrites {register} that it writes"),
+        DepKind::Alias => "may touch the same memory".to_owned(),
+        DepKind::Fence => "cannot pass it, as one of them has side effects".to_owned(),
+        DepKind::Pipeline => "follows it at a pipeline's request".to_owned(),
+        DepKind::Artificial | DepKind::Cluster | DepKind::Copy => {
             "follows it for the sake of a cluster or a copy".to_owned()
         }
     }

@@ -7,7 +7,7 @@ use super::scene::Scene;
 use super::{Cause, Finding, count};
 use crate::iglp::{Pipeline, Solver, Stop};
 use crate::sched::{Attempt, Revert, phase_of};
-use crate::target::Stage;
+use crate::target::SchedStage;
 
 /// For a request that the first scheduler's order does not meet.
 pub fn judge(scene: &Scene<'_>, request: &Request<'_>) -> Vec<Finding> {
@@ -22,7 +22,7 @@ pub fn judge(scene: &Scene<'_>, request: &Request<'_>) -> Vec<Finding> {
     let Some(mut graph) = Edges::All.of(attempt) else { return Vec::new() };
     let exact = (!is_impossible(scene, request, &graph)).then(|| scene.solve(&mut graph, Solver::Exact)).flatten();
     let better = request.within(exact.as_ref()).filter(|exact| is_met(request, exact) && seated(exact) >= seated(own));
-    let mut findings = match better.filter(|_| attempt.stage != Stage::PostRa) {
+    let mut findings = match better.filter(|_| attempt.stage != SchedStage::PostRa) {
         // The groups that have a finding already led the greedy solver astray.
         Some(_) if request.has_finding() => return Vec::new(),
         Some(better) => vec![greedy_miss(scene, request, own, better)],
@@ -32,7 +32,7 @@ pub fn judge(scene: &Scene<'_>, request: &Request<'_>) -> Vec<Finding> {
         findings.extend(starved(scene, request, own));
     }
     let doubt = match (better, &exact) {
-        (Some(_), _) if attempt.stage == Stage::PostRa => Some("the exact solver finds an assignment that fits"),
+        (Some(_), _) if attempt.stage == SchedStage::PostRa => Some("the exact solver finds an assignment that fits"),
         (None, Some(exact)) if exact.stop == Stop::Budget => {
             Some("the exact solver ran out of its budget, so an assignment that fits may yet exist")
         }

@@ -14,7 +14,7 @@ use crate::iglp::{self, Entry, Pipeline, Placement, Solver};
 use crate::program::{BlockId, Directive, Function, InstId, Loops};
 use crate::reuse::{Phase, Policy, Site, Store};
 use crate::sched::{Attempt, phase_of};
-use crate::target::Stage;
+use crate::target::SchedStage;
 
 pub type Positions = FxHashMap<InstId, usize>;
 
@@ -186,7 +186,7 @@ impl<'a> Scene<'a> {
 
 /// The first scheduler's attempts at the region that holds an instruction.
 pub fn attempts_at(compiled: &Compiled, id: InstId) -> impl Iterator<Item = &Attempt> {
-    let is_own = move |attempt: &&Attempt| (attempt.stage == Stage::PostRa) == compiled.input.allocated;
+    let is_own = move |attempt: &&Attempt| (attempt.stage == SchedStage::PostRa) == compiled.input.allocated;
     compiled.attempts.iter().filter(is_own).filter(move |attempt| attempt.before.contains(&id))
 }
 
@@ -195,7 +195,7 @@ fn unscheduled(subject: &Subject<'_>, region: &Region) -> Attempt {
     let mut graph = dag::build(&subject.input.target, subject.function, region);
     let placement = solve(subject, subject.function, &mut graph, subject.options.solver);
     let order: Vec<InstId> = graph.instructions().map(|(_, id)| id).collect();
-    let stage = if subject.function.allocated { Stage::PostRa } else { Stage::Initial };
+    let stage = if subject.function.allocated { SchedStage::PostRa } else { SchedStage::Initial };
     Attempt { placement, graph: Some(graph), ..Attempt::new(region, stage, order.clone(), order) }
 }
 

@@ -6,7 +6,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::dag::{Dag, Reason};
+use crate::dag::{Dag, DepKind};
 use crate::program::Function;
 use crate::sim::{self, ReservationTable, UnitShape};
 use crate::target::{IssueCost, Target};
@@ -70,7 +70,7 @@ impl RegionMachine {
             let mut costed = CostedNode { cost: sim::bundled_cost(target, function, id), ..CostedNode::default() };
             for edge in dag[node].predecessors.iter().filter(|edge| !edge.reason.is_weak()) {
                 costed.predecessors |= 1 << edge.node.index();
-                if edge.reason == Reason::Data {
+                if edge.reason == DepKind::Data {
                     costed.producers |= 1 << edge.node.index();
                 }
             }

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::picture::{Catalogue, Identity, Text};
 use crate::compile::Compiled;
-use crate::dag::{Dag, Edge};
+use crate::dag::{Dag, SDep};
 use crate::iglp::Placement;
-use crate::liveness::{Liveness, Mentions, View};
+use crate::liveness::{Liveness, RegAccesses, TrackingScope};
 use crate::program::{BlockId, Budget, Function, InstId};
 use crate::report::graph::register_name;
 use crate::report::run_text::phase_name;
@@ -126,8 +126,8 @@ impl Builder<'_, '_> {
         let mut pressure = Vec::new();
         if let Some(liveness) = liveness {
             let (live_in, live_out) = (liveness.live_in(block), liveness.live_out(block));
-            let view = View { live_in, live_out, by_lanes: true, follows: &|_| false };
-            let mentions = Mentions::new(function, function.members(block), &view);
+            let view = TrackingScope { live_in, live_out, by_lanes: true, follows: &|_| false };
+            let mentions = RegAccesses::new(function, function.members(block), &view);
             let upwards = mentions.pressures(&input.target.registers, function, 0..mentions.count());
             pressure.extend(upwards.map(|live| [self.budget.vector_total(live.usage()), live.scalar()]));
             pressure.reverse();
@@ -189,8 +189,8 @@ impl Builder<'_, '_> {
     }
 
     /// One edge to each of the nearest instructions: a true dependence, where there is a choice.
-    fn nearest(&mut self, graph: &Dag, edges: &[Edge], distance: impl Fn(InstId) -> Option<usize>) -> Vec<Hold> {
-        let measure = |edge: &Edge| {
+    fn nearest(&mut self, graph: &Dag, edges: &[SDep], distance: impl Fn(InstId) -> Option<usize>) -> Vec<Hold> {
+        let measure = |edge: &SDep| {
             let other = graph[edge.node].instruction?;
             Some((distance(other)?, other, *edge))
         };
@@ -198,7 +198,7 @@ impl Builder<'_, '_> {
         edges.sort_by_key(|&(distance, other, edge)| (distance, other, edge.reason as u8));
         edges.dedup_by_key(|&mut (_, other, _)| other);
         let target = &self.catalogue.input.target;
-        let hold = |(_, other, edge): (usize, InstId, Edge)| {
+        let hold = |(_, other, edge): (usize, InstId, SDep)| {
             let register = edge.register.map(|register| self.catalogue.text(register_name(target, register)));
             Hold(self.identity(other), self.catalogue.text(word(edge.reason)), edge.latency, register)
         };

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::dag::Region;
-use crate::liveness::{Liveness, Mentions, Pressure, View};
+use crate::liveness::{Liveness, Pressure, RegAccesses, TrackingScope};
 use crate::program::{Function, Register, VirtualId};
 use crate::target::{Lanes, Target};
 
@@ -41,9 +41,9 @@ pub struct LiveValues {
 impl LiveValues {
     pub fn new(target: &Target, function: &Function, liveness: &Liveness, region: &Region) -> Self {
         let live = liveness.at(function, region.block, &[region.span.start, region.span.end]);
-        let view = View { live_in: &live[0], live_out: &live[1], by_lanes: true, follows: &|_| false };
+        let view = TrackingScope { live_in: &live[0], live_out: &live[1], by_lanes: true, follows: &|_| false };
         let code = region.instructions(function).iter().copied().filter(|&id| !function[id].is_debug());
-        let mentions = Mentions::new(function, code, &view);
+        let mentions = RegAccesses::new(function, code, &view);
         let size = |register: VirtualId, lanes: Lanes| {
             let mut pressure = Pressure::default();
             pressure.change(&target.registers, function.virtuals[register], 0, lanes);

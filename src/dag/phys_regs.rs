@@ -1,0 +1,172 @@
+//! Data, anti and output dependences through physical registers, unit by unit, from the bottom of a region upwards.
+
+use smallvec::SmallVec;
+
+use super::latency::{Latencies, RegDef};
+use super::{Dag, DepKind, NodeId, SDep};
+use crate::program::{BlockId, Instruction, OperandFlags, Register, RegisterOperand};
+use crate::target::{Class, PhysicalRegister, Target, Traits};
+
+/// What a use wants of its def, which decides the edge's kind and latency.
+#[derive(Clone, Copy, PartialEq)]
+enum UseKind {
+    /// The instruction reads the value, and its model adds this to the latency.
+    Value { delay: i32 },
+    /// The operand only keeps the register live, so it waits for nothing.
+    Liveness,
+    /// Something after the region reads it.
+    LiveOut,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct RegUnitUse {
+    node: NodeId,
+    register: PhysicalRegister,
+    kind: UseKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct RegUnitDef {
+    node: NodeId,
+    register: PhysicalRegister,
+    is_dead: bool,
+}
+
+/// The uses and defs of one unit below the present instruction that no def hides from it.
+#[derive(Clone, Default, PartialEq)]
+struct RegUnitState {
+    uses: SmallVec<[RegUnitUse; 2]>,
+    defs: SmallVec<[RegUnitDef; 1]>,
+}
+
+/// Models `ScheduleDAGInstrs::addPhysRegDeps` and `addPhysRegDataDeps` (ScheduleDAGInstrs.cpp).
+pub struct PhysRegDeps<'a> {
+    target: &'a Target,
+    latencies: Latencies<'a>,
+    /// Grows to the highest unit that the region names, which is few before allocation.
+    units: Vec<RegUnitState>,
+}
+
+impl<'a> PhysRegDeps<'a> {
+    pub fn new(target: &'a Target, latencies: Latencies<'a>) -> Self {
+        Self { target, latencies, units: Vec::new() }
+    }
+
+    /// Makes the exit node read what the boundary reads, and what the block's successors need.
+    ///
+    /// Models `ScheduleDAGInstrs::addSchedBarrierDeps` (ScheduleDAGInstrs.cpp).
+    pub fn add_exit_uses(&mut self, dag: &Dag, block: BlockId) {
+        let function = self.latencies.function;
+        let node = dag.exit();
+        if let Some(boundary) = dag[node].instruction.map(|id| &function[id]) {
+            for operand in boundary.registers().filter(|operand| !operand.is_definition()) {
+                let Some(register) = operand.as_physical() else { continue };
+                let is_passed_on = boundary.is(Traits::CALL) || self.only_tracks_liveness(boundary, operand);
+                let kind = if is_passed_on { UseKind::LiveOut } else { UseKind::Value { delay: 0 } };
+                for unit in self.units_of(register) {
+                    unit.uses.push(RegUnitUse { node, register, kind });
+                }
+            }
+            // These name all that they need.
+            if boundary.is(Traits::CALL | Traits::NO_FALLTHROUGH) {
+                return;
+            }
+        }
+        // LLVM counts the successors' live-ins even for a region in the middle of its block.
+        for &register in function.blocks[block].successors.iter().flat_map(|&next| &function.blocks[next].live_ins) {
+            for unit in self.units_of(register).iter_mut().filter(|unit| unit.uses.is_empty()) {
+                unit.uses.push(RegUnitUse { node, register, kind: UseKind::LiveOut });
+            }
+        }
+    }
+
+    /// Unlike that of a virtual register, an `undef` use counts.
+    pub fn add_use(
+        &mut self,
+        dag: &mut Dag,
+        node: NodeId,
+        instruction: &Instruction,
+        operand: &RegisterOperand,
+        delay: i32,
+    ) {
+        let Some(register) = operand.as_physical() else { return };
+        if self.target.registers.is_constant(register) {
+            return;
+        }
+        let is_liveness = self.only_tracks_liveness(instruction, operand);
+        let kind = if is_liveness { UseKind::Liveness } else { UseKind::Value { delay } };
+        let units = self.units_of(register);
+        for later in distinct(units, |unit| &unit.defs).filter(|later| later.node != node) {
+            dag.link(node, SDep::through(Register::Physical(later.register), later.node, DepKind::Anti, 0));
+        }
+        for unit in units {
+            unit.uses.push(RegUnitUse { node, register, kind });
+        }
+    }
+
+    pub fn add_def(&mut self, dag: &mut Dag, def: RegDef<'_>, register: PhysicalRegister) {
+        if self.target.registers.is_constant(register) {
+            return;
+        }
+        let RegDef { node, instruction, position, operand } = def;
+        let latencies = self.latencies;
+        let is_dead = operand.is(OperandFlags::DEAD);
+        let has_value = !self.only_tracks_liveness(instruction, operand);
+        let latency = |delay: i32| if has_value { latencies.of_result(instruction, position, delay) } else { 0 };
+        let units = self.units_of(register);
+
+        for later in distinct(units, |unit| &unit.defs) {
+            // Two dead defs, such as those of `scc` by most scalar instructions, may pass each other.
+            if later.node != node && !(is_dead && later.is_dead) {
+                let latency = latencies.of_overwrite(instruction);
+                dag.link(node, SDep::through(Register::Physical(later.register), later.node, DepKind::Output, latency));
+            }
+        }
+        for later in distinct(units, |unit| &unit.uses).filter(|later| later.node != node) {
+            let unbundled = match later.kind {
+                UseKind::Value { delay } => latency(delay),
+                UseKind::Liveness => 0,
+                UseKind::LiveOut => {
+                    dag.order(node, later.node, DepKind::Artificial, latency(0));
+                    continue;
+                }
+            };
+            let reader = &latencies.function[dag.instruction(later.node)];
+            let latency = latencies.through_bundle(instruction, reader, later.register).unwrap_or(unbundled);
+            dag.link(node, SDep::through(Register::Physical(later.register), later.node, DepKind::Data, latency));
+        }
+        for unit in units {
+            unit.uses.clear();
+            // A dead def does not order the dead ones below it, so they stay in view of what lies above.
+            if !is_dead {
+                unit.defs.clear();
+            }
+            unit.defs.push(RegUnitDef { node, register, is_dead });
+        }
+    }
+
+    /// LLVM gives no latency to an implicit operand that the opcode does not declare. An opcode's own are all
+    /// special registers; any other was added by a pass.
+    fn only_tracks_liveness(&self, instruction: &Instruction, operand: &RegisterOperand) -> bool {
+        let is_in_a_file =
+            || operand.as_physical().is_some_and(|register| self.target.registers.file_of(register).is_some());
+        let is_added = operand.is(OperandFlags::IMPLICIT) && (instruction.is(Traits::GENERIC) || is_in_a_file());
+        is_added || instruction.class() == Class::InlineAsm
+    }
+
+    fn units_of(&mut self, register: PhysicalRegister) -> &mut [RegUnitState] {
+        let range = register.units();
+        if self.units.len() < range.end {
+            self.units.resize_with(range.end, RegUnitState::default);
+        }
+        &mut self.units[range]
+    }
+}
+
+/// The uses or defs of these units, skipping a unit that only repeats its neighbour, as most of a tuple's do.
+fn distinct<'u, T: PartialEq + 'u>(
+    units: &'u [RegUnitState],
+    entries: impl Fn(&RegUnitState) -> &[T] + Copy,
+) -> impl Iterator<Item = &'u T> {
+    units.chunk_by(move |a, b| entries(a) == entries(b)).flat_map(move |run| entries(&run[0]))
+}

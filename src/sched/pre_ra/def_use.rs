@@ -1,0 +1,140 @@
+//! The defs and uses of each register of a function, and so which defs could be rematerialised.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use crate::alias;
+use crate::liveness::Liveness;
+use crate::program::{BlockId, Function, InstId, Instruction, LoopInfo, Register, RegisterOperand, VirtualId};
+use crate::target::{Lanes, PhysicalRegister, Target, Traits};
+
+/// Ordered as the code is laid out.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct InstPosition {
+    pub block: BlockId,
+    /// In the block's order.
+    pub index: usize,
+}
+
+/// The only def of a register that has only one user.
+pub struct SingleUseDef {
+    pub register: VirtualId,
+    pub lanes: Lanes,
+    pub user: InstPosition,
+    position: InstPosition,
+}
+
+#[derive(Clone, Default)]
+struct DefsAndUsers {
+    defs: SmallVec<[InstPosition; 1]>,
+    /// Instructions, not operands.
+    users: u32,
+    last_user: Option<InstPosition>,
+}
+
+/// Models the def-use lists of `MachineRegisterInfo` (MachineRegisterInfo.h), without debug instructions.
+pub struct DefUseInfo<'a> {
+    target: &'a Target,
+    function: &'a Function,
+    virtuals: Vec<DefsAndUsers>,
+    /// Those that the function writes anywhere.
+    written: Vec<PhysicalRegister>,
+    loops: LoopInfo,
+}
+
+impl<'a> DefUseInfo<'a> {
+    pub fn new(target: &'a Target, function: &'a Function) -> Self {
+        let virtuals = vec![DefsAndUsers::default(); function.virtuals.len()];
+        let mut info = Self { target, function, virtuals, written: Vec::new(), loops: function.loops() };
+        for (block, contents) in &function.blocks {
+            for (index, id) in contents.order.iter().enumerate().filter(|&(_, &id)| !function[id].is_debug()) {
+                for operand in function.unbundled(id).iter().flat_map(|&member| function[member].registers()) {
+                    info.add(operand, InstPosition { block, index });
+                }
+            }
+        }
+        info
+    }
+
+    fn add(&mut self, operand: &RegisterOperand, position: InstPosition) {
+        match operand.register {
+            Register::Physical(register) => {
+                if operand.is_definition() && !self.written.contains(&register) {
+                    self.written.push(register);
+                }
+            }
+            Register::Virtual(register) => {
+                let entry = &mut self.virtuals[register.index()];
+                if operand.is_definition() {
+                    entry.defs.push(position);
+                } else if entry.last_user != Some(position) {
+                    entry.users += 1;
+                    entry.last_user = Some(position);
+                }
+            }
+        }
+    }
+
+    /// An instruction's result, if that has one user and the instruction could as well run there.
+    ///
+    /// Models `PreRARematStage::isReMaterializable` (GCNSchedStrategy.cpp).
+    pub fn rematerializable(&self, id: InstId) -> Option<SingleUseDef> {
+        let instruction = &self.function[id];
+        let is_pure = instruction.is(Traits::REMATERIALIZABLE)
+            && !instruction.is(Traits::STORE | Traits::SIDE_EFFECTS | Traits::FP_EXCEPTION)
+            && (!instruction.is(Traits::LOAD) || alias::is_invariant_load(self.function, id))
+            && instruction.definitions().count() == 1;
+        if !is_pure {
+            return None;
+        }
+        let result = instruction.operands.first()?.register().filter(|operand| operand.is_definition())?;
+        let register = result.as_virtual()?;
+        let entry = &self.virtuals[register.index()];
+        let ([position], 1, Some(user)) = (entry.defs.as_slice(), entry.users, entry.last_user) else { return None };
+        let mut physical_reads = instruction.reads().filter_map(RegisterOperand::as_physical);
+        let is_movable = physical_reads.all(|read| self.is_constant(read) || self.is_ignorable_use(instruction, read));
+        is_movable.then_some(SingleUseDef { register, lanes: result.lanes, user, position: *position })
+    }
+
+    /// Models `MachineRegisterInfo::isConstantPhysReg` (MachineRegisterInfo.cpp).
+    fn is_constant(&self, register: PhysicalRegister) -> bool {
+        self.target.registers.is_reserved(register) && !self.written.iter().any(|written| written.overlaps(register))
+    }
+
+    /// The lane mask only decides which lanes of most vector instructions are written, not what is written.
+    ///
+    /// Models `SIInstrInfo::isIgnorableUse` (SIInstrInfo.cpp).
+    fn is_ignorable_use(&self, instruction: &Instruction, register: PhysicalRegister) -> bool {
+        let scheduling = &self.target.compiler.scheduling;
+        instruction.is(Traits::VALU)
+            && scheduling.boundary_registers.iter().any(|name| self.target.registers.physical(name) == Some(register))
+            && !scheduling.lane_dependent.matches(&instruction.opcode.name)
+    }
+
+    /// Whether every virtual register that a def reads is still live, and unchanged in every lane, above its use.
+    ///
+    /// Models `VirtRegAuxInfo::allUsesAvailableAt` (CalcSpillWeights.cpp), by layout and loop depth for value numbers.
+    pub fn has_operands_at_use(&self, id: InstId, def: &SingleUseDef, liveness: &Liveness) -> bool {
+        let operands: SmallVec<[(VirtualId, Lanes); 3]> =
+            self.function[id].reads().filter_map(|operand| Some((operand.as_virtual()?, operand.lanes))).collect();
+        if operands.is_empty() {
+            return true;
+        }
+        // The value goes round a back edge, and any operand may change on the way.
+        if def.user < def.position {
+            return false;
+        }
+        let is_deeper = |at: InstPosition| self.loops.depth(at.block) > self.loops.depth(def.position.block);
+        // Where the use lies in a deeper loop, a def below it in such a loop reaches it in the next iteration.
+        let intervenes = |&other: &InstPosition| {
+            other > def.position && (other < def.user || (is_deeper(def.user) && is_deeper(other)))
+        };
+        if operands.iter().any(|(register, _)| self.virtuals[register.index()].defs.iter().any(intervenes)) {
+            return false;
+        }
+        let live = &liveness.at(self.function, def.user.block, &[def.user.index])[0];
+        operands
+            .iter()
+            .all(|&(register, lanes)| live.iter().any(|&(found, live)| found == register && lanes & !live == 0))
+    }
+}

@@ -1,0 +1,101 @@
+//! A region before allocation, with what is live around it and what its attempts have found.
+
+use cranelift_entity::EntityRef;
+
+use crate::dag::Region;
+use crate::liveness::{LiveRegs, Liveness, Pressure, RegAccesses, TrackingScope, fix_subregister_flags};
+use crate::program::{Function, InstId, RegisterOperand};
+use crate::sched::region::ScheduledRegion;
+use crate::target::Target;
+
+/// Models one region's entries in `Regions`, `LiveIns`, `Pressure`, `RegionsWithHighRP` and `RegionsWithExcessRP` of
+/// `GCNScheduleDAGMILive` (GCNSchedStrategy.h).
+pub struct RegionState {
+    pub region: Region,
+    pub live_in: LiveRegs,
+    /// Below the boundary, if there is one.
+    live_out: LiveRegs,
+    /// Of the present order.
+    pub pressure: Pressure,
+    /// Whether a candidate has ever reached a limit.
+    pub has_high_pressure: bool,
+    /// Whether an order has ever needed more registers than the function may use.
+    pub has_excess_pressure: bool,
+}
+
+impl RegionState {
+    pub fn new(region: Region) -> Self {
+        Self {
+            region,
+            live_in: LiveRegs::new(),
+            live_out: LiveRegs::new(),
+            pressure: Pressure::default(),
+            has_high_pressure: false,
+            has_excess_pressure: false,
+        }
+    }
+
+    /// Finds what is live around regions that stand in visiting order, in one walk of each block.
+    pub fn find_live_regs(states: &mut [Self], function: &Function, liveness: &Liveness) {
+        for in_block in states.chunk_by_mut(|a, b| a.region.block == b.region.block) {
+            let spans = in_block.iter().rev().map(|state| &state.region.span);
+            let positions: Vec<usize> = spans.flat_map(|span| [span.start, span.end + 1]).collect();
+            let mut live = liveness.at(function, in_block[0].region.block, &positions);
+            for (state, around) in in_block.iter_mut().rev().zip(live.chunks_exact_mut(2)) {
+                state.live_in = std::mem::take(&mut around[0]);
+                state.live_out = std::mem::take(&mut around[1]);
+            }
+        }
+    }
+
+    /// Without debug instructions.
+    pub fn instructions<'f>(&self, function: &'f Function) -> impl Iterator<Item = InstId> + use<'f> {
+        self.region.instructions(function).iter().copied().filter(|&id| !function[id].is_debug())
+    }
+
+    /// Of its instructions in their present order, then of its boundary.
+    pub fn accesses(&self, target: &Target, function: &Function) -> RegAccesses {
+        let is_allocatable =
+            |operand: &RegisterOperand| operand.as_physical().is_some_and(|found| !target.registers.is_reserved(found));
+        let scope = TrackingScope {
+            live_in: &self.live_in,
+            live_out: &self.live_out,
+            by_lanes: target.compiler.scheduling.track_lanes,
+            follows: &is_allocatable,
+        };
+        RegAccesses::new(function, self.instructions(function).chain(self.region.boundary(function)), &scope)
+    }
+
+    pub fn measure_pressure(&mut self, target: &Target, function: &Function, accesses: &RegAccesses) {
+        let count = accesses.count() - usize::from(self.region.boundary(function).is_some());
+        self.pressure = max_pressure(target, function, accesses, 0..count);
+        // Rematerialisation can empty a region. What passes through it still takes registers.
+        if count == 0 {
+            for &(register, lanes) in &self.live_in {
+                self.pressure.change(&target.registers, function.virtuals[register], 0, lanes);
+            }
+        }
+    }
+
+    /// `accesses` are those that the region was scheduled with.
+    pub fn install(&self, target: &Target, function: &mut Function, accesses: &RegAccesses, new: &ScheduledRegion) {
+        if new.order.is_sorted() {
+            return;
+        }
+        self.region.reorder(function, &new.attempt.after);
+        let numbered: Vec<_> = new.order.iter().map(|&node| (node.index(), new.dag.instruction(node))).collect();
+        fix_subregister_flags(function, accesses, &numbered, target.compiler.scheduling.track_lanes);
+    }
+}
+
+/// The true pressure of an order, unlike the one that the list scheduler believes in.
+///
+/// Models `GCNScheduleDAGMILive::getRealRegPressure` (GCNSchedStrategy.cpp).
+pub fn max_pressure(
+    target: &Target,
+    function: &Function,
+    accesses: &RegAccesses,
+    order: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator,
+) -> Pressure {
+    accesses.pressures(&target.registers, function, order).fold(Pressure::default(), Pressure::max)
+}

@@ -1,0 +1,133 @@
+//! The stages that schedule regions again: when each runs, and which regions it takes.
+//!
+//! Their limits on pressure are in `occupancy.rs`, and their reasons to revert in `revert.rs`.
+
+use super::occupancy::OccupancyState;
+use super::remat::{RematGoal, RematPlan, Rematerialization};
+use super::scheduler::{PreRaScheduler, obtain_liveness};
+use crate::reuse::Phase;
+use crate::target::SchedStage;
+
+impl PreRaScheduler<'_> {
+    /// Runs the stages after the first.
+    ///
+    /// Models `GCNScheduleDAGMILive::runSchedStages` (GCNSchedStrategy.cpp).
+    pub fn reenter(&mut self) {
+        // Each of them trades something for occupancy.
+        if self.occupancy.is_none() {
+            return;
+        }
+        for stage in &self.context.target.compiler.scheduling.reentry {
+            match stage {
+                SchedStage::Unclustered => self.unclustered_high_rp_stage(),
+                SchedStage::LowOccupancy => self.clustered_low_occ_stage(),
+                SchedStage::Rematerialize => self.pre_ra_remat_stage(),
+                SchedStage::Initial | SchedStage::PostRa => {}
+            }
+        }
+    }
+
+    /// Takes the regions that would spill, and those that stand between the function and one more wave.
+    ///
+    /// Models `UnclusteredHighRPStage` (GCNSchedStrategy.cpp).
+    fn unclustered_high_rp_stage(&mut self) {
+        if !self.regions.iter().any(|state| state.has_high_pressure) {
+            return;
+        }
+        let initial = self.occupancy().minimum;
+        let has_room = initial < self.occupancy().budget.max_waves;
+        let mut has_begun = false;
+        for index in 0..self.regions.len() {
+            let occupancy = self.occupancy();
+            let state = &self.regions[index];
+            // The first region that fails to reach the extra wave lowers the minimum again, and ends the hope of it.
+            let may_gain_wave = if has_begun { occupancy.minimum > initial } else { has_room };
+            let limits_occupancy = may_gain_wave && occupancy.waves(&state.pressure) == initial;
+            if !(state.has_excess_pressure || limits_occupancy) || !state.region.has_choice() {
+                continue;
+            }
+            // A stage that takes no region must leave the occupancy as it was.
+            if !has_begun {
+                has_begun = true;
+                if has_room {
+                    self.occupancy_mut().raise_to(initial + 1);
+                }
+                self.begin_stage(SchedStage::Unclustered);
+            }
+            self.schedule_region(SchedStage::Unclustered, index);
+        }
+    }
+
+    /// Once a wave is lost anyway, the regions that held back for it may use its registers.
+    ///
+    /// Models `ClusteredLowOccStage` (GCNSchedStrategy.cpp).
+    fn clustered_low_occ_stage(&mut self) {
+        let has_lost_wave = self.occupancy().minimum < self.occupancy().budget.occupancy;
+        if !has_lost_wave || !self.regions.iter().any(|state| state.has_high_pressure) {
+            return;
+        }
+        self.begin_stage(SchedStage::LowOccupancy);
+        for index in 0..self.regions.len() {
+            if self.regions[index].has_high_pressure {
+                self.schedule_region(SchedStage::LowOccupancy, index);
+            }
+        }
+    }
+
+    /// Moves cheap defs to their one use, and takes the regions whose pressure that changes.
+    ///
+    /// Models `PreRARematStage` (GCNSchedStrategy.cpp).
+    fn pre_ra_remat_stage(&mut self) {
+        let Some(goal) = RematGoal::new(self.occupancy(), &self.regions) else { return };
+        let liveness = obtain_liveness(self.context.store, self.liveness, self.function, Phase::Reentry);
+        let Some(plan) = goal.plan(self.context.target, self.function, &self.regions, liveness) else { return };
+        let affected = self.rematerialize(&plan);
+
+        let measured = plan.moves.iter().flat_map(|remat| remat.measured_regions(&self.regions));
+        let waves = measured.map(|state| self.occupancy().waves(&state.pressure));
+        let reached = waves.fold(self.occupancy().budget.max_waves, u32::min);
+        let occupancy = self.occupancy_mut();
+        if reached > occupancy.minimum {
+            occupancy.raise_to(reached);
+        }
+        occupancy.remat_target = plan.target_waves;
+        for index in affected {
+            self.schedule_region(SchedStage::Rematerialize, index);
+        }
+
+        // Moves that were to gain a wave and did not are rolled back. Those against spilling always stay.
+        if plan.target_waves.is_some_and(|target| reached.max(self.occupancy().minimum) < target) {
+            for remat in &plan.moves {
+                remat.roll_back(self.function, &mut self.regions);
+            }
+            self.invalidate_liveness();
+        }
+        self.record.sunk.extend(plan.moves.iter().map(|remat| remat.instruction));
+    }
+
+    /// Makes the moves, and returns the regions that they affect, ascending and with their pressure up to date.
+    fn rematerialize(&mut self, plan: &RematPlan) -> Vec<usize> {
+        for remat in &plan.moves {
+            remat.apply(self.function, &mut self.regions);
+        }
+        self.invalidate_liveness();
+        self.begin_stage(SchedStage::Rematerialize);
+        let mut affected: Vec<usize> = plan.moves.iter().flat_map(Rematerialization::affected_regions).collect();
+        affected.sort_unstable();
+        affected.dedup();
+        for &index in &affected {
+            let state = &mut self.regions[index];
+            let accesses = state.accesses(self.context.target, self.function);
+            state.measure_pressure(self.context.target, self.function, &accesses);
+        }
+        affected
+    }
+
+    fn occupancy(&self) -> &OccupancyState {
+        self.occupancy.as_ref().expect("these stages run only where the target schedules for occupancy")
+    }
+
+    fn occupancy_mut(&mut self) -> &mut OccupancyState {
+        self.occupancy.as_mut().expect("these stages run only where the target schedules for occupancy")
+    }
+}
