@@ -1,6 +1,8 @@
-"""Builds the kernels of corpus/ into LLVM IR, with clang-22."""
+#!/usr/bin/env python3
+"""Builds the kernels of corpus/ into LLVM IR, with clang-22. `kernels.py NAME` prints a row of corpus/matrix.txt."""
 
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -64,3 +66,14 @@ def build(kernel: Kernel, table: dict[str, Kernel]) -> str:
     flags += ["-x", "c" if kernel.source.endswith(".c") else "c++", "-"]
     command = ["clang-22", f"--target={triple(kernel.processor)}", "-O3", "-S", "-emit-llvm", "-o", "-", *flags]
     return output_of(command, (CORPUS / "src" / kernel.source).read_text())
+
+
+def main() -> None:
+    table = read_table(CORPUS / "matrix.txt")
+    if len(sys.argv) != 2 or sys.argv[1] not in table:
+        raise SystemExit(f"usage: kernels.py NAME, where NAME is one of {', '.join(table)}")
+    print(build(table[sys.argv[1]], table), end="")
+
+
+if __name__ == "__main__":
+    main()

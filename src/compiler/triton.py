@@ -27,7 +27,7 @@ def compile_with_core(core: ModuleType, ir: str, processor: str, fusion: bool, f
         triple = core.amd.get_target_triple(processor)
     else:
         triple = core.amd.TARGET_TRIPLE
-    arguments = [ir, triple, processor, "", [], fusion, False]
+    arguments: list[object] = [ir, triple, processor, "", [], fusion, False]
     if "canonicalize_gep" in core.llvm.translate_to_asm.__doc__:
         arguments.append(False)
     return str(core.llvm.translate_to_asm(*arguments))
