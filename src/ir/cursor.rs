@@ -252,3 +252,9 @@ pub fn unescape(text: &str) -> String {
     bytes.extend_from_slice(rest.as_bytes());
     String::from_utf8_lossy(&bytes).into_owned()
 }
+
+/// Spells a text as the inside of an IR string. Models `printEscapedString` (StringExtras.h).
+pub fn escape(text: &str) -> String {
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+    text.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("\\{byte:02X}") }).collect()
+}

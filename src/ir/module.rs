@@ -230,12 +230,12 @@ impl<'a> IrModule<'a> {
         self.attribute_lists(function).flat_map(Cursor::tokens).any(|token| token == keyword)
     }
 
-    /// The groups that a function names, and then its own attributes.
+    /// A function's own attributes, and then the groups that it names. Of two values, LLVM keeps the later.
     fn attribute_lists(&self, function: &IrFunction<'a>) -> impl Iterator<Item = Cursor<'a>> {
         let own = Cursor::new(function.after_parameters);
         let group =
             |token: &str| Cursor::new(self.value(EntityKind::AttributeGroup, token.strip_prefix('#')?)?).group();
-        own.tokens().filter_map(group).map(Cursor::new).chain([own])
+        std::iter::once(own).chain(own.tokens().filter_map(group).map(Cursor::new))
     }
 }
 

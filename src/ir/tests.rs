@@ -141,6 +141,27 @@ fn edits_keep_all_else() {
 }
 
 #[test]
+fn an_attribute_is_set_for_one_function_only() {
+    let text = "define void @f() #0 !dbg !1 { ret void }\n\
+                define void @g() #0 { ret void }\n\
+                define void @h() local_unnamed_addr align 4 { ret void }\n\
+                define void @i(){ ret void }\n\
+                attributes #0 = { \"waves\"=\"1\" }\n";
+    let module = IrModule::parse(text);
+    let mut editor = IrEditor::new(text);
+    for name in ["f", "h", "i"] {
+        editor.set_string_attribute(&module, module.function(name).unwrap(), "waves", &format!("\"{name}"));
+    }
+    let edited = editor.finish();
+    for header in ["@f() #0 #1 !dbg", "@h() local_unnamed_addr #2 align 4 {", "@i() #3{"] {
+        assert!(edited.contains(header), "{edited}");
+    }
+    let module = IrModule::parse(&edited);
+    let waves = module.definitions().map(|function| module.string_attributes(function)["waves"].clone());
+    assert_eq!(waves.collect::<Vec<_>>(), ["\"f", "1", "\"h", "\"i"]);
+}
+
+#[test]
 fn references_are_not_found_in_strings_or_comments() {
     let found: Vec<_> = references("call @\"a b\"(%x.1, !\"%y\", c\"@z\") #0 ; %w\n!1").map(|found| found.1).collect();
     assert_eq!(found, ["a b", "x.1", "0", "1"]);

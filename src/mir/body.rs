@@ -3,11 +3,11 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::cursor::{Cursor, items, lines, span, unescape};
 use super::document::without_slot;
 use super::instruction::{Reader, block_number};
 use super::write::{Layout, Written};
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::ir::cursor::{Cursor, items, lines, span, unescape};
 use crate::program::{Block, BlockId, Function, InstId, Operand, OperandFlags};
 use crate::target::{PhysicalRegister, Traits};
 

@@ -4,7 +4,7 @@
 
 use memchr::memmem;
 
-use super::cursor::{lines, span};
+use crate::ir::cursor::{lines, span};
 
 #[derive(Default)]
 pub struct Document<'a> {

@@ -1,7 +1,7 @@
 //! The flag words of `INLINEASM`. LLVM 22 prints them as numbers, and later releases as words.
 
-use super::cursor::Cursor;
 use crate::diagnostic::Result;
+use crate::ir::cursor::Cursor;
 use crate::program::Operand;
 use crate::target::Traits;
 

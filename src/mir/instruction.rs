@@ -2,12 +2,12 @@
 
 use cranelift_entity::EntityRef;
 
-use super::cursor::{Cursor, span, unescape};
 use super::memory::Memory;
 use super::registers::{Names, Virtuals};
 use super::write::Mention;
 use super::{inline_asm, stage};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::ir::cursor::{Cursor, span, unescape};
 use crate::program::{Assembly, BlockId, Instruction, Operand, OperandFlags, Origin, Register, RegisterOperand};
 use crate::target::{Opcodes, Traits};
 

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cursor::Cursor;
 use super::document::{FunctionText, field, mappings};
 use super::instruction::frame_index;
 use super::ir::{Index, Metadata, Name, Values};
 use crate::diagnostic::Result;
+use crate::ir::cursor::Cursor;
 use crate::program::address::{ValueId, ValueType};
 use crate::program::{Access, AccessFlags, Base, MemoryFacts, Pointer, PointerId};
 

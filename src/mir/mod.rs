@@ -1,7 +1,6 @@
 //! LLVM's machine IR, in and out.
 
 mod body;
-mod cursor;
 mod display;
 mod document;
 mod inline_asm;
@@ -21,7 +20,6 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::body::Body;
-use self::cursor::span;
 pub use self::display::display;
 use self::document::{Document, FunctionText, field, mappings};
 use self::instruction::Reader;
@@ -29,6 +27,7 @@ use self::memory::Memory;
 use self::registers::{Names, Virtuals};
 use self::write::{Layout, Mention, Writer};
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::ir::cursor::span;
 use crate::program::{Attributes, Instruction, Program, SourceLine};
 use crate::target::{Opcodes, Target};
 

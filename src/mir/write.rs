@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cursor::Cursor;
+use crate::ir::cursor::Cursor;
 use crate::program::{Function, InstId, Instruction, OperandFlags, Program, Register};
 use crate::target::Target;
 

@@ -38,6 +38,8 @@ pub enum Anchor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
     pub anchor: Anchor,
+    /// The anchor's position among the IR's instructions.
+    pub position: Option<usize>,
     /// The anchor's line in the IR, from 0.
     pub line: Option<usize>,
     /// Whether a new `sched_barrier(0)` follows the slot.
@@ -49,7 +51,7 @@ pub struct Frame {
     pub function: Function,
     pub slots: Vec<Slot>,
     pub kept: Kept,
-    /// The lines of IR that go.
+    /// The positions of the IR instructions that go.
     pub removed: Vec<usize>,
     /// Those of a group and of a strategy.
     opcodes: [Arc<Opcode>; 2],
@@ -92,7 +94,7 @@ impl Frame {
         let strategy = if anchor == Anchor::FirstMatrix { Strategy::load("0") } else { Strategy::parse_line("none:0") };
         let known = function.instructions.len();
         compile::install(target, &mut function, Some(&strategy?))?;
-        let slots = vec![Slot { anchor, line: None, cuts: false }];
+        let slots = vec![Slot { anchor, position: None, line: None, cuts: false }];
         let mut frame = Self::new(target, function, slots, Kept::None, Vec::new());
         let mark = frame.instruction(marker(0));
         frame.function.instructions.values_mut().skip(known).for_each(|added| *added = mark.clone());
@@ -134,9 +136,9 @@ impl Frame {
 pub fn edits(slots: &[Slot], removed: &[usize], contents: impl Fn(usize) -> Vec<Directive>) -> Edits {
     let mut edits = Edits { removed: removed.iter().copied().collect(), ..Edits::default() };
     for (index, slot) in slots.iter().enumerate() {
-        let Some(line) = slot.line else { continue };
+        let Some(position) = slot.position else { continue };
         let cut = slot.cuts.then_some(Directive::Barrier { mask: 0 });
-        edits.added.entry(line).or_default().extend(contents(index).into_iter().chain(cut));
+        edits.added.entry(position).or_default().extend(contents(index).into_iter().chain(cut));
     }
     edits
 }

@@ -1,19 +1,23 @@
-//! LLVM IR as lines, of which only the directives ever change.
+//! The instructions of the input's IR, classified for tuning, and edits of its directives.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use crate::diagnostic::Source;
+use crate::ir::{IrEditor, IrInstruction, IrModule, LineIndex};
 use crate::program::Directive;
 
-const BARRIER: &str = "llvm.amdgcn.sched.barrier";
-const GROUP: &str = "llvm.amdgcn.sched.group.barrier";
-const STRATEGY: &str = "llvm.amdgcn.iglp.opt";
+const SCHED_BARRIER: &str = "llvm.amdgcn.sched.barrier";
+const SCHED_GROUP_BARRIER: &str = "llvm.amdgcn.sched.group.barrier";
+const IGLP_OPT: &str = "llvm.amdgcn.iglp.opt";
 
+/// Changes to the IR. Instructions are named by their positions in the [`Listing`].
 #[derive(Clone, Debug, Default)]
 pub struct Edits {
     pub removed: BTreeSet<usize>,
-    /// What goes above each line.
+    /// What goes before each instruction.
     pub added: BTreeMap<usize, Vec<Directive>>,
 }
 
@@ -40,46 +44,52 @@ pub enum Kind {
     Other,
 }
 
+/// A module whose instructions are numbered in the order of its text, through all its functions.
 pub struct Listing<'a> {
     name: &'a str,
-    /// Each with its line ending.
-    lines: Vec<&'a str>,
+    module: IrModule<'a>,
+    instructions: Vec<IrInstruction<'a>>,
+    blocks: FxHashMap<String, Vec<Range<usize>>>,
+    lines: LineIndex<'a>,
 }
 
 impl<'a> Listing<'a> {
     pub fn new(source: &'a Source) -> Self {
-        Self { name: &source.name, lines: source.text.split_inclusive('\n').collect() }
+        let module = IrModule::parse(&source.text);
+        let mut instructions = Vec::new();
+        let mut blocks = FxHashMap::default();
+        for function in module.definitions() {
+            let body = function.body();
+            let first = instructions.len();
+            let ranges =
+                body.blocks.iter().map(|block| first + block.instructions.start..first + block.instructions.end);
+            blocks.insert(function.name.to_string(), ranges.collect());
+            instructions.extend(body.instructions);
+        }
+        Self { name: &source.name, module, instructions, blocks, lines: LineIndex::new(&source.text) }
     }
 
-    /// The lines of each block of a function. A block's last line begins its terminator.
+    /// The positions in each block of a function. A block's last is its terminator.
     pub fn blocks(&self, function: &str) -> Vec<Range<usize>> {
-        let defines = |line: &str| {
-            let name = line.trim_start().strip_prefix("define")?.split_once('@')?.1;
-            Some(
-                name.strip_prefix('"').map_or_else(|| name.split_once('('), |quoted| quoted.split_once('"'))?.0.trim()
-                    == function,
-            )
-        };
-        let Some(header) = self.lines.iter().position(|line| defines(line) == Some(true)) else { return Vec::new() };
-        let body = (header + 1..self.lines.len()).take_while(|&line| !self.code(line).starts_with('}'));
-        let mut start = header + 1;
-        let ends = body.filter(|&line| self.kind(line) == Kind::Terminator);
-        ends.map(|end| std::mem::replace(&mut start, end + 1)..end + 1).collect()
+        self.blocks.get(function).cloned().unwrap_or_default()
     }
 
-    pub fn kind(&self, line: usize) -> Kind {
-        let code = self.code(line);
-        if matches!(code.split([' ', '\t', ',']).next(), Some("br" | "switch" | "ret" | "unreachable")) {
+    /// The line on which an instruction starts, counted from 0.
+    pub fn line(&self, position: usize) -> usize {
+        self.lines.line(self.instructions[position].text) as usize - 1
+    }
+
+    pub fn kind(&self, position: usize) -> Kind {
+        let instruction = &self.instructions[position];
+        if instruction.is_terminator() {
             return Kind::Terminator;
         }
-        let callee = code.split_once('@').and_then(|(_, callee)| callee.split_once('('));
-        let Some((name, arguments)) = callee else { return Kind::Other };
-        match name.trim() {
-            GROUP | STRATEGY => Kind::Groups,
-            BARRIER if arguments.split(')').next().and_then(|mask| mask.split_whitespace().last()) == Some("0") => {
-                Kind::Border
-            }
-            BARRIER => Kind::Fence,
+        let Some(callee) = instruction.callee() else { return Kind::Other };
+        let first_argument = || instruction.arguments().next()?.integer();
+        match &*callee {
+            SCHED_GROUP_BARRIER | IGLP_OPT => Kind::Groups,
+            SCHED_BARRIER if first_argument() == Some(0) => Kind::Border,
+            SCHED_BARRIER => Kind::Fence,
             "llvm.amdgcn.s.setprio" => Kind::Priority,
             "llvm.amdgcn.s.barrier" | "llvm.amdgcn.s.barrier.signal" => Kind::Barrier,
             name if [".mfma.", ".smfmac.", ".wmma.", ".swmmac."].iter().any(|word| name.contains(word)) => Kind::Matrix,
@@ -88,38 +98,26 @@ impl<'a> Listing<'a> {
     }
 
     pub fn edited(&self, edits: &Edits) -> Source {
-        let ending = if self.lines.first().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" };
-        let (mut text, mut called) = (String::new(), BTreeMap::new());
-        for (number, line) in self.lines.iter().enumerate() {
-            for &directive in edits.added.get(&number).into_iter().flatten() {
-                let (name, values) = call(directive);
-                let arguments: Vec<String> = values.iter().map(|value| format!("i32 {value}")).collect();
-                text += &format!("  call void @{name}({}){ending}", arguments.join(", "));
-                called.insert(name, values.len());
-            }
-            if !edits.removed.contains(&number) {
-                text += line;
+        let mut editor = IrEditor::new(self.module.text);
+        for (&position, directives) in &edits.added {
+            for &directive in directives {
+                let (callee, arguments) = intrinsic_call(directive);
+                editor.insert_call(&self.module, self.instructions[position].text, callee, &arguments);
             }
         }
-        for (name, count) in called {
-            let callee = format!("@{name}(");
-            if !self.lines.iter().any(|line| line.trim_start().starts_with("declare") && line.contains(&callee)) {
-                text += &format!("{ending}declare void {callee}{}){ending}", vec!["i32 immarg"; count].join(", "));
-            }
+        for &position in &edits.removed {
+            editor.remove(self.instructions[position].text);
         }
-        Source::new(self.name, &text)
-    }
-
-    fn code(&self, line: usize) -> &str {
-        self.lines[line].split(';').next().unwrap_or_default().trim()
+        Source::new(self.name, &editor.finish())
     }
 }
 
-fn call(directive: Directive) -> (&'static str, Vec<i64>) {
+/// The intrinsic that becomes a directive, and its arguments.
+fn intrinsic_call(directive: Directive) -> (&'static str, Vec<i64>) {
     let name = match directive {
-        Directive::Barrier { .. } => BARRIER,
-        Directive::Group { .. } => GROUP,
-        Directive::Strategy { .. } => STRATEGY,
+        Directive::Barrier { .. } => SCHED_BARRIER,
+        Directive::Group { .. } => SCHED_GROUP_BARRIER,
+        Directive::Strategy { .. } => IGLP_OPT,
     };
     (name, directive.spelling().1.iter().filter_map(|operand| operand.immediate()).collect())
 }

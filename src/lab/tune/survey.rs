@@ -48,22 +48,35 @@ impl Workshop<'_> {
             (Kind::Border, Anchor::Border),
             (Kind::Barrier, Anchor::Barrier),
         ];
-        let slot = |line: usize| {
-            let &(_, anchor) = anchors.iter().find(|(kind, _)| *kind == self.listing.kind(line))?;
-            Some(Slot { anchor, line: Some(line), cuts: anchor == Anchor::Barrier })
+        let slot = |position: usize| {
+            let &(_, anchor) = anchors.iter().find(|(kind, _)| *kind == self.listing.kind(position))?;
+            Some(Slot {
+                anchor,
+                position: Some(position),
+                line: Some(self.listing.line(position)),
+                cuts: anchor == Anchor::Barrier,
+            })
         };
         let places: Vec<Slot> = blocks.iter().cloned().flatten().filter_map(slot).collect();
         let uncut = places.iter().map(|&place| Slot { cuts: false, ..place }).collect();
         let survey = self.frame(name, uncut, Kept::None, &blocks)?.function;
         let (slots, _) = self.select(&survey, &places, usize::MAX);
-        let is_hot = |block: &Range<usize>| slots.iter().flat_map(|slot| slot.line).any(|line| block.contains(&line));
+        let is_hot = |block: &Range<usize>| {
+            slots.iter().flat_map(|slot| slot.position).any(|position| block.contains(&position))
+        };
         let hot: Vec<Range<usize>> = blocks.into_iter().filter(is_hot).collect();
-        let matrices = |block: &Range<usize>| block.clone().filter(|&line| self.listing.kind(line) == Kind::Matrix);
+        let matrices =
+            |block: &Range<usize>| block.clone().filter(|&position| self.listing.kind(position) == Kind::Matrix);
         let Some(hottest) = hot.iter().max_by_key(|block| (matrices(block).count(), block.len())) else {
             return Ok(Vec::new());
         };
-        let line = matrices(hottest).next().unwrap_or(hottest.end - 1);
-        let hint = Slot { anchor: Anchor::FirstMatrix, line: Some(line), cuts: false };
+        let position = matrices(hottest).next().unwrap_or(hottest.end - 1);
+        let hint = Slot {
+            anchor: Anchor::FirstMatrix,
+            position: Some(position),
+            line: Some(self.listing.line(position)),
+            cuts: false,
+        };
         let open: Vec<Slot> = slots.iter().copied().filter(|slot| slot.anchor != Anchor::Border).collect();
         let (open, kept) =
             if frame::needs_its_barriers(&survey) { (slots.clone(), Kept::All) } else { (open, Kept::None) };
@@ -73,7 +86,7 @@ impl Workshop<'_> {
         }
         for shortest in SHORTEST_PIECES {
             let mut pieces = [open.clone(), self.select(&survey, &places, shortest).1].concat();
-            pieces.sort_by_key(|slot| slot.line);
+            pieces.sort_by_key(|slot| slot.position);
             if layouts.iter().all(|(known, _)| *known != pieces) {
                 layouts.push((pieces, kept));
             }
@@ -99,14 +112,14 @@ impl Workshop<'_> {
             }
         }
         for places in [&mut slots, &mut cuts] {
-            places.sort_by_key(|slot| slot.line);
+            places.sort_by_key(|slot| slot.position);
             places.dedup();
         }
         (slots, cuts)
     }
 
     fn frame(&self, name: &str, slots: Vec<Slot>, kept: Kept, blocks: &[Range<usize>]) -> Result<Frame> {
-        let goes = |&line: &usize| match self.listing.kind(line) {
+        let goes = |&position: &usize| match self.listing.kind(position) {
             Kind::Groups => true,
             Kind::Fence => kept != Kept::All,
             Kind::Border => kept == Kept::None,

@@ -85,12 +85,13 @@ fn only_directive_lines_change_and_each_callee_is_declared_once() {
     ];
     let source = Source::new("test.ll", &(lines.join("\r\n") + "\r\n"));
     let listing = Listing::new(&source);
-    assert_eq!(listing.blocks("a (b"), [1..5, 5..7]);
+    assert_eq!(listing.blocks("a (b"), [0..3, 3..4]);
     assert_eq!(listing.blocks("a"), []);
-    assert_eq!([1, 2, 3].map(|line| listing.kind(line)), [Kind::Border, Kind::Fence, Kind::Other]);
+    assert_eq!(listing.line(2), 4);
+    assert_eq!([0, 1, 2].map(|position| listing.kind(position)), [Kind::Border, Kind::Fence, Kind::Terminator]);
     assert_eq!(listing.edited(&Edits::default()).text, source.text);
     let added = vec![Directive::Strategy { id: 2 }, Directive::Barrier { mask: 0 }];
-    let edited = listing.edited(&Edits { removed: [1, 2].into(), added: [(4, added)].into() });
+    let edited = listing.edited(&Edits { removed: [0, 1].into(), added: [(2, added)].into() });
     let new = ["  call void @llvm.amdgcn.iglp.opt(i32 2)", "  call void @llvm.amdgcn.sched.barrier(i32 0)"];
     let declared = ["", "declare void @llvm.amdgcn.iglp.opt(i32 immarg)", ""];
     assert_eq!(*edited.text, [&[lines[0], lines[3]], &new, &lines[4..], &declared].concat().join("\r\n"));

@@ -4,7 +4,7 @@ use memchr::{memchr, memmem, memrchr};
 
 use super::Index;
 use super::words::{opcode, returns_its_argument};
-use crate::mir::cursor::{Cursor, is_word_byte, items};
+use crate::ir::cursor::{Cursor, is_word_byte, items};
 
 /// LLVM gives up, and assumes the worst, after this many uses.
 const MOST_USES: usize = 100;

@@ -4,7 +4,7 @@ use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
 use super::Definition;
-use crate::mir::cursor::{Cursor, items, lines};
+use crate::ir::cursor::{Cursor, items, lines};
 
 #[derive(Default)]
 pub struct Listing<'a> {

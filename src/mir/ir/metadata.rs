@@ -4,7 +4,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use super::Index;
-use crate::mir::cursor::{Cursor, items, lines, unescape};
+use crate::ir::cursor::{Cursor, items, lines, unescape};
 use crate::program::{SourceLine, Tags, TagsId};
 
 /// No chain of nodes is longer than this, unless it is a cycle.

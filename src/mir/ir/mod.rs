@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 pub use self::metadata::{Metadata, source_line};
 use self::types::DataLayout;
 pub use self::values::{Name, Values};
-use super::cursor::{Cursor, lines, span, unescape};
+use crate::ir::cursor::{Cursor, lines, span, unescape};
 use crate::target::Family;
 
 /// A function that the module defines or declares.

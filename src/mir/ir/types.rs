@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Index;
-use crate::mir::cursor::{Cursor, items};
+use crate::ir::cursor::{Cursor, items};
 use crate::program::address::ValueType;
 use crate::target::Family;
 

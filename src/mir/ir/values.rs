@@ -8,7 +8,7 @@ use super::listing::Listing;
 use super::types::{Types, type_text};
 use super::words::{first_space, opcode, operator, promises, range_attribute, returns_its_argument};
 use super::{Definition, Index};
-use crate::mir::cursor::{Cursor, items};
+use crate::ir::cursor::{Cursor, items};
 use crate::program::address::{Arithmetic, Conversion, Extent, Root, Step, Value, ValueId, ValueKind, ValueType};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

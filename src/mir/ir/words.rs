@@ -1,6 +1,6 @@
 //! What the keywords of an IR instruction mean.
 
-use crate::mir::cursor::Cursor;
+use crate::ir::cursor::Cursor;
 use crate::program::address::{Arithmetic, Operator};
 
 const PROMISES: [(&str, Arithmetic); 7] = [
