@@ -77,6 +77,6 @@ pub use reuse::{Phase, Policy};
 /// If the input is past a limit, cannot be lowered or allocated on its target, or fails [`Options::verify`].
 pub fn run(input: &Input, options: &Options) -> Result<Report, Diagnostic> {
     let mut outcome = compile::run(input, options)?;
-    outcome.warnings.extend(lab::differences_from_llc(input, options, &outcome)?);
+    lab::note_stale_analyses(input, options, &mut outcome)?;
     Ok(Report::new(input, options, &outcome))
 }

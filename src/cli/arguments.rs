@@ -43,7 +43,10 @@ pub struct OpeningFlags {
     /// The waves of each workgroup of the launch [default: from the kernel]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub workgroup_waves: Option<u32>,
-    /// The loop to look at: its block, or its number in the report [default: the hottest]
+    /// A function to look at: a mangled name, a demangled one such as 'gemm<3>', or a unique part of either
+    #[arg(long = "function", value_name = "NAME")]
+    pub functions: Vec<String>,
+    /// The loop to look at: its number in the report, a block of it, or FILE:LINE [default: the hottest]
     #[arg(long = "loop", value_name = "LOOP")]
     pub hot_loop: Option<String>,
     /// Refuse an opcode or a mnemonic that no rule of the target knows
@@ -56,16 +59,16 @@ impl From<OpeningFlags> for Opening {
         Self {
             target: flags.target,
             overrides: flags.overrides,
-            llc: flags.compiler.or(flags.llc),
+            compiler: flags.compiler.or(flags.llc),
             compiler_timeout: Some(Duration::from_secs(flags.compiler_timeout)),
             llvm_flags: flags.llvm_flags,
             clang_flags: flags.clang_flags,
-            function: None,
+            functions: flags.functions,
             hot_loop: flags.hot_loop,
             lds_bytes: flags.lds_bytes,
             workgroup_waves: flags.workgroup_waves,
             strict: flags.strict,
-            cancel: None,
+            ..Self::default()
         }
     }
 }
@@ -97,7 +100,7 @@ pub struct SchedulingFlags {
     /// When an analysis is used again [default: cached; static where a command speaks of llc]
     #[arg(long, value_enum, ignore_case = true, value_name = "POLICY")]
     pub reuse: Option<Policy>,
-    /// Replay every phase with the independent checker
+    /// Replay every phase with the independent checker, and check the final code for unsafe uses
     #[arg(long)]
     pub verify: bool,
     #[command(flatten)]
@@ -114,6 +117,8 @@ impl SchedulingFlags {
             solver: self.solver,
             strategy,
             verify: self.verify,
+            // No compiler has any other policy than LLVM's.
+            model_only: self.reuse.is_some_and(|policy| policy != Policy::Static),
             analyses: self.analyses.choices()?,
             ..Options::default()
         })

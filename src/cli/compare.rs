@@ -56,9 +56,6 @@ pub struct Compare {
     /// The steps that this search may take in each region
     #[arg(long, value_name = "STEPS", requires = "optimal", default_value_t = 1_000_000)]
     budget: u64,
-    /// Show only this function; may be repeated
-    #[arg(long = "function", value_name = "NAME")]
-    functions: Vec<String>,
     /// When an analysis is used again
     #[arg(long, value_enum, ignore_case = true, value_name = "POLICY", default_value = "cached")]
     reuse: Policy,
@@ -124,7 +121,7 @@ impl Compare {
             post_ra: self.post_ra.iter().map(|&switch| switch == Switch::On).collect(),
             occupancies: self.occupancies.clone(),
             axes: self.sweeps.iter().map(|(key, values)| Axis::new(key, values)).collect::<Result<_>>()?,
-            functions: self.functions.clone(),
+            functions: self.opening.functions.clone(),
             optimal: self.optimal.then_some(self.budget),
             options: Options { reuse: self.reuse, waves, verify: self.verify, analyses, ..Options::default() },
         })

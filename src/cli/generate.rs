@@ -81,9 +81,6 @@ pub struct Writing {
     /// The scheduler whose graph is written
     #[arg(long, value_enum, ignore_case = true, default_value = "pre-ra", help_heading = "Graphs")]
     phase: Scheduler,
-    /// Write only this function's graph
-    #[arg(long, value_name = "NAME", help_heading = "Graphs")]
-    function: Option<String>,
     #[command(flatten, next_help_heading = "Graphs")]
     scheduling: SchedulingFlags,
 }
@@ -144,7 +141,9 @@ impl Writing {
     fn write(self, parameters: &[(String, String)], open: impl FnOnce(&Opening) -> Result<Input>) -> Result<()> {
         let is_graph = matches!(self.format, Format::Dot | Format::Json);
         let options = Options { graphs: true, ..self.scheduling.options(Policy::Cached)? };
-        if !is_graph && (options.strategy.is_some() || self.function.is_some() || self.phase != Scheduler::PreRa) {
+        if !is_graph
+            && (options.strategy.is_some() || !self.opening.functions.is_empty() || self.phase != Scheduler::PreRa)
+        {
             return Err(Diagnostic::new("--strategy, --pipeline, --function and --phase apply only to a graph")
                 .help("add --format dot or --format json"));
         }
@@ -166,14 +165,7 @@ impl Writing {
     fn graphs(&self, input: &Input, options: &Options) -> Result<DependenceGraphs> {
         let outcome = compile::run(input, options)?;
         complain(&outcome.warnings);
-        let names = outcome.functions.iter().map(|compiled| compiled.name());
-        if let Some(name) = self.function.as_ref().filter(|&name| !names.clone().any(|known| known == name)) {
-            return Err(Diagnostic::unknown("function", name, names));
-        }
-        let chosen = outcome
-            .functions
-            .iter()
-            .filter(|compiled| self.function.as_ref().is_none_or(|name| compiled.name() == name));
+        let chosen = outcome.functions.iter();
         if self.phase == Scheduler::PreRa && chosen.clone().all(|compiled| compiled.input.allocated) {
             return Err(
                 Diagnostic::new(format!("`{}` has been allocated already", input.name)).help("add --phase post-ra")

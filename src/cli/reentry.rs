@@ -95,7 +95,7 @@ impl Reentry {
 
     fn study(&self, options: &Options) -> Result<Study> {
         let mut opening = Opening::from(self.opening.clone());
-        opening.llc.take_if(|program| program == Path::new(ANY_LLC));
+        opening.compiler.take_if(|program| program == Path::new(ANY_LLC));
         let kinds = if self.kinds.is_empty() { &Kind::OF_ONE_COMPILE[..] } else { &self.kinds };
         let (inputs, search) = self.inputs(&opening, kinds, options)?;
         let mut warnings = Vec::new();

@@ -8,9 +8,9 @@ use super::Status;
 use super::arguments::{OpeningFlags, SchedulingFlags, waves};
 use super::output::{Output, complain, note};
 use crate::compile::{self, Checkpoint, Input, Opening, Options, Origin};
+use crate::compiler::Scheduler;
 use crate::diagnostic::{Result, Source};
 use crate::lab;
-use crate::llc::Scheduler;
 use crate::report::{self, DependenceGraphs, Report, html};
 use crate::reuse::{Phase, Policy};
 use crate::sched::phase_of;
@@ -19,7 +19,7 @@ use crate::sched::phase_of;
 #[derive(Args)]
 #[command(after_help = "Example:\n  schedlab run km_kn_mn --target gfx942")]
 pub struct Run {
-    /// A built-in workload, a workload file, MIR, a Triton MIR dump or LLVM IR; - for standard input
+    /// Source, IR, MIR, assembly, a code object, a folder of Triton's, or a workload; - for standard input
     input: String,
     /// The waves that share the simulated SIMD
     #[arg(long, default_value_t = 1, value_parser = waves())]
@@ -27,9 +27,12 @@ pub struct Run {
     /// Print each pick, its rivals and the rule that decided to standard error
     #[arg(long)]
     trace: bool,
-    /// Show a long loop's order whole
+    /// Show every function in full, and a long loop's order whole
     #[arg(long)]
     full: bool,
+    /// List the hot loop in assembly, with each instruction's clock, stall and source line
+    #[arg(long)]
+    listing: bool,
     /// The form of the report
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
@@ -76,7 +79,12 @@ enum Pause {
 impl Run {
     pub fn execute(self) -> Result<Status> {
         let output = Output::open(self.save.as_deref().or(self.output.as_deref()))?;
-        let options = Options { waves: self.waves, trace: self.trace, ..self.scheduling.options(Policy::Cached)? };
+        let options = Options {
+            waves: self.waves,
+            trace: self.trace,
+            listing: self.listing,
+            ..self.scheduling.options(Policy::Cached)?
+        };
         let options = match self.format {
             Format::Text | Format::Json => options,
             Format::Html => html::recording(options),
@@ -95,7 +103,7 @@ impl Run {
             Some(path) => Checkpoint::read(&Source::read(path)?)?.resume(&input, &origin()?, &options)?,
             None => compile::run(&input, &options)?,
         };
-        outcome.warnings.extend(lab::differences_from_llc(&input, &options, &outcome)?);
+        lab::note_stale_analyses(&input, &options, &mut outcome)?;
         complain(&outcome.warnings);
         for compiled in outcome.functions.iter().filter(|_| self.trace) {
             for attempt in &compiled.attempts {

@@ -41,9 +41,6 @@ pub struct Tune {
     /// The seed of the search
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Tune only this function
-    #[arg(long, value_name = "NAME")]
-    function: Option<String>,
     /// Accept a result with as few waves per SIMD as this [default: as many as the input has]
     #[arg(long, value_name = "WAVES", value_parser = waves())]
     min_occupancy: Option<u32>,
@@ -101,7 +98,8 @@ impl Tune {
                 format!("`{}` is not LLVM IR for an AMD GPU, so there is no IR to put directives in", input.name);
             return Err(Diagnostic::new(message).help("use `--emit strategy` or `--emit hip`"));
         }
-        let Self { budget, seed, min_occupancy, allow_spills, function, .. } = self;
+        let Self { budget, seed, min_occupancy, allow_spills, .. } = self;
+        let function = input.opening.functions.first().cloned(); // ALIAS
         let is_for_one = is_wanted && emit == Emit::Strategy;
         let request = Request { budget, seed, min_occupancy, allow_spills, function, is_for_one };
         let tuning = tune::tune(&input, &options, &request, &Progress::new())?;

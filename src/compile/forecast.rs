@@ -3,14 +3,13 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Options;
-use super::phases::allocate;
+use super::driver::{Driver, Pass, PassState};
 use crate::diagnostic::Result;
 use crate::program::{BlockId, Budget, Function};
 use crate::regalloc::{self, Spills};
-use crate::reuse::{Memo, Store};
-use crate::sched::{self, PreRaScheduler};
+use crate::reuse::Store;
+use crate::sim;
 use crate::target::Target;
-use crate::{hazard, sim, waits};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Forecast {
@@ -20,32 +19,34 @@ pub struct Forecast {
 }
 
 /// What [`super::function`] finds, without its record of each phase and without finishing the code after the hot loop.
-pub fn forecast(target: &Target, mut function: Function, options: &Options, store: &mut Store) -> Result<Forecast> {
-    let (budget, settings) = (Budget::new(target, &function.attributes), options.scheduling());
-    if !function.allocated {
-        let mut liveness = Memo::default();
-        let mut stages = PreRaScheduler::begin(target, &mut function, &settings, &mut liveness, store);
-        stages.reenter();
-        stages.finish();
-        function = allocate(target, &function, options, &mut liveness, store)?;
-    }
-    let (occupancy, spills) = (budget.final_occupancy(regalloc::usage(target, &function)), regalloc::spills(&function));
-    drop_epilogue(&mut function);
-    sched::post_ra(target, &mut function, &settings, store);
-    waits::insert(target, &mut function);
-    Ok(Forecast { cycles: sim::cycles(target, &function, options.waves), occupancy, spills })
+pub fn forecast(target: &Target, function: Function, options: &Options, store: &mut Store) -> Result<Forecast> {
+    let budget = Budget::new(target, &function.attributes);
+    let mut state = PassState::from(function);
+    let driver = Driver { target, options };
+    driver.run(Pass::PreRa..=Pass::Allocation, &mut state, store, &mut ())?;
+    let usage = regalloc::usage(target, &state.function);
+    let spills = regalloc::spills(&state.function);
+    drop_epilogue(&mut state.function);
+    driver.run(Pass::PostRa..=Pass::Waits, &mut state, store, &mut ())?;
+    let cycles = sim::cycles(target, &state.function, options.waves);
+    Ok(Forecast { cycles, occupancy: budget.final_occupancy(usage), spills })
 }
 
 /// Empties the blocks that follow the hot ones in the layout and never lead back to them.
 fn drop_epilogue(function: &mut Function) {
-    let (predecessors, mut open) = (hazard::predecessors(function), function.hot_blocks());
-    let last = open.iter().max().copied();
-    let mut leads_there = SecondaryMap::<BlockId, bool>::new();
-    while let Some(block) = open.pop() {
-        if !std::mem::replace(&mut leads_there[block], true) {
-            open.extend(&predecessors[block]);
+    let loops = function.loops();
+    let mut worklist = function.hot_blocks();
+    let last_hot = worklist.iter().max().copied();
+    let mut reaches_hot = SecondaryMap::<BlockId, bool>::new();
+    while let Some(block) = worklist.pop() {
+        if !reaches_hot[block] {
+            reaches_hot[block] = true;
+            worklist.extend(loops.predecessors(block));
         }
     }
-    let epilogue = function.blocks.iter_mut().filter(|&(block, _)| Some(block) > last && !leads_there[block]);
-    epilogue.for_each(|(_, block)| block.order.clear());
+    for (id, block) in &mut function.blocks {
+        if Some(id) > last_hot && !reaches_hot[id] {
+            block.order.clear();
+        }
+    }
 }

@@ -2,19 +2,22 @@
 
 mod caveats;
 mod checkpoint;
+mod driver;
 mod forecast;
 mod groups;
 mod input;
 mod limits;
 mod options;
 mod outcome;
-mod phases;
+mod recorder;
 mod replay;
-mod twins;
+mod unit;
 
 use rayon::prelude::*;
 
+pub use caveats::misprediction as misprediction_warning;
 pub use checkpoint::{Checkpoint, Origin};
+pub use driver::{Driver, Pass, PassObserver, PassState};
 pub use forecast::{Forecast, forecast};
 pub use groups::{
     FunctionGroups, GroupMatcher, GroupOutcome, GroupRequest, GroupStatus, GroupTally, PhaseGroups, PipelineOutcome,
@@ -22,13 +25,15 @@ pub use groups::{
 };
 pub use input::{CompiledIr, Content, Input, Opening, USUAL_TARGET};
 pub use options::Options;
-pub use outcome::{Allocator, Compiled, Outcome};
-pub use phases::{Unit, function, install};
+pub use outcome::{Allocator, Compiled, Misprediction, Outcome};
 pub use replay::replay;
+pub use unit::{FinalCode, Unit, install};
 
+use self::recorder::Recorder;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::carries_state;
 use crate::program::Function;
+use crate::progress::{self, Progress};
 use crate::reuse::{Policy, Store};
 use crate::sim::MAX_WAVES;
 use crate::target::Target;
@@ -36,15 +41,39 @@ use crate::target::Target;
 /// Below this many instructions in all, starting threads costs more than it saves.
 const WORTH_THREADS: usize = 2000;
 
-/// Takes every function of an input through all phases.
+/// Takes every function of an input through all phases. For IR and source as written, the code is the compiler's own.
 pub fn run(input: &Input, options: &Options) -> Result<Outcome> {
+    run_watched(input, options, &())
+}
+
+/// The same, with a step of `progress` for each function.
+pub fn run_watched(input: &Input, options: &Options, progress: &dyn Progress) -> Result<Outcome> {
     if !(1..=MAX_WAVES).contains(&options.waves) {
         return Err(Diagnostic::new(format!("from 1 to {MAX_WAVES} waves can be simulated, not {}", options.waves)));
     }
-    let (mut store, mut warnings) = (Store::new(options.reuse), input.warnings.clone());
+    progress::check(progress)?;
+    let options = &Options { solver: input.solver_for(options), ..options.clone() };
+    let mut store = Store::new(options.reuse);
+    let mut warnings = input.warnings.clone();
     let units = input.units(options, &mut store, &mut warnings)?;
-    let functions = functions(&input.target, units, options, &mut store)?;
+    progress.begin("functions", Some(units.len() as u64));
+    let compile = |unit: Unit, store: &mut Store| {
+        progress::check(progress)?;
+        function(&input.target, unit, options, store).inspect(|_| progress.advance(1))
+    };
+    let functions = each(units, |unit| &unit.function, &mut store, compile)?;
     Ok(Outcome::new(functions, store, warnings))
+}
+
+/// Takes one function through all phases.
+pub fn function(target: &Target, unit: Unit, options: &Options, store: &mut Store) -> Result<Compiled> {
+    let is_final = unit.is_final();
+    let mut recorder = Recorder::new(target, unit, options)?;
+    let mut state = PassState::from(recorder.input().clone());
+    if !is_final {
+        Driver { target, options }.run(Pass::ALL, &mut state, store, &mut recorder)?;
+    }
+    recorder.finish(state)
 }
 
 /// Takes functions through all phases in this order, as one compiler process would.

@@ -22,8 +22,12 @@ pub struct Options {
     pub strategy: Option<Strategy>,
     /// The waves that share the simulated SIMD, from 1 to 32.
     pub waves: u32,
-    /// Whether the independent checker replays every phase.
+    /// Whether the independent checker replays every phase, and the safety check reads the final code.
     pub verify: bool,
+    /// Whether the report lists the hot loop's final instructions, each with its clock.
+    pub listing: bool,
+    /// Whether IR and source get the model's prediction, even where their compiler's own code could be had.
+    pub model_only: bool,
     /// Which analyses rewrite a workload before it is lowered.
     pub(crate) analyses: Choices,
     /// Whether each attempt keeps its picks.
@@ -43,6 +47,8 @@ impl Default for Options {
             strategy: None,
             waves: 1,
             verify: false,
+            listing: false,
+            model_only: false,
             analyses: Choices::default(),
             trace: false,
             graphs: false,

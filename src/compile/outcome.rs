@@ -1,13 +1,16 @@
 //! All that a run has found. Every report is a view of it.
 
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::caveats;
+use crate::correspondence::Correspondence;
 use crate::diagnostic::Diagnostic;
+use crate::iglp::carries_state;
 use crate::program::{Function, InstId, Usage};
 use crate::regalloc::Spills;
-use crate::reuse::{Phase, Store};
+use crate::reuse::{Phase, Policy, Store};
 use crate::sched::{Attempt, phase_of};
 use crate::sim::Estimate;
 
@@ -19,10 +22,20 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn new(functions: Vec<Compiled>, store: Store, mut warnings: Vec<Diagnostic>) -> Self {
-        // An input's own bundles were judged when it was opened.
-        let bundled = functions.iter().filter(|compiled| !compiled.input.allocated);
-        warnings.extend(bundled.filter_map(|compiled| caveats::debug_in_bundle(compiled.after(Phase::Allocation))));
+    pub(super) fn new(mut functions: Vec<Compiled>, mut store: Store, mut warnings: Vec<Diagnostic>) -> Self {
+        let context: FxHashSet<String> =
+            functions.extract_if(.., |found| found.is_context).map(|found| found.input.name).collect();
+        store.events.retain(|event| !context.contains(&event.function));
+        for compiled in &functions {
+            // An input's own bundles were judged when it was opened.
+            if !compiled.input.allocated {
+                warnings.extend(caveats::debug_in_bundle(compiled.after(Phase::Allocation)));
+            }
+            // Under another policy than LLVM's, the cause may be that policy, which only a second run can tell.
+            if store.policy == Policy::Static || !carries_state(&compiled.input) {
+                warnings.extend(caveats::misprediction(compiled));
+            }
+        }
         Self { functions, store, warnings }
     }
 }
@@ -34,10 +47,22 @@ impl Outcome {
 pub enum Allocator {
     /// Our model of LLVM's allocator.
     Schedlab,
-    /// The user's llc, in one whole compile of the input's IR.
+    /// The user's compiler, in one whole compile of the input's IR.
     Llc,
     /// The input was allocated already.
     Input,
+}
+
+/// A block in which the model's order is not the compiler's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Misprediction {
+    /// The scheduler after which the two differ. `pre-ra` includes re-entry.
+    pub phase: Phase,
+    /// The block's name.
+    pub block: String,
+    /// Whether the block is in the hot loop.
+    pub is_hot: bool,
 }
 
 /// One function, as each phase left it.
@@ -45,16 +70,23 @@ pub enum Allocator {
 pub struct Compiled {
     /// With the chosen strategy in the place of its own directives.
     pub input: Function,
-    /// In the order of the phases. Instruction ids hold from one to the next, except across llc's allocation.
+    /// In the order of the phases. Instruction ids hold from one to the next, except into the compiler's allocation
+    /// and into its assembly.
     pub phases: Vec<(Phase, Function)>,
-    /// Of all stages, in the order in which they were made.
+    /// The model's, of all stages, in the order in which they were made.
     pub attempts: Vec<Attempt>,
     /// Definitions that re-entry moved to their one use.
     pub sunk: Vec<InstId>,
     pub allocator: Allocator,
+    /// Whether the final code and its figures are a compiler's own, and no prediction.
+    pub is_by_compiler: bool,
+    /// Whether it was compiled only for the state that it leaves. An outcome has no such function.
+    pub is_context: bool,
+    /// In these blocks `phases` has the compiler's order, and `attempts` another.
+    pub mispredicted: Vec<Misprediction>,
     pub usage: Usage,
     pub spills: Spills,
-    /// Waves per SIMD.
+    /// Waves per SIMD, with the launch's LDS.
     pub occupancy: u32,
     pub estimate: Estimate,
 }
@@ -71,5 +103,23 @@ impl Compiled {
 
     pub fn attempts_in(&self, phase: Phase) -> impl DoubleEndedIterator<Item = &Attempt> {
         self.attempts.iter().filter(move |attempt| phase_of(attempt.stage) == phase)
+    }
+
+    /// From the function that the pre-RA scheduler left to the allocated one.
+    pub fn across_allocation(&self) -> Correspondence {
+        let (before, after) = (self.after(Phase::Reentry), self.after(Phase::Allocation));
+        if self.allocator == Allocator::Llc {
+            Correspondence::between(before, after)
+        } else {
+            Correspondence::by_id(before, after)
+        }
+    }
+
+    // ALIAS
+    pub fn twins(
+        &self,
+        _: impl Fn(&Function, crate::program::BlockId) -> bool,
+    ) -> rustc_hash::FxHashMap<InstId, InstId> {
+        self.across_allocation().pairs().collect()
     }
 }

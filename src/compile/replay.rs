@@ -1,13 +1,14 @@
 //! One scheduler alone, as `llc -run-pass` runs it.
 
-use super::phases::{install, verify};
-use super::{Options, each};
-use crate::check;
+use super::driver::{Driver, Pass, PassState};
+use super::{Options, each, install};
+use crate::compiler::Scheduler;
+use crate::correspondence::keep_region_keys;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::llc::Scheduler;
+use crate::iglp::carries_state;
 use crate::program::{Function, Program};
-use crate::reuse::{Memo, Store};
-use crate::sched::{self, Attempt, PreRaScheduler};
+use crate::reuse::Store;
+use crate::sched::Attempt;
 use crate::target::Target;
 
 /// Reorders each function in place, and returns its attempts.
@@ -21,53 +22,37 @@ pub fn replay(
     mut earlier: Program,
     options: &Options,
 ) -> Result<Vec<Vec<Attempt>>> {
-    let pair = |function: Function| {
+    let mut pairs: Vec<(Function, Option<Function>)> = Vec::new();
+    for function in program.functions.drain(..) {
         let position = earlier.functions.iter().position(|found| found.name == function.name);
-        (function, position.map(|position| earlier.functions.swap_remove(position)))
+        pairs.push((function, position.map(|position| earlier.functions.swap_remove(position))));
+    }
+    let driver = Driver { target, options };
+    let replay_one = |(mut function, earlier): (Function, Option<Function>), store: &mut Store| {
+        if let Some(earlier) = earlier.filter(carries_state) {
+            keep_region_keys(&earlier, &mut function);
+            schedule(driver, earlier, Scheduler::PreRa, store)?;
+        }
+        schedule(driver, function, scheduler, store)
     };
-    let pairs: Vec<(Function, Option<Function>)> = program.functions.drain(..).map(pair).collect();
-    let results = each(
-        pairs,
-        |(function, _)| function,
-        &mut Store::new(options.reuse),
-        |(mut function, earlier), store| {
-            if let Some(mut earlier) = earlier.filter(crate::iglp::carries_state) {
-                function.follow(&earlier);
-                schedule(target, &mut earlier, Scheduler::PreRa, options, store)?;
-            }
-            let attempts = schedule(target, &mut function, scheduler, options, store)?;
-            Ok((function, attempts))
-        },
-    )?;
-    let attempts;
-    (program.functions, attempts) = results.into_iter().unzip();
+    let mut attempts = Vec::new();
+    for state in each(pairs, |(function, _)| function, &mut Store::new(options.reuse), replay_one)? {
+        program.functions.push(state.function);
+        attempts.push(state.attempts);
+    }
     Ok(attempts)
 }
 
-fn schedule(
-    target: &Target,
-    function: &mut Function,
-    scheduler: Scheduler,
-    options: &Options,
-    store: &mut Store,
-) -> Result<Vec<Attempt>> {
+fn schedule(driver: Driver, mut function: Function, scheduler: Scheduler, store: &mut Store) -> Result<PassState> {
     if scheduler == Scheduler::PostRa && !function.allocated {
         let message = format!("`{}` has virtual registers, so the post-RA scheduler cannot take it", function.name);
         return Err(Diagnostic::new(message).help("use `--phase pre-ra`, or MIR from `llc -stop-before=postmisched`"));
     }
-    install(target, function, options.strategy.as_ref())?;
-    let (before, settings) = (options.verify.then(|| function.clone()), options.scheduling());
-    let attempts = match scheduler {
-        Scheduler::PostRa => sched::post_ra(target, function, &settings, store),
-        Scheduler::PreRa => {
-            // Hand-written MIR may use physical registers alone, and still be meant for this scheduler.
-            function.allocated = false;
-            let mut liveness = Memo::default();
-            let mut stages = PreRaScheduler::begin(target, function, &settings, &mut liveness, store);
-            stages.reenter();
-            stages.finish().attempts
-        }
-    };
-    verify(options, function, "schedule", || check::schedule(target, before.as_ref().unwrap_or(function), function))?;
-    Ok(attempts)
+    install(driver.target, &mut function, driver.options.strategy.as_ref())?;
+    let pass = Pass::from(scheduler);
+    // Hand-written MIR may use physical registers alone, and still be meant for the pre-RA scheduler.
+    function.allocated = pass == Pass::PostRa;
+    let mut state = PassState::from(function);
+    driver.run(pass..=pass, &mut state, store, &mut ())?;
+    Ok(state)
 }

@@ -103,6 +103,12 @@ impl Compiler {
         self.run(&ir.name(), &ir.bytes()?, target, Vec::new(), stop)
     }
 
+    /// The text of a module of bitcode, before any pass has changed it.
+    pub fn print_ir(&self, ir: Ir, target: &Target) -> Result<Source> {
+        let flags = vec!["-stop-before=pre-isel-intrinsic-lowering".to_owned()];
+        Ok(Source::new(ir.name(), &self.invoke(&ir.name(), &ir.bytes()?, Some(target), flags)?.output))
+    }
+
     fn run(
         &self,
         name: &str,

@@ -7,6 +7,7 @@
 
 mod blocks;
 mod instructions;
+mod reordering;
 mod signature;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ mod transfer;
 
 use rustc_hash::FxHashMap;
 
+pub use reordering::{adopt_order, first_difference};
 pub use transfer::{agree_on_hot_loop, carry_hot_loop, copy_labels, keep_region_keys};
 
 use crate::program::{Function, InstId};

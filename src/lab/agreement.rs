@@ -1,25 +1,28 @@
-//! Whether the predicted order of each block is the one that the user's llc gives it.
+//! Whether the predicted order of each block is the one that the user's compiler gives it.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::compile::{self, Content, Input, Options};
-use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::llc::{Llc, Scheduler, Stop};
+use crate::compile::{self, Input, Options};
+use crate::compiler::{Compiler, Scheduler, Stop};
+use crate::correspondence::{copy_labels, first_difference};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::mir;
-use crate::program::{Instruction, Operand, OperandFlags, Program, RegisterOperand};
-use crate::reuse::{Phase, Policy};
+use crate::program::{BlockId, Function, Program};
+use crate::reuse::{Phase, Policy, Store};
 use crate::target::{Family, Target};
 
-/// A prediction held against llc.
+/// A prediction held against a compiler.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Agreement {
-    /// The version of that llc.
+    /// The version of its LLVM.
     pub llc: String,
+    /// Its name, such as `clang 23.1.3`.
+    pub compiler: String,
     /// Whether every block has the predicted order.
     pub holds: bool,
-    /// The blocks that llc or the prediction reorders.
+    /// The blocks that the compiler or the prediction reorders.
     pub blocks: Vec<BlockAgreement>,
 }
 
@@ -33,6 +36,8 @@ pub struct BlockAgreement {
     pub phase: Phase,
     /// The `N` of `bb.N`.
     pub block: u32,
+    /// The block's label in the compiler's assembly, else `bb.N`.
+    pub block_name: String,
     /// Its instructions that emit code.
     pub instructions: usize,
     /// Absent where the prediction holds.
@@ -45,84 +50,101 @@ pub struct BlockAgreement {
 pub struct Difference {
     /// From 0.
     pub position: usize,
-    /// What llc has there.
+    /// What the compiler has there.
     pub llc: Option<String>,
     /// What was predicted there.
     pub predicted: Option<String>,
 }
 
-/// Runs llc on IR as one whole compile, or one scheduler on MIR. `llc` is asked for only if the input has none.
-pub fn agreement(input: &Input, llc: impl FnOnce() -> Result<Llc>) -> Result<Agreement> {
+/// Runs the compiler on IR as one whole compile, or one scheduler of llc on MIR, for which `find_llc` is asked.
+pub fn agreement(input: &Input, find_llc: impl FnOnce() -> Result<Compiler>) -> Result<Agreement> {
     let target = &input.target;
     if target.family == Family::Nvptx {
         return Err(Diagnostic::new("llc does not schedule PTX, so there is no order to check"));
     }
-    let (llc, blocks) = match &input.content {
-        Content::Workload(_) => {
-            let help = "`gen --format llvm-ir` writes a workload as IR, which can be checked";
-            return Err(Diagnostic::new("llc cannot read a workload").help(help));
+    if input.is_assembly() {
+        let help = "give the source, the IR or the MIR that it was compiled from";
+        return Err(Diagnostic::new(format!("`{}` is scheduled already", input.name)).help(help));
+    }
+    if input.workload().is_some() {
+        let help = "`gen --format llvm-ir` writes a workload as IR, which can be checked";
+        return Err(Diagnostic::new("llc cannot read a workload").help(help));
+    }
+    let options = Options { reuse: Policy::Static, solver: input.solver, ..Options::default() };
+    // A failure to compile would be a warning here, and comes again below as an error.
+    let given = input.program(&options, &mut Store::default(), &mut Vec::new())?;
+    let check = OrderCheck { target, options: &options, wanted: input.wanted(&given.functions)? };
+    let (compiler, blocks) = match input.ir() {
+        Some(ir) => {
+            let at = |stop: Stop| ir.program_at(target, stop);
+            let mut allocated = at(Stop::Before(Scheduler::PostRa))?;
+            for (function, named) in allocated.functions.iter_mut().zip(&given.functions) {
+                copy_labels(named, function);
+            }
+            let mut blocks =
+                check.blocks(Scheduler::PreRa, &given, Program::default(), &at(Stop::After(Scheduler::PreRa))?)?;
+            blocks.extend(check.blocks(Scheduler::PostRa, &allocated, given, &at(Stop::After(Scheduler::PostRa))?)?);
+            (ir.compiler.clone(), blocks)
         }
-        Content::Mir(module) => {
-            let (llc, program) = (llc()?, &module.program);
-            let is_allocated = program.functions.iter().all(|function| function.allocated);
+        None => {
+            let llc = find_llc()?;
+            let is_allocated = given.functions.iter().all(|function| function.allocated);
             let scheduler = if is_allocated { Scheduler::PostRa } else { Scheduler::PreRa };
-            let actual = llc.replay(module.source(), target, scheduler)?;
-            (llc.version, compare(target, scheduler, program, Program::default(), &actual)?)
-        }
-        Content::Ir(ir) => {
-            let (early, late) = (&ir.module.program, &ir.allocated(target).as_ref().map_err(Clone::clone)?.program);
-            let after = |scheduler: Scheduler| ir.compile(target, Stop::After(scheduler));
-            let mut blocks = compare(target, Scheduler::PreRa, early, Program::default(), &after(Scheduler::PreRa)?)?;
-            blocks.extend(compare(target, Scheduler::PostRa, late, early.clone(), &after(Scheduler::PostRa)?)?);
-            (ir.llc.version.clone(), blocks)
+            let actual = mir::parse(&llc.replay(input.source(), target, scheduler)?, target)?.program;
+            (llc, check.blocks(scheduler, &given, Program::default(), &actual)?)
         }
     };
-    Ok(Agreement { llc, holds: blocks.iter().all(|block| block.difference.is_none()), blocks })
+    let holds = blocks.iter().all(|block| block.difference.is_none());
+    Ok(Agreement { compiler: compiler.name(), llc: compiler.version, holds, blocks })
 }
 
-fn compare(
-    target: &Target,
-    scheduler: Scheduler,
-    given: &Program,
-    earlier: Program,
-    actual: &Source,
-) -> Result<Vec<BlockAgreement>> {
-    let (mut predicted, actual) = (given.clone(), mir::parse(actual, target)?.program);
-    compile::replay(
-        target,
-        &mut predicted,
-        scheduler,
-        earlier,
-        &Options { reuse: Policy::Static, ..Options::default() },
-    )?;
-    let phase = if scheduler == Scheduler::PreRa { Phase::PreRa } else { Phase::PostRa };
-    let mut blocks = Vec::new();
-    for ((given, predicted), actual) in given.functions.iter().zip(&predicted.functions).zip(&actual.functions) {
-        for block in given.blocks.keys().take(actual.blocks.len()) {
-            let (ours, theirs) = (Vec::from_iter(predicted.emitted(block)), Vec::from_iter(actual.emitted(block)));
-            let position = (0..ours.len().max(theirs.len())).find(|&position| {
-                !ours.get(position).zip(theirs.get(position)).is_some_and(|(&a, &b)| is_same(&predicted[a], &actual[b]))
-            });
-            let difference = position.map(|position| Difference {
-                position,
-                llc: theirs.get(position).map(|&id| mir::display(target, actual, id)),
-                predicted: ours.get(position).map(|&id| mir::display(target, predicted, id)),
-            });
-            if difference.is_some() || given.emitted(block).ne(ours.iter().copied()) {
-                let (function, block) = (given.name.clone(), given.blocks[block].number);
-                blocks.push(BlockAgreement { function, phase, block, instructions: theirs.len(), difference });
+struct OrderCheck<'a> {
+    target: &'a Target,
+    options: &'a Options,
+    /// For each function, whether it is reported. All are scheduled, since each may leave state for the next.
+    wanted: Vec<bool>,
+}
+
+impl OrderCheck<'_> {
+    fn blocks(
+        &self,
+        scheduler: Scheduler,
+        given: &Program,
+        earlier: Program,
+        actual: &Program,
+    ) -> Result<Vec<BlockAgreement>> {
+        let mut predicted = given.clone();
+        compile::replay(self.target, &mut predicted, scheduler, earlier, self.options)?;
+        let phase = if scheduler == Scheduler::PreRa { Phase::PreRa } else { Phase::PostRa };
+        let mut blocks = Vec::new();
+        for (position, (given, predicted)) in given.functions.iter().zip(&predicted.functions).enumerate() {
+            if self.wanted.get(position) == Some(&false) {
+                continue;
+            }
+            let Some(actual) = actual.functions.get(position) else {
+                return Err(Diagnostic::new(format!("the compiler's output lacks `{}`", given.name)));
+            };
+            for block in given.blocks.keys().take(actual.blocks.len()) {
+                let difference = self.difference(predicted, actual, block);
+                if difference.is_some() || given.emitted(block).ne(predicted.emitted(block)) {
+                    blocks.push(BlockAgreement {
+                        function: given.name.clone(),
+                        phase,
+                        block: given.blocks[block].number,
+                        block_name: given.blocks[block].name(),
+                        instructions: actual.emitted(block).count(),
+                        difference,
+                    });
+                }
             }
         }
+        Ok(blocks)
     }
-    Ok(blocks)
-}
 
-/// Apart from the flags that scheduling rewrites, and the implicit operands that llc's parser does.
-fn is_same(a: &Instruction, b: &Instruction) -> bool {
-    let plain = |operand: &Operand| match *operand {
-        Operand::Register(found) if found.is(OperandFlags::IMPLICIT) && found.as_physical().is_some() => None,
-        Operand::Register(found) => Some(Operand::Register(RegisterOperand { flags: OperandFlags::empty(), ..found })),
-        other => Some(other),
-    };
-    a.opcode.name == b.opcode.name && a.operands.iter().filter_map(plain).eq(b.operands.iter().filter_map(plain))
+    fn difference(&self, predicted: &Function, actual: &Function, block: BlockId) -> Option<Difference> {
+        let position = first_difference(predicted, actual, block)?;
+        let text =
+            |function: &Function| Some(mir::display(self.target, function, function.emitted(block).nth(position)?));
+        Some(Difference { position, llc: text(actual), predicted: text(predicted) })
+    }
 }

@@ -15,5 +15,5 @@ pub use bench::{Benchmark, Case, Field, Measured, Method, Timing, bench, phase_t
 pub use compare::{Axis, Comparison, Contender, Contest, Figures, Ranking, Row, compare};
 pub use explain::{Account, Cause, Explanation, Finding, count, explain, repeats, spell};
 pub use optimal::{LARGEST_SEARCHED, OptimalityGap, Optimum, SearchStop};
-pub use policies::differences_from_llc;
+pub use policies::note_stale_analyses;
 pub use progress::Progress;

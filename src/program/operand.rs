@@ -17,7 +17,7 @@ pub enum Register {
 }
 
 bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct OperandFlags: u16 {
         const DEFINITION = 1;
         const IMPLICIT = 1 << 1;
@@ -32,7 +32,7 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RegisterOperand {
     pub register: Register,
     /// Of a virtual register, the subregister's lanes or else all of its class's; otherwise 0.
@@ -69,7 +69,7 @@ impl RegisterOperand {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     Register(RegisterOperand),
     Immediate(i64),

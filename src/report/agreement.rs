@@ -2,25 +2,24 @@
 
 use super::run_text::phase_name;
 use crate::lab::{Agreement, BlockAgreement};
+use crate::program::short_name;
 
 pub fn agreement(agreement: &Agreement) -> String {
-    let line = |block: &BlockAgreement| {
-        let place = format!("{} {} bb.{}", block.function, phase_name(block.phase), block.block);
-        let Some(difference) = &block.difference else {
-            return format!("holds    {place}, {} instructions\n", block.instructions);
-        };
-        let [llc, predicted] =
-            [&difference.llc, &difference.predicted].map(|text| text.as_deref().unwrap_or("nothing"));
-        let (position, size) = (difference.position, block.instructions);
-        format!(
-            "differs  {place}, after {position} of {size} instructions\n    llc        {llc}\n    predicted  {predicted}\n"
-        )
-    };
+    let mut text: String = agreement.blocks.iter().map(block_lines).collect();
     let held = agreement.blocks.iter().filter(|block| block.difference.is_none()).count();
-    let total = format!(
-        "The prediction holds for {held} of {} reordered blocks under llc {}.\n",
-        agreement.blocks.len(),
-        agreement.llc
-    );
-    agreement.blocks.iter().map(line).chain([total]).collect()
+    let all = agreement.blocks.len();
+    text += &format!("The prediction holds for {held} of {all} reordered blocks under {}.\n", agreement.compiler);
+    text
+}
+
+fn block_lines(block: &BlockAgreement) -> String {
+    let place = format!("{} {} {}", short_name(&block.function), phase_name(block.phase), block.block_name);
+    let size = block.instructions;
+    let Some(difference) = &block.difference else {
+        return format!("holds    {place}, {size} instructions\n");
+    };
+    let actual = difference.llc.as_deref().unwrap_or("nothing");
+    let predicted = difference.predicted.as_deref().unwrap_or("nothing");
+    let heading = format!("differs  {place}, after {} of {size} instructions", difference.position);
+    format!("{heading}\n    compiler   {actual}\n    predicted  {predicted}\n")
 }

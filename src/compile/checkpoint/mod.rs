@@ -6,22 +6,19 @@
 mod arrangement;
 mod file;
 mod origin;
+mod passes;
 #[cfg(test)]
 mod tests;
 mod version_1;
 
 use serde::{Deserialize, Serialize};
 
-use self::arrangement::Arrangement;
 pub use self::origin::Origin;
-use super::phases::{Early, Progress};
-use super::{Input, Options, Outcome, Unit};
+use self::passes::{Resuming, SavedFunction, Saving};
+use super::{Compiled, Driver, Input, Options, Outcome, Pass, PassState, Recorder, Unit};
+use crate::compiler::Scheduler;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::llc::Scheduler;
-use crate::program::{Function, InstId};
-use crate::reuse::{Memo, Phase, Store};
-use crate::sched::{self, Attempt, PreRaRecord};
-use crate::target::Target;
+use crate::reuse::Store;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,61 +27,28 @@ pub struct Checkpoint {
     #[serde(skip)]
     version: u64,
     origin: Origin,
-    functions: Vec<Stopped>,
-}
-
-/// One function. A compiler takes each through all phases before the next, so each has its own store.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Stopped {
-    /// Absent if the input was allocated already.
-    pre_ra: Option<SavedPreRa>,
-    post_ra: Option<SavedPostRa>,
-    store: Store,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SavedPreRa {
-    initial: Arrangement,
-    scheduled: Arrangement,
-    attempts: Vec<Attempt>,
-    sunk: Vec<InstId>,
-    /// Whether allocation would have found the liveness still in its memo.
-    has_liveness: bool,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SavedPostRa {
-    scheduled: Arrangement,
-    attempts: Vec<Attempt>,
+    functions: Vec<SavedFunction>,
 }
 
 impl Checkpoint {
     /// Takes every function as far as the end of a scheduler.
     pub fn take(input: &Input, origin: Origin, options: &Options, last: Scheduler) -> Result<Self> {
-        let mut store = Store::new(options.reuse);
+        refuse_assembly(input)?;
+        let options = &Options { solver: input.solver_for(options), ..options.clone() };
+        let driver = Driver { target: &input.target, options };
         let stop = |unit: Unit, store: &mut Store| {
             let mut fork = store.fork(&unit.function.name);
-            let mut progress = Progress::new(&input.target, unit, options)?;
-            let early = progress.pre_ra(&mut fork);
-            let pre_ra = early.as_ref().map(|early| SavedPreRa::new(&progress.input, early));
-            let mut post_ra = None;
-            if last == Scheduler::PostRa {
-                progress.allocate(early, &mut fork)?;
-                let (scheduled, attempts) = progress.post_ra(&mut fork);
-                post_ra = Some(SavedPostRa { scheduled: Arrangement::new(progress.latest(), &scheduled), attempts });
-            }
+            let recorder = Recorder::new(&input.target, unit, options)?;
+            let mut state = PassState::from(recorder.input().clone());
+            let mut saving = Saving::new(recorder);
+            driver.run(Pass::PreRa..=last.into(), &mut state, &mut fork, &mut saving)?;
             store.merge(fork.clone());
-            Ok(Stopped { pre_ra, post_ra, store: fork })
+            Ok(saving.finish(fork))
         };
+        let mut store = Store::new(options.reuse);
         let units = input.units(options, &mut store, &mut Vec::new())?;
-        Ok(Self {
-            version: file::VERSION,
-            origin,
-            functions: super::each(units, |unit| &unit.function, &mut store, stop)?,
-        })
+        let functions = super::each(units, |unit| &unit.function, &mut store, stop)?;
+        Ok(Self { version: file::VERSION, origin, functions })
     }
 
     /// Gives the outcome of one straight run.
@@ -93,6 +57,8 @@ impl Checkpoint {
             let message = "a saved run keeps no graphs and no picks, so it cannot give a trace, HTML or DOT";
             return Err(Diagnostic::new(message).help("leave out --resume"));
         }
+        refuse_assembly(input)?;
+        let options = &Options { solver: input.solver_for(options), ..options.clone() };
         let mut warnings = input.warnings.clone();
         let saved = match self.version {
             1 => version_1::migrate(self.origin, origin, options, &mut warnings),
@@ -104,73 +70,35 @@ impl Checkpoint {
         if units.len() != self.functions.len() {
             return Err(damaged("it has another number of functions"));
         }
-        let resume =
-            |(unit, stopped): (Unit, Stopped), store: &mut Store| stopped.resume(&input.target, unit, options, store);
-        let functions = super::each(
-            units.into_iter().zip(self.functions).collect(),
-            |(unit, _)| &unit.function,
-            &mut store,
-            resume,
-        )?;
+        let driver = Driver { target: &input.target, options };
+        let pairs = units.into_iter().zip(self.functions).collect();
+        let resume = |(unit, saved), store: &mut Store| resume_function(driver, unit, saved, store);
+        let functions = super::each(pairs, |(unit, _)| &unit.function, &mut store, resume)?;
         Ok(Outcome::new(functions, store, warnings))
     }
 }
 
-impl Stopped {
-    fn resume(mut self, target: &Target, unit: Unit, options: &Options, whole: &mut Store) -> Result<super::Compiled> {
-        let mut progress = Progress::new(target, unit, options)?;
-        if self.pre_ra.is_some() == progress.input.allocated || self.store.policy != options.reuse {
-            return Err(damaged("its parts do not belong together"));
-        }
-        let early = self.pre_ra.map(|saved| saved.restore(&progress.input, options)).transpose()?;
-        let (scheduled, attempts) = match self.post_ra {
-            Some(SavedPostRa { scheduled, attempts }) => {
-                // The saved store has this allocation's events already.
-                progress.allocate(early, &mut Store::new(options.reuse))?;
-                (scheduled.apply(progress.latest())?, within(attempts, progress.latest())?)
-            }
-            None => {
-                progress.allocate(early, &mut self.store)?;
-                progress.post_ra(&mut self.store)
-            }
-        };
-        whole.merge(self.store);
-        progress.finish(scheduled, attempts)
+fn resume_function(driver: Driver, unit: Unit, mut saved: SavedFunction, whole: &mut Store) -> Result<Compiled> {
+    let recorder = Recorder::new(driver.target, unit, driver.options)?;
+    let mut state = PassState::from(recorder.input().clone());
+    let mut store = std::mem::take(&mut saved.store);
+    if store.policy != driver.options.reuse {
+        return Err(damaged("its parts do not belong together"));
     }
+    // A run that was stopped after allocation has that pass's events in its store already.
+    let mut scratch = Store::new(store.policy);
+    let working = if saved.is_past_allocation() { &mut scratch } else { &mut store };
+    let mut resuming = Resuming::new(recorder, saved)?;
+    driver.run(Pass::ALL, &mut state, working, &mut resuming)?;
+    whole.merge(store);
+    resuming.recorder.finish(state)
 }
 
-impl SavedPreRa {
-    fn new(input: &Function, early: &Early) -> Self {
-        Self {
-            initial: Arrangement::new(input, &early.initial),
-            scheduled: Arrangement::new(input, &early.scheduled),
-            attempts: early.record.attempts.clone(),
-            sunk: early.record.sunk.clone(),
-            has_liveness: early.liveness.is_filled(),
-        }
+fn refuse_assembly(input: &Input) -> Result<()> {
+    if input.is_assembly() {
+        return Err(Diagnostic::new(format!("`{}` is final code, so it has no phase to stop after", input.name)));
     }
-
-    fn restore(self, input: &Function, options: &Options) -> Result<Early> {
-        let (initial, scheduled) = (self.initial.apply(input)?, self.scheduled.apply(input)?);
-        if !self.sunk.iter().all(|&id| input.instructions.is_valid(id)) {
-            return Err(damaged("it names an instruction that does not exist"));
-        }
-        let mut liveness = Memo::default();
-        if self.has_liveness {
-            sched::obtain_liveness(&mut Store::new(options.reuse), &mut liveness, &scheduled, Phase::PreRa);
-        }
-        let record = PreRaRecord { attempts: within(self.attempts, input)?, sunk: self.sunk };
-        Ok(Early { initial, scheduled, record, liveness })
-    }
-}
-
-/// The attempts, if they name only what the function has.
-fn within(attempts: Vec<Attempt>, function: &Function) -> Result<Vec<Attempt>> {
-    let fits = |attempt: &Attempt| {
-        let mut named = attempt.before.iter().chain(&attempt.after);
-        function.blocks.is_valid(attempt.block) && named.all(|&id| function.instructions.is_valid(id))
-    };
-    if attempts.iter().all(fits) { Ok(attempts) } else { Err(damaged("it names an instruction that does not exist")) }
+    Ok(())
 }
 
 fn damaged(reason: &str) -> Diagnostic {

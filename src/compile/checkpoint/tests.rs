@@ -5,6 +5,7 @@ use crate::compile::{Opening, run};
 use crate::diagnostic::Source;
 use crate::mir;
 use crate::reuse::Policy;
+use crate::target::Target;
 
 fn save(input: &Input, options: &Options, last: Scheduler) -> String {
     let origin = Origin::new(input, &Opening::default(), options).unwrap();

@@ -1,43 +1,18 @@
-//! IR and source: finding a compiler that reads them, and keeping what it makes.
+//! IR and source: finding a compiler that reads them.
 
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::path::Path;
+use std::sync::Arc;
 
 use super::flags::{self, MatchedTarget};
-use super::{Content, Input, Opening};
+use super::{CompiledIr, Content, Input, Opening, ir_warnings};
 use crate::compiler::search::{self, SearchPath};
 use crate::compiler::{
     Compiler, CompilerKind, CompilerOutput, Ir, Language, Producer, Scheduler, Stop, stated_processor,
 };
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
+use crate::ir::IrModule;
 use crate::mir;
 use crate::target::Target;
-
-/// LLVM IR, and what the user's compiler makes of it.
-pub struct CompiledIr {
-    pub llc: Compiler,
-    /// Absent for bitcode.
-    pub text: Option<Source>,
-    path: PathBuf,
-    /// As it reaches the pre-RA scheduler.
-    pub module: mir::Module,
-    allocated: OnceLock<Result<mir::Module>>,
-}
-
-impl CompiledIr {
-    pub fn compile(&self, target: &Target, stop: Stop) -> Result<Source> {
-        self.llc.compile(self.ir(), Some(target), stop)
-    }
-
-    /// As it reaches the post-RA scheduler.
-    pub fn allocated(&self, target: &Target) -> &Result<mir::Module> {
-        self.allocated.get_or_init(|| mir::parse(&self.compile(target, Stop::Before(Scheduler::PostRa))?, target))
-    }
-
-    fn ir(&self) -> Ir<'_> {
-        self.text.as_ref().map_or(Ir::Bitcode(&self.path), Ir::Text)
-    }
-}
 
 impl Input {
     /// Without a text, `name` is a file of bitcode.
@@ -48,11 +23,24 @@ impl Input {
             Self::by_first_reader(name, ir, opening.compilers(|search| search.back_ends(producer)), opening)
                 .map_err(|error| advise_compiler(error, producer))?;
         let compiler = input.compiler().expect("IR has a compiler");
-        if let Some(producer) = producer.filter(|&producer| opening.llc.is_none() && !compiler.matches(producer)) {
+        if let Some(producer) = producer.filter(|&producer| opening.compiler.is_none() && !compiler.matches(producer)) {
             let message = format!("`{name}` was made by {producer}, but is compiled here by {}", compiler.name());
             input.warnings.push(Diagnostic::new(message).help(advice_for(Some(producer))).warning());
         }
+        input.warn_of_ir()?;
         Ok(input)
+    }
+
+    fn warn_of_ir(&mut self) -> Result<()> {
+        let compiled = self.ir().expect("only IR has these warnings");
+        let text = match &compiled.text {
+            Some(text) => text.clone(),
+            None => compiled.compiler.print_ir(compiled.ir(), &self.target)?,
+        };
+        let module = IrModule::parse(&text.text);
+        self.warnings.extend(ir_warnings::unoptimised(&self.name, &module));
+        self.warnings.extend(ir_warnings::dynamic_lds(&self.name, &module, &self.opening));
+        Ok(())
     }
 
     /// Compiles source to IR, which then goes on as any IR does.
@@ -80,15 +68,33 @@ impl Input {
         let compilers = std::iter::once(Ok(back_end));
         let mut input = Self::by_first_reader(&source.name, Ir::Text(&emitted.source), compilers, &opening)?;
         input.warnings.splice(0..0, emitted.warning);
+        input.warn_of_ir()?;
         Ok(input)
     }
 
-    /// Other IR, by the same compiler and with the same choices. `llvm_flags` are added to the input's own.
-    pub(crate) fn recompile(&self, text: &Source, llvm_flags: &[String]) -> Result<Self> {
+    /// Other IR, by the same compiler. `opening` is this input's own, or a changed copy.
+    pub(crate) fn recompile(&self, text: &Source, opening: &Opening) -> Result<Self> {
         let compiler = self.compiler().expect("only IR is compiled again").clone();
-        let mut opening = self.opening.clone();
-        opening.llvm_flags.extend_from_slice(llvm_flags);
-        Self::by_first_reader(&self.name, Ir::Text(text), std::iter::once(Ok(compiler)), &opening)
+        Self::by_first_reader(&self.name, Ir::Text(text), std::iter::once(Ok(compiler)), opening)
+    }
+
+    pub(super) fn reopened_ir(&self, compiled: &CompiledIr, opening: &Opening) -> Result<Self> {
+        let target_name = opening.target_name(self.source(), Some(self.target.name.clone()))?;
+        let matched = MatchedTarget::load(&target_name, opening)?;
+        if opening.target != self.opening.target || matched.llvm_flags != compiled.compiler.flags {
+            let compilers = std::iter::once(Ok(compiled.compiler.clone()));
+            return Self::by_first_reader(&self.name, compiled.ir(), compilers, opening);
+        }
+        // Opcodes carry their target's timings, so the MIR is read again.
+        let compiled = CompiledIr {
+            compiler: compiled.compiler.clone(),
+            text: compiled.text.clone(),
+            path: compiled.path.clone(),
+            module: mir::parse(self.source(), &matched.target)?,
+            later: Arc::clone(&compiled.later),
+        };
+        let input = Self::new(&self.name, matched, Content::Ir(compiled.into()), Vec::new(), opening);
+        Ok(Self { warnings: self.warnings.clone(), ..input })
     }
 
     /// Compiles IR as far as the pre-RA scheduler, with the first of `compilers` that does not refuse it.
@@ -106,6 +112,8 @@ impl Input {
             refuse_contradiction(name, text, opening)?;
         }
         let target_name = opening.target.clone().or_else(|| mir::target_name(text.as_ref()?));
+        let fp_fusion = opening.fp_fusion.unwrap_or(true);
+        let compilers = compilers.map(|found| found.map(|compiler| Compiler { fp_fusion, ..compiler }));
         let Some(target_name) = target_name else {
             // Bitcode shows its processor only once a compiler has printed it.
             let (compiler, output) = first_reader(ir, compilers, None, &flags::of(opening))?;
@@ -122,7 +130,7 @@ impl Input {
         let mut warnings = Vec::from_iter(compiler.version_warning());
         warnings.extend(output.warning);
         warnings.extend(super::admit(&module, &matched.target, opening)?);
-        let compiled = CompiledIr { llc: compiler, text, path: name.into(), module, allocated: OnceLock::new() };
+        let compiled = CompiledIr { compiler, text, path: name.into(), module, later: Arc::default() };
         Ok(Self::new(name, matched, Content::Ir(compiled.into()), warnings, opening))
     }
 }

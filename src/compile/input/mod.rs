@@ -1,26 +1,28 @@
-//! What the user names: a workload, MIR, or IR or source for their compiler.
+//! What the user names: a workload, MIR, assembly, or IR or source for their compiler.
 
 mod flags;
 mod ir;
+mod ir_warnings;
 mod opening;
+mod outputs;
+mod triton;
+mod units;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use self::flags::MatchedTarget;
-pub use self::ir::CompiledIr;
 pub use self::opening::Opening;
-use super::{Options, Unit, caveats, limits};
+pub use self::outputs::CompiledIr;
+use super::{Options, caveats, limits};
 use crate::compiler::{self, Compiler, Language};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::iglp::Solver;
-use crate::lower::lower;
-use crate::program::{Function, InstId, Program};
-use crate::reuse::Store;
+use crate::mir;
+use crate::program::{Function, InstId};
 use crate::target::Target;
 use crate::workload::{self, Workload};
-use crate::{analysis, mir};
 
 /// What a workload runs on if neither it nor the user names a target.
 pub const USUAL_TARGET: &str = "gfx942";
@@ -52,14 +54,21 @@ impl std::fmt::Debug for Input {
 }
 
 impl Input {
-    /// Opens a built-in workload, a file, or standard input for `-`.
+    /// Opens a built-in workload, a file, Triton's cache or dump folder, or standard input for `-`.
     pub fn open(name: &str, opening: &Opening) -> Result<Self> {
         let path = Path::new(name);
         if workload::is_builtin(name) || path.extension().is_none() && name != "-" && !path.exists() {
             return Self::of_workload(workload::load(name)?, opening);
         }
+        if path.is_dir() {
+            return Self::of_triton_folder(path, opening);
+        }
+        Self::of_file(path, &triton::with_metadata(path, opening)?)
+    }
+
+    fn of_file(path: &Path, opening: &Opening) -> Result<Self> {
         if compiler::is_bitcode(&first_bytes(path)) {
-            return Self::of_ir(name, None, opening);
+            return Self::of_ir(&path.display().to_string(), None, opening);
         }
         let source = Source::read(path)?;
         match Language::of(&source, &opening.clang_flags) {
@@ -79,7 +88,7 @@ impl Input {
         let starts_a_line = |word: &str| source.text.lines().any(|line| line.starts_with(word));
         match extension.as_ref().and_then(|extension| extension.to_str()) {
             Some("mir") => Self::of_mir(&source, opening),
-            Some("ll") => Self::of_ir(&source.name.clone(), Some(source), opening),
+            Some("ll" | "llir") => Self::of_ir(&source.name.clone(), Some(source), opening),
             Some("yaml" | "yml" | "json") => Self::of_workload(workload::parse(&source)?, opening),
             _ if starts_a_line("body:") => Self::of_mir(&source, opening),
             _ if starts_a_line("define ") => Self::of_ir(&source.name.clone(), Some(source), opening),
@@ -122,7 +131,15 @@ impl Input {
         Self { name: name.to_owned(), target, content, warnings, opening: opening.clone(), solver, unmatched_override }
     }
 
-    /// The same code, opened in another way. IR is not compiled again: its MIR is taken for the model.
+    /// The same code, opened in another way. IR is compiled again only if its compiler would see the difference.
+    pub(crate) fn reopened(&self, opening: &Opening) -> Result<Self> {
+        match &self.content {
+            Content::Ir(compiled) => self.reopened_ir(compiled, opening),
+            _ => self.retargeted(opening),
+        }
+    }
+
+    /// The same code for another processor. IR is not compiled again: its MIR is taken for the model.
     pub(crate) fn retargeted(&self, opening: &Opening) -> Result<Self> {
         match &self.content {
             Content::Workload(workload) => Self::of_workload((**workload).clone(), opening),
@@ -157,7 +174,7 @@ impl Input {
     }
 
     pub(crate) fn compiler(&self) -> Option<&Compiler> {
-        self.ir().map(|compiled| &compiled.llc)
+        self.ir().map(|compiled| &compiled.compiler)
     }
 
     pub(crate) fn llc(&self) -> Option<&Compiler> {
@@ -165,53 +182,13 @@ impl Input {
         self.compiler()
     }
 
-    /// Its machine instructions. A workload is analysed and lowered first.
-    pub(crate) fn program(
-        &self,
-        options: &Options,
-        store: &mut Store,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Program> {
-        match &self.content {
-            Content::Workload(workload) => {
-                let mut module = workload.module.clone();
-                let results = analysis::run(&mut module, &self.target, &options.analyses, store);
-                warnings.extend(results.warnings().map(|text| Diagnostic::new(text).warning()));
-                let program = lower(&module, &self.target)?;
-                warnings.extend(program.functions.iter().flat_map(|function| caveats::of(&self.target, function)));
-                Ok(program)
-            }
-            Content::Mir(module) => Ok(module.program.clone()),
-            Content::Ir(compiled) => Ok(compiled.module.program.clone()),
-        }
+    pub(crate) fn is_assembly(&self) -> bool {
+        false
     }
 
-    /// Its functions, with llc's allocation where there is one and the options ask nothing else of llc.
-    pub(crate) fn units(
-        &self,
-        options: &Options,
-        store: &mut Store,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Vec<Unit>> {
-        let mut units: Vec<Unit> =
-            self.program(options, store, warnings)?.functions.into_iter().map(Unit::from).collect();
-        let Content::Ir(compiled) = &self.content else { return Ok(units) };
-        if options.strategy.is_some() || options.solver != Solver::Greedy {
-            return Ok(units);
-        }
-        match compiled.allocated(&self.target) {
-            Ok(module) => {
-                for unit in &mut units {
-                    let functions = module.program.functions.iter();
-                    unit.allocated = functions
-                        .filter(|found| found.allocated)
-                        .find(|found| found.name == unit.function.name)
-                        .cloned();
-                }
-            }
-            Err(error) => warnings.push(error.clone().help("schedlab's allocator stands in for llc's").warning()),
-        }
-        Ok(units)
+    /// The exact solver may be asked for by an option, or by LLVM's own flag.
+    pub(crate) fn solver_for(&self, options: &Options) -> Solver {
+        if options.solver == Solver::default() { self.solver } else { options.solver }
     }
 
     /// An instruction of the input, in one line.

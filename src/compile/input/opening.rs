@@ -19,15 +19,15 @@ pub struct Opening {
     /// Figures of the target to override: a dotted key and a YAML value each.
     pub overrides: Vec<(String, String)>,
     /// An llc, a clang, or a Python that has Triton. By default, the first installed one that reads the input.
-    pub llc: Option<PathBuf>,
+    pub compiler: Option<PathBuf>,
     /// How long one run of the compiler may take, if not five minutes.
     pub compiler_timeout: Option<Duration>,
     /// Flags for LLVM, such as `-enable-post-misched=0`. They reach the compiler and set the model to match.
     pub llvm_flags: Vec<String>,
     /// Flags for clang, where the input is source.
     pub clang_flags: Vec<String>,
-    /// The function to look at: a mangled name, a demangled one, or a unique part of either. By default, all.
-    pub function: Option<String>,
+    /// The functions to look at, each by a mangled name, a demangled one, or a unique part of either. By default, all.
+    pub functions: Vec<String>,
     /// The loop to look at, as a report lists it. By default, the one in which most time is spent.
     pub hot_loop: Option<String>,
     /// The LDS that the launch adds to each workgroup.
@@ -38,6 +38,8 @@ pub struct Opening {
     pub strict: bool,
     /// Once this is set, any compiler that is running for the input is stopped.
     pub cancel: Option<Arc<AtomicBool>>,
+    /// Triton's `enable_fp_fusion`, from a kernel's metadata.
+    pub(crate) fp_fusion: Option<bool>,
 }
 
 impl Opening {
@@ -50,7 +52,7 @@ impl Opening {
         &self,
         usual: impl FnOnce(&SearchPath) -> Vec<PathBuf>,
     ) -> Box<dyn Iterator<Item = Result<Compiler>>> {
-        match &self.llc {
+        match &self.compiler {
             Some(named) => Box::new(std::iter::once(Compiler::identify(named, &self.limits()))),
             None => Box::new(search::compilers(usual(&SearchPath::from_environment()), self.limits())),
         }

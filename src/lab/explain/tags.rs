@@ -55,9 +55,9 @@ impl Tags {
         let compile = |llc: &Llc| {
             mir::parse(&llc.compile(Ir::Text(&tagged), Some(target), Stop::Before(Scheduler::PreRa)).ok()?, target).ok()
         };
-        let mut still = compiled.llc.clone();
+        let mut still = compiled.compiler.clone();
         still.flags.extend(WITHOUT_MOTION.map(str::to_owned));
-        let (usual, still) = rayon::join(|| compile(&compiled.llc), || compile(&still));
+        let (usual, still) = rayon::join(|| compile(&compiled.compiler), || compile(&still));
         let (usual, still) = (usual?, still?);
         let triples = functions.iter().zip(&usual.program.functions).zip(&still.program.functions);
         let tags = triples.filter_map(|((function, usual_function), still_function)| {

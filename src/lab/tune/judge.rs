@@ -88,7 +88,7 @@ impl Judge<'_> {
         let frame = &self.frames[choice.frame];
         self.compiles.fetch_add(1, Ordering::Relaxed);
         let allocated = workshop.compile(&frame.function.name, frame.edits(&choice.pipelines), Scheduler::PostRa)?;
-        self.run(Unit { function: frame.filled(&choice.pipelines), allocated: Some(allocated) })
+        self.run(Unit { allocated: Some(allocated), ..Unit::from(frame.filled(&choice.pipelines)) })
     }
 
     fn run(&self, unit: Unit) -> Result<Compiled> {

@@ -117,7 +117,7 @@ pub fn tune(input: &Input, options: &Options, request: &Request, watcher: &dyn W
         let is_wanted = request.function.as_ref().is_none_or(|name| *name == function.name);
         let compile = |workshop: &Workshop| workshop.compile(&function.name, Edits::default(), Scheduler::PostRa);
         let allocated = workshop.as_ref().filter(|_| is_wanted).map(compile).transpose()?;
-        let mut unit = Unit { function, allocated };
+        let mut unit = Unit { allocated, ..Unit::from(function) };
         if is_wanted {
             let before = compile::function(&input.target, unit.clone(), options, &mut store.fork(&unit.function.name))?;
             let session = Session { input, options, request, watcher, workshop: workshop.as_ref(), store: &store };
@@ -127,6 +127,7 @@ pub fn tune(input: &Input, options: &Options, request: &Request, watcher: &dyn W
                 unit = Unit {
                     function: compiled.input.clone(),
                     allocated: Some(compiled.after(Phase::Allocation).clone()),
+                    ..Unit::default()
                 };
             }
             all.push(tuned);
@@ -150,7 +151,7 @@ fn editable(input: &Input) -> Result<Option<(&Llc, &Source)>> {
                 Diagnostic::new(format!("`{}` is bitcode, and `tune` edits the text of IR", input.name))
                     .help("convert it with `llvm-dis`")
             })?;
-            Ok(Some((&compiled.llc, text)))
+            Ok(Some((&compiled.compiler, text)))
         }
         _ => Ok(None),
     }

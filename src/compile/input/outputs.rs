@@ -1,0 +1,52 @@
+//! What the user's compiler makes of one module of IR, at each stop. No stop is compiled twice.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use crate::compiler::{Compiler, CompilerOutput, Ir, Scheduler, Stop};
+use crate::diagnostic::{Result, Source};
+use crate::mir;
+use crate::program::Program;
+use crate::target::Target;
+
+/// The stops behind the first, which opening the input has compiled.
+pub const LATER_STOPS: [Stop; 4] =
+    [Stop::After(Scheduler::PreRa), Stop::Before(Scheduler::PostRa), Stop::After(Scheduler::PostRa), Stop::Assembly];
+
+/// LLVM IR, with its compiler.
+pub struct CompiledIr {
+    pub compiler: Compiler,
+    /// Absent for bitcode.
+    pub text: Option<Source>,
+    pub(super) path: PathBuf,
+    /// As it reaches the pre-RA scheduler.
+    pub module: mir::Module,
+    /// Shared among the inputs that differ only in what the compiler never sees.
+    pub(super) later: Arc<[OnceLock<Result<CompilerOutput>>; LATER_STOPS.len()]>,
+}
+
+impl CompiledIr {
+    pub fn compile(&self, target: &Target, stop: Stop) -> Result<Source> {
+        if stop == Stop::Before(Scheduler::PreRa) {
+            return Ok(self.module.source().clone());
+        }
+        Ok(self.output(target, stop)?.source.clone())
+    }
+
+    /// The functions at a stop that gives MIR.
+    pub fn program_at(&self, target: &Target, stop: Stop) -> Result<Program> {
+        Ok(mir::parse(&self.compile(target, stop)?, target)?.program)
+    }
+
+    pub(super) fn output(&self, target: &Target, stop: Stop) -> Result<&CompilerOutput> {
+        let position =
+            LATER_STOPS.iter().position(|&later| later == stop).expect("the first stop is compiled on opening");
+        let output =
+            self.later[position].get_or_init(|| self.compiler.compile_with_warning(self.ir(), Some(target), stop));
+        output.as_ref().map_err(Clone::clone)
+    }
+
+    pub(super) fn ir(&self) -> Ir<'_> {
+        self.text.as_ref().map_or(Ir::Bitcode(&self.path), Ir::Text)
+    }
+}

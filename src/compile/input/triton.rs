@@ -1,0 +1,114 @@
+//! Triton's cache and dump folders, and the metadata beside a kernel's files.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::{Input, Opening};
+use crate::compiler::CompilerKind;
+use crate::compiler::search::SearchPath;
+use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
+
+/// The files that Triton writes for a kernel and that can be read, best first.
+const ENDINGS: [&str; 3] = ["llir", "amdgcn", "hsaco"];
+/// The most kernels that an error lists.
+const LISTED: usize = 20;
+
+/// What Triton keeps of a launch in `KERNEL.json`. None of it is in the IR.
+#[derive(Deserialize)]
+struct KernelMetadata {
+    shared: u32,
+    num_warps: u32,
+    enable_fp_fusion: Option<bool>,
+}
+
+/// `opening`, with what the metadata beside `path` says wherever the user has said nothing.
+pub fn with_metadata(path: &Path, opening: &Opening) -> Result<Opening> {
+    let mut opening = opening.clone();
+    let beside = path.with_extension("json");
+    if !has_known_ending(path) || !beside.is_file() {
+        return Ok(opening);
+    }
+    let source = Source::read(&beside)?;
+    let metadata: KernelMetadata = serde_json::from_str(&source.text).map_err(|error| {
+        Diagnostic::new(format!("`{}` is not Triton's metadata: {error}", source.name))
+            .help(format!("move it away, or copy `{}` elsewhere and give --lds-bytes", path.display()))
+    })?;
+    opening.lds_bytes.get_or_insert(metadata.shared);
+    opening.workgroup_waves.get_or_insert(metadata.num_warps);
+    opening.fp_fusion = metadata.enable_fp_fusion;
+    Ok(opening)
+}
+
+impl Input {
+    /// One kernel's folder, or a whole cache in which one kernel has the wanted name.
+    pub(super) fn of_triton_folder(folder: &Path, opening: &Opening) -> Result<Self> {
+        let best = choose_kernel(folder, opening.functions.first().map(String::as_str))?;
+        let open = |path: &Path, opening: &Opening| Self::of_file(path, &with_metadata(path, opening)?);
+        if opening.compiler.is_some() || best.extension().is_none_or(|ending| ending != "llir") {
+            return open(&best, opening);
+        }
+        // Another compiler might read the IR, but would make other code than the folder has.
+        let mut pythons = opening.compilers(SearchPath::pythons);
+        let triton = pythons.find(|found| found.as_ref().is_ok_and(|found| found.kind == CompilerKind::Triton));
+        if let Some(triton) = triton {
+            return open(&best, &Opening { compiler: Some(triton?.program), ..opening.clone() });
+        }
+        let assembly = best.with_extension("amdgcn");
+        if !assembly.is_file() {
+            return open(&best, opening);
+        }
+        let mut input = open(&assembly, opening)?;
+        let message = format!("the active Python has no Triton, so only `{}` is read", assembly.display());
+        let help = "for the schedulers' phases, `explain` and `tune`, name the Python that has it with --compiler";
+        input.warnings.push(Diagnostic::new(message).help(help).warning());
+        Ok(input)
+    }
+}
+
+/// The best file of the one kernel in `folder`, or in the folders within it, that `wanted` names.
+fn choose_kernel(folder: &Path, wanted: Option<&str>) -> Result<PathBuf> {
+    let mut files = entries(folder)?;
+    for inner in files.clone().iter().filter(|entry| entry.is_dir()) {
+        files.extend(entries(inner)?);
+    }
+    files.retain(|file| has_known_ending(file));
+    files.sort_by_key(|file| (file.with_extension(""), ENDINGS.iter().position(|&ending| has_ending(file, ending))));
+    files.dedup_by_key(|file| file.with_extension(""));
+    if files.is_empty() {
+        let message = format!("`{}` is a folder without a kernel of Triton's", folder.display());
+        return Err(Diagnostic::new(message).help("name a file, or Triton's cache or dump folder"));
+    }
+
+    let name = |file: &PathBuf| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let mut chosen: Vec<&PathBuf> =
+        files.iter().filter(|file| wanted.is_none_or(|wanted| name(file) == wanted)).collect();
+    if let (Some(wanted), []) = (wanted, &chosen[..]) {
+        chosen = files.iter().filter(|file| name(file).contains(wanted)).collect();
+    }
+    let list = |files: &[&PathBuf]| {
+        let lines: String = files.iter().take(LISTED).map(|file| format!("\n{}", file.display())).collect();
+        if files.len() > LISTED { format!("{lines}\nand {} more", files.len() - LISTED) } else { lines }
+    };
+    match chosen[..] {
+        [file] => Ok(file.clone()),
+        [] => Err(Diagnostic::new(format!("`{}` has no kernel `{}`", folder.display(), wanted.unwrap_or_default()))
+            .help(format!("its kernels are:{}", list(&Vec::from_iter(&files))))),
+        _ => Err(Diagnostic::new(format!("`{}` has {} such kernels", folder.display(), chosen.len()))
+            .help(format!("choose one with --function, or name its file:{}", list(&chosen)))),
+    }
+}
+
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let paths = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    paths
+        .map_err(|error| Diagnostic::new(format!("cannot read `{}`: {error}", folder.display())).of_kind(ErrorKind::Io))
+}
+
+fn has_known_ending(path: &Path) -> bool {
+    ENDINGS.iter().any(|ending| has_ending(path, ending))
+}
+
+fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|found| found == ending)
+}

@@ -1,0 +1,172 @@
+//! From an input to the functions that enter the passes, each with the compiler's own versions and its hot loop.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::outputs::{CompiledIr, LATER_STOPS};
+use super::{Content, Input};
+use crate::analysis;
+use crate::compile::{Options, Unit, caveats};
+use crate::compiler::{Scheduler, Stop};
+use crate::correspondence::agree_on_hot_loop;
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::iglp::carries_state;
+use crate::lower::lower;
+use crate::program::{Function, Instruction, Launch, Program, select_functions};
+use crate::reuse::{Policy, Store};
+use crate::target::Family;
+
+impl Input {
+    /// All its functions, for the model alone. A workload is analysed and lowered first.
+    pub(crate) fn program(
+        &self,
+        options: &Options,
+        store: &mut Store,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Program> {
+        let units = self.all_units(&Options { model_only: true, ..options.clone() }, store, warnings)?;
+        Ok(Program { functions: units.into_iter().map(|unit| unit.function).collect() })
+    }
+
+    /// The functions that a run compiles: those that the user wants, and those that may leave state for them.
+    pub(crate) fn units(
+        &self,
+        options: &Options,
+        store: &mut Store,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Unit>> {
+        let mut units = self.all_units(options, store, warnings)?;
+        units.truncate(units.iter().rposition(|unit| !unit.is_context).map_or(0, |last| last + 1));
+        let may_leave_state = |function: &Function| {
+            options.reuse == Policy::Static && (carries_state(function) || options.strategy.is_some())
+        };
+        units.retain(|unit| !unit.is_context || may_leave_state(&unit.function));
+        Ok(units)
+    }
+
+    /// For each of the input's functions, whether the user wants to see it.
+    pub(crate) fn wanted(&self, functions: &[Function]) -> Result<Vec<bool>> {
+        let mut is_wanted = vec![self.opening.functions.is_empty(); functions.len()];
+        for name in &self.opening.functions {
+            for position in select_functions(functions, name)? {
+                is_wanted[position] = true;
+            }
+        }
+        Ok(is_wanted)
+    }
+
+    pub(crate) fn launch(&self) -> Launch {
+        Launch { lds_bytes: self.opening.lds_bytes, workgroup_waves: self.opening.workgroup_waves }
+    }
+
+    /// Whether these options ask for the very code that the input's compiler makes of it.
+    pub(crate) fn is_as_written(&self, options: &Options) -> bool {
+        let is_same_request = options.strategy.is_none() && self.solver_for(options) == self.solver;
+        is_same_request && !options.model_only && options.reuse != Policy::None && self.unmatched_override.is_none()
+    }
+
+    fn all_units(&self, options: &Options, store: &mut Store, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Unit>> {
+        let program = match &self.content {
+            Content::Workload(workload) => {
+                let mut module = workload.module.clone();
+                let results = analysis::run(&mut module, &self.target, &options.analyses, store);
+                warnings.extend(results.warnings().map(|text| Diagnostic::new(text).warning()));
+                let program = lower(&module, &self.target)?;
+                warnings.extend(program.functions.iter().flat_map(|function| caveats::of(&self.target, function)));
+                program
+            }
+            Content::Mir(module) => module.program.clone(),
+            Content::Ir(compiled) => compiled.module.program.clone(),
+        };
+        let wanted = self.wanted(&program.functions)?;
+        let unit = |(function, is_wanted): (Function, bool)| Unit { is_context: !is_wanted, ..Unit::from(function) };
+        let mut units: Vec<Unit> = program.functions.into_iter().zip(wanted).map(unit).collect();
+
+        // ptxas schedules and allocates PTX, so llc's output says nothing of the code that runs.
+        let compiled = self.ir().filter(|_| self.target.family != Family::Nvptx);
+        let is_as_written = self.is_as_written(options);
+        if let Some(compiled) = compiled {
+            // The model's own run still takes the names of its blocks, and its hot loop, from the assembly.
+            let stops = if is_as_written { &LATER_STOPS[..] } else { &[Stop::Assembly] };
+            match self.add_versions(compiled, stops, &mut units, warnings) {
+                Ok(()) => {}
+                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+                Err(error) => warnings.push(error.help("all that follows is the model's prediction").warning()),
+            }
+        }
+        self.choose_loops(&mut units)?;
+
+        let has_kernel = units.iter().any(|unit| unit.function.attributes.is_kernel);
+        for unit in &mut units {
+            if compiled.is_some() && !is_as_written {
+                unit.final_code = None;
+            }
+            if unit.function.attributes.is_kernel || !has_kernel {
+                unit.launch = self.launch();
+            }
+        }
+        Ok(units)
+    }
+
+    /// Adds the versions at all of `stops`, or at none.
+    fn add_versions(
+        &self,
+        compiled: &CompiledIr,
+        stops: &[Stop],
+        units: &mut [Unit],
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        let outputs: Vec<_> =
+            stops.par_iter().with_max_len(1).map(|&stop| compiled.output(&self.target, stop)).collect();
+        // The last stop has been through every pass, so it has all that the compiler has to say.
+        let last = outputs.last().expect("there is a stop").clone()?;
+        warnings.extend(last.warning.iter().filter(|&warning| !self.warnings.contains(warning)).cloned());
+
+        let mut versions = Vec::new();
+        for &stop in stops.iter().filter(|&&stop| stop != Stop::Assembly) {
+            let functions = compiled.program_at(&self.target, stop)?.functions.into_iter();
+            let by_name: FxHashMap<String, Function> = functions.map(|found| (found.name.clone(), found)).collect();
+            versions.push((stop, by_name));
+        }
+        for unit in units {
+            for (stop, by_name) in &mut versions {
+                let version = by_name.remove(&unit.function.name);
+                match stop {
+                    Stop::After(Scheduler::PreRa) => unit.scheduled = version,
+                    Stop::Before(Scheduler::PostRa) => unit.allocated = version,
+                    Stop::After(Scheduler::PostRa) => unit.reordered = version,
+                    Stop::Before(Scheduler::PreRa) | Stop::Assembly => unreachable!("no later stop that gives MIR"),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives all versions of each function one hot loop. The user's choice must suit one function at least.
+    fn choose_loops(&self, units: &mut [Unit]) -> Result<()> {
+        units.iter_mut().for_each(|unit| agree_on_hot_loop(&mut unit.versions_mut()));
+        let Some(wanted) = &self.opening.hot_loop else { return Ok(()) };
+        let candidates: Vec<&mut Unit> = units.iter_mut().filter(|unit| !unit.is_context).collect();
+        let lines = |instruction: &Instruction| {
+            // An instruction of assembly has its own line, and is none of the module's.
+            let in_module = || self.module()?.source_line(instruction);
+            if instruction.assembly.is_some() { instruction.source_line() } else { in_module() }
+        };
+        let mut refusals = Vec::new();
+        let count = candidates.len();
+        for unit in candidates {
+            let mut versions = unit.versions_mut();
+            let last = versions.last_mut().expect("a unit has a function");
+            match last.choose_loop(wanted, &lines) {
+                Ok(()) => agree_on_hot_loop(&mut versions),
+                Err(refusal) => refusals.push(refusal),
+            }
+        }
+        if refusals.len() < count {
+            return Ok(());
+        }
+        // A refusal that lists loops says more than one of a function that has none.
+        refusals.sort_by_key(|refusal| refusal.advice().is_none());
+        refusals.into_iter().next().map_or(Ok(()), Err)
+    }
+}
