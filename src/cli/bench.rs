@@ -1,25 +1,25 @@
 //! `schedlab bench`.
 
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, ValueEnum, value_parser};
 
-use super::arguments::OpeningFlags;
-use super::output::{Output, complain};
-use super::{Status, progress};
+use super::Status;
+use super::arguments::{OpeningFlags, OutputFlags};
+use super::output::complain;
+use super::progress::Bar;
 use crate::analysis::{Analysis, Variant};
 use crate::compile::{Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::lab::{self, Field, Method};
+use crate::lab::{self, BenchSubject, SamplingMethod};
 use crate::reuse::Policy;
 
 /// Time the schedulers under each reuse policy, or the variants of a kernel analysis, and count their work
 #[derive(Args)]
 #[command(after_help = "Examples:\n  schedlab bench --format markdown\n  schedlab bench --variant dependence")]
 pub struct Bench {
-    /// Workloads, MIR or LLVM IR [default: the four GEMM layouts at two sizes; for variants, a large module]
+    /// Workloads, MIR, LLVM IR or source [default: the four GEMM layouts at two sizes; for variants, a large module]
     inputs: Vec<String>,
     /// The policies to time; the first is the reference
     #[arg(long, value_name = "LIST", value_enum, ignore_case = true, value_delimiter = ',')]
@@ -45,16 +45,15 @@ pub struct Bench {
     counts_only: bool,
     /// The form of the report
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: Format,
-    /// Where to write the report [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    format: BenchFormat,
+    #[command(flatten)]
+    output: OutputFlags,
     #[command(flatten)]
     opening: OpeningFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum BenchFormat {
     Text,
     Markdown,
     Csv,
@@ -67,31 +66,36 @@ fn at_least(fewest: u64) -> RangedU64ValueParser<usize> {
 
 impl Bench {
     pub fn execute(self) -> Result<Status> {
-        let (output, fields) = (Output::open(self.output.as_deref())?, self.fields()?);
+        let output = self.output.open()?;
+        let subjects = self.subjects()?;
         let opening = Opening::from(self.opening);
         let named = self.inputs.iter().map(|name| Input::open(name, &opening).map(Rc::new));
         let named = named.collect::<Result<Vec<_>>>()?;
         complain(named.iter().flat_map(|input| &input.warnings));
         let mut cases = Vec::new();
-        for field in &fields {
-            let usual = if named.is_empty() { field.usual_inputs(&opening, self.size)? } else { Vec::new() };
-            cases.extend(usual.into_iter().map(Rc::new).chain(named.iter().cloned()).map(|input| (input, field)));
+        for subject in &subjects {
+            let inputs = if named.is_empty() {
+                subject.default_inputs(&opening, self.size)?.into_iter().map(Rc::new).collect()
+            } else {
+                named.clone()
+            };
+            cases.extend(inputs.into_iter().map(|input| (input, subject)));
         }
-        let method = Method { runs: self.runs, warm_up: self.warm_up, sample_milliseconds: self.sample_ms };
-        let benchmark = lab::bench(&cases, (!self.counts_only).then_some(method), &progress::bar("samples"))?;
+        let method = SamplingMethod { runs: self.runs, warm_up: self.warm_up, sample_milliseconds: self.sample_ms };
+        let benchmark = lab::bench(&cases, (!self.counts_only).then_some(method), &Bar::new())?;
         match self.format {
-            Format::Text => output.write(&benchmark.text())?,
-            Format::Markdown => output.write(&benchmark.markdown())?,
-            Format::Csv => output.write(&benchmark.csv()?)?,
-            Format::Json => output.write_json(&benchmark)?,
+            BenchFormat::Text => output.write(&benchmark.text())?,
+            BenchFormat::Markdown => output.write(&benchmark.markdown())?,
+            BenchFormat::Csv => output.write(&benchmark.csv()?)?,
+            BenchFormat::Json => output.write_json(&benchmark)?,
         }
         Ok(Status::Done)
     }
 
-    /// The policies, or one field for each analysis that is named or has a variant named.
-    fn fields(&self) -> Result<Vec<Field>> {
+    /// The policies, or one subject for each analysis that is named or has a variant named.
+    fn subjects(&self) -> Result<Vec<BenchSubject>> {
         if self.variants.is_empty() {
-            return Ok(vec![Field::Policies(self.reuse.clone())]);
+            return Ok(vec![BenchSubject::Policies(self.reuse.clone())]);
         }
         let mut chosen = Vec::new();
         for name in &self.variants {
@@ -105,10 +109,10 @@ impl Bench {
             }
         }
         let is_named = |analysis: &Analysis| chosen.iter().any(|variant| variant.analysis() == *analysis);
-        let field = |analysis: Analysis| {
+        let subject = |analysis: Analysis| {
             let others = analysis.variants().skip(1).filter(|variant| chosen.contains(variant));
-            Field::Variants(analysis.variants().take(1).chain(others).collect())
+            BenchSubject::Variants(analysis.variants().take(1).chain(others).collect())
         };
-        Ok(Analysis::ALL.into_iter().filter(is_named).map(field).collect())
+        Ok(Analysis::ALL.into_iter().filter(is_named).map(subject).collect())
     }
 }

@@ -25,7 +25,7 @@ pub enum Pass {
 
 impl Pass {
     pub const ALL: RangeInclusive<Self> = Self::PreRa..=Self::Waits;
-    const IN_ORDER: [Self; 4] = [Self::PreRa, Self::Allocation, Self::PostRa, Self::Waits];
+    pub const IN_ORDER: [Self; 4] = [Self::PreRa, Self::Allocation, Self::PostRa, Self::Waits];
 }
 
 impl From<Scheduler> for Pass {

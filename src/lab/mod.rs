@@ -11,7 +11,7 @@ pub mod reentry;
 pub mod tune;
 
 pub use agreement::{Agreement, BlockAgreement, agreement};
-pub use bench::{Benchmark, Case, Field, Measured, Method, Timing, bench, phase_timers};
+pub use bench::{BenchCase, BenchContender, BenchSubject, Benchmark, PartTiming, SamplingMethod, bench, phase_timers};
 pub use compare::{Axis, Comparison, Contender, Contest, Figures, Ranking, Row, compare};
 pub use explain::{Account, Cause, Explanation, Finding, count, explain, repeats, spell};
 pub use optimal::{LARGEST_SEARCHED, OptimalityGap, Optimum, SearchStop};

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::table::{Cell, Table};
 use crate::diagnostic::Result;
-use crate::lab::{Benchmark, Case, Measured, Timing};
+use crate::lab::{BenchCase, BenchContender, Benchmark, PartTiming};
 
 impl Benchmark {
     pub fn text(&self) -> String {
@@ -20,7 +20,12 @@ impl Benchmark {
         let names = count_names(&self.cases);
         let mut records = Vec::new();
         for (case, measured) in contenders(&self.cases) {
-            for timing in measured.timings.iter().map(Some).chain(measured.timings.is_empty().then_some(None)) {
+            let mut timings: Vec<_> = measured.timings.iter().map(Some).collect();
+            // The counts need a record even where nothing was timed.
+            if timings.is_empty() {
+                timings.push(None);
+            }
+            for timing in timings {
                 let welch = timing.and_then(|timing| timing.welch);
                 let mut record = vec![
                     ("workload", Cell::text(&case.workload)),
@@ -46,11 +51,11 @@ impl Benchmark {
 
     /// Cases with the same contenders share their tables.
     fn sections(&self, show: impl Fn(&Table) -> String) -> String {
-        let names = |case: &Case| case.contenders.iter().map(|it| it.name.clone()).collect::<Vec<_>>();
+        let names = |case: &BenchCase| case.contenders.iter().map(|it| it.name.clone()).collect::<Vec<_>>();
         let mut sections = Vec::new();
         for cases in self.cases.chunk_by(|a, b| names(a) == names(b)) {
             if let Some(method) = self.method {
-                let reference = contenders(cases).next().map_or("", |(_, first)| &first.name);
+                let reference = &cases[0].contenders[0].name;
                 let heading = format!(
                     "Microseconds: mean and deviation of {} interleaved runs, with Welch's test against `{reference}`.",
                     method.runs
@@ -71,25 +76,26 @@ impl Benchmark {
     }
 }
 
-fn contenders(cases: &[Case]) -> impl Iterator<Item = (&Case, &Measured)> {
+fn contenders(cases: &[BenchCase]) -> impl Iterator<Item = (&BenchCase, &BenchContender)> {
     cases.iter().flat_map(|case| case.contenders.iter().map(move |measured| (case, measured)))
 }
 
-fn count_names(cases: &[Case]) -> IndexSet<&str> {
+fn count_names(cases: &[BenchCase]) -> IndexSet<&str> {
     contenders(cases).flat_map(|(_, measured)| measured.counts.keys()).map(String::as_str).collect()
 }
 
-fn count(measured: &Measured, name: &str) -> Cell {
+/// A contender that never ran an analysis has no count for it.
+fn count(measured: &BenchContender, name: &str) -> Cell {
     Cell::figure(measured.counts.get(name).unwrap_or(&0))
 }
 
 /// A line for each workload and part, with the contenders side by side.
-fn timing_table(cases: &[Case]) -> Table {
-    let line = |case: &Case, part: usize, name: &str| {
+fn timing_table(cases: &[BenchCase]) -> Table {
+    let line = |case: &BenchCase, part: usize, name: &str| {
         let workload = if part == 0 { case.workload.as_str() } else { "" };
         let mut line = vec![("workload".to_owned(), Cell::text(workload)), ("part".to_owned(), Cell::text(name))];
         for measured in &case.contenders {
-            let Some(Timing { microseconds: time, percent, welch, .. }) = measured.timings.get(part) else { continue };
+            let PartTiming { microseconds: time, percent, welch, .. } = &measured.timings[part];
             let p = |p: f64| if p < 0.001 { "<0.001".to_owned() } else { format!("{p:.3}") };
             line.extend([
                 (measured.name.clone(), Cell::figure(format!("{:.1} ± {:.1}", time.mean, time.deviation))),
@@ -102,18 +108,18 @@ fn timing_table(cases: &[Case]) -> Table {
     };
     let mut lines = Vec::new();
     for case in cases {
-        let parts = case.contenders.iter().take(1).flat_map(|reference| &reference.timings);
+        let parts = case.contenders[0].timings.iter();
         lines.extend(parts.enumerate().map(|(part, timing)| line(case, part, &timing.part)));
     }
     lines.into_iter().collect()
 }
 
 /// Likewise for each count that is above zero anywhere, and for the orders if they differ.
-fn count_table(cases: &[Case]) -> Table {
+fn count_table(cases: &[BenchCase]) -> Table {
     let mut lines = Vec::new();
     for case in cases {
         let mut workload = case.workload.as_str();
-        let mut add = |name: &str, cell: &dyn Fn(&Measured) -> Cell| {
+        let mut add = |name: &str, cell: &dyn Fn(&BenchContender) -> Cell| {
             let names = [("workload", Cell::text(std::mem::take(&mut workload))), ("count", Cell::text(name))];
             let cells = case.contenders.iter().map(|measured| (measured.name.as_str(), cell(measured)));
             lines.push(names.into_iter().chain(cells).collect::<Vec<_>>());

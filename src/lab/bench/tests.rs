@@ -1,13 +1,17 @@
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use ndarray::aview1;
 
+use super::statistics::WelchTest;
 use super::*;
 use crate::analysis::Analysis;
-use crate::compile;
+use crate::compile::{self, Opening};
+use crate::diagnostic::ErrorKind;
+use crate::reuse::Policy;
 
-fn samples(values: &[f64]) -> Samples {
-    Samples::new(aview1(values)).unwrap()
+fn samples(values: &[f64]) -> TimeSamples {
+    TimeSamples::new(aview1(values))
 }
 
 /// The expected values are from NumPy's `mean` and `std(ddof=1)`, and SciPy's `ttest_ind(equal_var=False)`.
@@ -27,7 +31,7 @@ fn statistics_agree_with_scipy() {
     ];
     for (own, reference, expected) in cases {
         let own = samples(own);
-        let Welch { t, degrees_of_freedom, p } = own.against(&samples(reference)).unwrap();
+        let WelchTest { t, degrees_of_freedom, p } = own.against(&samples(reference)).unwrap();
         for (found, expected) in [own.mean, own.deviation, t, degrees_of_freedom, p].into_iter().zip(expected) {
             assert!((found - expected).abs() <= 1e-9 * expected.abs(), "{found} is not {expected}");
         }
@@ -37,35 +41,34 @@ fn statistics_agree_with_scipy() {
 #[test]
 fn there_is_no_test_without_variation() {
     assert!(samples(&[1.0, 1.0]).against(&samples(&[2.0, 2.0])).is_none());
-    assert!(Samples::new(aview1(&[1.0])).is_none());
 }
 
 #[test]
 fn samples_take_turns_and_repeat_until_long_enough() {
-    let method = Method { runs: 2, warm_up: 1, sample_milliseconds: 1_000_000 };
+    let method = SamplingMethod { runs: 2, warm_up: 1, sample_milliseconds: 1_000_000 };
     let mut turns = String::new();
-    let lap = |contender: usize| {
+    let time_once = |contender: usize| {
         turns.push(['a', 'b'][contender]);
-        [[300, 100], [1500, 500]][contender].map(Duration::from_secs).into()
+        Ok([[300, 100], [1500, 500]][contender].map(Duration::from_secs).into())
     };
-    let (repeats, samples) = sampling::sample(method, (2, 2), lap, &());
+    let (repeats, samples) = sampling::sample(method, 2, 2, time_once, &()).unwrap();
     assert_eq!((repeats, turns.as_str()), (vec![3, 1], concat!("aaab", "aaab", "baaa")));
     assert_eq!([samples[[0, 0, 1]], samples[[0, 1, 1]]], [300e6, 100e6]);
-    let timings = timings(&[Step::PreRa, Step::PostRa], &samples, 1);
+    let timings = timings(BenchSubject::Policies(Vec::new()).steps(), &samples, 1);
     let total = &timings[2];
     assert_eq!((total.part.as_str(), total.microseconds.mean, total.percent), ("total", 2000e6, Some(400.0)));
 }
 
 #[test]
-fn a_lap_schedules_as_a_whole_compile_does() {
-    let field = Field::Policies(vec![Policy::Static, Policy::None, Policy::Cached]);
-    let input = Rc::new(field.usual_inputs(&Opening::default(), 0).unwrap().pop().unwrap());
+fn a_timed_run_schedules_as_a_whole_compile_does() {
+    let subject = BenchSubject::Policies(vec![Policy::Static, Policy::None, Policy::Cached]);
+    let input = Rc::new(subject.default_inputs(&Opening::default(), 0).unwrap().pop().unwrap());
     let mut computed = Vec::new();
-    for (_, options) in field.contenders() {
+    for (_, options) in subject.contenders() {
         let whole = compile::run(&input, &options).unwrap();
-        let lap = Stopwatch::new(Rc::clone(&input), options, field.steps()).unwrap().lap(field.steps());
-        assert!(orders(&lap).eq(whole.functions[0].attempts.iter().map(Attempt::kept)));
-        let counts = scheduling_counts(&lap);
+        let run = StepTimer::new(Rc::clone(&input), options, subject.steps()).unwrap().run(subject.steps()).unwrap();
+        assert!(orders(&run).eq(whole.functions[0].attempts.iter().map(Attempt::kept)));
+        let counts = scheduling_counts(&run);
         assert!(counts["re-entries"] > 0);
         computed
             .push(counts.iter().filter(|(name, _)| name.ends_with("computed")).map(|(_, count)| count).sum::<u64>());
@@ -75,11 +78,18 @@ fn a_lap_schedules_as_a_whole_compile_does() {
 
 #[test]
 fn variants_are_counted_on_a_large_module() {
-    let field = Field::Variants(Analysis::Inlining.variants().collect());
-    let input = Rc::new(field.usual_inputs(&Opening::default(), 5).unwrap().remove(0));
-    let case = bench(&[(input, &field)], None, &()).unwrap().cases.remove(0);
+    let subject = BenchSubject::Variants(Analysis::Inlining.variants().collect());
+    let input = Rc::new(subject.default_inputs(&Opening::default(), 5).unwrap().remove(0));
+    let case = bench(&[(input, &subject)], None, &()).unwrap().cases.remove(0);
     let scanned: Vec<_> = case.contenders.iter().map(|it| (it.name.as_str(), it.counts["globals-scanned"])).collect();
     assert_eq!(scanned, [("callee-scan", 5), ("module-scan", 25)]);
+}
+
+#[test]
+fn a_benchmark_can_be_cancelled() {
+    let subject = BenchSubject::Policies(vec![Policy::Static]);
+    let input = Rc::new(Input::open("km_kn_mn", &Opening::default()).unwrap());
+    assert_eq!(bench(&[(input, &subject)], None, &AtomicBool::new(true)).unwrap_err().kind(), ErrorKind::Cancelled);
 }
 
 #[test]
