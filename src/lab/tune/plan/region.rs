@@ -13,15 +13,23 @@ use smallvec::SmallVec;
 use super::pressure::LiveValues;
 use super::timing::PathIndex;
 use crate::dag::{self, NodeId, Reachability, Region};
-use crate::iglp::Mask;
+use crate::iglp::SchedGroupMask;
 use crate::lab::tune::frame::slot_of;
 use crate::liveness::Liveness;
 use crate::program::{Function, InstId};
 use crate::target::Target;
 
 /// The masks that planned groups have.
-pub const CLASSES: [Mask; 8] =
-    [Mask::MFMA, Mask::DS_READ, Mask::DS_WRITE, Mask::VMEM_READ, Mask::VMEM_WRITE, Mask::TRANS, Mask::VALU, Mask::SALU];
+pub const CLASSES: [SchedGroupMask; 8] = [
+    SchedGroupMask::MFMA,
+    SchedGroupMask::DS_READ,
+    SchedGroupMask::DS_WRITE,
+    SchedGroupMask::VMEM_READ,
+    SchedGroupMask::VMEM_WRITE,
+    SchedGroupMask::TRANS,
+    SchedGroupMask::VALU,
+    SchedGroupMask::SALU,
+];
 
 /// A position in [`CLASSES`].
 pub type GroupClass = u8;
