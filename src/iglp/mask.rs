@@ -5,10 +5,11 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::profile::{IglpProfile, Profile};
 use crate::program::{Function, InstId, Instruction};
 use crate::target::{Class, Traits};
 
-/// A directive's mask operand. It keeps the bits that LLVM 22 ignores.
+/// A directive's mask operand, with any bits that LLVM ignores. Models `SchedGroupMask` (AMDGPUIGroupLP.cpp).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SchedGroupMask(u32);
 
@@ -29,7 +30,7 @@ bitflags::bitflags! {
 }
 
 /// Other names for a mask: `none`, and those that the other families' users would reach for.
-const ALIASES: [(&str, SchedGroupMask); 4] = [
+const SYNONYMS: [(&str, SchedGroupMask); 4] = [
     ("none", SchedGroupMask::empty()),
     ("wmma", SchedGroupMask::MFMA),
     ("matrix", SchedGroupMask::MFMA),
@@ -51,9 +52,12 @@ impl SchedGroupMask {
         }
         let traits = instruction.traits | traits_of_class(instruction);
         let is = |any: Traits| traits.intersects(any);
-        let (loads, stores) = (is(Traits::LOAD), is(Traits::STORE));
-        let (matrix, trans) = (is(Traits::MFMA | Traits::WMMA), is(Traits::TRANS));
-        let (vmem, ds) = (is(Traits::BUFFER | Traits::IMAGE | Traits::FLAT), is(Traits::DS));
+        let loads = is(Traits::LOAD);
+        let stores = is(Traits::STORE);
+        let matrix = is(Traits::MFMA | Traits::WMMA);
+        let trans = is(Traits::TRANS);
+        let vmem = is(Traits::BUFFER | Traits::IMAGE | Traits::FLAT);
+        let ds = is(Traits::DS);
         let computes = !loads && !stores;
         let tests = [
             (Self::ALU, computes && (matrix || trans || is(Traits::VALU | Traits::SALU))),
@@ -71,22 +75,33 @@ impl SchedGroupMask {
         tests.into_iter().filter_map(|(bit, holds)| holds.then_some(bit)).collect()
     }
 
-    /// Whether a group with this mask can take the instruction or, of a bundle, every member.
+    // ALIAS
     pub fn matches(self, function: &Function, id: InstId) -> bool {
-        function.unbundled(&id).iter().all(|&member| self.admits(Self::of(&function[member]), &function[member]))
+        self.can_add(&Profile::usual().iglp, function, id)
     }
 
-    /// The quirk of LLVM's chain of tests: the first kind of ALU that the mask and the instruction
-    /// share gives the answer. So `valu|vmem` turns down an LDS DMA, which is a VALU that loads.
-    pub(super) fn admits(self, bits: Self, instruction: &Instruction) -> bool {
-        self.intersects(bits) && !self.intersects(Self::vetoes(instruction))
+    /// Whether a group with this mask can take the instruction or, of a bundle, every member.
+    /// Models `SchedGroup::canAddSU` (AMDGPUIGroupLP.cpp).
+    pub fn can_add(self, profile: &IglpProfile, function: &Function, id: InstId) -> bool {
+        let admits = |member: &Instruction| self.admits(profile, Self::of(member), member);
+        function.unbundled(&id).iter().all(|&member| admits(&function[member]))
+    }
+
+    /// The same for one instruction, whose bits are known. Models `SchedGroup::canAddMI` (AMDGPUIGroupLP.cpp).
+    pub(super) fn admits(self, profile: &IglpProfile, bits: Self, instruction: &Instruction) -> bool {
+        self.intersects(bits) && !(profile.alu_masks_reject_memory && self.intersects(Self::vetoes(instruction)))
     }
 
     /// The bits whose presence in a mask keeps the instruction out.
+    ///
+    /// In LLVM's chain of tests, the first kind of ALU that the mask and the instruction share gives the answer. So
+    /// `valu|vmem` turns down an LDS DMA, which is a VALU that loads.
     fn vetoes(instruction: &Instruction) -> Self {
         let mut vetoes = Self::empty();
         if instruction.is(Traits::LOAD | Traits::STORE) {
-            vetoes.set(Self::ALU | Self::VALU, instruction.is(Traits::VALU));
+            if instruction.is(Traits::VALU) {
+                vetoes |= Self::ALU | Self::VALU;
+            }
             if instruction.is(Traits::SALU) {
                 vetoes |= Self::ALU | Self::SALU;
             }
@@ -95,9 +110,11 @@ impl SchedGroupMask {
     }
 
     /// What a `sched_barrier` with this mask holds in place.
+    /// Models `IGroupLPDAGMutation::invertSchedBarrierMask` (AMDGPUIGroupLP.cpp).
     pub fn held(self) -> Self {
         let mut held = self.complement();
         for (wide, narrow) in Self::FAMILIES {
+            // What one bit lets across, no other bit that also matches it may hold.
             if self.contains(wide) {
                 held -= narrow;
             } else if self.intersects(narrow) {
@@ -124,7 +141,7 @@ impl SchedGroupMask {
             return number.map(Self::from_bits_retain).map_err(invalid);
         }
         let own = Self::all().iter_names().map(|(name, mask)| (name.to_ascii_lowercase(), mask));
-        let names: Vec<_> = own.chain(ALIASES.map(|(name, mask)| (name.to_owned(), mask))).collect();
+        let names: Vec<_> = own.chain(SYNONYMS.map(|(name, mask)| (name.to_owned(), mask))).collect();
         let found = names.iter().find(|(name, _)| name == word).map(|&(_, mask)| mask);
         found.ok_or_else(|| Diagnostic::unknown("mask", word, names.iter().map(|(name, _)| name.as_str())))
     }

@@ -9,7 +9,7 @@ use crate::program::{BlockId, Function, InstId};
 use crate::reuse::{Phase, Policy, Site, Store};
 use crate::target::Target;
 
-pub struct Case {
+pub struct IglpCase {
     pub target: Target,
     pub profile: Profile,
     pub function: Function,
@@ -19,7 +19,7 @@ pub struct Case {
 
 pub struct Applied {
     pub dag: Dag,
-    pub placement: IglpRecord,
+    pub record: IglpRecord,
 }
 
 /// One instruction for each word, which defines the register of its own number, counted from 0.
@@ -63,7 +63,7 @@ pub fn mir(words: &str) -> String {
     words.split_whitespace().enumerate().map(line).collect()
 }
 
-impl Case {
+impl IglpCase {
     /// See [`mir`] for the words.
     pub fn new(words: &str) -> Self {
         Self::of_mir("gfx942", &mir(words))
@@ -92,32 +92,32 @@ impl Case {
         self.enter(SchedulingPhase::Initial, &mut Store::new(Policy::Cached))
     }
 
-    pub fn enter(&self, entry: SchedulingPhase, store: &mut Store) -> Applied {
-        self.apply_to(self.graph(), entry, store)
+    pub fn enter(&self, phase: SchedulingPhase, store: &mut Store) -> Applied {
+        self.apply_to(self.graph(), phase, store)
     }
 
-    pub fn apply_to(&self, mut dag: Dag, entry: SchedulingPhase, store: &mut Store) -> Applied {
-        let phase = match entry {
+    pub fn apply_to(&self, mut dag: Dag, phase: SchedulingPhase, store: &mut Store) -> Applied {
+        let reported = match phase {
             SchedulingPhase::Initial => Phase::PreRa,
             SchedulingPhase::Unclustered | SchedulingPhase::Reentry => Phase::Reentry,
             SchedulingPhase::PostRa => Phase::PostRa,
         };
-        let site = Site { function: &self.function.name, region: Some(Default::default()), phase };
+        let site = Site { function: &self.function.name, region: Some(Default::default()), phase: reported };
         let mutation = IGroupLpMutation {
             profile: &self.profile,
-            phase: entry,
+            phase,
             solver: self.solver,
             strategy: self.strategy.as_ref(),
         };
-        let placement = mutation.apply(&mut dag, &self.function, site, store).unwrap();
-        Applied { dag, placement }
+        let record = mutation.apply(&mut dag, &self.function, site, store).unwrap();
+        Applied { dag, record }
     }
 }
 
 impl Applied {
     /// Each group's members by number, in the pipeline of this sync id.
     pub fn members(&self, sync: i32) -> Vec<Vec<usize>> {
-        let pipeline = self.placement.pipelines.iter().find(|pipeline| pipeline.sync == sync).unwrap();
+        let pipeline = self.record.pipelines.iter().find(|pipeline| pipeline.sync == sync).unwrap();
         pipeline.groups.iter().map(|group| numbers(&group.members)).collect()
     }
 

@@ -1,112 +1,175 @@
 //! What `iglp_opt(2)` measures: how exps feed matrix instructions through converts and packs.
+//!
+//! Models `MFMAExpInterleaveOpt::analyzeDAG` (AMDGPUIGroupLP.cpp). The first exp that reaches an MFMA is taken as a
+//! sample, and all others are assumed to be like it. A count is absent where what it describes does not exist. That
+//! matters, because LLVM's statics then keep what an earlier region wrote.
 
 use cranelift_entity::EntityRef;
+use fixedbitset::FixedBitSet;
+use indexmap::IndexSet;
 
-use super::{count, counts};
+use super::context::{count, counts};
 use crate::dag::{NodeId, Reachability};
-use crate::iglp::view::View;
-use crate::iglp::{Precondition, SchedGroupMask, SchedulingPhase};
+use crate::iglp::mask::SchedGroupMask;
+use crate::iglp::options::SchedulingPhase;
+use crate::iglp::record::Precondition;
+use crate::iglp::region::{IglpRegion, NodeSet};
 use crate::reuse::Counts;
-
-pub const CONVERTS: &[&str] = &["V_CVT_F16_F32_e32", "V_CVT_I32_F32_e32"];
-pub const ADDS: &[&str] = &["V_ADD_F32_e32"];
-const PACKS: &[&str] = &["V_PACK_B32_F16_e64"];
-/// An exp with this many edges out is taken for the one that rescales every accumulator.
-const RESCALING_EDGES: usize = 7;
 
 const SEEN_EXPS: &str = "exps_seen";
 const SEEN_MFMAS: &str = "mfmas_seen";
 const SEEN_PACKS: &str = "packs_seen";
-const ADD_COUNT: &str = "adds";
+/// `AddPipeCount`.
+const ADDS: &str = "adds";
+/// `TransPipeCount`.
 const EXPS: &str = "exps_feeding_mfmas";
+/// `MFMAPipeCount`.
 const MFMAS: &str = "mfmas_fed_by_exps";
+/// `MFMAChains`.
 const CHAINS: &str = "mfma_chains";
+/// `HasCvt`.
 const HAS_CONVERT: &str = "has_convert";
+/// `HasChainBetweenCvt`.
 const INDIRECT: &str = "convert_is_indirect";
+/// `FirstPipeDSR`.
 const FIRST_READ: &str = "first_ds_read";
+/// `MFMAEnablement`.
 const MFMAS_PER_EXP: &str = "mfmas_per_exp";
+/// `ExpRequirement`.
 const EXPS_PER_MFMA: &str = "exps_per_mfma";
 
-/// The counts up to the first test that failed.
-#[derive(Default)]
-pub struct Analysis {
+pub struct ExpAnalysis {
     pub counts: Counts,
-    /// The first matrix instruction of each chain.
+    /// The first matrix instruction of each chain: `MFMAChainSeeds`.
     pub seeds: Vec<NodeId>,
     /// Nodes visited and pairs of nodes tested.
     pub work: u64,
 }
 
-impl Analysis {
-    pub fn new(view: &View<'_>, reach: &Reachability) -> Self {
-        let mut analysis = Self::default();
-        analysis.measure(view, reach);
+impl ExpAnalysis {
+    pub fn new(region: &IglpRegion<'_>, reach: &Reachability) -> Self {
+        let nodes = ExpNodes::new(region, reach);
+        let [exps, mfmas, packs] = [&nodes.exps, &nodes.mfmas, &nodes.packs].map(|set| set.count_ones(..));
+        let adds = region.named(&region.profile.exp_interleave.adds).count_ones(..);
+        let mut analysis = Self {
+            counts: counts([(ADDS, adds), (SEEN_EXPS, exps), (SEEN_MFMAS, mfmas), (SEEN_PACKS, packs)]),
+            seeds: Vec::new(),
+            work: region.dag.size() as u64,
+        };
+        if exps > 0 && mfmas > 0 && packs > 0 {
+            analysis.work += (exps * mfmas) as u64;
+            analysis.measure(&nodes);
+        }
         analysis
     }
 
-    fn measure(&mut self, view: &View<'_>, reach: &Reachability) -> Option<()> {
-        let is_matrix = |&node: &NodeId| view.is(node, SchedGroupMask::MFMA);
-        let is_pack = |&node: &NodeId| view.is_permute(node) || view.is_named(node, PACKS);
-        let is_convert = |&node: &NodeId| view.is_named(node, CONVERTS);
-        let exps: Vec<_> =
-            view.all(SchedGroupMask::TRANS).filter(|&exp| view.successors(exp).count() < RESCALING_EDGES).collect();
-        let mfmas: Vec<_> = view.all(SchedGroupMask::MFMA).collect();
-        let packs: Vec<_> = view.dag.ids().filter(is_pack).collect();
-        let adds = view.dag.ids().filter(|&node| view.is_named(node, ADDS)).count();
-        self.note([(ADD_COUNT, adds), (SEEN_EXPS, exps.len()), (SEEN_MFMAS, mfmas.len()), (SEEN_PACKS, packs.len())]);
-        self.work = view.dag.size() as u64;
-        exps.first().and(mfmas.first()).and(packs.first())?;
+    fn measure(&mut self, nodes: &ExpNodes<'_>) {
+        let feeds = nodes.feeds();
+        self.counts.extend(counts([(EXPS, feeds.len())]));
+        let Some(&(sample_exp, sample_mfma)) = feeds.first() else { return };
 
-        self.work += (exps.len() * mfmas.len()) as u64;
-        let first_fed = |&exp: &NodeId| Some((exp, *mfmas.iter().find(|&&mfma| reach.reaches(exp, mfma))?));
-        let feeds: Vec<_> = exps.iter().filter_map(first_fed).collect();
-        self.note([(EXPS, feeds.len())]);
-        let &(first_exp, first_mfma) = feeds.first()?;
+        // First the MFMAs that are some exp's first, in the order of those exps. That order numbers the chains.
+        let mut fed: IndexSet<NodeId> = feeds.iter().map(|&(_, mfma)| mfma).collect();
+        let repeats = feeds.len() - fed.len();
+        fed.extend(members(&nodes.mfmas).filter(|&mfma| !nodes.reach.ancestors(mfma).is_disjoint(&nodes.exps)));
+        self.seeds = fed.iter().copied().filter(|&mfma| nodes.starts_chain(mfma)).collect();
+        self.counts.extend(counts([
+            // LLVM counts an MFMA once for each exp whose first it is.
+            (MFMAS, fed.len() + repeats),
+            (CHAINS, self.seeds.len()),
+            (HAS_CONVERT, nodes.is_converted(sample_exp).into()),
+            (INDIRECT, (!nodes.is_converted_directly(sample_exp)).into()),
+        ]));
 
-        // LLVM lists an MFMA once for each exp that reaches it first, and counts the repeats.
-        let mut fed: Vec<_> = feeds.iter().map(|&(_, mfma)| mfma).collect();
-        let (listed, exp_set) = (view.set_of(fed.iter().copied()), view.set_of(exps.iter().copied()));
-        let is_fed = |mfma: NodeId| !reach.ancestors(mfma).is_disjoint(&exp_set);
-        fed.extend(mfmas.iter().filter(|&&mfma| !listed.contains(mfma.index()) && is_fed(mfma)));
-        let convert = view.dag.ids().filter(is_convert).find(|&convert| reach.reaches(first_exp, convert));
-        let has_convert = convert.is_some_and(|convert| fed.iter().any(|&mfma| reach.reaches(convert, mfma)));
-        let indirect = !view.successors(first_exp).any(|next| is_convert(&next));
-        for &mfma in &fed {
-            if !self.seeds.contains(&mfma) && !view.predecessors(mfma).any(|source| is_matrix(&source)) {
-                self.seeds.push(mfma);
-            }
+        if let Some(&seed) = self.seeds.first() {
+            self.counts.extend(counts(nodes.operand_read(seed).map(|read| (FIRST_READ, read.index()))));
+            self.counts.extend(nodes.fan(sample_exp, sample_mfma));
         }
-        self.note([(MFMAS, fed.len()), (HAS_CONVERT, has_convert.into()), (INDIRECT, indirect.into())]);
-        self.note([(CHAINS, self.seeds.len())]);
-
-        let reads = view.predecessors(*self.seeds.first()?).filter(|&source| view.is(source, SchedGroupMask::DS_READ));
-        if let Some(read) = reads.last() {
-            self.note([(FIRST_READ, read.index())]);
-        }
-        let operands = view.predecessors(first_mfma).filter(is_pack);
-        let pack = operands.clone().next()?;
-        let packs_per_exp = packs.iter().filter(|&&pack| reach.reaches(first_exp, pack)).count();
-        self.note([
-            (MFMAS_PER_EXP, view.successors(pack).filter(is_matrix).count() * packs_per_exp),
-            (EXPS_PER_MFMA, reach.ancestors(pack).intersection_count(&exp_set) * operands.count()),
-        ]);
-        Some(())
-    }
-
-    fn note<const N: usize>(&mut self, named: [(&str, usize); N]) {
-        self.counts.extend(counts(named));
     }
 }
 
-/// The test at which the analysis that gave these counts stopped, if it did.
+/// The region's nodes by the part that they play.
+struct ExpNodes<'a> {
+    region: &'a IglpRegion<'a>,
+    reach: &'a Reachability,
+    /// Without the one that rescales the accumulators, which is known by its many edges.
+    exps: NodeSet,
+    converts: NodeSet,
+    packs: NodeSet,
+    mfmas: NodeSet,
+}
+
+impl<'a> ExpNodes<'a> {
+    fn new(region: &'a IglpRegion<'a>, reach: &'a Reachability) -> Self {
+        let profile = &region.profile.exp_interleave;
+        let is_plain = |&exp: &NodeId| region.successors(exp).count() < profile.rescaling_successors;
+        let named_packs = region.named(&profile.packs);
+        Self {
+            region,
+            reach,
+            exps: region.set_of(region.all(SchedGroupMask::TRANS).filter(is_plain)),
+            converts: region.named(&profile.converts),
+            packs: region.select(|node| region.is_permute(node) || named_packs.contains(node.index())),
+            mfmas: region.set_of(region.all(SchedGroupMask::MFMA)),
+        }
+    }
+
+    /// The first of `set`, in region order, that `node` reaches.
+    fn first_reached(&self, node: NodeId, set: &FixedBitSet) -> Option<NodeId> {
+        self.reach.descendants(node).intersection(set).next().map(NodeId::new)
+    }
+
+    /// Each exp that reaches an MFMA, with the first that it reaches.
+    fn feeds(&self) -> Vec<(NodeId, NodeId)> {
+        members(&self.exps).filter_map(|exp| Some((exp, self.first_reached(exp, &self.mfmas)?))).collect()
+    }
+
+    fn starts_chain(&self, mfma: NodeId) -> bool {
+        !self.region.predecessors(mfma).any(|source| self.mfmas.contains(source.index()))
+    }
+
+    /// Whether the first convert that the exp reaches leads on to an MFMA.
+    fn is_converted(&self, exp: NodeId) -> bool {
+        let convert = self.first_reached(exp, &self.converts);
+        convert.is_some_and(|convert| self.first_reached(convert, &self.mfmas).is_some())
+    }
+
+    fn is_converted_directly(&self, exp: NodeId) -> bool {
+        self.region.successors(exp).any(|next| self.converts.contains(next.index()))
+    }
+
+    /// The LDS read on the MFMA's last edge from one.
+    fn operand_read(&self, mfma: NodeId) -> Option<NodeId> {
+        self.region.predecessors(mfma).filter(|&source| self.region.is(source, SchedGroupMask::DS_READ)).last()
+    }
+
+    /// How many MFMAs need the exp, and how many exps the MFMA needs. Both go by way of the MFMA's first pack, as if
+    /// all packs were like it, so there is neither if no pack is its operand.
+    fn fan(&self, exp: NodeId, mfma: NodeId) -> Counts {
+        let operands: Vec<NodeId> =
+            self.region.predecessors(mfma).filter(|source| self.packs.contains(source.index())).collect();
+        let Some(&pack) = operands.first() else { return Counts::new() };
+        let packs_per_exp = self.reach.descendants(exp).intersection_count(&self.packs);
+        let mfmas_per_pack = self.region.successors(pack).filter(|next| self.mfmas.contains(next.index())).count();
+        let exps_per_pack = self.reach.ancestors(pack).intersection_count(&self.exps);
+        counts([(MFMAS_PER_EXP, packs_per_exp * mfmas_per_pack), (EXPS_PER_MFMA, operands.len() * exps_per_pack)])
+    }
+}
+
+fn members(set: &FixedBitSet) -> impl Iterator<Item = NodeId> {
+    set.ones().map(NodeId::new)
+}
+
+/// What the region that gave these counts lacks, if they are not complete.
 pub fn failure(counts: &Counts) -> Option<Precondition> {
-    let number = |name| count(counts, name);
-    let (needs, found) = if counts.contains_key(MFMAS_PER_EXP) {
+    if counts.contains_key(MFMAS_PER_EXP) {
         return None;
-    } else if counts.is_empty() {
+    }
+    let number = |name| count(counts, name);
+    let (needs, found) = if counts.is_empty() {
         ("the counts from before register allocation", "none".to_owned())
     } else if !counts.contains_key(EXPS) {
-        let (exps, mfmas, packs) = (number(SEEN_EXPS), number(SEEN_MFMAS), number(SEEN_PACKS));
+        let [exps, mfmas, packs] = [SEEN_EXPS, SEEN_MFMAS, SEEN_PACKS].map(number);
         let found = format!("{exps} exps, {mfmas} MFMAs and {packs} packs");
         ("an exp, an MFMA and a pack (V_PACK_B32_F16 or V_PERM_B32)", found)
     } else if number(EXPS) == 0 {
@@ -121,7 +184,7 @@ pub fn failure(counts: &Counts) -> Option<Precondition> {
 
 /// All that the groups depend on, apart from the chains' seeds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
+pub struct ExpShape {
     /// 2 in the small kind of kernel, 4 in the large.
     pub mfmas_per_exp: usize,
     pub exps: usize,
@@ -129,16 +192,19 @@ pub struct Shape {
     pub indirect_convert: bool,
     pub uses_fma: bool,
     pub uses_convert: bool,
+    /// Present if adds have groups.
     pub adds_per_mfma: Option<usize>,
+    /// Present if LDS reads have groups: the position of the first that may join one.
     pub first_read: Option<usize>,
 }
 
-impl Shape {
+impl ExpShape {
     pub const EXPS_PER_MFMA: usize = 4;
 
-    pub fn new(counts: &Counts, entry: SchedulingPhase) -> Result<Self, Precondition> {
+    /// Fails unless the counts are those of one of the two kinds of kernel that the strategy was written for.
+    pub fn new(counts: &Counts, phase: SchedulingPhase) -> Result<Self, Precondition> {
         let number = |name| count(counts, name);
-        let (exps, mfmas_per_exp, exps_per_mfma) = (number(EXPS), number(MFMAS_PER_EXP), number(EXPS_PER_MFMA));
+        let [exps, mfmas_per_exp, exps_per_mfma] = [EXPS, MFMAS_PER_EXP, EXPS_PER_MFMA].map(number);
         let is_small = match (exps, mfmas_per_exp, exps_per_mfma) {
             (32, 2, Self::EXPS_PER_MFMA) => true,
             (64, 4, Self::EXPS_PER_MFMA) => false,
@@ -149,7 +215,9 @@ impl Shape {
                 }));
             }
         };
-        let is_pre_ra = entry != SchedulingPhase::PostRa;
+        // After allocation, the large kind keeps only its exps and MFMAs in groups.
+        let is_pre_ra = phase != SchedulingPhase::PostRa;
+        let has_read_groups = !is_small && is_pre_ra && counts.contains_key(FIRST_READ);
         Ok(Self {
             mfmas_per_exp,
             exps,
@@ -157,8 +225,8 @@ impl Shape {
             indirect_convert: number(INDIRECT) != 0,
             uses_fma: is_small || is_pre_ra,
             uses_convert: number(HAS_CONVERT) != 0 && (is_small || is_pre_ra),
-            adds_per_mfma: is_small.then(|| (number(ADD_COUNT) / number(MFMAS).max(1)).max(1)),
-            first_read: (!is_small && is_pre_ra && counts.contains_key(FIRST_READ)).then(|| number(FIRST_READ)),
+            adds_per_mfma: is_small.then(|| (number(ADDS) / number(MFMAS).max(1)).max(1)),
+            first_read: has_read_groups.then(|| number(FIRST_READ)),
         })
     }
 }

@@ -1,127 +1,175 @@
-//! `iglp_opt(1)`: a GEMM loop for one wave per SIMD.
+//! `iglp_opt(1)`: a GEMM loop for one wave per SIMD. Models `MFMASmallGemmSingleWaveOpt` (AMDGPUIGroupLP.cpp).
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Basis, Context, count, counts};
+use super::context::{StrategyBasis, StrategyContext, count, counts};
 use crate::dag::NodeId;
-use crate::iglp::plan::Builder;
-use crate::iglp::rule::{Relation, Rule};
-use crate::iglp::view::View;
-use crate::iglp::{SchedGroupMask, SchedulingPhase};
+use crate::iglp::builder::{GroupDirection, StrategyGroups};
+use crate::iglp::mask::SchedGroupMask;
+use crate::iglp::options::SchedulingPhase;
+use crate::iglp::region::IglpRegion;
+use crate::iglp::rule::{InstructionRule, MemberRelation};
 use crate::reuse::Counts;
 
 const ANALYSIS: &str = "iglp-single-wave-gemm";
 const WRITES: &str = "ds_writes";
 const PERMUTED: &str = "ds_writes_with_permute";
-const SHARING: &str = "ds_writes_sharing_loads";
+const PAIRED: &str = "ds_writes_sharing_loads";
+/// The LDS reads that go first, for as many matrix instructions.
+const FIRST_READS: usize = 4;
+/// A group of loads moves no more than the widest single load.
+const LOAD_BITS: u32 = 128;
 
-pub fn plan(groups: &mut Builder<'_, '_>, context: &mut Context<'_>) -> Basis {
-    let Context { view, site, .. } = *context;
-    let recalled = if context.entry == SchedulingPhase::Initial { None } else { context.store.recall(ANALYSIS, site) };
-    let reading = recalled.unwrap_or_else(|| {
-        let (found, work) = analyse(view);
-        context.store.publish(ANALYSIS, site, found, work, &[WRITES, SHARING])
-    });
-    let shape = |counts: &Counts| [WRITES, PERMUTED, SHARING].map(|name| count(counts, name));
-    add_groups(groups, view, shape(&reading.used));
-    let stale = shape(&reading.used) != shape(&reading.own);
-    context.basis(ANALYSIS, reading, stale)
+/// The LDS writes that shape the groups. Models the statics `DSWCount`, `DSWWithPermCount` and
+/// `DSWWithSharedVMEMCount`. Where they come from several regions, a part may exceed the whole.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct DsWriteCounts {
+    all: usize,
+    /// Those that a permute feeds.
+    permuted: usize,
+    /// Those of the permuted ones that share their loads with another.
+    paired: usize,
 }
 
-/// The work is the number of nodes and edges visited.
-fn analyse(view: &View<'_>) -> (Counts, u64) {
-    let writes: Vec<NodeId> =
-        view.all(SchedGroupMask::DS_WRITE).filter(|&node| !view.is(node, SchedGroupMask::DS_READ)).collect();
-    let permutes = |write: NodeId| view.predecessors(write).filter(|&node| view.is_permute(node));
-    let permuted: Vec<NodeId> = writes.iter().copied().filter(|&write| permutes(write).next().is_some()).collect();
-    let mut work = view.dag.size() + writes.iter().map(|&write| view.predecessors(write).count()).sum::<usize>();
+impl DsWriteCounts {
+    fn new(counts: &Counts) -> Self {
+        Self { all: count(counts, WRITES), permuted: count(counts, PERMUTED), paired: count(counts, PAIRED) }
+    }
+}
 
-    // A load follows a permute because it refills the permute's input for the next iteration. Two
-    // writes pair up if all the loads behind the second are already behind another.
-    let mut owners = FxHashMap::default();
-    let mut paired: Vec<NodeId> = Vec::new();
-    for &write in &permuted {
-        let mut partner = None;
-        let mut has_own_load = false;
-        for permute in permutes(write) {
-            if partner.is_some_and(|partner| paired.contains(&partner)) {
-                break;
-            }
-            work += view.successors(permute).count();
-            for load in view.successors(permute).filter(|&node| view.is(node, SchedGroupMask::VMEM_READ)) {
-                match owners.get(&load).filter(|_| !has_own_load) {
-                    Some(&owner) => {
-                        partner = Some(owner);
-                        if paired.contains(&owner) {
-                            has_own_load = true;
-                            break;
-                        }
-                    }
-                    None => {
-                        has_own_load = true;
-                        owners.insert(load, write);
-                    }
-                }
-            }
+pub fn add_groups(groups: &mut StrategyGroups<'_, '_>, context: StrategyContext<'_>) -> StrategyBasis {
+    let StrategyContext { region, site, phase, .. } = context;
+    let recalled = if phase == SchedulingPhase::Initial { None } else { context.store.recall(ANALYSIS, site) };
+    let carried = recalled.unwrap_or_else(|| {
+        let (found, work) = analyse(region);
+        let summed: &[&str] = if region.profile.single_wave_gemm.counts_accumulate { &[WRITES, PAIRED] } else { &[] };
+        context.store.publish(ANALYSIS, site, found, work, summed)
+    });
+    let writes = DsWriteCounts::new(&carried.used);
+    lay_out(groups, region, writes);
+    let stale = writes != DsWriteCounts::new(&carried.own);
+    context.conclude(ANALYSIS, carried, stale)
+}
+
+/// The counts, and the work that they took: the number of nodes and edges visited.
+fn analyse(region: &IglpRegion<'_>) -> (Counts, u64) {
+    // An LDS atomic both reads and writes, and counts as a read.
+    let writes: Vec<NodeId> =
+        region.all(SchedGroupMask::DS_WRITE).filter(|&node| !region.is(node, SchedGroupMask::DS_READ)).collect();
+    let mut work = region.dag.size();
+    let mut permuted = 0;
+    let mut pairing = WritePairing::default();
+    for &write in &writes {
+        work += region.predecessors(write).count();
+        let permutes = region.predecessors(write).filter(|&node| region.is_permute(node));
+        permuted += usize::from(permutes.clone().next().is_some());
+        // A load follows a permute because it refills the permute's input for the next iteration.
+        let successors = permutes.flat_map(|permute| {
+            work += region.successors(permute).count();
+            region.successors(permute)
+        });
+        pairing.add(write, successors.filter(|&node| region.is(node, SchedGroupMask::VMEM_READ)));
+    }
+    (counts([(WRITES, writes.len()), (PERMUTED, permuted), (PAIRED, pairing.paired.len())]), work as u64)
+}
+
+/// Pairs the LDS writes that store parts of the same global loads. Writes are taken in region order.
+///
+/// A load is *available* while the write that owns it has no partner.
+/// - A write whose loads are all available pairs with the owner of the last one.
+/// - Otherwise its first load that is not available decides. If that has no owner, the write becomes the owner of it
+///   and of all its later loads. If its owner has a partner, the write gets nothing.
+#[derive(Default)]
+struct WritePairing {
+    /// From load to write.
+    owners: FxHashMap<NodeId, NodeId>,
+    paired: FxHashSet<NodeId>,
+}
+
+impl WritePairing {
+    fn add(&mut self, write: NodeId, loads: impl Iterator<Item = NodeId>) {
+        let mut loads = loads.peekable();
+        let mut last_available = None;
+        while let Some(load) = loads.next_if(|load| self.is_available(load)) {
+            last_available = Some(load);
         }
-        if let Some(partner) = partner.filter(|_| !has_own_load) {
-            paired.extend([partner, write]);
+        match (loads.peek(), last_available) {
+            (None, Some(last)) => self.paired.extend([self.owners[&last], write]),
+            (Some(load), _) if !self.owners.contains_key(load) => self.owners.extend(loads.map(|load| (load, write))),
+            _ => {}
         }
     }
-    (counts([(WRITES, writes.len()), (PERMUTED, permuted.len()), (SHARING, paired.len())]), work as u64)
+
+    fn is_available(&self, load: &NodeId) -> bool {
+        self.owners.get(load).is_some_and(|owner| !self.paired.contains(owner))
+    }
 }
 
+/// The kinds of group in the main pipeline.
 #[derive(Clone, Copy)]
-enum Step {
-    Matrix,
+enum GemmGroup {
+    Mfma,
     Read,
     Permutes,
+    /// The write that the permutes just before it feed.
     PermutedWrite,
     Write,
     Loads,
     /// The loads that refill the permutes of the write this many groups back.
-    LoadsBehind(i64),
+    Refills(i64),
 }
 
-fn add_groups(groups: &mut Builder<'_, '_>, view: &View<'_>, [writes, permuted, sharing]: [usize; 3]) {
-    use Step::*;
+fn lay_out(groups: &mut StrategyGroups<'_, '_>, region: &IglpRegion<'_>, writes: DsWriteCounts) {
+    use GemmGroup::*;
 
-    groups.run_in_order_made(true);
-    groups.watch(view.select(|node| view.is_permute(node)), view.matching(SchedGroupMask::DS_WRITE));
-    if permuted > 0 {
-        for _ in view.all(SchedGroupMask::MFMA) {
+    groups.set_direction(GroupDirection::TopDown);
+    groups.watch(region.select(|node| region.is_permute(node)), region.matching(SchedGroupMask::DS_WRITE));
+    // With permutes there is enough vector arithmetic for a pipeline of its own between the matrix instructions.
+    if writes.permuted > 0 {
+        for _ in region.all(SchedGroupMask::MFMA) {
             groups.add(SchedGroupMask::MFMA, 1, []);
             groups.add(SchedGroupMask::VALU, 2, []);
         }
     }
 
     groups.sync = 1;
-    groups.add(SchedGroupMask::DS_READ, 4, [Rule::Precedes(view.set_of(view.all(SchedGroupMask::MFMA).take(4)))]);
-    let shared_write = [Permutes, PermutedWrite, Matrix];
-    let phases: [(usize, &[Step]); 5] = [
-        (1, &[Matrix]),
-        (view.all(SchedGroupMask::DS_READ).count().saturating_sub(4), &[Read, Matrix]),
-        (permuted.saturating_sub(sharing), &[Permutes, PermutedWrite, LoadsBehind(1), Matrix, LoadsBehind(3), Matrix]),
-        (writes.saturating_sub(permuted), &[Write, Loads, Matrix]),
-        (sharing, &[&shared_write[..], &shared_write, &[LoadsBehind(2), Matrix, LoadsBehind(4), Matrix]].concat()),
+    let first_mfmas = region.set_of(region.all(SchedGroupMask::MFMA).take(FIRST_READS));
+    groups.add(SchedGroupMask::DS_READ, FIRST_READS, [InstructionRule::Precedes(first_mfmas)]);
+    let reads = region.all(SchedGroupMask::DS_READ).count();
+    let sections: [(usize, &[GemmGroup]); 5] = [
+        (1, &[Mfma]),
+        (reads.saturating_sub(FIRST_READS), &[Read, Mfma]),
+        (writes.permuted.saturating_sub(writes.paired), &[Permutes, PermutedWrite, Refills(1), Mfma, Refills(3), Mfma]),
+        (writes.all.saturating_sub(writes.permuted), &[Write, Loads, Mfma]),
+        // A whole pair's groups for each write of a pair: twice as many as can be filled.
+        (
+            writes.paired,
+            &[Permutes, PermutedWrite, Mfma, Permutes, PermutedWrite, Mfma, Refills(2), Mfma, Refills(4), Mfma],
+        ),
     ];
-    for step in phases.into_iter().flat_map(|(times, steps)| std::iter::repeat_n(steps, times).flatten()) {
-        let one_load_wide = Rule::WithinBits(128);
-        match *step {
-            Matrix => groups.add(SchedGroupMask::MFMA, 1, []),
-            Read => groups.add(SchedGroupMask::DS_READ, 1, []),
-            Permutes => groups.add(SchedGroupMask::VALU, 4, [Rule::PermutesFor(RefCell::default())]),
-            PermutedWrite => groups.add(SchedGroupMask::DS_WRITE, 1, [Rule::Related(-1, Relation::Successor)]),
-            Write => groups.add(SchedGroupMask::DS_WRITE, 1, []),
-            Loads => groups.add(SchedGroupMask::VMEM_READ, 4, [one_load_wide]),
-            LoadsBehind(distance) => {
-                groups.add(
-                    SchedGroupMask::VMEM_READ,
-                    4,
-                    [Rule::AfterPermutesOf(-distance, RefCell::default()), one_load_wide],
-                );
+    for (times, section) in sections {
+        for kind in std::iter::repeat_n(section, times).flatten() {
+            kind.add_to(groups);
+        }
+    }
+}
+
+impl GemmGroup {
+    fn add_to(self, groups: &mut StrategyGroups<'_, '_>) {
+        use InstructionRule::{AfterPermutesOf, PermutesFor, Related, WithinBits};
+
+        match self {
+            Self::Mfma => groups.add(SchedGroupMask::MFMA, 1, []),
+            Self::Read => groups.add(SchedGroupMask::DS_READ, 1, []),
+            Self::Permutes => groups.add(SchedGroupMask::VALU, 4, [PermutesFor(RefCell::default())]),
+            Self::PermutedWrite => groups.add(SchedGroupMask::DS_WRITE, 1, [Related(-1, MemberRelation::Successor)]),
+            Self::Write => groups.add(SchedGroupMask::DS_WRITE, 1, []),
+            Self::Loads => groups.add(SchedGroupMask::VMEM_READ, 4, [WithinBits(LOAD_BITS)]),
+            Self::Refills(distance) => {
+                let rules = [AfterPermutesOf(-distance, RefCell::default()), WithinBits(LOAD_BITS)];
+                groups.add(SchedGroupMask::VMEM_READ, 4, rules);
             }
         }
     }

@@ -1,122 +1,156 @@
-//! Branch and bound, in the order of `-amdgpu-igrouplp-exact-solver`, so that ties end the same.
+//! Branch and bound. Models `PipelineSolver::solveExact` (AMDGPUIGroupLP.cpp).
+//!
+//! The search is depth first, with one level for each instruction. A level tries its groups from the cheapest, and
+//! last of all leaves the instruction out. Of equally cheap assignments the first one found wins, so equal groups
+//! must be tried in llc's order.
 
-use super::Task;
-use super::trial::{Mark, Trial};
-use crate::iglp::SolverStop;
-use crate::iglp::plan::{Line, Seat};
+use super::state::{PipelineInstr, SolverCheckpoint, SolverState};
+use crate::iglp::group::AssignedNode;
+use crate::iglp::record::SolverStop;
 
 /// A unit of work is one group or member looked at, or one word of reachability changed.
 const WORK_BUDGET: usize = 30_000_000;
 /// Bounds the memory that is held for backtracking, at 16 bytes each.
 const MAX_HELD: usize = 4_000_000;
 
+#[derive(Clone, Copy)]
+struct SearchBranch {
+    cost: u64,
+    /// Absent for leaving the instruction out.
+    group: Option<u32>,
+}
+
 /// One instruction's place in the search.
-struct Frame {
+struct SearchLevel {
     /// The cost of the instructions before it.
     cost: u64,
-    /// Price and group of the choices not yet tried, the next one last. No group means leaving it out.
-    choices: Vec<(u64, Option<usize>)>,
-    placed: Option<(usize, Mark)>,
-    /// How many choices this frame and those below it began with.
+    /// Those not yet tried, the next one last.
+    branches: Vec<SearchBranch>,
+    /// The group that it is in at present, and the state before that.
+    assigned: Option<(usize, SolverCheckpoint)>,
+    /// How many branches this level and those before it began with.
     held: usize,
 }
 
 /// Replaces the greedy assignment with the best one that costs less than `bound`, if there is one.
-pub fn improve(mut trial: Trial<'_>, tasks: &[Task], penalty: u64, mut bound: u64) -> SolverStop {
-    let mut best: Vec<Vec<Seat>> = trial.lines.iter_mut().map(|line| reseat(line, Vec::new())).collect();
-    let mut stack = vec![Frame::new(&trial, tasks[0], penalty, 0, 0)];
+pub fn improve(mut state: SolverState<'_>, instrs: &[PipelineInstr], miss_penalty: u64, mut bound: u64) -> SolverStop {
+    let gives_up_early = state.region.profile.costly_group_ends_branch;
+    let mut best: Vec<Vec<AssignedNode>> =
+        state.pipelines.iter_mut().map(|pipeline| pipeline.replace(Vec::new())).collect();
+    let mut stack = vec![SearchLevel::new(&state, instrs[0], miss_penalty, 0, 0)];
     let mut work = 0;
     let stop = loop {
         let Some(depth) = stack.len().checked_sub(1) else { break SolverStop::Exhausted };
-        let (frame, task) = (&mut stack[depth], tasks[depth]);
-        if let Some((stage, mark)) = frame.placed.take() {
-            trial.undo(task, stage, mark);
+        let level = &mut stack[depth];
+        let instr = instrs[depth];
+        if let Some((group, before)) = level.assigned.take() {
+            state.undo(instr, group, before);
         }
-        // A group that is too dear ends the frame, even where leaving the instruction out is cheaper.
-        let Some((price, stage)) = frame.choices.pop().filter(|&(price, _)| frame.cost + price <= bound) else {
+        let Some(branch) = level.branches.pop() else {
             stack.pop();
             continue;
         };
-        let scene = trial.scene(task.0);
-        let is_open = stage.is_none_or(|stage| !scene.line.stages[stage].is_full() && scene.admits(stage, task.1));
-        let cost = frame.cost + price;
-        if !is_open || cost >= bound {
+        let cost = level.cost + branch.cost;
+        if cost > bound {
+            // The groups that are left cost no less, but leaving the instruction out may.
+            if gives_up_early {
+                stack.pop();
+            }
             continue;
         }
-        work += 1 + scene.line.stages.len() + scene.line.seats.len();
-        let before = trial.mark();
-        if let Some(stage) = stage {
-            trial.place(task, stage);
-            frame.placed = Some((stage, before));
+        let group = branch.group.map(|group| group as usize);
+        let rules = state.rules(instr.pipeline);
+        // Rules remember what they are asked, so they are asked even for a branch that only equals the bound.
+        let is_accepted = group.is_none_or(|group| rules.accepts(group, instr.node));
+        if !is_accepted || cost == bound {
+            continue;
         }
-        let (changes, held) = (trial.mark().reach.changes(), frame.held);
+
+        work += 1 + rules.pipeline.groups.len() + rules.pipeline.assigned().len();
+        let before = state.checkpoint();
+        if let Some(group) = group {
+            state.assign(instr, group);
+            level.assigned = Some((group, before));
+        }
+        let changes = state.checkpoint().reach.changes();
         work += changes - before.reach.changes();
-        if let Some(&next) = tasks.get(depth + 1) {
-            stack.push(Frame::new(&trial, next, penalty, cost, held));
+        let held = level.held;
+        if let Some(&next) = instrs.get(depth + 1) {
+            stack.push(SearchLevel::new(&state, next, miss_penalty, cost, held));
         } else {
             bound = cost;
-            best = trial.lines.iter().map(|line| line.seats.clone()).collect();
+            best = state.pipelines.iter().map(|pipeline| pipeline.assigned().to_vec()).collect();
         }
+
         if bound == 0 {
             break SolverStop::Perfect;
-        } else if work > WORK_BUDGET || changes + held > MAX_HELD {
+        }
+        if work > WORK_BUDGET || changes + held > MAX_HELD {
             break SolverStop::Budget;
         }
     };
-    for (line, seats) in trial.lines.iter_mut().zip(best) {
-        reseat(line, seats);
+    for (pipeline, assigned) in state.pipelines.iter_mut().zip(best) {
+        pipeline.replace(assigned);
     }
     stop
 }
 
-impl Frame {
-    fn new(trial: &Trial<'_>, task: Task, penalty: u64, cost: u64, held: usize) -> Self {
-        let mut prices = trial.prices(task);
-        let stages = trial.lines[task.0].stages.iter().enumerate().filter(|(_, stage)| stage.is_candidate(task.1));
-        let mut choices: Vec<_> =
-            stages.map(|(at, stage)| (if stage.is_full() { penalty } else { prices.of(at) }, Some(at))).collect();
-        partition_as_libstdcxx(&mut choices);
-        choices.sort_by_key(|&(price, _)| price);
-        choices.push((penalty, None));
-        choices.reverse();
-        Self { cost, held: held + choices.len(), choices, placed: None }
+impl SearchLevel {
+    /// Models `PipelineSolver::populateReadyList` (AMDGPUIGroupLP.cpp).
+    fn new(state: &SolverState<'_>, instr: PipelineInstr, miss_penalty: u64, cost: u64, held: usize) -> Self {
+        let mut costs = state.costs(instr);
+        let mut branches = Vec::new();
+        for (position, group) in state.pipelines[instr.pipeline].groups.iter().enumerate() {
+            // A full group is never taken, but it stays in the list, where it shifts the others in the sort.
+            if group.is_candidate(instr.node) {
+                let cost = if group.is_full() { miss_penalty } else { costs.of(position) };
+                branches.push(SearchBranch { cost, group: Some(position as u32) });
+            }
+        }
+        sort_as_std_sort(&mut branches);
+        branches.push(SearchBranch { cost: miss_penalty, group: None });
+        branches.reverse();
+        Self { cost, held: held + branches.len(), branches, assigned: None }
     }
 }
 
-/// Returns the seats that the line had.
-fn reseat(line: &mut Line, seats: Vec<Seat>) -> Vec<Seat> {
-    line.stages.iter_mut().for_each(|stage| stage.filled = 0);
-    seats.iter().for_each(|seat| line.stages[seat.stage as usize].filled += 1);
-    std::mem::replace(&mut line.seats, seats)
+/// Sorts by cost, and leaves equal costs in the order that `std::sort` does in an llc built with libstdc++: it
+/// partitions ranges of more than 16 around a median of three, which shuffles them, and then sorts stably.
+fn sort_as_std_sort(branches: &mut [SearchBranch]) {
+    const LONGEST_UNPARTITIONED: usize = 16;
+    let mut ranges = vec![&mut *branches];
+    while let Some(range) = ranges.pop() {
+        if range.len() > LONGEST_UNPARTITIONED {
+            let cut = partition(range);
+            let (cheap, costly) = range.split_at_mut(cut);
+            ranges.extend([cheap, costly]);
+        }
+    }
+    branches.sort_by_key(|branch| branch.cost);
 }
 
-/// llc sorts the choices with `std::sort`, whose quicksort stage shuffles equal prices in lists of
-/// more than 16. After that stage, it sorts stably.
-fn partition_as_libstdcxx<T>(items: &mut [(u64, T)]) {
-    let mut ranges = vec![items];
-    while let Some(items) = ranges.pop() {
-        if items.len() <= 16 {
-            continue;
+/// Hoare's partition, with the pivot kept at the front. Returns where the costlier part starts.
+fn partition(range: &mut [SearchBranch]) -> usize {
+    let first = 1;
+    let middle = range.len() / 2;
+    let last = range.len() - 1;
+    let less = |one: usize, other: usize| range[one].cost < range[other].cost;
+    let median = match (less(first, middle), less(middle, last), less(first, last)) {
+        (true, true, _) | (false, false, false) => middle,
+        (true, false, true) | (false, true, false) => last,
+        (true, false, false) | (false, _, true) => first,
+    };
+    range.swap(0, median);
+    let pivot = range[0].cost;
+    let mut low = 1;
+    let mut high = range.len();
+    loop {
+        low += range[low..].iter().take_while(|branch| branch.cost < pivot).count();
+        high -= 1 + range[..high].iter().rev().take_while(|branch| branch.cost > pivot).count();
+        if low >= high {
+            return low;
         }
-        let (first, middle, last) = (1, items.len() / 2, items.len() - 1);
-        let less = |one: usize, other: usize| items[one].0 < items[other].0;
-        let median = match (less(first, middle), less(middle, last), less(first, last)) {
-            (true, true, _) | (false, false, false) => middle,
-            (true, false, true) | (false, true, false) => last,
-            (true, false, false) | (false, _, true) => first,
-        };
-        items.swap(0, median);
-        let pivot = items[0].0;
-        let (mut low, mut high) = (1, items.len());
-        loop {
-            low += items[low..].iter().take_while(|item| item.0 < pivot).count();
-            high -= 1 + items[..high].iter().rev().take_while(|item| item.0 > pivot).count();
-            if low >= high {
-                break;
-            }
-            items.swap(low, high);
-            low += 1;
-        }
-        ranges.extend(<[_; 2]>::from(items.split_at_mut(low)));
+        range.swap(low, high);
+        low += 1;
     }
 }

@@ -1,68 +1,46 @@
-//! Assigns instructions to groups. The cost of a choice is the number of members of other groups
-//! that it cannot be ordered with.
+//! Assigns instructions to groups. Models `PipelineSolver` (AMDGPUIGroupLP.cpp).
+//!
+//! The cost of an assignment is the number of members of other groups that the instruction cannot be ordered with,
+//! because the edge would close a cycle.
 
+mod costs;
 mod exact;
+mod greedy;
+mod rules;
+mod state;
 #[cfg(test)]
 mod tests;
-mod trial;
 
-use self::trial::Trial;
-use super::plan::{Line, Watch};
-use super::view::View;
-use super::{Solver, SolverStop};
-use crate::dag::{NodeId, Reachability};
+use self::state::{PipelineInstr, SolverState};
+use super::group::SyncPipeline;
+use super::options::Solver;
+use super::record::SolverStop;
+use super::region::IglpRegion;
+use super::rule::WatchedEdges;
+use crate::dag::Reachability;
 
-/// An instruction to place, and the position of its pipeline.
-type Task = (usize, NodeId);
-
-/// Fills the pipelines' seats.
+/// Fills the pipelines' groups. Models `PipelineSolver::solve` (AMDGPUIGroupLP.cpp).
 pub fn solve(
-    view: &View<'_>,
+    region: &IglpRegion<'_>,
     reach: &Reachability,
-    lines: &mut [Line],
-    watch: Option<Watch>,
+    pipelines: &mut [SyncPipeline],
+    watched: Option<&WatchedEdges>,
     solver: Solver,
 ) -> SolverStop {
-    let tasks = lines.iter().enumerate().flat_map(|(at, line)| line.candidates.iter().map(move |&node| (at, node)));
-    let tasks: Vec<Task> = tasks.collect();
-    if tasks.is_empty() {
+    let mut instrs = Vec::new();
+    for (position, pipeline) in pipelines.iter().enumerate() {
+        instrs.extend(pipeline.candidates.iter().map(|&node| PipelineInstr { pipeline: position, node }));
+    }
+    if instrs.is_empty() {
         return SolverStop::NothingToPlace;
     }
-    let penalty = tasks.len() as u64 / 2 + 1;
-    let mut trial = Trial::new(view, reach.clone(), lines, watch.as_ref());
-    let bound = tasks.iter().map(|&task| place_greedily(&mut trial, task, solver).unwrap_or(penalty)).sum();
+    // What it costs to leave an instruction out of all groups: `MissPenalty`.
+    let miss_penalty = instrs.len() as u64 / 2 + 1;
+    let state = SolverState::new(region, reach.clone(), pipelines, watched);
+    let bound = greedy::solve(state, &instrs, miss_penalty, solver);
     if solver == Solver::Greedy || bound == 0 {
         return SolverStop::Greedy;
     }
-    exact::improve(Trial::new(view, reach.clone(), lines, watch.as_ref()), &tasks, penalty, bound)
-}
-
-/// Gives the instruction to the first of its cheapest groups, if any takes it.
-///
-/// Returns what LLVM 22 adds to the bound of the exact search: the cost of the last group that it
-/// priced, which need not be the one that it chose.
-fn place_greedily(trial: &mut Trial<'_>, task: Task, solver: Solver) -> Option<u64> {
-    let (line, node) = task;
-    let scene = trial.scene(line);
-    let mut prices = trial.prices(task);
-    let mut best: Option<(u64, usize)> = None;
-    let mut last = 0;
-    for (position, stage) in scene.line.stages.iter().enumerate() {
-        // Rules remember what they are asked, so they are asked even once no group can be cheaper.
-        if stage.is_full() || !stage.is_candidate(node) || !scene.admits(position, node) {
-            continue;
-        }
-        if solver == Solver::Greedy && best.is_some_and(|(cost, _)| prices.floor() >= cost) {
-            continue;
-        }
-        last = prices.of(position);
-        if best.is_none_or(|(cost, _)| last < cost) {
-            best = Some((last, position));
-        }
-        if last == 0 {
-            break;
-        }
-    }
-    trial.place(task, best?.1);
-    Some(last)
+    let state = SolverState::new(region, reach.clone(), pipelines, watched);
+    exact::improve(state, &instrs, miss_penalty, bound)
 }

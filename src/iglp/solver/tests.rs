@@ -5,17 +5,17 @@ use cranelift_entity::EntityRef;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::dag::{Dag, DepKind, NodeId};
-use crate::iglp::testing::{Applied, Case};
+use crate::dag::{Dag, NodeId, DepKind};
+use crate::iglp::testing::{Applied, IglpCase};
 use crate::iglp::{SchedGroupMask, SchedulingPhase, Solver, SolverStop};
 use crate::program::{Directive, InstId};
 use crate::reuse::Store;
 
 /// Edges in the order added, each with whether it is firm.
 #[derive(Clone)]
-struct Plain(Vec<(usize, usize, bool)>);
+struct PlainGraph(Vec<(usize, usize, bool)>);
 
-impl Plain {
+impl PlainGraph {
     fn new(dag: &Dag) -> Self {
         let edges = |from: NodeId| {
             dag[from].successors.iter().map(move |edge| (from.index(), edge.node.index(), !edge.reason.is_weak()))
@@ -65,7 +65,7 @@ impl Plain {
     }
 }
 
-fn random_case(random: &mut ChaCha8Rng, length: usize) -> Case {
+fn random_case(random: &mut ChaCha8Rng, length: usize) -> IglpCase {
     let mut words = Vec::new();
     let mut values: Vec<usize> = Vec::new();
     for number in 0..length {
@@ -82,16 +82,16 @@ fn random_case(random: &mut ChaCha8Rng, length: usize) -> Case {
             values.push(number);
         }
     }
-    Case::new(&(words.join(" ") + " group:alu:2"))
+    IglpCase::new(&(words.join(" ") + " group:alu:2"))
 }
 
 /// The graph with some weak edges, which may point backwards as clustering's do.
-fn clustered(case: &Case, random: &mut ChaCha8Rng) -> Dag {
+fn clustered(case: &IglpCase, random: &mut ChaCha8Rng) -> Dag {
     let mut dag = case.graph();
     let nodes: Vec<_> = dag.instructions().filter(|&(_, id)| case.function[id].directive().is_none()).collect();
     for _ in 0..random.random_range(0..3) {
         let [from, to] = [(); 2].map(|()| nodes[random.random_range(0..nodes.len())].0);
-        let plain = Plain::new(&dag);
+        let plain = PlainGraph::new(&dag);
         if from != to && !plain.reaches(to.index(), from.index()) && !dag.has_edge(from, to) {
             dag.order(from, to, DepKind::Cluster, 0);
         }
@@ -99,7 +99,7 @@ fn clustered(case: &Case, random: &mut ChaCha8Rng) -> Dag {
     dag
 }
 
-fn link_fences(case: &Case, plain: &mut Plain) {
+fn link_sched_barriers(case: &IglpCase, plain: &mut PlainGraph) {
     for (fence, instruction) in case.function.instructions.iter().rev() {
         if let Some(Directive::Barrier { mask }) = instruction.directive() {
             let held = SchedGroupMask::from_bits_retain(mask).held();
@@ -110,8 +110,8 @@ fn link_fences(case: &Case, plain: &mut Plain) {
     }
 }
 
-fn greedy(case: &Case, applied: &Applied, mut plain: Plain) -> Vec<Vec<Vec<usize>>> {
-    let pipelines = applied.placement.pipelines.iter().map(|pipeline| {
+fn greedy(case: &IglpCase, applied: &Applied, mut plain: PlainGraph) -> Vec<Vec<Vec<usize>>> {
+    let pipelines = applied.record.pipelines.iter().map(|pipeline| {
         let mut groups = vec![Vec::new(); pipeline.groups.len()];
         for id in case.function.instructions.keys() {
             let open = pipeline.groups.iter().enumerate().filter(|(at, group)| {
@@ -130,8 +130,8 @@ fn greedy(case: &Case, applied: &Applied, mut plain: Plain) -> Vec<Vec<Vec<usize
 }
 
 /// Returns how many orders each pipeline is denied.
-fn link_all_pairs(applied: &Applied, plain: &mut Plain) -> Vec<u32> {
-    let pipelines = &applied.placement.pipelines;
+fn link_all_pairs(applied: &Applied, plain: &mut PlainGraph) -> Vec<u32> {
+    let pipelines = &applied.record.pipelines;
     for group in pipelines.iter().flat_map(|pipeline| pipeline.groups.iter().rev()) {
         group.members.iter().for_each(|member| _ = plain.order(member.index(), group.directive.index()));
     }
@@ -155,12 +155,12 @@ fn greedy_and_the_reduced_edges_agree_with_the_definition() {
     for round in 0..150 {
         let case = random_case(&mut random, 30);
         let dag = clustered(&case, &mut random);
-        let mut plain = Plain::new(&dag);
+        let mut plain = PlainGraph::new(&dag);
         let old_edges = plain.0.len();
         let applied = case.apply_to(dag, SchedulingPhase::Initial, &mut Store::default());
-        let pipelines = &applied.placement.pipelines;
+        let pipelines = &applied.record.pipelines;
 
-        link_fences(&case, &mut plain);
+        link_sched_barriers(&case, &mut plain);
         let members: Vec<_> = pipelines.iter().map(|pipeline| applied.members(pipeline.sync)).collect();
         assert_eq!(members, greedy(&case, &applied, plain.clone()), "round {round}");
         let denied = pipelines.iter().map(|pipeline| pipeline.conflicts.iter().map(|conflict| conflict.count).sum());
@@ -190,11 +190,11 @@ fn a_perfect_fit_places_everything_without_conflict() {
     let mut random = ChaCha8Rng::seed_from_u64(2);
     let mut perfect = 0;
     for _ in 0..200 {
-        let placement = Case { solver: Solver::Exact, ..random_case(&mut random, 12) }.apply().placement;
-        assert_ne!(placement.stop, SolverStop::Budget);
-        if placement.stop == SolverStop::Perfect {
+        let record = IglpCase { solver: Solver::Exact, ..random_case(&mut random, 12) }.apply().record;
+        assert_ne!(record.stop, SolverStop::Budget);
+        if record.stop == SolverStop::Perfect {
             perfect += 1;
-            assert!(placement.pipelines.iter().all(|found| found.conflicts.is_empty() && found.left_out.is_empty()));
+            assert!(record.pipelines.iter().all(|found| found.conflicts.is_empty() && found.left_out.is_empty()));
         }
     }
     assert!(perfect > 0);
@@ -202,31 +202,77 @@ fn a_perfect_fit_places_everything_without_conflict() {
 
 #[test]
 fn exact_meets_a_request_that_greedy_misses() {
-    let mut case = Case::new("valu valu mfma<1 group:valu:1 group:mfma:1 group:valu:1");
+    let mut case = IglpCase::new("valu valu mfma<1 group:valu:1 group:mfma:1 group:valu:1");
     let greedy = case.apply();
     assert_eq!(greedy.sequence(0), [0, 2, 1]);
-    let conflict = &greedy.placement.pipelines[0].conflicts[0];
+    let conflict = &greedy.record.pipelines[0].conflicts[0];
     assert_eq!((conflict.member.instruction, conflict.preceded_by[0].instruction), (InstId::new(2), InstId::new(1)));
 
     case.solver = Solver::Exact;
     let exact = case.apply();
-    assert_eq!((exact.sequence(0), exact.placement.stop), (vec![1, 2, 0], SolverStop::Perfect));
+    assert_eq!((exact.sequence(0), exact.record.stop), (vec![1, 2, 0], SolverStop::Perfect));
     assert!(exact.orders(2, 0));
+}
+
+/// What the solver minimises, for one pipeline that no other edge has touched.
+fn cost_of(case: &IglpCase, members: &[Vec<usize>], candidates: usize) -> usize {
+    let mut plain = PlainGraph::new(&case.graph());
+    let mut groups = vec![Vec::new(); members.len()];
+    let mut cost = (candidates - members.concat().len()) * (candidates / 2 + 1);
+    for node in 0..candidates {
+        if let Some(group) = members.iter().position(|group| group.contains(&node)) {
+            cost += plain.place(&groups, group, node);
+            groups[group].push(node);
+        }
+    }
+    cost
+}
+
+#[test]
+fn without_its_quirks_the_exact_solver_finds_the_cheapest_assignment() {
+    const NODES: usize = 5;
+    const GROUPS: usize = 3;
+    let mut random = ChaCha8Rng::seed_from_u64(4);
+    for round in 0..40 {
+        let mut words = String::new();
+        for node in 0..NODES {
+            let inputs: String = (0..node).filter(|_| random.random_ratio(2, 3)).map(|at| format!("{at},")).collect();
+            words += &format!("{}<{inputs} ", if node % 2 == 0 { "valu" } else { "mfma" });
+        }
+        let mut case = IglpCase::new(&format!("{words} group:mfma:2 group:valu:2 group:alu:1"));
+        case.solver = Solver::Exact;
+        case.profile.iglp.greedy_cost_is_last_tried = false;
+        case.profile.iglp.costly_group_ends_branch = false;
+
+        // Each node goes to one of the groups, or to none.
+        let assignments = (0..(GROUPS + 1).pow(NODES as u32)).map(|code| {
+            let group_of = |node: usize| code / (GROUPS + 1).pow(node as u32) % (GROUPS + 1);
+            [0, 1, 2].map(|group| (0..NODES).filter(|&node| group_of(node) == group).collect::<Vec<_>>())
+        });
+        let legal = assignments.filter(|[mfmas, valus, any]| {
+            mfmas.iter().all(|node| node % 2 == 1)
+                && valus.iter().all(|node| node % 2 == 0)
+                && valus.len() <= 2
+                && any.len() <= 1
+        });
+        let cheapest = legal.map(|members| cost_of(&case, &members, NODES)).min().unwrap();
+        assert_eq!(cost_of(&case, &case.apply().members(0), NODES), cheapest, "round {round}");
+    }
 }
 
 #[test]
 fn exact_stops_at_its_budget() {
-    // One instruction too many: no fit is perfect, and the others can be seated in 40! ways.
-    let mut case = Case::new(&format!("{} {}", "valu ".repeat(41), "group:valu:1 ".repeat(40)));
+    // One instruction too many: no fit is perfect, and the others can be assigned in 40! ways.
+    let mut case = IglpCase::new(&format!("{} {}", "valu ".repeat(41), "group:valu:1 ".repeat(40)));
     case.solver = Solver::Exact;
     let applied = case.apply();
-    assert_eq!((applied.placement.stop, applied.sequence(0)), (SolverStop::Budget, (0..40).collect()));
+    assert_eq!((applied.record.stop, applied.sequence(0)), (SolverStop::Budget, (0..40).collect()));
 }
 
 #[test]
 fn edges_grow_with_the_region_and_not_with_its_square() {
     let groups = "group:mfma:1 group:valu:4 ".repeat(200);
-    let applied = Case::new(&format!("{} {} {groups}", "valu ".repeat(800), "mfma ".repeat(200))).apply();
+    let applied = IglpCase::new(&format!("{} {} {groups}", "valu ".repeat(800), "mfma ".repeat(200))).apply();
     let edges: usize = applied.dag.ids().map(|node| applied.dag[node].predecessors.len()).sum();
     assert!(edges < 3_000, "{edges} edges, where all pairs are 700,000");
     assert!(applied.orders(800, 799) && applied.orders(0, 999));

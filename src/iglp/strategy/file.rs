@@ -1,19 +1,15 @@
 //! The YAML form of a strategy.
 
-use std::sync::Arc;
-
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::formula::{Formula, is_name};
-use super::recipe::{Body, Item, Recipe, Test, class_counts};
-use super::{RECIPE_ID, Strategy};
+use super::template::{ItemBody, TemplateItem, StrategyTemplate, RuleTemplate, class_counts};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::iglp::SchedGroupMask;
+use crate::iglp::mask::SchedGroupMask;
 use crate::iglp::pipeline::PipelineSpec;
-use crate::iglp::rule::Relation;
-use crate::program::Directive;
+use crate::iglp::rule::MemberRelation;
 use crate::target::Pattern;
 use crate::yaml::Document;
 
@@ -92,23 +88,30 @@ impl Scalar {
     }
 }
 
-pub fn read(source: &Source) -> Result<Strategy> {
+/// What a file asks for.
+pub enum StrategyDefinition {
+    /// Directives that llc understands, under the file's name.
+    Directives(String, PipelineSpec),
+    Template(StrategyTemplate),
+}
+
+pub fn read(source: &Source) -> Result<StrategyDefinition> {
     let document = Document::parse(source)?;
     let file: StrategyFile = document.decode()?;
-    let mut reader = Reader { names: class_counts().map(|(name, _)| name).collect(), path: Vec::new() };
+    let mut reader = StrategyReader { names: class_counts().map(|(name, _)| name).collect(), path: Vec::new() };
     let mut content = document.value.clone();
     content.sort_all_objects();
     reader.strategy(file, content.to_string()).map_err(|error| document.blame(error, &reader.path))
 }
 
-struct Reader {
+struct StrategyReader {
     /// The counts and indices in scope.
     names: Vec<String>,
     /// Where it is in the file. An error leaves it there.
     path: Vec<String>,
 }
 
-impl Reader {
+impl StrategyReader {
     fn within<T>(&mut self, step: impl ToString, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.path.push(step.to_string());
         let value = read(self)?;
@@ -117,46 +120,50 @@ impl Reader {
     }
 
     fn list<A, B>(&mut self, key: &str, list: Vec<A>, read: impl Fn(&mut Self, A) -> Result<B>) -> Result<Vec<B>> {
-        let entries = list.into_iter().enumerate();
-        self.within(key, |this| entries.map(|(at, entry)| this.within(at, |this| read(this, entry))).collect())
+        self.within(key, |this| {
+            let mut values = Vec::with_capacity(list.len());
+            for (position, entry) in list.into_iter().enumerate() {
+                values.push(this.within(position, |this| read(this, entry))?);
+            }
+            Ok(values)
+        })
     }
 
-    fn strategy(&mut self, mut file: StrategyFile, content: String) -> Result<Strategy> {
-        let name = file.name.clone();
+    fn strategy(&mut self, mut file: StrategyFile, content: String) -> Result<StrategyDefinition> {
         let is_plain = file.counts.is_empty() && file.require.is_empty();
-        let (directives, recipe) = match (file.groups.take(), file.pipeline.take(), file.iglp_opt) {
-            (Some(groups), None, None) => {
-                (vec![Directive::Strategy { id: RECIPE_ID }], Some(Arc::new(self.recipe(file, groups, content)?)))
-            }
-            (None, Some(runs), None) if is_plain && runs.is_empty() => (Vec::new(), None),
-            (None, Some(runs), None) if is_plain => {
-                (self.within("pipeline", |_| runs.join(" ").parse::<PipelineSpec>())?.directives(), None)
-            }
+        let pipeline = match (file.groups.take(), file.pipeline.take(), file.iglp_opt) {
+            (Some(groups), None, None) => return self.template(file, groups, content).map(StrategyDefinition::Template),
+            (None, Some(runs), None) if is_plain && runs.is_empty() => PipelineSpec::default(),
+            (None, Some(runs), None) if is_plain => self.within("pipeline", |_| runs.join(" ").parse())?,
             (None, None, Some(id)) if is_plain => {
-                (self.within("iglp_opt", |_| Strategy::of_pipeline(&PipelineSpec::Strategy(id)))?.directives, None)
+                let pipeline = PipelineSpec::Strategy(id);
+                self.within("iglp_opt", |_| pipeline.validate())?;
+                pipeline
             }
             _ => {
                 let message = "a strategy has one of `groups`, `pipeline` and `iglp_opt`";
                 return Err(Diagnostic::new(message).help("`counts` and `require` go only with `groups`"));
             }
         };
-        Ok(Strategy { name, directives, recipe })
+        Ok(StrategyDefinition::Directives(file.name, pipeline))
     }
 
-    fn recipe(&mut self, file: StrategyFile, groups: Vec<ItemText>, content: String) -> Result<Recipe> {
-        let count = |this: &mut Self, name: &str, text: &Scalar| {
-            let formula = this.formula(text)?;
-            Ok((this.declare(name)?, formula))
-        };
-        let counts = self.within("counts", |this| {
-            file.counts.iter().map(|(name, text)| this.within(name, |this| count(this, name, text))).collect()
-        })?;
+    fn template(&mut self, file: StrategyFile, groups: Vec<ItemText>, content: String) -> Result<StrategyTemplate> {
+        let mut counts = Vec::new();
+        for (name, text) in &file.counts {
+            // The formula is read first, so that a count cannot use itself.
+            let count = |this: &mut Self| {
+                let formula = this.formula(text)?;
+                Ok((this.declare(name)?, formula))
+            };
+            counts.push(self.within("counts", |this| this.within(name, count))?);
+        }
         let required = self.list("require", file.require, |this, text| this.formula(&text))?;
         let items = self.list("groups", groups, |this, item| this.item(item, 0))?;
-        Ok(Recipe { name: file.name, content, counts, required, items })
+        Ok(StrategyTemplate { name: file.name, content, counts, required, items })
     }
 
-    fn item(&mut self, text: ItemText, sync: i32) -> Result<Item> {
+    fn item(&mut self, text: ItemText, sync: i32) -> Result<TemplateItem> {
         let one = Scalar::Number(1);
         let sync = text.sync.unwrap_or(sync);
         let repeat = self.within("repeat", |this| this.amount(text.repeat.as_ref().unwrap_or(&one)))?;
@@ -166,14 +173,14 @@ impl Reader {
             (Some(_), None) if text.rules.len() > MAX_RULES => {
                 return Err(Diagnostic::new(format!("a group may have at most {MAX_RULES} rules")));
             }
-            (Some(mask), None) => Body::Group {
+            (Some(mask), None) => ItemBody::Group {
                 mask: self.within("mask", |_| SchedGroupMask::parse(&mask.text()))?,
                 size: self.within("size", |this| this.amount(text.size.as_ref().unwrap_or(&one)))?,
                 sync,
-                tests: self.list("rules", text.rules, |this, rule| this.test(rule))?,
+                rules: self.list("rules", text.rules, |this, rule| this.rule(rule))?,
             },
             (None, Some(items)) if text.size.is_none() && text.rules.is_empty() => {
-                Body::Items(self.list("groups", items, |this, item| this.item(item, sync))?)
+                ItemBody::Items(self.list("groups", items, |this, item| this.item(item, sync))?)
             }
             _ => {
                 let error = Diagnostic::new("an item has either `mask`, with its `size` and `rules`, or `groups`");
@@ -181,27 +188,27 @@ impl Reader {
             }
         };
         self.names.truncate(outer);
-        Ok(Item { repeat, index, body })
+        Ok(TemplateItem { repeat, index, body })
     }
 
-    fn test(&self, rule: RuleText) -> Result<Test> {
+    fn rule(&self, rule: RuleText) -> Result<RuleTemplate> {
         let related = |offset: Scalar, relation| {
             let offset = match offset.text().trim().to_ascii_lowercase().as_str() {
                 "previous" => Scalar::Number(-1),
                 "next" => Scalar::Number(1),
                 _ => offset,
             };
-            Ok(Test::Related(self.formula(&offset)?, relation))
+            Ok(RuleTemplate::Related(self.formula(&offset)?, relation))
         };
         match rule {
-            RuleText::Opcode(pattern) => Ok(Test::Opcode(pattern)),
-            RuleText::Feeds(mask) => SchedGroupMask::parse(&mask.text()).map(Test::Feeds),
-            RuleText::FedBy(mask) => SchedGroupMask::parse(&mask.text()).map(Test::FedBy),
-            RuleText::FeedsMfma(number) => self.amount(&number).map(Test::FeedsMatrix),
-            RuleText::FeedsGroup(offset) => related(offset, Relation::Refiller),
-            RuleText::FedByGroup(offset) => related(offset, Relation::Consumer),
-            RuleText::SameChain(offset) => related(offset, Relation::SameChain),
-            RuleText::MaxBits(bits) => Ok(Test::MaxBits(bits)),
+            RuleText::Opcode(pattern) => Ok(RuleTemplate::Opcode(pattern)),
+            RuleText::Feeds(mask) => SchedGroupMask::parse(&mask.text()).map(RuleTemplate::Feeds),
+            RuleText::FedBy(mask) => SchedGroupMask::parse(&mask.text()).map(RuleTemplate::FedBy),
+            RuleText::FeedsMfma(number) => self.amount(&number).map(RuleTemplate::FeedsMatrix),
+            RuleText::FeedsGroup(offset) => related(offset, MemberRelation::LoopCarriedProducer),
+            RuleText::FedByGroup(offset) => related(offset, MemberRelation::Consumer),
+            RuleText::SameChain(offset) => related(offset, MemberRelation::SameChain),
+            RuleText::MaxBits(bits) => Ok(RuleTemplate::MaxBits(bits)),
         }
     }
 
@@ -222,9 +229,11 @@ impl Reader {
         let name = name.trim().to_ascii_lowercase();
         if !is_name(&name) {
             return Err(Diagnostic::new(format!("`{name}` is not a name")).help("use letters, digits and `_`"));
-        } else if self.names.contains(&name) {
+        }
+        if self.names.contains(&name) {
             return Err(Diagnostic::new(format!("there is already a count named `{name}`")));
-        } else if self.names.len() >= MAX_COUNTS + class_counts().count() {
+        }
+        if self.names.len() >= MAX_COUNTS + class_counts().count() {
             return Err(Diagnostic::new(format!("a strategy may have at most {MAX_COUNTS} counts")));
         }
         self.names.push(name.clone());

@@ -10,10 +10,10 @@ use crate::diagnostic::{Diagnostic, Result};
 /// Bounds the depth of the parser and of the tree.
 const MAX_LENGTH: usize = 200;
 
-type Operation = fn(i64, i64) -> Option<i64>;
+type BinaryOperator = fn(i64, i64) -> Option<i64>;
 
 /// From the loosest to the tightest. A comparison gives 1 or 0.
-const OPERATORS: [&[(&str, Operation)]; 3] = [
+const OPERATORS: [&[(&str, BinaryOperator)]; 3] = [
     &[
         ("==", |left, right| Some((left == right).into())),
         ("!=", |left, right| Some((left != right).into())),
@@ -26,7 +26,7 @@ const OPERATORS: [&[(&str, Operation)]; 3] = [
     &[("*", i64::checked_mul), ("/", i64::checked_div_euclid), ("%", i64::checked_rem_euclid)],
 ];
 
-const FUNCTIONS: [(&str, Operation); 3] = [
+const FUNCTIONS: [(&str, BinaryOperator); 3] = [
     ("min", |left, right| Some(left.min(right))),
     ("max", |left, right| Some(left.max(right))),
     ("ceil_div", |left, right| left.checked_neg()?.checked_div_euclid(right)?.checked_neg()),
@@ -35,14 +35,14 @@ const FUNCTIONS: [(&str, Operation); 3] = [
 #[derive(Clone, Debug)]
 pub struct Formula {
     pub text: String,
-    term: Term,
+    term: FormulaTerm,
 }
 
 #[derive(Clone, Debug)]
-enum Term {
+enum FormulaTerm {
     Number(i64),
     Name(String),
-    Apply(Operation, Box<[Term; 2]>),
+    Apply(BinaryOperator, Box<[FormulaTerm; 2]>),
 }
 
 impl Formula {
@@ -66,11 +66,12 @@ impl Formula {
 
     /// Each name that it uses, once.
     pub fn names(&self) -> Vec<&str> {
-        let (mut names, mut pending) = (Vec::new(), vec![&self.term]);
+        let mut names = Vec::new();
+        let mut pending = vec![&self.term];
         while let Some(term) = pending.pop() {
             match term {
-                Term::Name(name) if !names.contains(&name.as_str()) => names.push(name),
-                Term::Apply(_, operands) => pending.extend(operands.iter().rev()),
+                FormulaTerm::Name(name) if !names.contains(&name.as_str()) => names.push(name),
+                FormulaTerm::Apply(_, operands) => pending.extend(operands.iter().rev()),
                 _ => {}
             }
         }
@@ -83,7 +84,7 @@ impl Formula {
     }
 }
 
-impl Term {
+impl FormulaTerm {
     fn evaluate(&self, value: &impl Fn(&str) -> Option<i64>) -> Option<i64> {
         match self {
             Self::Number(number) => Some(*number),
@@ -102,26 +103,26 @@ fn name<'a>(input: &mut &'a str) -> Parsed<&'a str> {
     word.verify(|word: &str| !word.starts_with(|first: char| first.is_ascii_digit())).parse_next(input)
 }
 
-fn binary(input: &mut &str, level: usize) -> Parsed<Term> {
+fn binary(input: &mut &str, level: usize) -> Parsed<FormulaTerm> {
     let Some(operators) = OPERATORS.get(level) else {
         return delimited(multispace0, operand, multispace0).parse_next(input);
     };
     let mut term = binary(input, level + 1)?;
     while let Some((symbol, operation)) = operators.iter().find(|(symbol, _)| input.starts_with(symbol)) {
         *input = &input[symbol.len()..];
-        term = Term::Apply(*operation, Box::new([term, binary(input, level + 1)?]));
+        term = FormulaTerm::Apply(*operation, Box::new([term, binary(input, level + 1)?]));
     }
     Ok(term)
 }
 
-fn operand(input: &mut &str) -> Parsed<Term> {
+fn operand(input: &mut &str) -> Parsed<FormulaTerm> {
     let whole = |input: &mut &str| binary(input, 0);
     let arguments = delimited((multispace0, '('), separated_pair(whole, ',', whole), ')');
     let named = (name, opt(arguments)).verify_map(|(name, arguments)| match arguments {
-        Some(pair) => Some(Term::Apply(FUNCTIONS.iter().find(|(known, _)| *known == name)?.1, Box::new(pair.into()))),
-        None => Some(Term::Name(name.to_owned())),
+        Some(pair) => Some(FormulaTerm::Apply(FUNCTIONS.iter().find(|(known, _)| *known == name)?.1, Box::new(pair.into()))),
+        None => Some(FormulaTerm::Name(name.to_owned())),
     });
     let negated = preceded(('-', multispace0), operand);
-    let negated = negated.map(|term| Term::Apply(i64::checked_sub, Box::new([Term::Number(0), term])));
-    alt((digit1.parse_to().map(Term::Number), named, delimited('(', whole, ')'), negated)).parse_next(input)
+    let negated = negated.map(|term| FormulaTerm::Apply(i64::checked_sub, Box::new([FormulaTerm::Number(0), term])));
+    alt((digit1.parse_to().map(FormulaTerm::Number), named, delimited('(', whole, ')'), negated)).parse_next(input)
 }

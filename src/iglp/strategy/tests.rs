@@ -3,20 +3,20 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::iglp::Precondition;
-use crate::iglp::testing::{Applied, Case};
+use crate::iglp::testing::{Applied, IglpCase};
 
 fn read(body: &str) -> Result<Strategy> {
     Strategy::read(&Source::new("test.yaml", &format!("version: 1\nname: test\n{body}")))
 }
 
 fn apply(body: &str, words: &str) -> Applied {
-    Case::new(words).with(read(body).unwrap()).apply()
+    IglpCase::new(words).with(read(body).unwrap()).apply()
 }
 
 fn failure(body: &str, words: &str) -> Precondition {
-    let placement = apply(body, words).placement;
-    assert!(placement.pipelines.is_empty());
-    placement.strategy.unwrap().failed.unwrap()
+    let record = apply(body, words).record;
+    assert!(record.pipelines.is_empty());
+    record.strategy.unwrap().failed.unwrap()
 }
 
 #[test]
@@ -33,16 +33,16 @@ fn the_yaml_forms_of_strategies_0_and_3_equal_the_built_in_ones() {
         };
         let words: String = (0..40).map(word).collect();
         let strategies = [Strategy::load(id), Strategy::read(&Source::new("file", text))];
-        let [built_in, data] = strategies.map(|strategy| Case::new(&words).with(strategy.unwrap()).apply());
+        let [built_in, data] = strategies.map(|strategy| IglpCase::new(&words).with(strategy.unwrap()).apply());
         assert!(!built_in.sequence(0).is_empty());
-        assert_eq!(built_in.placement.pipelines, data.placement.pipelines);
+        assert_eq!(built_in.record.pipelines, data.record.pipelines);
         assert!(built_in.dag.ids().all(|node| built_in.dag[node].successors == data.dag[node].successors));
     }
 }
 
 #[test]
 fn the_shipped_strategies_interleave() {
-    let sequence = |name, words| Case::new(words).with(Strategy::load(name).unwrap()).apply().sequence(0);
+    let sequence = |name, words| IglpCase::new(words).with(Strategy::load(name).unwrap()).apply().sequence(0);
     let gemm = "write write load load read read mfma mfma mfma mfma mfma";
     assert_eq!(sequence("CK_GEMM", gemm), [0, 6, 2, 7, 1, 8, 3, 9, 4, 5, 10]);
     let attention = format!("mfma mfma<0 {} mfma<2,3,4,5,6 mfma<7,8,9,10,11", "exp<1 ".repeat(10));
@@ -60,7 +60,7 @@ fn names_and_numbers_load() {
 #[test]
 fn installing_replaces_the_directives() {
     let installed = |strategy: Result<Strategy>| {
-        let function = Case::new("valu fence:0 opt:0 mfma group:mfma:1 valu").with(strategy.unwrap()).function;
+        let function = IglpCase::new("valu fence:0 opt:0 mfma group:mfma:1 valu").with(strategy.unwrap()).function;
         let code = function.blocks.keys().flat_map(|block| function.code(block));
         code.map(|(_, found)| if found.directive().is_some() { 'D' } else { '.' }).collect::<String>()
     };
@@ -137,7 +137,7 @@ fn a_load_feeds_the_previous_group_through_the_next_iteration() {
         %1:vgpr_32 = GLOBAL_LOAD_DWORD 0 :: (load (s32), addrspace 1)
         %0:vgpr_32 = GLOBAL_LOAD_DWORD 0 :: (load (s32), addrspace 1)";
     let strategy = read("groups: [{mask: ds_write}, {mask: vmem_read, rules: [feeds_group: previous]}]").unwrap();
-    assert_eq!(Case::of_mir("gfx942", body).with(strategy).apply().sequence(0), [0, 2]);
+    assert_eq!(IglpCase::of_mir("gfx942", body).with(strategy).apply().sequence(0), [0, 2]);
 }
 
 #[test]

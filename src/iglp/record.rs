@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::SchedGroupMask;
+use super::mask::SchedGroupMask;
 use crate::program::InstId;
 use crate::reuse::Counts;
 
+/// Saved runs hold this, so its fields keep their names.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct IglpRecord {
@@ -43,7 +44,7 @@ pub struct FilledGroup {
     pub directive: InstId,
     /// Whether a strategy made it. Strategies make more groups than they expect to fill.
     pub from_strategy: bool,
-    /// How many instructions within its reach match its mask.
+    /// How many instructions in its scope match its mask.
     pub candidates: u32,
     /// In region order.
     pub members: Vec<InstId>,
@@ -102,6 +103,7 @@ pub struct Precondition {
     pub found: String,
 }
 
+/// An `iglp_opt` that is not the lowest directive of its region.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ignored {
     pub directive: InstId,

@@ -7,32 +7,36 @@ use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::SchedGroupMask;
-use crate::dag::{Dag, DepKind, NodeId, Reachability};
+use super::mask::SchedGroupMask;
+use crate::dag::{Dag, NodeId, Reachability, DepKind};
+use crate::profile::IglpProfile;
 use crate::program::{Function, InstId, Instruction};
 use crate::target::Traits;
 
 /// Nodes by their index. Many groups share one set.
 pub type NodeSet = Rc<FixedBitSet>;
 
-pub struct View<'a> {
+/// A region's DAG, with its nodes sorted by mask on demand.
+pub struct IglpRegion<'a> {
     pub dag: &'a Dag,
     pub function: &'a Function,
+    pub profile: &'a IglpProfile,
     /// Every node but the exit.
     ids: Vec<InstId>,
-    kinds: Vec<SchedGroupMask>,
+    /// Each node's mask bits; none for a bundle.
+    classes: Vec<SchedGroupMask>,
     matches: RefCell<FxHashMap<SchedGroupMask, NodeSet>>,
-    flow: OnceCell<Reachability>,
+    data_flow: OnceCell<Reachability>,
 }
 
-impl<'a> View<'a> {
-    pub fn new(dag: &'a Dag, function: &'a Function) -> Self {
+impl<'a> IglpRegion<'a> {
+    pub fn new(dag: &'a Dag, function: &'a Function, profile: &'a IglpProfile) -> Self {
         let ids: Vec<InstId> = dag.instructions().map(|(_, id)| id).collect();
-        let kind = |found: &Instruction| {
+        let classes_of = |found: &Instruction| {
             if found.members.is_empty() { SchedGroupMask::of(found) } else { SchedGroupMask::empty() }
         };
-        let kinds = ids.iter().map(|&id| kind(&function[id])).collect();
-        Self { dag, function, ids, kinds, matches: RefCell::default(), flow: OnceCell::new() }
+        let classes = ids.iter().map(|&id| classes_of(&function[id])).collect();
+        Self { dag, function, profile, ids, classes, matches: RefCell::default(), data_flow: OnceCell::new() }
     }
 
     /// The node must not be the exit.
@@ -47,15 +51,17 @@ impl<'a> View<'a> {
     /// Whether the node is one instruction of any of these classes. The strategies' analyses ask
     /// this, and do not look into bundles.
     pub fn is(&self, node: NodeId, classes: SchedGroupMask) -> bool {
-        self.kinds.get(node.index()).is_some_and(|kind| kind.intersects(classes))
+        self.classes.get(node.index()).is_some_and(|own| own.intersects(classes))
     }
 
+    /// The nodes of these classes, in region order.
     pub fn all(&self, classes: SchedGroupMask) -> impl Iterator<Item = NodeId> + Clone {
         self.dag.ids().filter(move |&node| self.is(node, classes))
     }
 
-    pub fn is_named(&self, node: NodeId, opcodes: &[&str]) -> bool {
-        node != self.dag.exit() && opcodes.contains(&self.instruction(node).opcode.name.as_str())
+    /// The nodes with one of these opcodes.
+    pub fn named(&self, opcodes: &[String]) -> NodeSet {
+        self.select(|node| opcodes.contains(&self.instruction(node).opcode.name))
     }
 
     pub fn is_permute(&self, node: NodeId) -> bool {
@@ -71,6 +77,7 @@ impl<'a> View<'a> {
         self.dag[node].successors.iter().map(|edge| edge.node)
     }
 
+    /// The successors by data edges.
     pub fn readers(&self, node: NodeId) -> impl Iterator<Item = NodeId> + use<'a> {
         self.dag[node].successors.iter().filter(|edge| edge.reason == DepKind::Data).map(|edge| edge.node)
     }
@@ -78,15 +85,15 @@ impl<'a> View<'a> {
     /// What a group with this mask can take.
     pub fn matching(&self, mask: SchedGroupMask) -> NodeSet {
         let admits = |node: NodeId| match self.instruction(node) {
-            single if single.members.is_empty() => mask.admits(self.kinds[node.index()], single),
-            _ => mask.matches(self.function, self.id(node)),
+            single if single.members.is_empty() => mask.admits(self.profile, self.classes[node.index()], single),
+            _ => mask.can_add(self.profile, self.function, self.id(node)),
         };
         self.matches.borrow_mut().entry(mask).or_insert_with(|| self.select(admits)).clone()
     }
 
-    /// Reachability along true dependences alone.
-    pub fn flow(&self) -> &Reachability {
-        self.flow.get_or_init(|| Reachability::over(self.dag, |edge| edge.reason == DepKind::Data))
+    /// Reachability along data edges alone.
+    pub fn data_flow(&self) -> &Reachability {
+        self.data_flow.get_or_init(|| Reachability::over(self.dag, |edge| edge.reason == DepKind::Data))
     }
 
     pub fn empty_set(&self) -> FixedBitSet {

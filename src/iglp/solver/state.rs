@@ -1,0 +1,125 @@
+//! A partial assignment, and the order that it implies.
+
+use cranelift_entity::EntityRef;
+use fixedbitset::FixedBitSet;
+
+use super::costs::GroupCosts;
+use super::rules::RuleContext;
+use crate::dag::{NodeId, ReachCheckpoint, Reachability};
+use crate::iglp::group::{AssignedNode, SyncPipeline};
+use crate::iglp::region::IglpRegion;
+use crate::iglp::rule::WatchedEdges;
+
+/// An instruction to assign within one pipeline. Models an entry of `PipelineSolver::PipelineInstrs`.
+#[derive(Clone, Copy)]
+pub struct PipelineInstr {
+    /// A position in [`SolverState::pipelines`].
+    pub pipeline: usize,
+    pub node: NodeId,
+}
+
+pub struct SolverState<'a> {
+    pub region: &'a IglpRegion<'a>,
+    /// Of the DAG with the edges that the assignments so far ask for.
+    reach: Reachability,
+    pub pipelines: &'a mut [SyncPipeline],
+    /// Each pipeline's members.
+    members: Vec<FixedBitSet>,
+    watched: Option<&'a WatchedEdges>,
+    /// The watched edges among them.
+    added: Vec<(NodeId, NodeId)>,
+}
+
+/// The state before an assignment.
+#[derive(Clone, Copy)]
+pub struct SolverCheckpoint {
+    pub reach: ReachCheckpoint,
+    added: usize,
+}
+
+impl<'a> SolverState<'a> {
+    pub fn new(
+        region: &'a IglpRegion<'a>,
+        reach: Reachability,
+        pipelines: &'a mut [SyncPipeline],
+        watched: Option<&'a WatchedEdges>,
+    ) -> Self {
+        let members = vec![region.empty_set(); pipelines.len()];
+        Self { region, reach, pipelines, members, watched, added: Vec::new() }
+    }
+
+    pub fn rules(&self, pipeline: usize) -> RuleContext<'_> {
+        RuleContext { region: self.region, reach: &self.reach, added: &self.added, pipeline: &self.pipelines[pipeline] }
+    }
+
+    pub fn costs(&self, PipelineInstr { pipeline, node }: PipelineInstr) -> GroupCosts<'_> {
+        GroupCosts::new(&self.reach, self.pipelines[pipeline].assigned(), &self.members[pipeline], node)
+    }
+
+    /// Puts the node in the group, and orders it with the other groups' members, the earlier groups first.
+    /// Models `PipelineSolver::linkSUnit` (AMDGPUIGroupLP.cpp).
+    pub fn assign(&mut self, PipelineInstr { pipeline, node }: PipelineInstr, group: usize) {
+        let span = self.pipelines[pipeline].span(group);
+        let assigned = self.pipelines[pipeline].assigned();
+        let earlier = &assigned[..span.start];
+        let later = &assigned[span.end..];
+        let reach = &mut self.reach;
+        if let Some(watched) = self.watched.filter(|watched| watched.to.contains(node.index())) {
+            let sources = direct_neighbours(reach, node, earlier, &watched.from, Reachability::descendants);
+            self.added.extend(sources.into_iter().map(|source| (source, node)));
+        }
+        // Nearest first, so that most of the farther edges are implied.
+        for member in earlier.iter().rev() {
+            if reach.are_unordered(node, member.node) {
+                reach.add(member.node, node);
+            }
+        }
+        if let Some(watched) = self.watched.filter(|watched| watched.from.contains(node.index())) {
+            let sinks = direct_neighbours(reach, node, later, &watched.to, Reachability::ancestors);
+            self.added.extend(sinks.into_iter().map(|sink| (node, sink)));
+        }
+        for member in later {
+            if reach.are_unordered(node, member.node) {
+                reach.add(node, member.node);
+            }
+        }
+        self.pipelines[pipeline].push(group, node);
+        self.members[pipeline].insert(node.index());
+    }
+
+    pub fn checkpoint(&mut self) -> SolverCheckpoint {
+        SolverCheckpoint { reach: self.reach.checkpoint(), added: self.added.len() }
+    }
+
+    /// Takes back the latest assignment. Models `PipelineSolver::removeEdges` (AMDGPUIGroupLP.cpp).
+    pub fn undo(&mut self, PipelineInstr { pipeline, node }: PipelineInstr, group: usize, before: SolverCheckpoint) {
+        let popped = self.pipelines[pipeline].pop(group);
+        assert_eq!(popped, node, "assignments are taken back in reverse order");
+        self.members[pipeline].remove(node.index());
+        self.reach.roll_back(before.reach);
+        self.added.truncate(before.added);
+    }
+}
+
+/// The watched members to which LLVM would give an edge of their own with the node: it goes through them in order,
+/// and skips one that an edge so far has ordered. `towards` leads from a member to the node.
+fn direct_neighbours(
+    reach: &Reachability,
+    node: NodeId,
+    members: &[AssignedNode],
+    watched: &FixedBitSet,
+    towards: fn(&Reachability, NodeId) -> &FixedBitSet,
+) -> Vec<NodeId> {
+    let mut linked = FixedBitSet::with_capacity(watched.len());
+    let mut neighbours = Vec::new();
+    for &AssignedNode { node: member, .. } in members {
+        if !reach.are_unordered(node, member) {
+            continue;
+        }
+        linked.insert(member.index());
+        if watched.contains(member.index()) && towards(reach, member).is_disjoint(&linked) {
+            neighbours.push(member);
+        }
+    }
+    neighbours
+}
