@@ -1,4 +1,6 @@
 //! Joins runs of like memory instructions, which the scheduler after allocation moves as one.
+//!
+//! Models `SIPostRABundler` (SIPostRABundler.cpp).
 
 use super::emit::operand;
 use crate::program::{BlockId, Directive, Function, InstId, Instruction, Operand, OperandFlags, RegisterOperand};
@@ -12,6 +14,7 @@ pub fn bundle(opcodes: &mut Opcodes, function: &mut Function, block: BlockId) {
     let has_pipeline = |(_, instruction): (InstId, &Instruction)| {
         matches!(instruction.directive(), Some(Directive::Group { .. } | Directive::Strategy { .. }))
     };
+    // A bundle would hide its members from the groups.
     if function.code(block).any(has_pipeline) {
         return;
     }
@@ -23,8 +26,8 @@ pub fn bundle(opcodes: &mut Opcodes, function: &mut Function, block: BlockId) {
         let id = if members.len() == 1 {
             first
         } else {
-            // The bundle keeps its addresses safe, so the holds of a memory clause have no more use.
-            rest = &rest[rest.iter().take_while(|&&id| only_holds(function, id, members)).count()..];
+            // The bundle keeps its addresses safe, so the `KILL`s of a memory clause have no more use.
+            rest = &rest[rest.iter().take_while(|&&id| is_clause_kill(function, id, members)).count()..];
             add_header(opcodes, function, members)
         };
         function.blocks[block].order.push(id);
@@ -44,6 +47,7 @@ fn run_length(function: &Function, code: &[InstId]) -> usize {
         let instruction = &function[id];
         let explicit = || instruction.registers().filter(|operand| !operand.is(OperandFlags::IMPLICIT));
         let is_result = |register: PhysicalRegister| results.iter().any(|result| result.overlaps(register));
+        // A load that names an earlier result would have to wait inside the bundle.
         let depends =
             instruction.is(Traits::LOAD) && explicit().filter_map(RegisterOperand::as_physical).any(is_result);
         if kind(id) == first && !depends {
@@ -57,7 +61,7 @@ fn run_length(function: &Function, code: &[InstId]) -> usize {
 }
 
 /// Whether this is a `KILL` of nothing but what the members read.
-fn only_holds(function: &Function, id: InstId, members: &[InstId]) -> bool {
+fn is_clause_kill(function: &Function, id: InstId, members: &[InstId]) -> bool {
     let reads = |id: InstId| function[id].reads().filter_map(RegisterOperand::as_physical);
     let is_read = |unit: usize| members.iter().flat_map(|&id| reads(id)).any(|read| read.units().contains(&unit));
     function[id].opcode.name == "KILL"
@@ -66,9 +70,11 @@ fn only_holds(function: &Function, id: InstId, members: &[InstId]) -> bool {
 }
 
 /// The header writes all that its members write, and reads what they read from outside.
+/// Models `finalizeBundle` (MachineInstrBundle.cpp).
 fn add_header(opcodes: &mut Opcodes, function: &mut Function, members: &[InstId]) -> InstId {
     let mut header = Instruction::new(opcodes.get("BUNDLE"), Vec::new());
-    let (mut written, mut read) = (Vec::<PhysicalRegister>::new(), Vec::new());
+    let mut written: Vec<PhysicalRegister> = Vec::new();
+    let mut read = Vec::new();
     for &id in members {
         let member = &mut function[id];
         if member.is_debug() {

@@ -11,7 +11,7 @@ use crate::target::{FileId, FileRules, Opcodes, PhysicalRegister, Target, Traits
 const PAIR_HALVES: u16 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
+pub enum SpillDirection {
     Store,
     Reload,
 }
@@ -26,14 +26,15 @@ pub fn physical_copy(instruction: &Instruction) -> Option<(PhysicalRegister, Phy
     to.as_physical().zip(from.as_physical())
 }
 
-pub struct Emitter<'a> {
+/// Stands for the target's hooks in `TargetInstrInfo`, with the rules of its `allocation` key.
+pub struct MoveEmitter<'a> {
     target: &'a Target,
     pub opcodes: Opcodes,
     /// Free throughout the function, for copies that need two moves.
     spare: Option<PhysicalRegister>,
 }
 
-impl<'a> Emitter<'a> {
+impl<'a> MoveEmitter<'a> {
     pub fn new(target: &'a Target, spare: Option<PhysicalRegister>) -> Self {
         Self { target, opcodes: Opcodes::new(target), spare }
     }
@@ -46,6 +47,7 @@ impl<'a> Emitter<'a> {
         self.target.allocation.file_of(&self.target.registers, register)
     }
 
+    /// An instruction on this register's file, which also reads that file's mask.
     fn make(&mut self, opcode: &str, file_of: PhysicalRegister, mut operands: Vec<Operand>) -> Instruction {
         let mask = self.rules(file_of).and_then(|rules| self.target.registers.physical(rules.mask.as_ref()?));
         operands.extend(mask.map(|mask| operand(mask, OperandFlags::IMPLICIT)));
@@ -91,6 +93,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The moves of a copy, in an order that reads each part before overwriting it.
+    /// Models `SIInstrInfo::copyPhysReg` (SIInstrInfo.cpp).
     fn moves(&mut self, to: PhysicalRegister, from: PhysicalRegister) -> Vec<Instruction> {
         let halves = to.halves.min(from.halves);
         let (to, from) = (PhysicalRegister { halves, ..to }, PhysicalRegister { halves, ..from });
@@ -109,11 +112,11 @@ impl<'a> Emitter<'a> {
         let is_wide = steps.len() > 1;
         let mut moves: Vec<Instruction> = steps.into_iter().flatten().collect();
         // LLVM names the whole tuples on the parts, which orders them for the next scheduler.
-        for (index, part) in moves.iter_mut().enumerate().filter(|_| is_wide) {
-            if index == 0 {
-                part.operands.push(operand(to, OperandFlags::IMPLICIT | OperandFlags::DEFINITION));
+        if is_wide {
+            moves[0].operands.push(operand(to, OperandFlags::IMPLICIT | OperandFlags::DEFINITION));
+            for part in &mut moves {
+                part.operands.push(operand(from, OperandFlags::IMPLICIT));
             }
-            part.operands.push(operand(from, OperandFlags::IMPLICIT));
         }
         moves
     }
@@ -123,8 +126,9 @@ impl<'a> Emitter<'a> {
         let direct = self.widest_move(to, from).map(|(opcode, halves)| (vec![(opcode, to, from)], halves));
         let relayed = || {
             let spare = self.spare?;
-            let ((fetch, halves), (send, same)) = (self.widest_move(spare, from)?, self.widest_move(to, spare)?);
-            (halves == same).then(|| (vec![(fetch, spare, from), (send, to, spare)], halves))
+            let (inward, halves) = self.widest_move(spare, from)?;
+            let (outward, outward_halves) = self.widest_move(to, spare)?;
+            (halves == outward_halves).then(|| (vec![(inward, spare, from), (outward, to, spare)], halves))
         };
         let (hops, halves) = direct.or_else(relayed).unwrap_or_else(|| (vec![("COPY", to, from)], to.halves));
         let part = |register, flags| operand(PhysicalRegister { halves, ..register }, flags);
@@ -136,9 +140,10 @@ impl<'a> Emitter<'a> {
 
     /// Moves a register to or from a slot, starting at the slot's half number `lane`.
     /// Gives nothing if the register's file cannot be spilled.
+    /// Models `SIRegisterInfo::buildSpillLoadStore` (SIRegisterInfo.cpp).
     pub fn spill(
         &mut self,
-        direction: Direction,
+        direction: SpillDirection,
         register: PhysicalRegister,
         slot: i32,
         lane: u16,
@@ -153,8 +158,8 @@ impl<'a> Emitter<'a> {
             let Some(rule) = widest.or_else(|| rules.iter().min_by_key(|rule| rule.halves)) else { break };
             let part = PhysicalRegister { halves: widest.map_or(1, |rule| rule.halves.into()), ..rest };
             let (opcode, flags, access) = match direction {
-                Direction::Store => (&rule.store, OperandFlags::empty(), AccessFlags::STORE),
-                Direction::Reload => (&rule.reload, OperandFlags::DEFINITION, AccessFlags::LOAD),
+                SpillDirection::Store => (&rule.store, OperandFlags::empty(), AccessFlags::STORE),
+                SpillDirection::Reload => (&rule.reload, OperandFlags::DEFINITION, AccessFlags::LOAD),
             };
             let offset = i64::from(lane + done) * i64::from(rule.half_bytes);
             let bytes = Some(u32::from(part.halves) * u32::from(rule.half_bytes));
@@ -175,12 +180,13 @@ impl<'a> Emitter<'a> {
 
     fn rename(&mut self, instruction: &mut Instruction, name: &str) {
         let opcode = self.opcodes.get(name);
+        // Traits that the input's flags had cleared stay cleared.
         instruction.traits = opcode.traits - (instruction.opcode.traits - instruction.traits);
         instruction.opcode = opcode;
     }
 
     /// Gives a pseudo-instruction or a matrix instruction the opcode that suits the file that it writes.
-    fn suit_files(&mut self, instruction: &mut Instruction) {
+    fn select_opcode(&mut self, instruction: &mut Instruction) {
         if instruction.is(Traits::MOVE_IMMEDIATE | Traits::MFMA)
             && let Some(name) = instruction.opcode_for_result(self.target)
         {
@@ -189,14 +195,16 @@ impl<'a> Emitter<'a> {
     }
 
     /// Replaces a block's copies and pseudo-instructions by real ones. The first move of each keeps the copy's id.
+    /// Models `ExpandPostRA` (ExpandPostRAPseudos.cpp).
     pub fn expand(&mut self, function: &mut Function, block: BlockId) {
         for id in std::mem::take(&mut function.blocks[block].order) {
-            self.suit_files(&mut function[id]);
+            self.select_opcode(&mut function[id]);
             let origin = function[id].origin;
             let moves = physical_copy(&function[id]).map(|(to, from)| self.moves(to, from));
             let mut moves = moves.into_iter().flatten().map(|part| Instruction { origin, ..part });
             match moves.next() {
                 Some(first) => function[id] = first,
+                // A copy of an undefined value moves nothing.
                 None if function[id].as_copy().is_some() => self.rename(&mut function[id], "KILL"),
                 None => {}
             }

@@ -2,49 +2,56 @@
 
 use ndarray::Array2;
 
-use super::range::{LiveRange, Segment, runs};
-use super::timeline::Slot;
+use super::interval::{FirstUnit, LiveInterval, LiveSegment, lane_runs};
+use super::slot_indexes::SlotIndex;
 
-/// One bit for each unit and slot. A row holds the same 64 slots of all units, so that the search
-/// for a short range's register reads adjacent words.
-pub struct Matrix(Array2<u64>);
+const ROW_MAJOR: &str = "the matrix is made in row-major order, and never sliced";
 
-impl Matrix {
-    pub fn new(units: usize, slots: Slot) -> Self {
+/// Models `LiveRegMatrix` (LiveRegMatrix.h), for the question whether a register is free.
+///
+/// One bit for each unit and slot. A row kills the same 64 slots of all units, so that the search
+/// for a short interval's register reads adjacent words.
+pub struct LiveRegMatrix(Array2<u64>);
+
+impl LiveRegMatrix {
+    pub fn new(units: usize, slots: SlotIndex) -> Self {
         Self(Array2::zeros((slots.div_ceil(u64::BITS) as usize, units)))
     }
 
-    /// The first of the places where `range` meets nothing.
-    pub fn first_free(&self, range: &LiveRange, places: &[u16]) -> Option<u16> {
-        // One word turns away nearly every place that is taken.
-        let Some(segment) = range.segments.iter().max_by_key(|segment| segment.end - segment.start) else {
-            return places.first().copied();
+    /// The first register of `order` in which nothing interferes with `interval`.
+    pub fn first_free(&self, interval: &LiveInterval, order: &[FirstUnit]) -> Option<FirstUnit> {
+        // One word turns away nearly every register that is taken.
+        let Some(segment) = interval.segments.iter().max_by_key(|segment| segment.end - segment.start) else {
+            return order.first().copied();
         };
-        let (row, mask) = words(segment).next()?;
+        let (row, mask) = words(segment).next().expect("a segment is never empty");
         let row = self.0.row(row);
-        let row = &row.as_slice()?[segment.lanes.trailing_zeros() as usize..];
-        places.iter().copied().find(|&place| row[usize::from(place)] & mask == 0 && self.is_free(range, place))
+        let row = &row.as_slice().expect(ROW_MAJOR)[segment.lanes.trailing_zeros() as usize..];
+        order.iter().copied().find(|&unit| row[usize::from(unit)] & mask == 0 && self.is_free(interval, unit))
     }
 
-    pub fn is_free(&self, range: &LiveRange, place: u16) -> bool {
-        let (columns, cells) = (self.0.ncols(), self.0.as_slice().unwrap_or_default());
-        range.segments.iter().all(|segment| {
-            spans(segment, place, columns).all(|(span, mask)| cells[span].iter().all(|cell| cell & mask == 0))
+    /// Models `LiveRegMatrix::checkInterference` (LiveRegMatrix.cpp).
+    pub fn is_free(&self, interval: &LiveInterval, unit: FirstUnit) -> bool {
+        let columns = self.0.ncols();
+        let cells = self.0.as_slice().expect(ROW_MAJOR);
+        interval.segments.iter().all(|segment| {
+            spans(segment, unit, columns).all(|(span, mask)| cells[span].iter().all(|cell| cell & mask == 0))
         })
     }
 
-    pub fn take(&mut self, range: &LiveRange, place: u16) {
-        self.update(range, place, |cell, mask| *cell |= mask);
+    pub fn assign(&mut self, interval: &LiveInterval, unit: FirstUnit) {
+        self.update(interval, unit, |cell, mask| *cell |= mask);
     }
 
-    pub fn release(&mut self, range: &LiveRange, place: u16) {
-        self.update(range, place, |cell, mask| *cell &= !mask);
+    pub fn unassign(&mut self, interval: &LiveInterval, unit: FirstUnit) {
+        self.update(interval, unit, |cell, mask| *cell &= !mask);
     }
 
-    fn update(&mut self, range: &LiveRange, place: u16, change: impl Fn(&mut u64, u64)) {
-        let (columns, cells) = (self.0.ncols(), self.0.as_slice_mut().unwrap_or_default());
-        for segment in &range.segments {
-            for (span, mask) in spans(segment, place, columns) {
+    fn update(&mut self, interval: &LiveInterval, unit: FirstUnit, change: impl Fn(&mut u64, u64)) {
+        let columns = self.0.ncols();
+        let cells = self.0.as_slice_mut().expect(ROW_MAJOR);
+        for segment in &interval.segments {
+            for (span, mask) in spans(segment, unit, columns) {
                 cells[span].iter_mut().for_each(|cell| change(cell, mask));
             }
         }
@@ -52,18 +59,20 @@ impl Matrix {
 }
 
 /// The rows that a segment crosses, each with its bits in that row.
-fn words(segment: &Segment) -> impl Iterator<Item = (usize, u64)> + use<> {
+fn words(segment: &LiveSegment) -> impl Iterator<Item = (usize, u64)> + use<> {
     let (first, last) = (segment.start, segment.end - 1);
     (first / u64::BITS..=last / u64::BITS).map(move |row| {
-        let (low, high) = (first.saturating_sub(row * u64::BITS), (last - row * u64::BITS).min(u64::BITS - 1));
+        let low = first.saturating_sub(row * u64::BITS);
+        let high = (last - row * u64::BITS).min(u64::BITS - 1);
         (row as usize, (u64::MAX << low) & (u64::MAX >> (u64::BITS - 1 - high)))
     })
 }
 
-fn spans(segment: &Segment, place: u16, columns: usize) -> impl Iterator<Item = (std::ops::Range<usize>, u64)> {
-    runs(segment.lanes).flat_map(move |(lane, count)| {
+/// The runs of cells that a segment covers in a register, each with its bits in those cells.
+fn spans(segment: &LiveSegment, unit: FirstUnit, columns: usize) -> impl Iterator<Item = (std::ops::Range<usize>, u64)> {
+    lane_runs(segment.lanes).flat_map(move |(lane, count)| {
         words(segment).map(move |(row, mask)| {
-            let start = row * columns + usize::from(place + lane);
+            let start = row * columns + usize::from(unit + lane);
             (start..start + usize::from(count), mask)
         })
     })

@@ -1,70 +1,66 @@
 //! Register allocation, copy expansion and bundling.
 //!
-//! The choices follow LLVM's greedy allocator, because the false dependences that they make decide
-//! what the next scheduler may do. Nothing is renumbered or recomputed on the way: a reload lives
-//! in the reading half of its user's position, and a spilled result in the writing half.
+//! The choices follow LLVM's greedy allocator, because the false dependences that they make decide what the post-RA
+//! scheduler may do. Nothing is renumbered or recomputed on the way: a reload lives in the use slot of its user, and a
+//! spilled result in the def slot.
 
-mod assign;
 mod bundle;
 mod clauses;
 mod copies;
 mod emit;
-mod holders;
+mod error;
+mod greedy;
+mod interval;
+mod intervals;
 mod matrix;
-mod places;
-mod range;
-mod ranges;
+mod order;
 mod rewrite;
+mod slot_indexes;
 mod split;
-mod timeline;
+#[cfg(test)]
+mod tests;
+mod unions;
 mod usage;
 
-pub use usage::{Spills, spills, usage};
+pub use self::error::OutOfRegisters;
+pub use self::usage::{Spills, spills, usage};
 
+use self::emit::MoveEmitter;
+use self::greedy::RaGreedy;
+use self::intervals::LiveIntervals;
+use self::rewrite::VirtRegRewriter;
+use self::slot_indexes::SlotIndexes;
 use crate::liveness::Liveness;
 use crate::program::{Budget, Function};
 use crate::target::Target;
-
-/// No spilling can make room for an instruction's operands.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{function}` runs out of `{file}` registers at `{opcode}`")]
-pub struct OutOfRegisters {
-    pub function: String,
-    pub file: String,
-    pub opcode: String,
-    /// Where the instruction was written.
-    pub line: Option<u32>,
-}
 
 /// Takes a function without PHIs, in which operands that are tied name the same register.
 /// Each instruction that survives keeps its id.
 pub fn allocate(target: &Target, function: &Function, liveness: &Liveness) -> Result<Function, OutOfRegisters> {
     let budget = Budget::new(target, &function.attributes);
-    let timeline = timeline::Timeline::new(function);
-    let assign = |lends_files| {
-        let mut ranges = ranges::Ranges::new(target, function, liveness, &timeline);
-        let holds = clauses::form(target, &budget, function, &timeline, &mut ranges);
-        assign::Assigner::new(target, &budget, function, &timeline, &mut ranges, lends_files).run()?;
-        Ok((ranges, holds))
+    let indexes = SlotIndexes::new(function);
+    let assign = |spills_to_other_file| {
+        let mut intervals = LiveIntervals::new(target, function, liveness, &indexes);
+        let kills = clauses::form(target, &budget, function, &indexes, &mut intervals);
+        RaGreedy::new(target, &budget, function, &indexes, &mut intervals, spills_to_other_file).run()?;
+        Ok((intervals, kills))
     };
-    // A value that waits in a sister file is never turned out, and may leave that file's own no room.
-    let (ranges, holds) = assign(true).or_else(|_: OutOfRegisters| assign(false))?;
+    // A value that is spilled to the other file is never evicted, and may leave that file's own values no room.
+    let (intervals, kills) = assign(true).or_else(|_: OutOfRegisters| assign(false))?;
 
-    let mut emitter = emit::Emitter::new(target, places::spare(target, &budget, &ranges));
-    let is_movable = |id| function.instructions.get(id).is_none_or(|copy| copy.virtual_at(0).is_some());
-    let mut function = rewrite::Rewriter::new(&mut emitter, function, &ranges, holds).run(&timeline, liveness);
-    for block in function.blocks.keys() {
-        copies::propagate(&emitter, &mut function, block, is_movable);
-        emitter.expand(&mut function, block);
+    let mut emitter = MoveEmitter::new(target, order::spare(target, &budget, &intervals));
+    let mut allocated = VirtRegRewriter::new(&mut emitter, function, &intervals, kills).run(&indexes, liveness);
+    // A write to a fixed register, such as a result's, must stay. LLVM knows these as not `renamable`.
+    let is_renamable = |id| function.instructions.get(id).is_none_or(|given| given.virtual_at(0).is_some());
+    for block in allocated.blocks.keys() {
+        copies::propagate(&emitter, &mut allocated, block, is_renamable);
+        emitter.expand(&mut allocated, block);
     }
-    function.specialise(target);
+    allocated.specialise(target);
     if target.allocation.bundles {
-        for block in function.blocks.keys() {
-            bundle::bundle(&mut emitter.opcodes, &mut function, block);
+        for block in allocated.blocks.keys() {
+            bundle::bundle(&mut emitter.opcodes, &mut allocated, block);
         }
     }
-    Ok(function)
+    Ok(allocated)
 }
-
-#[cfg(test)]
-mod tests;

@@ -3,49 +3,53 @@
 use std::iter::Peekable;
 use std::vec;
 
-use super::clauses::Hold;
-use super::emit::{Direction, Emitter, operand};
-use super::range::runs;
-use super::ranges::Ranges;
-use super::split::{self, Home, Traffic};
-use super::timeline::{Position, Timeline};
+use super::clauses::ClauseKill;
+use super::emit::{SpillDirection, MoveEmitter, operand};
+use super::interval::{FirstUnit, lane_runs};
+use super::intervals::LiveIntervals;
+use super::split::{self, SpillLocation, SpillCode};
+use super::slot_indexes::{InstrIndex, SlotIndexes};
 use crate::liveness::Liveness;
 use crate::program::{BlockId, Function, InstId, Instruction, Operand, OperandFlags, Register, VirtualId};
 use crate::target::{Lanes, PhysicalRegister};
 
-pub struct Rewriter<'a, 'b> {
-    emitter: &'a mut Emitter<'b>,
-    ranges: &'a Ranges,
+/// Models `VirtRegRewriter` (VirtRegMap.cpp). It also inserts the spill code, which LLVM has done by then.
+pub struct VirtRegRewriter<'a, 'b> {
+    emitter: &'a mut MoveEmitter<'b>,
+    intervals: &'a LiveIntervals,
     source: &'a Function,
     function: Function,
-    traffic: Peekable<vec::IntoIter<(VirtualId, Traffic)>>,
-    holds: Peekable<vec::IntoIter<Hold>>,
+    /// Both in order of position.
+    spill_code: Peekable<vec::IntoIter<(VirtualId, SpillCode)>>,
+    kills: Peekable<vec::IntoIter<ClauseKill>>,
     /// The block being written.
     order: Vec<InstId>,
 }
 
-fn part(place: u16, (lane, halves): (u16, u16)) -> PhysicalRegister {
-    PhysicalRegister { first: place + lane, halves }
+/// A run of lanes of the register.
+fn part(unit: FirstUnit, (lane, halves): (u16, u16)) -> PhysicalRegister {
+    PhysicalRegister { first: unit + lane, halves }
 }
 
-impl<'a, 'b> Rewriter<'a, 'b> {
-    pub fn new(emitter: &'a mut Emitter<'b>, source: &'a Function, ranges: &'a Ranges, holds: Vec<Hold>) -> Self {
-        let mut traffic = Vec::new();
-        for piece in ranges.all.values().filter(|range| range.place.is_some()) {
-            if let Some(register) = piece.register.filter(|register| ranges.homes.contains_key(register)) {
-                traffic.extend(split::traffic(&piece.mentions).into_iter().map(|step| (register, step)));
+impl<'a, 'b> VirtRegRewriter<'a, 'b> {
+    pub fn new(emitter: &'a mut MoveEmitter<'b>, source: &'a Function, intervals: &'a LiveIntervals, kills: Vec<ClauseKill>) -> Self {
+        let mut spill_code = Vec::new();
+        for piece in intervals.all.values().filter(|interval| interval.unit.is_some()) {
+            if let Some(register) = piece.register.filter(|register| intervals.spilled.contains_key(register)) {
+                spill_code.extend(split::spill_code(&piece.accesses).into_iter().map(|step| (register, step)));
             }
         }
-        traffic.sort_by_key(|(register, step)| (step.position, *register));
-        let (traffic, holds) = (traffic.into_iter().peekable(), holds.into_iter().peekable());
+        spill_code.sort_by_key(|(register, step)| (step.position, *register));
+        let spill_code = spill_code.into_iter().peekable();
+        let kills = kills.into_iter().peekable();
         let function = Function { allocated: true, ..source.clone() };
-        Self { emitter, ranges, source, function, traffic, holds, order: Vec::new() }
+        Self { emitter, intervals, source, function, spill_code, kills, order: Vec::new() }
     }
 
-    pub fn run(mut self, timeline: &Timeline, liveness: &Liveness) -> Function {
+    pub fn run(mut self, indexes: &SlotIndexes, liveness: &Liveness) -> Function {
         let source = self.source;
         for (block, contents) in &source.blocks {
-            let mut position = timeline.span(block).start;
+            let mut position = indexes.span(block).start;
             for &id in contents.order.iter().flat_map(|id| source.unbundled(id)) {
                 if source[id].is_debug() {
                     self.replace_registers(id, position);
@@ -58,68 +62,69 @@ impl<'a, 'b> Rewriter<'a, 'b> {
             self.function.blocks[block].order = std::mem::take(&mut self.order);
             self.add_live_ins(block, liveness);
         }
+        debug_assert!(self.spill_code.peek().is_none() && self.kills.peek().is_none(), "each has an instruction");
         self.function
     }
 
-    fn instruction(&mut self, id: InstId, position: Position) {
-        let traffic: Vec<_> =
-            std::iter::from_fn(|| self.traffic.next_if(|(_, step)| step.position == position)).collect();
-        for &(register, step) in &traffic {
-            self.transfer(Direction::Reload, register, step.fetched, position);
+    fn instruction(&mut self, id: InstId, position: InstrIndex) {
+        let spill_code: Vec<_> =
+            std::iter::from_fn(|| self.spill_code.next_if(|(_, step)| step.position == position)).collect();
+        for &(register, step) in &spill_code {
+            self.spill(SpillDirection::Reload, register, step.reloaded, position);
         }
         self.replace_registers(id, position);
-        if !traffic.iter().any(|&(register, _)| self.is_unused_constant(register, id, position)) {
+        if !spill_code.iter().any(|&(register, _)| self.is_unused_constant(register, id, position)) {
             self.order.push(id);
         }
-        for &(register, step) in &traffic {
-            self.transfer(Direction::Store, register, step.sent, position);
+        for &(register, step) in &spill_code {
+            self.spill(SpillDirection::Store, register, step.stored, position);
         }
-        while let Some(hold) = self.holds.next_if(|hold| hold.after == position) {
-            if let Some(place) = self.ranges.resting_place(hold.register) {
-                let operands = runs(hold.lanes).map(|run| operand(part(place, run), OperandFlags::KILLED)).collect();
-                let kill = Instruction::new(self.emitter.opcodes.get("KILL"), operands);
-                self.add([kill]);
+        while let Some(kill) = self.kills.next_if(|kill| kill.after == position) {
+            // A register that was split has only pieces, which the clause did not lengthen.
+            if let Some(unit) = self.intervals.unit_between_blocks(kill.register) {
+                let operands = lane_runs(kill.lanes).map(|run| operand(part(unit, run), OperandFlags::KILLED)).collect();
+                let opcode = self.emitter.opcodes.get("KILL");
+                self.add([Instruction::new(opcode, operands)]);
             }
         }
     }
 
     /// Whether this is a constant's definition, and every use repeats it.
-    fn is_unused_constant(&self, register: VirtualId, id: InstId, position: Position) -> bool {
-        self.ranges.homes.get(&register) == Some(&Home::Constant(id))
-            && self.ranges.serving(register, position).is_some_and(|piece| piece.mentions.len() == 1)
+    fn is_unused_constant(&self, register: VirtualId, id: InstId, position: InstrIndex) -> bool {
+        self.intervals.spilled.get(&register) == Some(&SpillLocation::Remat(id))
+            && self.intervals.serving(register, position).is_some_and(|piece| piece.accesses.len() == 1)
     }
 
     fn add(&mut self, code: impl IntoIterator<Item = Instruction>) {
         self.order.extend(code.into_iter().map(|instruction| self.function.instructions.push(instruction)));
     }
 
-    fn replace_registers(&mut self, id: InstId, position: Position) {
+    fn replace_registers(&mut self, id: InstId, position: InstrIndex) {
         for slot in &mut self.function[id].operands {
             let Operand::Register(named) = *slot else { continue };
             let Register::Virtual(register) = named.register else { continue };
+            // These flags speak of the virtual register, and may be false of a physical one that others share.
             let stale = if named.is_definition() { OperandFlags::UNDEF } else { OperandFlags::KILLED };
             let flags = named.flags - stale - OperandFlags::SUBREGISTER - OperandFlags::INTERNAL;
             let run = (named.lanes.trailing_zeros() as u16, named.halves());
             // Only a debug instruction can name a register that is nowhere.
             *slot =
-                self.ranges.place(register, position).map_or(Operand::Other, |place| operand(part(place, run), flags));
+                self.intervals.unit_at(register, position).map_or(Operand::Other, |unit| operand(part(unit, run), flags));
         }
     }
 
-    /// Moves lanes between a piece's register and its home.
-    fn transfer(&mut self, direction: Direction, register: VirtualId, lanes: Lanes, position: Position) {
-        let (Some(&home), Some(place)) = (self.ranges.homes.get(&register), self.ranges.place(register, position))
-        else {
-            return;
-        };
-        for run in runs(lanes) {
-            let here = part(place, run);
-            let code = match (home, direction) {
-                (Home::Slot(slot), _) => self.emitter.spill(direction, here, slot, run.0),
-                (Home::Register(home), Direction::Store) => vec![self.emitter.copy(part(home, run), here)],
-                (Home::Register(home), Direction::Reload) => vec![self.emitter.copy(here, part(home, run))],
-                (Home::Constant(_), Direction::Store) => Vec::new(),
-                (Home::Constant(definition), Direction::Reload) => {
+    /// Moves lanes between a piece's register and its spill location.
+    fn spill(&mut self, direction: SpillDirection, register: VirtualId, lanes: Lanes, position: InstrIndex) {
+        let location = self.intervals.spilled[&register];
+        let unit = self.intervals.unit_at(register, position).expect("spill code comes from an assigned piece");
+        for run in lane_runs(lanes) {
+            let here = part(unit, run);
+            let code = match (location, direction) {
+                (SpillLocation::Stack(slot), _) => self.emitter.spill(direction, here, slot, run.0),
+                (SpillLocation::OtherFile(other), SpillDirection::Store) => vec![self.emitter.copy(part(other, run), here)],
+                (SpillLocation::OtherFile(other), SpillDirection::Reload) => vec![self.emitter.copy(here, part(other, run))],
+                (SpillLocation::Remat(_), SpillDirection::Store) => Vec::new(),
+                (SpillLocation::Remat(definition), SpillDirection::Reload) => {
                     let mut again = Instruction { origin: None, ..self.source[definition].clone() };
                     again.operands[0] = operand(here, OperandFlags::DEFINITION);
                     vec![again]
@@ -129,11 +134,12 @@ impl<'a, 'b> Rewriter<'a, 'b> {
         }
     }
 
+    /// Models `VirtRegRewriter::addMBBLiveIns` (VirtRegMap.cpp).
     fn add_live_ins(&mut self, block: BlockId, liveness: &Liveness) {
         for &(register, lanes) in liveness.live_in(block) {
-            let place = self.ranges.resting_place(register);
-            let parts = place.into_iter().flat_map(|place| runs(lanes).map(move |run| part(place, run)));
-            self.function.blocks[block].live_ins.extend(parts);
+            if let Some(unit) = self.intervals.unit_between_blocks(register) {
+                self.function.blocks[block].live_ins.extend(lane_runs(lanes).map(|run| part(unit, run)));
+            }
         }
         self.function.blocks[block].live_ins.sort_unstable();
     }

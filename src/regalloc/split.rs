@@ -1,76 +1,85 @@
-//! Cuts a range that gets no register into pieces, which fetch their value from a home.
+//! Cuts an interval that gets no register into pieces, which reload their value and store it back.
+//!
+//! Stands in for `SplitEditor` (SplitKit.h), without its splitting by regions of the control-flow graph.
 
-use super::range::{LiveRange, Mention, Pending};
-use super::timeline::{Position, Timeline, reading, writing};
+use std::cmp::Reverse;
+
+use super::interval::{FirstUnit, InstrAccess, LiveInterval, OpenSegments};
+use super::slot_indexes::{InstrIndex, SlotIndexes, def_slot, use_slot};
 use crate::program::InstId;
 use crate::target::Lanes;
 
-/// Where a split register's value waits between its pieces.
+/// Where a split register's value comes from at the start of a piece.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Home {
-    /// Nowhere: this move of an immediate is repeated.
-    Constant(InstId),
-    /// The register of another file that begins at this unit.
-    Register(u16),
-    Slot(i32),
+pub enum SpillLocation {
+    /// It is rematerialised: this move of an immediate is repeated.
+    Remat(InstId),
+    /// A register of the other vector file.
+    OtherFile(FirstUnit),
+    /// A spill slot, by its frame index.
+    Stack(i32),
 }
 
-/// What a piece fetches before an instruction, and sends home after it.
+/// The lanes that a piece reloads before an instruction, and stores after it.
 #[derive(Clone, Copy, Debug)]
-pub struct Traffic {
-    pub position: Position,
-    pub fetched: Lanes,
-    pub sent: Lanes,
+pub struct SpillCode {
+    pub position: InstrIndex,
+    pub reloaded: Lanes,
+    pub stored: Lanes,
 }
 
-/// One piece for each run of mentions in a block, apart from those that are `direct`, which use the home.
-pub fn by_block(range: &LiveRange, timeline: &Timeline, direct: impl Fn(&Mention) -> bool) -> Vec<LiveRange> {
-    let together =
-        |a: &Mention, b: &Mention| timeline.block(a.position) == timeline.block(b.position) && direct(a) == direct(b);
-    range
-        .mentions
-        .chunk_by(together)
-        .filter(|mentions| !direct(&mentions[0]))
-        .map(|mentions| piece(range, mentions))
-        .collect()
+/// One piece for each run of accesses in a block, apart from the `direct` ones, which use the spill location itself.
+/// Models `RAGreedy::tryBlockSplit` (RegAllocGreedy.cpp).
+pub fn by_block(
+    interval: &LiveInterval,
+    indexes: &SlotIndexes,
+    direct: impl Fn(&InstrAccess) -> bool,
+) -> Vec<LiveInterval> {
+    let together = |one: &InstrAccess, next: &InstrAccess| {
+        indexes.block(one.position) == indexes.block(next.position) && direct(one) == direct(next)
+    };
+    let runs = interval.accesses.chunk_by(together).filter(|run| !direct(&run[0]));
+    runs.map(|run| piece(interval, run)).collect()
 }
 
 /// Two pieces, parted where the value lies idle longest; of equal gaps, the one nearest the middle.
-pub fn at_widest_gap(range: &LiveRange) -> Vec<LiveRange> {
-    let mentions = &range.mentions;
-    let merit = |&cut: &usize| {
-        (mentions[cut].position - mentions[cut - 1].position, std::cmp::Reverse(cut.abs_diff(mentions.len() / 2)))
-    };
-    // Cutting well inside keeps a long range from being peeled one mention at a time.
-    let margin = mentions.len() / 8;
-    let halves = (margin + 1..mentions.len() - margin).max_by_key(merit).map(|cut| mentions.split_at(cut));
-    halves.into_iter().flat_map(|(early, late)| [piece(range, early), piece(range, late)]).collect()
+/// Stands in for `RAGreedy::tryLocalSplit` (RegAllocGreedy.cpp).
+pub fn at_widest_gap(interval: &LiveInterval) -> Vec<LiveInterval> {
+    let accesses = &interval.accesses;
+    let gap = |cut: usize| accesses[cut].position - accesses[cut - 1].position;
+    // Cutting well inside keeps a long interval from being peeled one access at a time.
+    let margin = accesses.len() / 8;
+    let cut = (margin + 1..accesses.len() - margin)
+        .max_by_key(|&cut| (gap(cut), Reverse(cut.abs_diff(accesses.len() / 2))))
+        .expect("a piece with one access is unspillable, so is never split");
+    vec![piece(interval, &accesses[..cut]), piece(interval, &accesses[cut..])]
 }
 
-/// A lane is fetched just before its first read, and sent just after its last write.
-pub fn traffic(mentions: &[Mention]) -> Vec<Traffic> {
-    let mut resident = 0;
-    let fetch = |mention: &Mention| {
-        let fetched = mention.read & !resident;
-        resident = mention.written | if mention.ends_all { 0 } else { resident | fetched };
-        Traffic { position: mention.position, fetched, sent: 0 }
-    };
-    let mut traffic: Vec<Traffic> = mentions.iter().map(fetch).collect();
-    let mut owed = mentions.last().map_or(0, |last| last.live_after);
-    for (step, mention) in traffic.iter_mut().zip(mentions).rev() {
-        step.sent = mention.written & owed;
-        owed &= !mention.written;
+/// For each access of a piece: a lane is reloaded just before its first read, and stored just after its last write.
+/// Models `InlineSpiller::spillAroundUses` (InlineSpiller.cpp).
+pub fn spill_code(accesses: &[InstrAccess]) -> Vec<SpillCode> {
+    let mut code = Vec::with_capacity(accesses.len());
+    let mut in_register = 0;
+    for access in accesses {
+        code.push(SpillCode { position: access.position, reloaded: access.read & !in_register, stored: 0 });
+        in_register = if access.is_undef_write { access.written } else { in_register | access.read | access.written };
     }
-    traffic
+    // Only what is live after the piece has to be stored.
+    let mut to_store = accesses.last().map_or(0, |last| last.live_after);
+    for (step, access) in code.iter_mut().zip(accesses).rev() {
+        step.stored = access.written & to_store;
+        to_store &= !access.written;
+    }
+    code
 }
 
-fn piece(of: &LiveRange, mentions: &[Mention]) -> LiveRange {
-    let mut piece = LiveRange { register: of.register, class: of.class, ..LiveRange::default() };
-    let mut pending = Pending::default();
-    for (step, &mention) in traffic(mentions).iter().zip(mentions).rev() {
-        pending.need(step.sent, writing(step.position) + 1);
-        pending.step_up(mention, &mut piece);
-        pending.supply(step.fetched, reading(step.position), &mut piece);
+fn piece(of: &LiveInterval, accesses: &[InstrAccess]) -> LiveInterval {
+    let mut piece = LiveInterval { register: of.register, class: of.class, ..LiveInterval::default() };
+    let mut open = OpenSegments::default();
+    for (step, &access) in spill_code(accesses).iter().zip(accesses).rev() {
+        open.need(step.stored, def_slot(step.position) + 1);
+        open.step_up(access, &mut piece);
+        open.supply(step.reloaded, use_slot(step.position), &mut piece);
     }
     piece.finish();
     piece

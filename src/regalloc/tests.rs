@@ -5,16 +5,16 @@ use crate::check;
 use crate::mir::{display, testing};
 use crate::program::Usage;
 
-struct Allocation {
+struct CheckedAllocation {
     function: Function,
     usage: Usage,
     spills: Spills,
 }
 
-fn checked(target: &Target, given: &Function) -> Allocation {
+fn checked(target: &Target, given: &Function) -> CheckedAllocation {
     let function = allocate(target, given, &Liveness::new(given)).unwrap();
     check::allocation(target, given, &function).unwrap();
-    Allocation { usage: usage(target, &function), spills: spills(&function), function }
+    CheckedAllocation { usage: usage(target, &function), spills: spills(&function), function }
 }
 
 /// The allocated code without its implicit operands, tuples by their first register.
@@ -37,12 +37,12 @@ fn allocated(target: &str, body: &str) -> Vec<String> {
 }
 
 /// `count` values of a class, all live at once.
-fn crowd(class: &str, count: usize) -> String {
+fn all_live(class: &str, count: usize) -> String {
     let definitions = (0..count).map(|id| format!("%{id}:{class} = WORK\n"));
     definitions.chain((0..count).map(|id| format!("WORK %{id}\n"))).collect()
 }
 
-fn limited(target: &str, waves: u32, body: &str) -> Allocation {
+fn limited(target: &str, waves: u32, body: &str) -> CheckedAllocation {
     let (target, mut function) = testing::function(target, body);
     function.attributes.named.insert("amdgpu-waves-per-eu".into(), waves.to_string());
     checked(&target, &function)
@@ -136,27 +136,27 @@ fn a_block_with_a_pipeline_is_not_bundled() {
 
 #[test]
 fn what_does_not_fit_is_spilled_and_counted() {
-    let allocation = limited("gfx1100", 16, &crowd("vgpr_32", 100));
+    let allocation = limited("gfx1100", 16, &all_live("vgpr_32", 100));
     assert_eq!(allocation.usage.vector, 96);
     assert_eq!(allocation.spills, Spills { stores: 5, reloads: 5, bytes: 20, ..Spills::default() });
 }
 
 #[test]
 fn accumulators_are_used_before_memory() {
-    let allocation = limited("gfx908", 4, &crowd("vgpr_32", 70));
+    let allocation = limited("gfx908", 4, &all_live("vgpr_32", 70));
     assert_eq!((allocation.spills, allocation.usage.accumulator), (Spills::default(), 8));
 }
 
 #[test]
 fn constants_are_repeated_rather_than_spilled() {
-    let body = format!("%200:vgpr_32 = V_MOV_B32_e32 7, implicit $exec\n{}WORK %200", crowd("vgpr_32", 96));
+    let body = format!("%200:vgpr_32 = V_MOV_B32_e32 7, implicit $exec\n{}WORK %200", all_live("vgpr_32", 96));
     let allocation = limited("gfx1100", 16, &body);
     assert_eq!((allocation.spills, allocation.usage.vector), (Spills::default(), 96));
 }
 
 #[test]
 fn a_loop_keeps_its_own_values_in_registers() {
-    let (cold, hot) = (crowd("vr128bit", 40), (0..20).map(|id| format!("%{id} = WORK %{id}\n")).collect::<String>());
+    let (cold, hot) = (all_live("vr128bit", 40), (0..20).map(|id| format!("%{id} = WORK %{id}\n")).collect::<String>());
     let (definitions, uses) = cold.split_at(cold.find("WORK %").unwrap());
     let body = format!("bb.0:\nsuccessors: %bb.1\n{definitions}bb.1:\nsuccessors: %bb.1, %bb.2\n{hot}bb.2:\n{uses}");
     let (target, function) = testing::function("z16", &body);
@@ -181,7 +181,7 @@ fn matrix_chains_move_to_the_accumulators() {
 fn an_instruction_that_cannot_fit_is_named() {
     let operands: Vec<_> = (0..33).map(|id| format!("%{id}")).collect();
     let (target, function) =
-        testing::function("z16", &format!("{}LAST {}", crowd("vr128bit", 33), operands.join(", ")));
+        testing::function("z16", &format!("{}LAST {}", all_live("vr128bit", 33), operands.join(", ")));
     let error = allocate(&target, &function, &Liveness::new(&function)).unwrap_err();
     assert_eq!(error.to_string(), "`test` runs out of `vr` registers at `LAST`");
 }

@@ -24,6 +24,7 @@ fn instructions(function: &Function, block: BlockId) -> impl Iterator<Item = &In
 }
 
 /// For each kind of file, one more than the highest register that the code names.
+/// Models `AMDGPUResourceUsageAnalysis` (AMDGPUResourceUsageAnalysis.cpp).
 pub fn usage(target: &Target, function: &Function) -> Usage {
     let operands =
         function.blocks.keys().flat_map(|block| instructions(function, block)).flat_map(Instruction::registers);
@@ -52,6 +53,7 @@ pub(super) fn raise(usage: &mut Usage, kind: FileKind, count: u32) {
 pub fn spills(function: &Function) -> Spills {
     let mut spills = Spills::default();
     let mut sizes = rustc_hash::FxHashMap::<i32, u64>::default();
+    // Most functions spill nothing, and need not have their loops found.
     let mut hot = None;
     for block in function.blocks.keys() {
         for access in instructions(function, block).flat_map(|instruction| &instruction.accesses) {

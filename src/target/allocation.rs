@@ -40,8 +40,8 @@ pub struct FileRules {
     pub moves: IndexMap<String, MoveRule>,
     /// The instructions that spill from this file. The widest that fits is used.
     pub spills: Vec<SpillRule>,
-    /// Present where loads, stores and matrix instructions reach this file as well as its sister:
-    /// the part of a matrix opcode that asks for the sister, and goes when the result lies here.
+    /// Present where loads, stores and matrix instructions reach this file as well as the other vector file:
+    /// the part of a matrix opcode that asks for the other file, and is dropped when the result lies here.
     pub stands_in_for: Option<String>,
     /// Pseudo-instructions, each with the opcode that it takes when it writes this file.
     pub expansions: IndexMap<String, String>,
@@ -101,7 +101,7 @@ impl AllocationModel {
         registers.file_of(register).or_else(|| files.find(reaches))
     }
 
-    /// The runs of registers that a call may overwrite.
+    /// The runs of registers that a call may overwrite: the complement of `getCallPreservedMask` (TargetRegisterInfo.h).
     pub fn clobbered(&self, registers: &Registers) -> Vec<PhysicalRegister> {
         let mut runs: Vec<PhysicalRegister> = Vec::new();
         for file in &registers.files {
@@ -126,7 +126,9 @@ impl AllocationModel {
             let found = registers.files.iter().find(|file| file.name == name);
             found.ok_or_else(|| fault(path, Diagnostic::unknown("register file", name, names)))
         };
-        self.spare.iter().try_for_each(|name| file(&["spare"], name).map(drop))?;
+        if let Some(name) = &self.spare {
+            file(&["spare"], name)?;
+        }
         for (name, rules) in &self.files {
             let count = file(&["files", name], name)?.count;
             let refuse = |key: &str, message: String| Err(fault(&["files", name, key], Diagnostic::new(message)));
@@ -145,7 +147,9 @@ impl AllocationModel {
                 if rule.halves == 0 {
                     return refuse("moves", format!("`halves` of `{opcode}` must be 1 or more"));
                 }
-                rule.from.iter().try_for_each(|from| file(&["files", name, "moves", opcode], from).map(drop))?;
+                for from in &rule.from {
+                    file(&["files", name, "moves", opcode], from)?;
+                }
             }
         }
         Ok(())
