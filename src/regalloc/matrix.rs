@@ -9,7 +9,7 @@ const ROW_MAJOR: &str = "the matrix is made in row-major order, and never sliced
 
 /// Models `LiveRegMatrix` (LiveRegMatrix.h), for the question whether a register is free.
 ///
-/// One bit for each unit and slot. A row kills the same 64 slots of all units, so that the search
+/// One bit for each unit and slot. A row holds the same 64 slots of all units, so that the search
 /// for a short interval's register reads adjacent words.
 pub struct LiveRegMatrix(Array2<u64>);
 

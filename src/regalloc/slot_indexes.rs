@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::program::{BlockId, Function, InstId};
 
-/// An instruction's number. Each block begins with one position that kills none.
+/// An instruction's number. Each block begins with one position that holds none.
 pub type InstrIndex = u32;
 
 /// Half of a position: an instruction reads in its first slot and writes in its second.

@@ -1,11 +1,15 @@
 //! What happened to an analysis, and where.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Counts;
 use crate::program::RegionKey;
+
+/// What an analysis found. One that gives up early leaves out the counts that it did not get to.
+pub type Counts = BTreeMap<String, i64>;
 
 /// A step on the way from input to cycles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +38,7 @@ pub struct Site<'a> {
     pub phase: Phase,
 }
 
+/// How a request for an analysis was answered.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Use {
@@ -103,14 +108,20 @@ pub fn summary(events: &[Event]) -> Vec<Tally> {
             work_done: 0,
             work_saved: 0,
         });
-        let (count, total) = match kind {
-            Use::Computed => (&mut tally.computed, &mut tally.work_done),
-            Use::Reused => (&mut tally.reused, &mut tally.work_saved),
-            Use::Stale(_) | Use::WrongKey => (&mut tally.stale, &mut 0),
-            Use::Missing => continue,
-        };
-        *count = count.saturating_add(*times);
-        *total = total.saturating_add(*work);
+        // A saved run that was edited may hold any number.
+        let add = |total: &mut u64, more: &u64| *total = total.saturating_add(*more);
+        match kind {
+            Use::Computed => {
+                add(&mut tally.computed, times);
+                add(&mut tally.work_done, work);
+            }
+            Use::Reused => {
+                add(&mut tally.reused, times);
+                add(&mut tally.work_saved, work);
+            }
+            Use::Stale(_) | Use::WrongKey => add(&mut tally.stale, times),
+            Use::Missing => {}
+        }
     }
     tallies.into_values().collect()
 }

@@ -4,6 +4,6 @@ mod carried;
 mod event;
 mod store;
 
-pub use carried::{Counts, Reading};
+pub use carried::CarriedCounts;
 pub use event::*;
 pub use store::*;

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::carried::Carried;
-use super::{Event, Site, Use};
+use super::carried::{CarriedCounts, CarriedState};
+use super::event::{Counts, Event, Site, Staleness, Use, Writer};
 
 /// When the result of an analysis is used again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -41,11 +41,12 @@ impl<T> Memo<T> {
     }
 }
 
+/// The results that pass between regions and phases, and the record of each use of an analysis.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Store {
     pub policy: Policy,
     pub events: Vec<Event>,
-    pub(super) carried: Carried,
+    carried: CarriedState,
 }
 
 impl Store {
@@ -61,6 +62,7 @@ impl Store {
 
     /// Takes a fork back. Merging in the functions' order gives the events of a sequential run.
     pub fn merge(&mut self, mut fork: Self) {
+        debug_assert_eq!(self.policy, fork.policy);
         self.events.append(&mut fork.events);
         self.carried.merge(fork.carried);
     }
@@ -81,6 +83,58 @@ impl Store {
         let (value, work) = memo.0.get_or_insert_with(compute);
         self.record(analysis, site, kind, *work);
         value
+    }
+
+    /// Stores the counts that an analysis has just found. Under [`Policy::Static`], those named in `summed` are added
+    /// to what the statics hold, and the others replace it.
+    pub fn publish(&mut self, analysis: &str, site: Site<'_>, own: Counts, work: u64, summed: &[&str]) -> CarriedCounts {
+        self.record(analysis, site, Use::Computed, work);
+        if self.policy != Policy::None {
+            self.carried.set_own(analysis, site, own.clone(), work);
+        }
+        let used = match self.policy {
+            Policy::Static => self.carried.write_statics(analysis, site, &own, summed).clone(),
+            Policy::Cached | Policy::None => own.clone(),
+        };
+        CarriedCounts { used, own }
+    }
+
+    /// What an earlier phase left for the region, or nothing if the policy is to analyse it again.
+    pub fn recall(&mut self, analysis: &str, site: Site<'_>) -> Option<CarriedCounts> {
+        // A run that starts after allocation finds no counts, as a resumed llc does. The event says so.
+        let (own, work) = match self.carried.own(analysis, site) {
+            Some((counts, work)) => (counts.clone(), work),
+            None => (Counts::new(), 0),
+        };
+        let used = match self.policy {
+            Policy::None => return None,
+            Policy::Cached => own.clone(),
+            Policy::Static => self.carried.statics(analysis).cloned().unwrap_or_default(),
+        };
+        self.record(analysis, site, if used.is_empty() { Use::Missing } else { Use::Reused }, work);
+        Some(CarriedCounts { used, own })
+    }
+
+    /// Sets a flag for the regions that follow, or clears it. Only `static` lets them see it.
+    pub fn set_latch(&mut self, site: Option<Site<'_>>) {
+        self.carried.latch = site.filter(|_| self.policy == Policy::Static).map(Writer::at);
+    }
+
+    /// Whether another region has left the flag set, which is then reported as stale.
+    pub fn read_latch(&mut self, analysis: &str, site: Site<'_>) -> bool {
+        let Some(writer) = self.carried.latch.clone() else { return false };
+        let reversed = |value| Counts::from([("reversed".to_owned(), value)]);
+        let staleness = Staleness { stale: reversed(1), right: reversed(0), writer };
+        self.record(analysis, site, Use::Stale(Box::new(staleness)), 0);
+        true
+    }
+
+    /// Notes that the counts used differ from the region's own in a way that their user heeds.
+    pub fn report_stale(&mut self, analysis: &str, site: Site<'_>, carried: &CarriedCounts) {
+        if let Some(writer) = self.carried.last_writer(analysis, site).cloned() {
+            let staleness = Staleness { stale: carried.used.clone(), right: carried.own.clone(), writer };
+            self.record(analysis, site, Use::Stale(Box::new(staleness)), 0);
+        }
     }
 
     pub fn record(&mut self, analysis: &str, site: Site<'_>, kind: Use, work: u64) {

@@ -21,7 +21,7 @@ pub fn value(source: &Source) -> Result<Value> {
 pub struct Document {
     pub source: Source,
     pub value: Value,
-    lines: tree::Lines,
+    lines: tree::LineTree,
 }
 
 impl Document {

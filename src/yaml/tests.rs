@@ -5,7 +5,7 @@ use super::*;
 
 #[derive(Debug, Deserialize, PartialEq)]
 #[serde(deny_unknown_fields)]
-struct Unit {
+struct TestUnit {
     latency: u16,
     #[serde(default)]
     names: Vec<String>,
@@ -48,7 +48,7 @@ fn faults_of_syntax_name_their_line() {
 
 #[test]
 fn faults_of_meaning_name_their_line() {
-    let units = |text| Document::parse(&Source::new("test.yaml", text))?.decode::<Vec<Unit>>();
+    let units = |text| Document::parse(&Source::new("test.yaml", text))?.decode::<Vec<TestUnit>>();
     let mistyped = units("- latency: 1\n- latency: 2\n  nmaes: []\n");
     assert_eq!(mistyped.as_ref().unwrap_err().advice(), Some("the nearest key is `names`"));
     assert_refused(mistyped, 3, "unknown key `nmaes`");

@@ -14,33 +14,36 @@ const MAX_DEPTH: usize = 64;
 /// What a node counts for, in bytes of text, against the limit on what aliases may expand to.
 const NODE_WEIGHT: usize = 16;
 const EXPANSION_ALLOWANCE: usize = 4 << 20;
-const TOO_MANY_ALIASES: &str = "aliases expand to far more than the file's size";
+const OVER_EXPANDED: &str = "aliases expand to far more than the file's size";
 
+/// The lines of a value's keys and items, where they are known.
 #[derive(Clone, Default)]
-pub struct Lines {
+pub struct LineTree {
     line: Option<usize>,
-    children: IndexMap<String, Lines>,
+    children: IndexMap<String, LineTree>,
 }
 
-impl Lines {
+impl LineTree {
     /// The last line known along a path, and how many of its steps exist.
     pub fn find(&self, path: &[impl AsRef<str>]) -> (usize, usize) {
-        let (mut node, mut line) = (self, self.line.unwrap_or(1));
+        let mut node = self;
+        let mut line = self.line.unwrap_or(1);
         for (depth, step) in path.iter().enumerate() {
             let Some(child) = node.children.get(step.as_ref()) else { return (line, depth) };
-            (node, line) = (child, child.line.unwrap_or(line));
+            node = child;
+            line = child.line.unwrap_or(line);
         }
         (line, path.len())
     }
 
-    fn of(children: IndexMap<String, Lines>) -> Self {
+    fn of(children: IndexMap<String, LineTree>) -> Self {
         Self { line: children.values().find_map(|child| child.line), children }
     }
 }
 
-type Node = (Value, Lines);
+type LocatedValue = (Value, LineTree);
 
-pub fn parse(source: &Source) -> Result<Node> {
+pub fn parse(source: &Source) -> Result<LocatedValue> {
     let text = source.text.trim_start_matches('\u{feff}');
     if text.len() > MAX_MEBIBYTES << 20 {
         return Err(Diagnostic::new(format!("`{}` is larger than the limit of {MAX_MEBIBYTES} MiB", source.name)));
@@ -50,8 +53,9 @@ pub fn parse(source: &Source) -> Result<Node> {
     }
     let newlines: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let allowance = Cell::new(text.len() * NODE_WEIGHT + EXPANSION_ALLOWANCE);
-    let reader = Reader { text, newlines: &newlines, allowance: &allowance, depth: 0, siblings: None };
+    let reader = TreeReader { text, newlines: &newlines, allowance: &allowance, depth: 0, siblings: None };
     match reader.deserialize(serde_yaml::Deserializer::from_str(text)) {
+        // An empty file is an empty map, so that the error is about the keys that it lacks.
         Ok((Value::Null, lines)) => Ok((Value::Object(Map::new()), lines)),
         Ok(node) => Ok(node),
         Err(error) => Err(refusal(&error, source)),
@@ -61,7 +65,7 @@ pub fn parse(source: &Source) -> Result<Node> {
 /// The parser's message, with the likely cause where that cannot be seen.
 fn refusal(error: &serde_yaml::Error, source: &Source) -> Diagnostic {
     let line = error.location().map_or(1, |location| location.line());
-    let message = error.to_string().replace("repetition limit exceeded", TOO_MANY_ALIASES);
+    let message = error.to_string().replace("repetition limit exceeded", OVER_EXPANDED);
     let refusal = Diagnostic::new(message).at(source, line);
     let mut nearby = source.text.lines().take(line).skip(line.saturating_sub(2));
     if nearby.clone().any(|text| text.contains('\u{a0}')) {
@@ -80,7 +84,8 @@ fn too_deep() -> String {
 /// The scanner takes time quadratic in bracket depth before the reader sees a node, so this comes
 /// first. It is lenient, because it also counts brackets in comments and strings.
 fn too_many_brackets(text: &str) -> Option<usize> {
-    let (mut depth, mut line) = (0_usize, 1);
+    let mut depth = 0_usize;
+    let mut line = 1;
     for byte in text.bytes() {
         match byte {
             b'[' | b'{' if depth > 16 * MAX_DEPTH => return Some(line),
@@ -94,9 +99,10 @@ fn too_many_brackets(text: &str) -> Option<usize> {
 }
 
 #[derive(Clone, Copy)]
-struct Reader<'a> {
+struct TreeReader<'a> {
     text: &'a str,
     newlines: &'a [usize],
+    /// How much more the tree may grow.
     allowance: &'a Cell<usize>,
     depth: usize,
     /// When reading a key: the keys before it.
@@ -107,19 +113,19 @@ fn key_text(key: &Value) -> String {
     key.as_str().map_or_else(|| key.to_string(), str::to_owned)
 }
 
-impl Reader<'_> {
+impl TreeReader<'_> {
     fn spend<E: Error>(self, bytes: usize) -> std::result::Result<(), E> {
         let left = self.allowance.get().checked_sub(NODE_WEIGHT + bytes);
-        self.allowance.set(left.ok_or_else(|| E::custom(TOO_MANY_ALIASES))?);
+        self.allowance.set(left.ok_or_else(|| E::custom(OVER_EXPANDED))?);
         Ok(())
     }
 
-    fn scalar<E: Error>(self, value: Value) -> std::result::Result<Node, E> {
+    fn scalar<E: Error>(self, value: Value) -> std::result::Result<LocatedValue, E> {
         self.spend(value.as_str().map_or(0, str::len))?;
         if self.siblings.is_some_and(|siblings| siblings.contains_key(&key_text(&value))) {
             return Err(E::custom(format!("the key `{}` is given twice", key_text(&value))));
         }
-        Ok((value, Lines::default()))
+        Ok((value, LineTree::default()))
     }
 
     fn descend<E: Error>(self) -> std::result::Result<Self, E> {
@@ -132,78 +138,81 @@ impl Reader<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Reader<'_> {
-    type Value = Node;
+impl<'de> DeserializeSeed<'de> for TreeReader<'_> {
+    type Value = LocatedValue;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> std::result::Result<Node, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> std::result::Result<LocatedValue, D::Error> {
         deserializer.deserialize_any(self)
     }
 }
 
-impl<'de> Visitor<'de> for Reader<'_> {
-    type Value = Node;
+impl<'de> Visitor<'de> for TreeReader<'_> {
+    type Value = LocatedValue;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("text, a list, a map or a number of at most 64 bits")
     }
 
-    fn visit_unit<E: Error>(self) -> std::result::Result<Node, E> {
+    fn visit_unit<E: Error>(self) -> std::result::Result<LocatedValue, E> {
         self.scalar(Value::Null)
     }
 
-    fn visit_none<E: Error>(self) -> std::result::Result<Node, E> {
+    fn visit_none<E: Error>(self) -> std::result::Result<LocatedValue, E> {
         self.scalar(Value::Null)
     }
 
-    fn visit_bool<E: Error>(self, value: bool) -> std::result::Result<Node, E> {
+    fn visit_bool<E: Error>(self, value: bool) -> std::result::Result<LocatedValue, E> {
         self.scalar(value.into())
     }
 
-    fn visit_i64<E: Error>(self, value: i64) -> std::result::Result<Node, E> {
+    fn visit_i64<E: Error>(self, value: i64) -> std::result::Result<LocatedValue, E> {
         self.scalar(value.into())
     }
 
-    fn visit_u64<E: Error>(self, value: u64) -> std::result::Result<Node, E> {
+    fn visit_u64<E: Error>(self, value: u64) -> std::result::Result<LocatedValue, E> {
         self.scalar(value.into())
     }
 
-    fn visit_f64<E: Error>(self, value: f64) -> std::result::Result<Node, E> {
+    fn visit_f64<E: Error>(self, value: f64) -> std::result::Result<LocatedValue, E> {
         self.scalar(Number::from_f64(value).ok_or_else(|| E::custom("a number must be finite"))?.into())
     }
 
-    fn visit_str<E: Error>(self, value: &str) -> std::result::Result<Node, E> {
+    fn visit_str<E: Error>(self, value: &str) -> std::result::Result<LocatedValue, E> {
         self.scalar(value.into())
     }
 
     /// The parser reports no positions, but text that it lends from the input shows its own.
-    fn visit_borrowed_str<E: Error>(self, value: &'de str) -> std::result::Result<Node, E> {
+    fn visit_borrowed_str<E: Error>(self, value: &'de str) -> std::result::Result<LocatedValue, E> {
         let offset = value.as_ptr().addr().checked_sub(self.text.as_ptr().addr());
         let line = offset.map(|offset| 1 + self.newlines.partition_point(|&newline| newline < offset));
-        Ok((self.scalar(value.into())?.0, Lines { line, ..Lines::default() }))
+        Ok((self.scalar(value.into())?.0, LineTree { line, ..LineTree::default() }))
     }
 
-    fn visit_enum<A: EnumAccess<'de>>(self, _: A) -> std::result::Result<Node, A::Error> {
+    fn visit_enum<A: EnumAccess<'de>>(self, _: A) -> std::result::Result<LocatedValue, A::Error> {
         Err(A::Error::custom("YAML tags are not supported; quote text that starts with `!`"))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> std::result::Result<Node, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> std::result::Result<LocatedValue, A::Error> {
         let reader = self.descend()?;
-        let (mut items, mut children) = (Vec::new(), IndexMap::new());
+        let mut items = Vec::new();
+        let mut children = IndexMap::new();
         while let Some((item, lines)) = access.next_element_seed(reader)? {
             children.insert(items.len().to_string(), lines);
             items.push(item);
         }
-        Ok((items.into(), Lines::of(children)))
+        Ok((items.into(), LineTree::of(children)))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> std::result::Result<Node, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> std::result::Result<LocatedValue, A::Error> {
         let reader = self.descend()?;
-        let (mut map, mut children) = (Map::new(), IndexMap::new());
-        while let Some((key, place)) = access.next_key_seed(Reader { siblings: Some(&map), ..reader })? {
+        let mut map = Map::new();
+        let mut children = IndexMap::new();
+        while let Some((key, key_lines)) = access.next_key_seed(TreeReader { siblings: Some(&map), ..reader })? {
             let (value, lines) = access.next_value_seed(reader)?;
-            children.insert(key_text(&key), Lines { line: place.line.or(lines.line), ..lines });
+            children.insert(key_text(&key), LineTree { line: key_lines.line.or(lines.line), ..lines });
             map.insert(key_text(&key), value);
         }
+        // YAML's merge key: the map's own entries win, and then those of the earlier parents.
         let merged = match map.shift_remove("<<") {
             Some(Value::Array(parents)) => parents,
             parent => parent.into_iter().collect(),
@@ -214,6 +223,6 @@ impl<'de> Visitor<'de> for Reader<'_> {
                 map.entry(key).or_insert(value);
             }
         }
-        Ok((map.into(), Lines::of(children)))
+        Ok((map.into(), LineTree::of(children)))
     }
 }
