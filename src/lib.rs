@@ -61,7 +61,7 @@ mod yaml;
 pub use cli::main;
 pub use compile::{Input, Opening, Options};
 pub use diagnostic::{Diagnostic, ErrorKind};
-pub use iglp::Strategy;
+pub use iglp::{Solver, Strategy};
 #[doc(hidden)]
 pub use lab::phase_timers;
 pub use progress::Progress;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use super::analyze::AnalysisFlags;
@@ -95,7 +96,7 @@ pub struct SchedulingFlags {
     #[arg(long, conflicts_with = "strategy")]
     pub pipeline: Option<String>,
     /// How instructions are assigned to groups
-    #[arg(long, value_enum, ignore_case = true, default_value = "greedy")]
+    #[arg(long, value_parser = solver(), ignore_case = true, default_value = "greedy")]
     pub solver: Solver,
     /// When an analysis is used again [default: cached; static where a command speaks of llc]
     #[arg(long, value_enum, ignore_case = true, value_name = "POLICY")]
@@ -136,6 +137,11 @@ pub enum TextJsonOrHtml {
     Text,
     Json,
     Html,
+}
+
+pub fn solver() -> impl TypedValueParser<Value = Solver> {
+    let values = Solver::ALL.iter().map(|solver| PossibleValue::new(solver.name()).help(solver.description()));
+    PossibleValuesParser::new(values).try_map(|name| name.parse::<Solver>())
 }
 
 pub fn key_and_value(text: &str) -> std::result::Result<(String, String), String> {

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use indexmap::IndexSet;
 
 use super::analyze::AnalysisFlags;
-use super::arguments::{OpeningFlags, key_and_value, waves};
+use super::arguments::{OpeningFlags, key_and_value, solver, waves};
 use super::output::{Output, complain};
 use super::{Status, progress};
 use crate::compile::{Input, Opening, Options};
@@ -35,7 +35,7 @@ pub struct Compare {
     #[arg(long = "pipeline", value_name = "GROUPS")]
     pipelines: Vec<String>,
     /// How instructions are assigned to groups
-    #[arg(long = "solver", value_name = "LIST", value_enum, ignore_case = true, value_delimiter = ',')]
+    #[arg(long = "solver", value_name = "LIST", value_parser = solver(), ignore_case = true, value_delimiter = ',')]
     #[arg(default_value = "greedy")]
     solvers: Vec<Solver>,
     /// Whether the scheduler runs after register allocation

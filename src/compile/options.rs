@@ -17,7 +17,7 @@ pub struct Options {
     /// The release of LLVM that is modelled.
     pub(crate) profile: Arc<Profile>,
     /// How instructions are assigned to groups.
-    pub(crate) solver: Solver,
+    pub solver: Solver,
     /// Replaces the input's own directives.
     pub strategy: Option<Strategy>,
     /// The waves that share the simulated SIMD, from 1 to 32.
