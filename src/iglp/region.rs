@@ -8,7 +8,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::mask::SchedGroupMask;
-use crate::dag::{Dag, NodeId, Reachability, DepKind};
+use crate::dag::{Dag, DepKind, NodeId, Reachability};
 use crate::profile::IglpProfile;
 use crate::program::{Function, InstId, Instruction};
 use crate::target::Traits;

@@ -9,7 +9,7 @@ use ndarray::{Array2, Axis};
 
 use super::interval::LiveSegment;
 use super::intervals::LiveIntervals;
-use super::slot_indexes::{InstrIndex, SlotIndexes, use_slot, def_slot};
+use super::slot_indexes::{InstrIndex, SlotIndexes, def_slot, use_slot};
 use super::usage::raise;
 use crate::program::{Budget, Function, Instruction, RegisterOperand, Usage, VirtualId};
 use crate::target::{FileId, FileKind, Lanes, Target, Traits};
@@ -94,7 +94,8 @@ impl ClauseFormer<'_> {
                 // Nothing dies within a clause, so each result adds to the pressure.
                 for result in load.definitions() {
                     if let Some(register) = result.as_virtual() {
-                        halves[usize::from(self.function.virtuals[register].file.0)] += result.lanes.count_ones() as i32;
+                        halves[usize::from(self.function.virtuals[register].file.0)] +=
+                            result.lanes.count_ones() as i32;
                     }
                 }
                 let is_independent = members.iter().all(|earlier| !feeds(earlier, load) && !feeds(load, earlier));

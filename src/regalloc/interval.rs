@@ -3,7 +3,7 @@
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
-use super::slot_indexes::{InstrIndex, SlotIndex, use_slot, def_slot};
+use super::slot_indexes::{InstrIndex, SlotIndex, def_slot, use_slot};
 use crate::program::VirtualId;
 use crate::target::{Lanes, RegisterClass};
 

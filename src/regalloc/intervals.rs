@@ -5,9 +5,9 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::interval::{FirstUnit, LiveInterval, InstrAccess, OpenSegments, IntervalId, LiveSegment};
+use super::interval::{FirstUnit, InstrAccess, IntervalId, LiveInterval, LiveSegment, OpenSegments};
+use super::slot_indexes::{InstrIndex, SlotIndex, SlotIndexes, def_slot, use_slot};
 use super::split::SpillLocation;
-use super::slot_indexes::{InstrIndex, SlotIndex, SlotIndexes, use_slot, def_slot};
 use crate::liveness::Liveness;
 use crate::program::{BlockId, Function, Instruction, Operand, OperandFlags, RegisterOperand, VirtualId};
 use crate::target::{Lanes, PhysicalRegister, RegisterClass, Target};
@@ -125,7 +125,12 @@ impl LiveIntervals {
             let halves = (register.halves - offset).min(Lanes::BITS as u16) as u8;
             let class = RegisterClass { halves, ..RegisterClass::default() };
             let segments = smallvec![LiveSegment { start, end, lanes: class.lanes() }];
-            self.all.push(LiveInterval { class, segments, unit: Some(register.first + offset), ..LiveInterval::default() });
+            self.all.push(LiveInterval {
+                class,
+                segments,
+                unit: Some(register.first + offset),
+                ..LiveInterval::default()
+            });
         }
     }
 }
@@ -167,7 +172,8 @@ impl IntervalCalc<'_> {
     fn state(&mut self, register: VirtualId) -> (&mut OpenSegments, &mut LiveInterval) {
         let id = self.intervals.whole(register).unwrap_or_else(|| {
             let class = self.function.virtuals[register];
-            let id = self.intervals.all.push(LiveInterval { register: Some(register), class, ..LiveInterval::default() });
+            let id =
+                self.intervals.all.push(LiveInterval { register: Some(register), class, ..LiveInterval::default() });
             self.intervals.whole[register] = id.into();
             self.open.push(OpenSegments::default());
             id

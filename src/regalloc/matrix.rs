@@ -69,7 +69,11 @@ fn words(segment: &LiveSegment) -> impl Iterator<Item = (usize, u64)> + use<> {
 }
 
 /// The runs of cells that a segment covers in a register, each with its bits in those cells.
-fn spans(segment: &LiveSegment, unit: FirstUnit, columns: usize) -> impl Iterator<Item = (std::ops::Range<usize>, u64)> {
+fn spans(
+    segment: &LiveSegment,
+    unit: FirstUnit,
+    columns: usize,
+) -> impl Iterator<Item = (std::ops::Range<usize>, u64)> {
     lane_runs(segment.lanes).flat_map(move |(lane, count)| {
         words(segment).map(move |(row, mask)| {
             let start = row * columns + usize::from(unit + lane);

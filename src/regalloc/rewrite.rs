@@ -4,11 +4,11 @@ use std::iter::Peekable;
 use std::vec;
 
 use super::clauses::ClauseKill;
-use super::emit::{SpillDirection, MoveEmitter, operand};
+use super::emit::{MoveEmitter, SpillDirection, operand};
 use super::interval::{FirstUnit, lane_runs};
 use super::intervals::LiveIntervals;
-use super::split::{self, SpillLocation, SpillCode};
 use super::slot_indexes::{InstrIndex, SlotIndexes};
+use super::split::{self, SpillCode, SpillLocation};
 use crate::liveness::Liveness;
 use crate::program::{BlockId, Function, InstId, Instruction, Operand, OperandFlags, Register, VirtualId};
 use crate::target::{Lanes, PhysicalRegister};
@@ -32,7 +32,12 @@ fn part(unit: FirstUnit, (lane, halves): (u16, u16)) -> PhysicalRegister {
 }
 
 impl<'a, 'b> VirtRegRewriter<'a, 'b> {
-    pub fn new(emitter: &'a mut MoveEmitter<'b>, source: &'a Function, intervals: &'a LiveIntervals, kills: Vec<ClauseKill>) -> Self {
+    pub fn new(
+        emitter: &'a mut MoveEmitter<'b>,
+        source: &'a Function,
+        intervals: &'a LiveIntervals,
+        kills: Vec<ClauseKill>,
+    ) -> Self {
         let mut spill_code = Vec::new();
         for piece in intervals.all.values().filter(|interval| interval.unit.is_some()) {
             if let Some(register) = piece.register.filter(|register| intervals.spilled.contains_key(register)) {
@@ -82,7 +87,8 @@ impl<'a, 'b> VirtRegRewriter<'a, 'b> {
         while let Some(kill) = self.kills.next_if(|kill| kill.after == position) {
             // A register that was split has only pieces, which the clause did not lengthen.
             if let Some(unit) = self.intervals.unit_between_blocks(kill.register) {
-                let operands = lane_runs(kill.lanes).map(|run| operand(part(unit, run), OperandFlags::KILLED)).collect();
+                let operands =
+                    lane_runs(kill.lanes).map(|run| operand(part(unit, run), OperandFlags::KILLED)).collect();
                 let opcode = self.emitter.opcodes.get("KILL");
                 self.add([Instruction::new(opcode, operands)]);
             }
@@ -108,8 +114,10 @@ impl<'a, 'b> VirtRegRewriter<'a, 'b> {
             let flags = named.flags - stale - OperandFlags::SUBREGISTER - OperandFlags::INTERNAL;
             let run = (named.lanes.trailing_zeros() as u16, named.halves());
             // Only a debug instruction can name a register that is nowhere.
-            *slot =
-                self.intervals.unit_at(register, position).map_or(Operand::Other, |unit| operand(part(unit, run), flags));
+            *slot = self
+                .intervals
+                .unit_at(register, position)
+                .map_or(Operand::Other, |unit| operand(part(unit, run), flags));
         }
     }
 
@@ -121,8 +129,12 @@ impl<'a, 'b> VirtRegRewriter<'a, 'b> {
             let here = part(unit, run);
             let code = match (location, direction) {
                 (SpillLocation::Stack(slot), _) => self.emitter.spill(direction, here, slot, run.0),
-                (SpillLocation::OtherFile(other), SpillDirection::Store) => vec![self.emitter.copy(part(other, run), here)],
-                (SpillLocation::OtherFile(other), SpillDirection::Reload) => vec![self.emitter.copy(here, part(other, run))],
+                (SpillLocation::OtherFile(other), SpillDirection::Store) => {
+                    vec![self.emitter.copy(part(other, run), here)]
+                }
+                (SpillLocation::OtherFile(other), SpillDirection::Reload) => {
+                    vec![self.emitter.copy(here, part(other, run))]
+                }
                 (SpillLocation::Remat(_), SpillDirection::Store) => Vec::new(),
                 (SpillLocation::Remat(definition), SpillDirection::Reload) => {
                     let mut again = Instruction { origin: None, ..self.source[definition].clone() };

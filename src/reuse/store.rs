@@ -87,7 +87,14 @@ impl Store {
 
     /// Stores the counts that an analysis has just found. Under [`Policy::Static`], those named in `summed` are added
     /// to what the statics hold, and the others replace it.
-    pub fn publish(&mut self, analysis: &str, site: Site<'_>, own: Counts, work: u64, summed: &[&str]) -> CarriedCounts {
+    pub fn publish(
+        &mut self,
+        analysis: &str,
+        site: Site<'_>,
+        own: Counts,
+        work: u64,
+        summed: &[&str],
+    ) -> CarriedCounts {
         self.record(analysis, site, Use::Computed, work);
         if self.policy != Policy::None {
             self.carried.set_own(analysis, site, own.clone(), work);

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{damaged, fingerprint, refusal};
+use super::fingerprint::fingerprint;
+use super::refusal::{damaged, refusal};
 use crate::diagnostic::Result;
 use crate::program::{Function, InstId, Operand, OperandFlags};
 
@@ -25,9 +26,10 @@ impl Arrangement {
         let mut flags = Vec::new();
         for (id, old) in &before.instructions {
             for (position, (old, new)) in old.operands.iter().zip(&after[id].operands).enumerate() {
-                flags.extend(
-                    new.register().filter(|_| old != new).map(|new| (id, position, LIVENESS.map(|flag| new.is(flag)))),
-                );
+                if old != new {
+                    let new = new.register().expect("a scheduler changes no operand but a register's flags");
+                    flags.push((id, position, LIVENESS.map(|flag| new.is(flag))));
+                }
             }
         }
         let orders = after.blocks.values().map(|block| block.order.clone()).collect();
@@ -41,27 +43,32 @@ impl Arrangement {
                 "another release of schedlab or llc saved it, which gave `{name}` other code"
             )));
         }
-        let sorted = |ids: &mut dyn Iterator<Item = &InstId>| {
-            let mut ids: Vec<InstId> = ids.copied().collect();
-            ids.sort_unstable();
-            ids
-        };
-        let had = sorted(&mut before.blocks.values().flat_map(|block| &block.order));
-        if self.orders.len() != before.blocks.len() || sorted(&mut self.orders.iter().flatten()) != had {
+        let had = sorted(before.blocks.values().flat_map(|block| &block.order));
+        if self.orders.len() != before.blocks.len() || sorted(self.orders.iter().flatten()) != had {
             return Err(damaged("an order loses or repeats an instruction"));
         }
         let mut after = before.clone();
-        after.blocks.values_mut().zip(self.orders).for_each(|(block, order)| block.order = order);
+        for (block, order) in after.blocks.values_mut().zip(self.orders) {
+            block.order = order;
+        }
         after.attributes.occupancy = self.occupancy;
         for (id, position, values) in self.flags {
             let operand = after.instructions.get_mut(id).and_then(|instruction| instruction.operands.get_mut(position));
             let operand = operand
                 .and_then(Operand::register_mut)
                 .ok_or_else(|| damaged("it names an operand that does not exist"))?;
-            LIVENESS.into_iter().zip(values).for_each(|(flag, value)| operand.flags.set(flag, value));
+            for (flag, value) in LIVENESS.into_iter().zip(values) {
+                operand.flags.set(flag, value);
+            }
         }
         Ok(after)
     }
+}
+
+fn sorted<'a>(ids: impl Iterator<Item = &'a InstId>) -> Vec<InstId> {
+    let mut ids: Vec<InstId> = ids.copied().collect();
+    ids.sort_unstable();
+    ids
 }
 
 fn code(function: &Function) -> String {

@@ -1,44 +1,38 @@
 //! A checkpoint as a file: JSON, with a version and a checksum around it.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Checkpoint, damaged, fingerprint, refusal};
-use crate::diagnostic::{Diagnostic, Result, Source};
+use super::fingerprint::fingerprint;
+use super::refusal::{damaged, refusal};
+use crate::diagnostic::{Result, Source};
 
 const FORMAT: &str = "schedlab-checkpoint";
 /// Every later release must read each earlier version. A field that is added gets a default instead of a new version.
 pub(super) const VERSION: u64 = 2;
 
-impl Checkpoint {
-    pub fn text(&self) -> Result<String> {
-        let state =
-            serde_json::to_value(self).map_err(|error| Diagnostic::new(format!("cannot save the run: {error}")))?;
-        Ok(seal(self.version, state))
+/// The file's version, and the state that it holds.
+pub(super) fn unseal(source: &Source) -> Result<(u64, Value)> {
+    let foreign = || refusal(&format!("`{}` was not written by `schedlab run --save`", source.name));
+    let mut file: Value = match serde_json::from_str(&source.text) {
+        Ok(file) => file,
+        Err(error) if source.text.contains(FORMAT) => return Err(damaged(&error.to_string())),
+        Err(_) => return Err(foreign()),
+    };
+    if file["format"] != FORMAT {
+        return Err(foreign());
     }
-
-    pub fn read(source: &Source) -> Result<Self> {
-        let foreign = || refusal(&format!("`{}` was not written by `schedlab run --save`", source.name));
-        let file: Value = match serde_json::from_str(&source.text) {
-            Ok(file) => file,
-            Err(error) if source.text.contains(FORMAT) => return Err(damaged(&error.to_string())),
-            Err(_) => return Err(foreign()),
-        };
-        let version = match file["version"].as_u64() {
-            _ if file["format"] != FORMAT => return Err(foreign()),
-            Some(version @ 1..=VERSION) => version,
-            Some(newer) if newer > VERSION => {
-                let reason = format!("it is version {newer}, but this schedlab reads versions up to {VERSION}");
-                return Err(refusal(&reason).help("use a newer schedlab, or save it again with this one"));
-            }
-            _ => return Err(damaged("it has no valid version")),
-        };
-        if file["checksum"] != checksum(&file["state"]) {
-            return Err(damaged("its checksum does not match"));
+    let version = match file["version"].as_u64() {
+        Some(version @ 1..=VERSION) => version,
+        Some(newer) if newer > VERSION => {
+            let reason = format!("it is version {newer}, but this schedlab reads versions up to {VERSION}");
+            return Err(refusal(&reason).help("use a newer schedlab, or save it again with this one"));
         }
-        let saved = Self::deserialize(&file["state"]).map_err(|error| damaged(&error.to_string()))?;
-        Ok(Self { version, ..saved })
+        _ => return Err(damaged("it has no valid version")),
+    };
+    if file["checksum"] != checksum(&file["state"]) {
+        return Err(damaged("its checksum does not match"));
     }
+    Ok((version, file["state"].take()))
 }
 
 pub(super) fn seal(version: u64, state: Value) -> String {

@@ -5,8 +5,10 @@
 
 mod arrangement;
 mod file;
+mod fingerprint;
 mod origin;
 mod passes;
+mod refusal;
 #[cfg(test)]
 mod tests;
 mod version_1;
@@ -15,9 +17,10 @@ use serde::{Deserialize, Serialize};
 
 pub use self::origin::Origin;
 use self::passes::{Resuming, SavedFunction, Saving};
+use self::refusal::damaged;
 use super::{Compiled, Driver, Input, Options, Outcome, Pass, PassState, Recorder, Unit};
 use crate::compiler::Scheduler;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::reuse::Store;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -31,6 +34,18 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
+    pub fn text(&self) -> Result<String> {
+        let state =
+            serde_json::to_value(self).map_err(|error| Diagnostic::new(format!("cannot save the run: {error}")))?;
+        Ok(file::seal(self.version, state))
+    }
+
+    pub fn read(source: &Source) -> Result<Self> {
+        let (version, state) = file::unseal(source)?;
+        let saved = Self::deserialize(&state).map_err(|error| damaged(&error.to_string()))?;
+        Ok(Self { version, ..saved })
+    }
+
     /// Takes every function as far as the end of a scheduler.
     pub fn take(input: &Input, origin: Origin, options: &Options, last: Scheduler) -> Result<Self> {
         refuse_assembly(input)?;
@@ -99,21 +114,4 @@ fn refuse_assembly(input: &Input) -> Result<()> {
         return Err(Diagnostic::new(format!("`{}` is final code, so it has no phase to stop after", input.name)));
     }
     Ok(())
-}
-
-fn damaged(reason: &str) -> Diagnostic {
-    refusal(&format!("it is damaged: {reason}"))
-}
-
-fn refusal(reason: &str) -> Diagnostic {
-    Diagnostic::new(format!("cannot resume from the saved file: {reason}"))
-        .help("make a new one with `--stop-after PHASE --save FILE`")
-}
-
-/// FNV-1a, which no release or platform changes. It tells accidents, and is no defence against forgery.
-fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
-    let bytes = parts.into_iter().flat_map(|part| part.bytes().chain([b'\n']));
-    let hash =
-        bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    format!("{hash:016x}")
 }

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{fingerprint, refusal};
-use crate::compile::{Content, Input, Opening, Options};
+use super::fingerprint::fingerprint;
+use super::refusal::refusal;
+use crate::compile::{Input, Opening, Options};
 use crate::diagnostic::Result;
 use crate::iglp::Solver;
 use crate::reuse::Policy;
@@ -19,6 +20,9 @@ pub struct Origin {
     pub(super) strategy: Option<Fingerprinted>,
     /// Empty unless the input is a workload.
     analyses: Vec<String>,
+    /// The other flags that change what the schedulers do, as on a command line.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    flags: Vec<String>,
     /// The target's name or path, and its overrides, from which an earlier version's fingerprint is made.
     #[serde(skip)]
     pub(super) target_arguments: (String, Vec<(String, String)>),
@@ -34,29 +38,27 @@ pub(super) struct Fingerprinted {
 
 impl Origin {
     pub fn new(input: &Input, opening: &Opening, options: &Options) -> Result<Self> {
-        let (source, named, variants) = match &input.content {
-            Content::Workload(workload) => (&workload.source, workload.target.as_deref(), options.analyses.variants()),
-            Content::Mir(module) => (module.source(), None, &[][..]),
-            Content::Ir(compiled) => (compiled.module.source(), None, &[][..]),
-        };
+        let named = input.workload().and_then(|workload| workload.target.as_deref());
+        let variants = if input.workload().is_some() { options.analyses.variants() } else { &[] };
         let reference = opening.target.as_deref().or(named).unwrap_or(&input.target.name);
         let strategy = options.strategy.as_ref();
         Ok(Self {
             input: Fingerprinted {
                 name: input.name.clone(),
-                fingerprint: fingerprint(source.text.trim_end().lines().map(str::trim_end)),
+                fingerprint: fingerprint(input.source().text.trim_end().lines().map(str::trim_end)),
             },
             target: Fingerprinted {
                 name: input.target.name.clone(),
                 fingerprint: fingerprint([&*Target::identity(reference, &opening.overrides)?.to_string()]),
             },
             reuse: options.reuse,
-            solver: options.solver,
+            solver: input.solver_for(options),
             strategy: strategy.map(|strategy| Fingerprinted {
                 name: strategy.name().to_owned(),
                 fingerprint: fingerprint([&*strategy.identity()]),
             }),
             analyses: variants.iter().map(|variant| variant.name().to_owned()).collect(),
+            flags: scheduling_flags(opening),
             target_arguments: (reference.to_owned(), opening.overrides.clone()),
         })
     }
@@ -70,6 +72,11 @@ impl Origin {
             [("target", &self.target, &now.target), ("input", &self.input, &now.input), ("strategy", saved, present)];
         let changed = parts.into_iter().find(|(_, saved, present)| saved.fingerprint != present.fingerprint);
         let reason = match changed {
+            // The compiler's MIR changes with the flags too, and they are the better reason to give.
+            _ if self.flags != now.flags && self.flags.is_empty() => {
+                format!("it was made without `{}`", now.flags.join(" "))
+            }
+            _ if self.flags != now.flags => format!("it was made with `{}`", self.flags.join(" ")),
             Some((what, saved, present)) if saved.name == present.name => {
                 format!("the {what} `{}` has changed since", saved.name)
             }
@@ -83,6 +90,19 @@ impl Origin {
         };
         Err(refusal(&reason).help("give the input, target and flags that it was saved with, or save it again"))
     }
+}
+
+/// Saved runs hold these words, so their form must not change.
+fn scheduling_flags(opening: &Opening) -> Vec<String> {
+    let mut llvm_flags: Vec<&str> = opening.llvm_flags.iter().map(|flag| flag.trim().trim_start_matches('-')).collect();
+    // The sort is stable, since the last value of a flag that is repeated is the one that counts.
+    llvm_flags.sort_by_key(|flag| flag.split_once('=').map_or(*flag, |(name, _)| name));
+    let mut flags: Vec<String> = llvm_flags.iter().map(|flag| format!("--mllvm=-{flag}")).collect();
+    flags.extend(opening.functions.iter().map(|name| format!("--function={name}")));
+    flags.extend(opening.hot_loop.as_ref().map(|name| format!("--loop={name}")));
+    flags.extend(opening.lds_bytes.map(|bytes| format!("--lds-bytes={bytes}")));
+    flags.extend(opening.workgroup_waves.map(|waves| format!("--workgroup-waves={waves}")));
+    flags
 }
 
 fn flag(name: &str, saved: impl Serialize) -> String {

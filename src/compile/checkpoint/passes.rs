@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::arrangement::Arrangement;
-use super::damaged;
+use super::refusal::damaged;
 use crate::compile::{Pass, PassObserver, PassState, Recorder};
 use crate::diagnostic::Result;
 use crate::program::{Function, InstId};

@@ -2,7 +2,6 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::compile::{Opening, run};
-use crate::diagnostic::Source;
 use crate::mir;
 use crate::reuse::Policy;
 use crate::target::Target;
@@ -93,6 +92,31 @@ fn a_damaged_file_is_refused_with_the_reason() {
     }
     let reformatted = format!("\u{feff}{}", serde_json::to_string_pretty(&file).unwrap().replace('\n', "\r\n"));
     assert!(resume(&reformatted, &input, &options).is_ok());
+}
+
+#[test]
+fn a_run_resumes_only_with_the_flags_that_it_was_saved_with() {
+    let options = Options::default();
+    let flagged = |flags: &[&str]| Opening {
+        llvm_flags: flags.iter().map(|&flag| flag.to_owned()).collect(),
+        ..Opening::default()
+    };
+    let outcome = |saved: &Opening, present: &Opening| {
+        let [saved, present] = [saved, present].map(|opening| {
+            let input = Input::open("reentry/two-regions", opening).unwrap();
+            (Origin::new(&input, opening, &options).unwrap(), input)
+        });
+        let text = Checkpoint::take(&saved.1, saved.0, &options, Scheduler::PreRa).unwrap().text().unwrap();
+        let resumed =
+            Checkpoint::read(&Source::new("saved.json", &text)).unwrap().resume(&present.1, &present.0, &options);
+        resumed.map(drop).map_err(|error| error.to_string())
+    };
+    let both = flagged(&["-misched-cluster=0", "-enable-post-misched=0"]);
+    assert_eq!(outcome(&both, &flagged(&["--enable-post-misched=0", "-misched-cluster=0"])), Ok(()));
+    let dropped = outcome(&both, &flagged(&[])).unwrap_err();
+    assert!(dropped.ends_with("made with `--mllvm=-enable-post-misched=0 --mllvm=-misched-cluster=0`"), "{dropped}");
+    let added = outcome(&flagged(&[]), &Opening { lds_bytes: Some(4096), ..Opening::default() }).unwrap_err();
+    assert!(added.ends_with("made without `--lds-bytes=4096`"), "{added}");
 }
 
 /// These are in users' files. A change that fails this test needs a new version of the format.

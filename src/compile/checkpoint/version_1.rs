@@ -5,7 +5,8 @@
 //! the hashes agree, the saved run takes the present fingerprint. Where they do not, it keeps its
 //! own, and is refused like any other that differs.
 
-use super::{Origin, fingerprint};
+use super::fingerprint::fingerprint;
+use super::origin::Origin;
 use crate::compile::Options;
 use crate::diagnostic::Diagnostic;
 use crate::program::Directive;

@@ -140,7 +140,8 @@ impl<'a> ExpPipeline<'a> {
         let exp = self.exp_groups.len();
         if self.shape.uses_convert {
             let distance = groups.count() - self.exp_groups[exp - ROUND];
-            let relation = if self.shape.indirect_convert { MemberRelation::Descendant } else { MemberRelation::Reader };
+            let relation =
+                if self.shape.indirect_convert { MemberRelation::Descendant } else { MemberRelation::Reader };
             let converts_it = InstructionRule::Related(-(distance as i64), relation);
             groups.add(SchedGroupMask::VALU, 1, [self.is_convert.clone(), converts_it]);
         }

@@ -109,7 +109,8 @@ impl RuleContext<'_> {
             MemberRelation::SameChain => {
                 let is_matrix = |&node: &NodeId| region.is(node, SchedGroupMask::MFMA);
                 let first = node.min(member);
-                let mut chain = std::iter::successors(Some(first), |&mfma| region.readers(mfma).filter(is_matrix).min());
+                let mut chain =
+                    std::iter::successors(Some(first), |&mfma| region.readers(mfma).filter(is_matrix).min());
                 is_matrix(&first) && chain.any(|mfma| mfma == node.max(member))
             }
         }

@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::dag::{Dag, NodeId, DepKind};
+use crate::dag::{Dag, DepKind, NodeId};
 use crate::iglp::testing::{Applied, IglpCase};
 use crate::iglp::{SchedGroupMask, SchedulingPhase, Solver, SolverStop};
 use crate::program::{Directive, InstId};

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::formula::{Formula, is_name};
-use super::template::{ItemBody, TemplateItem, StrategyTemplate, RuleTemplate, class_counts};
+use super::template::{ItemBody, RuleTemplate, StrategyTemplate, TemplateItem, class_counts};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::iglp::mask::SchedGroupMask;
 use crate::iglp::pipeline::PipelineSpec;
@@ -132,7 +132,9 @@ impl StrategyReader {
     fn strategy(&mut self, mut file: StrategyFile, content: String) -> Result<StrategyDefinition> {
         let is_plain = file.counts.is_empty() && file.require.is_empty();
         let pipeline = match (file.groups.take(), file.pipeline.take(), file.iglp_opt) {
-            (Some(groups), None, None) => return self.template(file, groups, content).map(StrategyDefinition::Template),
+            (Some(groups), None, None) => {
+                return self.template(file, groups, content).map(StrategyDefinition::Template);
+            }
             (None, Some(runs), None) if is_plain && runs.is_empty() => PipelineSpec::default(),
             (None, Some(runs), None) if is_plain => self.within("pipeline", |_| runs.join(" ").parse())?,
             (None, None, Some(id)) if is_plain => {

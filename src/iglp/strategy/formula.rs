@@ -119,7 +119,9 @@ fn operand(input: &mut &str) -> Parsed<FormulaTerm> {
     let whole = |input: &mut &str| binary(input, 0);
     let arguments = delimited((multispace0, '('), separated_pair(whole, ',', whole), ')');
     let named = (name, opt(arguments)).verify_map(|(name, arguments)| match arguments {
-        Some(pair) => Some(FormulaTerm::Apply(FUNCTIONS.iter().find(|(known, _)| *known == name)?.1, Box::new(pair.into()))),
+        Some(pair) => {
+            Some(FormulaTerm::Apply(FUNCTIONS.iter().find(|(known, _)| *known == name)?.1, Box::new(pair.into())))
+        }
         None => Some(FormulaTerm::Name(name.to_owned())),
     });
     let negated = preceded(('-', multispace0), operand);

@@ -36,7 +36,7 @@ pub struct Strategy {
 
 impl Strategy {
     /// The names that [`Self::load`] knows, apart from the numbers.
-    pub(crate) fn built_in_names() -> impl Iterator<TemplateItem = &'static str> {
+    pub(crate) fn built_in_names() -> impl Iterator<Item = &'static str> {
         ["none"].into_iter().chain(IglpStrategy::all().map(IglpStrategy::name)).chain(SHIPPED.map(|(name, _)| name))
     }
 
@@ -71,7 +71,9 @@ impl Strategy {
 
     pub(crate) fn read(source: &Source) -> Result<Self> {
         Ok(match file::read(source)? {
-            StrategyDefinition::Directives(name, pipeline) => Self { name, directives: pipeline.directives(), template: None },
+            StrategyDefinition::Directives(name, pipeline) => {
+                Self { name, directives: pipeline.directives(), template: None }
+            }
             StrategyDefinition::Template(template) => Self {
                 name: template.name.clone(),
                 directives: vec![Directive::Strategy { id: TEMPLATE_ID }],
@@ -82,7 +84,11 @@ impl Strategy {
 
     /// Reads a row of `sched_group_barrier`s, such as `8*(ds_read:2 mfma:1)`.
     pub fn parse_line(line: &str) -> Result<Self> {
-        Ok(Self { name: line.trim().to_owned(), directives: line.parse::<PipelineSpec>()?.directives(), template: None })
+        Ok(Self {
+            name: line.trim().to_owned(),
+            directives: line.parse::<PipelineSpec>()?.directives(),
+            template: None,
+        })
     }
 
     /// Named by the pipeline's one-line form.

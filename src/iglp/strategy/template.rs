@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::formula::Formula;
 use crate::dag::NodeId;
-use crate::iglp::builtin::StrategyBasis;
 use crate::iglp::builder::{GroupDirection, StrategyGroups};
-use crate::iglp::rule::{MemberRelation, InstructionRule};
-use crate::iglp::region::IglpRegion;
+use crate::iglp::builtin::StrategyBasis;
 use crate::iglp::mask::SchedGroupMask;
 use crate::iglp::record::Precondition;
+use crate::iglp::region::IglpRegion;
+use crate::iglp::rule::{InstructionRule, MemberRelation};
 use crate::reuse::Counts;
 use crate::target::Pattern;
 
@@ -53,7 +53,7 @@ pub enum RuleTemplate {
 }
 
 /// The counts that every strategy has: one for each class.
-pub fn class_counts() -> impl Iterator<TemplateItem = (String, SchedGroupMask)> {
+pub fn class_counts() -> impl Iterator<Item = (String, SchedGroupMask)> {
     SchedGroupMask::all().iter().map(|class| (class.to_string(), class))
 }
 
@@ -61,7 +61,8 @@ impl StrategyTemplate {
     /// Adds no group at all if a requirement or a formula fails.
     pub fn add_groups(&self, groups: &mut StrategyGroups<'_, '_>, region: &IglpRegion<'_>) -> StrategyBasis {
         let counts = class_counts().map(|(name, class)| (name, region.matching(class).count_ones(..) as i64)).collect();
-        let mut expansion = TemplateExpansion { region, counts, groups: Vec::new(), steps: 0, sets: FxHashMap::default() };
+        let mut expansion =
+            TemplateExpansion { region, counts, groups: Vec::new(), steps: 0, sets: FxHashMap::default() };
         let failed = expansion.run(self).err();
         if failed.is_none() {
             // As in strategies 0 and 3, which leaves any written groups of the region in their order.
@@ -151,7 +152,9 @@ impl TemplateExpansion<'_> {
                 (offset, relation) => InstructionRule::Related(offset, relation),
             }),
             RuleTemplate::MaxBits(bits) => Ok(InstructionRule::WithinBits(*bits)),
-            RuleTemplate::Opcode(pattern) => self.among(rule, 0, |node| pattern.matches(&region.instruction(node).opcode.name)),
+            RuleTemplate::Opcode(pattern) => {
+                self.among(rule, 0, |node| pattern.matches(&region.instruction(node).opcode.name))
+            }
             RuleTemplate::Feeds(mask) => {
                 let users = region.matching(*mask);
                 self.among(rule, 0, |node| !region.data_flow().descendants(node).is_disjoint(&users))
@@ -168,8 +171,17 @@ impl TemplateExpansion<'_> {
         }
     }
 
-    fn among(&mut self, rule: &RuleTemplate, argument: usize, holds: impl Fn(NodeId) -> bool) -> Result<InstructionRule, Precondition> {
-        Ok(self.sets.entry((rule, argument)).or_insert_with(|| InstructionRule::Among(self.region.select(holds))).clone())
+    fn among(
+        &mut self,
+        rule: &RuleTemplate,
+        argument: usize,
+        holds: impl Fn(NodeId) -> bool,
+    ) -> Result<InstructionRule, Precondition> {
+        Ok(self
+            .sets
+            .entry((rule, argument))
+            .or_insert_with(|| InstructionRule::Among(self.region.select(holds)))
+            .clone())
     }
 
     fn value(&self, formula: &Formula) -> Result<i64, Precondition> {

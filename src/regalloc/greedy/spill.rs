@@ -80,7 +80,8 @@ impl RaGreedy<'_> {
             let spill = self.intervals.all.push(interval);
             self.assign(spill, unit);
             let register = self.register_of(of);
-            let is_direct = |access: &InstrAccess| self.reaches_file(self.instruction(access), register, file, moves_chain);
+            let is_direct =
+                |access: &InstrAccess| self.reaches_file(self.instruction(access), register, file, moves_chain);
             let pieces = split::by_block(&self.intervals.all[of], self.indexes, is_direct);
             self.intervals.spilled.insert(register, SpillLocation::OtherFile(unit));
             self.add_pieces(register, pieces);
@@ -95,7 +96,8 @@ impl RaGreedy<'_> {
         if !moves_chain && instruction.accumulation().is_some_and(|pair| pair.into_iter().any(names_it)) {
             return false;
         }
-        (0..instruction.operands.len()).all(|operand| !names_it(operand) || instruction.accepts(self.target, operand, file))
+        (0..instruction.operands.len())
+            .all(|operand| !names_it(operand) || instruction.accepts(self.target, operand, file))
     }
 
     /// The intervals that matrix instructions join to this one, unless one of them cannot follow it to `file`.
