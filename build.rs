@@ -83,10 +83,10 @@ fn merged_targets(files: &Files) -> Result<String> {
     let mut targets = Vec::new();
     for name in files.keys().filter(|name| !name.contains('/')) {
         let mut merged = merged("targets", files, name)?;
-        let deferred = ["hardware", "hazards", "lowering"].map(|key| merged[key].take().to_string());
+        let deferred = ["hardware", "hazards", "lowering", "assembly"].map(|key| merged[key].take().to_string());
         targets.push((name, merged.to_string(), deferred));
     }
-    Ok(format!("static MERGED: &[(&str, &str, [&str; 3])] = &{targets:?};\n"))
+    Ok(format!("static MERGED: &[(&str, &str, [&str; 4])] = &{targets:?};\n"))
 }
 
 fn main() -> Result<()> {

@@ -1,7 +1,8 @@
 version: 1
 name: gfx1201
 description: AMD RDNA 4, wave32
-extends: [families/rdna, scheduling/rdna, allocation/rdna, hardware/gfx1201, hazards/gfx1201, lowering/gfx1201]
+extends: [families/rdna, scheduling/rdna, allocation/rdna, hardware/gfx1201, hazards/gfx1201, lowering/gfx1201,
+          assembly/gfx1201]
 
 # LLVM gives this generation no separate unit for transcendentals.
 compiler:

@@ -239,7 +239,7 @@ impl Target {
     /// A built-in target as the build script merged it, which spares every run the parsing of YAML.
     pub(super) fn prebuilt(reference: &str) -> Option<Self> {
         let &(_, core, parts) = MERGED.iter().find(|(name, ..)| name.eq_ignore_ascii_case(processor(reference)))?;
-        Self::from_parts(core, parts)
+        Some(Self::from_parts(core, parts))
     }
 
     /// Checks what a target's files say together.

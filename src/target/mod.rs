@@ -19,6 +19,7 @@ mod register_names;
 mod registers;
 mod rules;
 mod scheduling;
+mod syntax;
 mod timings;
 
 use std::sync::Arc;
@@ -45,6 +46,7 @@ pub use register_names::Registers;
 pub use registers::*;
 pub use rules::Condition;
 pub use scheduling::*;
+pub use syntax::{AssemblyForm, AssemblySyntax, Destination};
 
 /// The dialect of MIR that a target's code is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -70,6 +72,7 @@ pub struct Target {
     pub hardware: Deferred<HardwareModel>,
     pub hazards: Deferred<Hazards>,
     pub lowering: Deferred<Lowering>,
+    pub assembly: Deferred<AssemblySyntax>,
     pub analyses: Analyses,
     rules: Arc<rules::Rules>,
 }
@@ -78,7 +81,12 @@ pub struct Target {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "TargetFile")]
-struct TargetFile<Hardware = HardwareModel, Waits = Hazards, Patterns = lowering::LoweringSection> {
+struct TargetFile<
+    Hardware = HardwareModel,
+    Waits = Hazards,
+    Patterns = lowering::LoweringSection,
+    Syntax = AssemblySyntax,
+> {
     /// The format's version: 1.
     #[serde(rename = "version")]
     _version: u64,
@@ -106,6 +114,15 @@ struct TargetFile<Hardware = HardwareModel, Waits = Hazards, Patterns = lowering
     hazards: Waits,
     analyses: Analyses,
     lowering: Patterns,
+    assembly: Option<Syntax>,
+}
+
+/// The sections that scheduling does not read.
+struct DeferredSections {
+    hardware: Deferred<HardwareModel>,
+    hazards: Deferred<Hazards>,
+    lowering: Deferred<Lowering>,
+    assembly: Deferred<AssemblySyntax>,
 }
 
 impl Target {
@@ -127,47 +144,48 @@ impl Target {
     }
 
     fn new(file: TargetFile) -> Result<Self, Fault> {
-        Self::assemble(file, |hardware, hazards, lowering, registers| {
+        Self::from_file(file, |hardware, hazards, lowering, assembly, registers| {
+            let assembly = assembly.unwrap_or_default();
             hardware.validate()?;
             hazards.validate(registers)?;
-            Ok((
-                Deferred::ready(hardware),
-                Deferred::ready(hazards),
-                Deferred::ready(Lowering::new(lowering, registers)?),
-            ))
+            assembly.validate(registers)?;
+            Ok(DeferredSections {
+                hardware: Deferred::ready(hardware),
+                hazards: Deferred::ready(hazards),
+                lowering: Deferred::ready(Lowering::new(lowering, registers)?),
+                assembly: Deferred::ready(assembly),
+            })
         })
     }
 
-    /// Takes a built-in target's JSON, with the three parts that the build script has set aside.
-    fn from_parts(core: &str, [hardware, hazards, lowering]: [&'static str; 3]) -> Option<Self> {
+    /// Takes a built-in target's JSON, with the sections that the build script has set aside.
+    fn from_parts(core: &str, [hardware, hazards, lowering, assembly]: [&'static str; 4]) -> Self {
         const TESTED: &str = "a test reads every part of every built-in target";
-        let file: TargetFile<(), (), ()> = serde_json::from_str(core).ok()?;
-        let defer = |(), (), (), registers: &Registers| {
+        let file: TargetFile<(), (), (), ()> = serde_json::from_str(core).expect(TESTED);
+        let defer = |(), (), (), _, registers: &Registers| {
             let registers = registers.clone();
-            let lowering = move || Lowering::new(serde_json::from_str(lowering).ok()?, &registers).ok();
-            Ok((
-                Deferred::new(move || serde_json::from_str(hardware).expect(TESTED)),
-                Deferred::new(move || serde_json::from_str(hazards).expect(TESTED)),
-                Deferred::new(move || lowering().expect(TESTED)),
-            ))
+            let lowering = move || Lowering::new(serde_json::from_str(lowering).expect(TESTED), &registers).ok();
+            let assembly = move || serde_json::from_str::<Option<AssemblySyntax>>(assembly).expect(TESTED);
+            Ok(DeferredSections {
+                hardware: Deferred::new(move || serde_json::from_str(hardware).expect(TESTED)),
+                hazards: Deferred::new(move || serde_json::from_str(hazards).expect(TESTED)),
+                lowering: Deferred::new(move || lowering().expect(TESTED)),
+                assembly: Deferred::new(move || assembly().unwrap_or_default()),
+            })
         };
-        Self::assemble(file, defer).ok()
+        Self::from_file(file, defer).expect(TESTED)
     }
 
-    fn assemble<A, B, C>(
-        file: TargetFile<A, B, C>,
-        parts: impl FnOnce(
-            A,
-            B,
-            C,
-            &Registers,
-        ) -> Result<(Deferred<HardwareModel>, Deferred<Hazards>, Deferred<Lowering>), Fault>,
+    fn from_file<A, B, C, D>(
+        file: TargetFile<A, B, C, D>,
+        sections: impl FnOnce(A, B, C, Option<D>, &Registers) -> Result<DeferredSections, Fault>,
     ) -> Result<Self, Fault> {
         let TargetFile { name, description, triple, family, occupancy, .. } = file;
         occupancy.validate()?;
         let registers = Registers::new(file.registers)?;
         file.allocation.validate(&registers)?;
-        let (hardware, hazards, lowering) = parts(file.hardware, file.hazards, file.lowering, &registers)?;
+        let DeferredSections { hardware, hazards, lowering, assembly } =
+            sections(file.hardware, file.hazards, file.lowering, file.assembly, &registers)?;
         let compiler = file.compiler.model(file.scheduling)?;
         let TargetFile { opcodes, inline_asm, variants, .. } = file;
         let rules = Arc::new(rules::Rules { opcodes, inline_asm, variants, compiler: file.compiler });
@@ -184,6 +202,7 @@ impl Target {
             hardware,
             hazards,
             lowering,
+            assembly,
             analyses: file.analyses,
             rules,
         })

@@ -63,15 +63,15 @@ impl Opcodes {
         let mut unknown: Vec<&String> =
             self.named.iter().filter(|(_, opcode)| !opcode.known).map(|(name, _)| name).collect();
         unknown.sort();
-        let warn = |name| {
-            Diagnostic::new(format!("no rule knows the opcode `{name}`"))
-                .help(format!(
-                    "without one it can only be taken to have side effects; add a rule with its real class \
-                     to a target file that extends this one: \
-                     `opcodes: [{{match: {name}, class: other}}]`"
-                ))
-                .warning()
-        };
-        unknown.into_iter().map(warn).collect()
+        unknown.into_iter().map(|name| Self::unknown(&format!("the opcode `{name}`"), name)).collect()
+    }
+
+    /// The warning for an opcode that no rule knows. `written` is what the input calls it.
+    pub fn unknown(written: &str, name: &str) -> Diagnostic {
+        let help = format!(
+            "without one it can only be taken to have side effects; add a rule with its real class \
+             to a target file that extends this one: `opcodes: [{{match: {name}, class: other}}]`"
+        );
+        Diagnostic::new(format!("no rule knows {written}")).help(help).warning()
     }
 }

@@ -1,5 +1,5 @@
 # What the CDNA generations share. One cycle of this model is four clocks.
-extends: [families/amdgpu]
+extends: [families/amdgpu, assembly/cdna]
 
 occupancy:
   max_waves: 8

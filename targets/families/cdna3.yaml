@@ -1,5 +1,5 @@
 # What gfx942 and gfx950 share: the deeper matrix instructions take half as many passes.
-extends: [families/cdna]
+extends: [families/cdna, assembly/cdna3]
 
 opcodes:
   - match: [V_MFMA_?32_*, V_SMFMAC_*]

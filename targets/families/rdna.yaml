@@ -1,5 +1,5 @@
 # What the RDNA generations share. One cycle of this model is one clock.
-extends: [families/amdgpu]
+extends: [families/amdgpu, assembly/rdna]
 
 # A workgroup processor: two compute units that act as one.
 occupancy:

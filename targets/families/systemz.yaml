@@ -1,5 +1,5 @@
 # What z15 and z16 share. Register names and classes: LLVM 22, SystemZRegisterInfo.td.
-extends: [opcodes/systemz]
+extends: [opcodes/systemz, assembly/systemz]
 triple: s390x-unknown-linux-gnu
 family: systemz
 

@@ -1,0 +1,222 @@
+//! Reads a file's statements into one list of labels and instructions, and notes what its directives state.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::decode::{DecodedInstruction, StatementDecoder};
+use super::expression::{SymbolValues, evaluate, split_name};
+use super::lines::{AssemblyLine, is_raw_code, single_spaced};
+use super::macros::Expanded;
+use super::resources::StatedResources;
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::program::{Assembly, Origin, SourceLine};
+use crate::target::Traits;
+
+/// In all functions together.
+const MAX_ITEMS: usize = 1_000_000;
+
+pub struct CodeLabel {
+    /// None for the comment that marks a block which nothing branches to.
+    pub name: Option<String>,
+    /// The compiler's number for the block.
+    pub number: Option<u32>,
+    pub ir_name: Option<String>,
+    /// Whether a disassembler printed it.
+    pub is_symbol: bool,
+}
+
+pub struct CodeStatement {
+    pub decoded: DecodedInstruction,
+    pub address: Option<u64>,
+    /// The bytes that the compiler's comment says it spills or reloads.
+    pub spill_bytes: Option<u32>,
+}
+
+pub enum CodeItem {
+    Label(CodeLabel),
+    Statement(CodeStatement),
+    /// Addresses start anew.
+    Section,
+}
+
+pub struct AssemblyReader<'a> {
+    pub decoder: StatementDecoder<'a>,
+    pub items: Vec<CodeItem>,
+    /// The names that `.type` calls functions.
+    pub functions: FxHashSet<String>,
+    /// By function.
+    pub stated: FxHashMap<String, StatedResources>,
+    /// The function or kernel descriptor that statements are about.
+    subject: String,
+    files: FxHashMap<i64, String>,
+    source_line: Option<SourceLine>,
+    is_inline: bool,
+    in_code: bool,
+    /// Whether the previous section, and each that `.pushsection` left, holds code.
+    earlier_sections: Vec<bool>,
+    /// Whether control can reach this point from above.
+    is_reached: bool,
+}
+
+impl<'a> AssemblyReader<'a> {
+    pub fn new(decoder: StatementDecoder<'a>) -> Self {
+        Self {
+            decoder,
+            items: Vec::new(),
+            functions: FxHashSet::default(),
+            stated: FxHashMap::default(),
+            subject: String::new(),
+            files: FxHashMap::default(),
+            source_line: None,
+            is_inline: false,
+            in_code: true,
+            earlier_sections: Vec::new(),
+            is_reached: false,
+        }
+    }
+
+    pub fn read(&mut self, expanded: Expanded, line: &AssemblyLine, symbols: &SymbolValues) -> Result<()> {
+        if self.items.len() > MAX_ITEMS {
+            let message = format!("the assembly has more than the limit of {MAX_ITEMS} instructions and labels");
+            return Err(Diagnostic::new(message).of_kind(ErrorKind::Limit));
+        }
+        match expanded {
+            Expanded::Label(name) => self.label(name, line),
+            Expanded::Statement("") => self.comment(line.comment),
+            Expanded::Statement(code) if code.starts_with('.') => self.directive(code, line, symbols)?,
+            Expanded::Statement(code) if self.in_code => self.instruction(code, line, symbols)?,
+            Expanded::Statement(_) => {}
+        }
+        Ok(())
+    }
+
+    fn label(&mut self, name: &str, line: &AssemblyLine) {
+        if !self.in_code {
+            return;
+        }
+        if self.functions.contains(name) {
+            name.clone_into(&mut self.subject);
+            self.source_line = None;
+        }
+        let number = name.strip_prefix(".LBB").and_then(|numbers| numbers.split_once('_')?.1.parse().ok());
+        let ir_name = number.and_then(|_| ir_block_name(line.comment));
+        self.items.push(CodeItem::Label(CodeLabel {
+            name: Some(name.to_owned()),
+            number,
+            ir_name,
+            is_symbol: line.is_symbol,
+        }));
+    }
+
+    /// Compilers and disassemblers say much in comments.
+    fn comment(&mut self, comment: &str) {
+        match comment.trim_start_matches('#') {
+            "ASMSTART" | "APP" => self.is_inline = true,
+            "ASMEND" | "NO_APP" => self.is_inline = false,
+            _ => {}
+        }
+        let Some((before, after)) = comment.rsplit_once(':').filter(|_| !self.is_inline) else { return };
+        if let Some((number, rest)) = comment.strip_prefix("%bb.").and_then(|rest| rest.split_once(':')) {
+            let ir_name = ir_block_name(rest.trim_start_matches([' ', '\t', ';', '#']));
+            if let Some(number) = number.parse().ok().filter(|_| self.in_code) {
+                self.items.push(CodeItem::Label(CodeLabel {
+                    name: None,
+                    number: Some(number),
+                    ir_name,
+                    is_symbol: false,
+                }));
+            }
+        } else if let Ok(line) = after.parse() {
+            // `llvm-objdump -l` prints `file:line`. The compiler's figures have a blank after the colon.
+            if before.contains(['/', '.']) {
+                self.source_line = (line > 0).then(|| SourceLine { file: before.to_owned(), line });
+            }
+        } else if let Some(value) = after.split_whitespace().next().and_then(|value| value.parse().ok()) {
+            self.state(before, value);
+        }
+    }
+
+    fn state(&mut self, key: &str, value: u32) {
+        self.stated.entry(self.subject.clone()).or_default().record(key, value);
+    }
+
+    fn directive(&mut self, code: &str, line: &AssemblyLine, symbols: &SymbolValues) -> Result<()> {
+        let (word, arguments) = split_name(code);
+        let arguments = arguments.trim();
+        let mut numbers = arguments.split_whitespace().map_while(|number| evaluate(number, symbols));
+        match word {
+            ".text" => self.enter_section(true),
+            ".data" | ".rodata" | ".bss" => self.enter_section(false),
+            ".section" | ".pushsection" => {
+                let is_executable = arguments.split(',').nth(1).is_some_and(|flags| flags.contains('x'));
+                self.enter_section(is_executable || arguments.trim_start_matches('"').starts_with(".text"));
+            }
+            ".previous" | ".popsection" => self.in_code = self.earlier_sections.pop().unwrap_or(true),
+            ".type" => {
+                if let Some((name, _)) = arguments.rsplit_once(',').filter(|(_, kind)| kind.contains("function")) {
+                    self.functions.insert(name.trim().trim_matches('"').to_owned());
+                }
+            }
+            ".file" => {
+                // A folder may stand before the name, and the file's text after its checksum.
+                let mut strings =
+                    arguments.split('"').skip(1).step_by(2).take(if arguments.contains("\" \"") { 2 } else { 1 });
+                let first = strings.next();
+                if let Some((number, name)) = numbers.next().zip(strings.next().or(first)) {
+                    self.files.insert(number, name.to_owned());
+                }
+            }
+            ".loc" => {
+                let file = numbers.next().and_then(|number| self.files.get(&number));
+                let line = numbers.next().and_then(|line| u32::try_from(line).ok()).filter(|&line| line > 0);
+                self.source_line = file.zip(line).map(|(file, line)| SourceLine { file: file.clone(), line });
+            }
+            ".amdhsa_kernel" => {
+                arguments.trim_matches('"').clone_into(&mut self.subject);
+                self.stated.entry(self.subject.clone()).or_default().is_kernel = true;
+            }
+            _ if word.starts_with(".amdhsa_") => {
+                if let Some(value) = evaluate(arguments, symbols).and_then(|value| value.try_into().ok()) {
+                    self.state(word, value);
+                }
+            }
+            _ if is_raw_code(code) && self.in_code && self.is_reached => self.instruction(code, line, symbols)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn enter_section(&mut self, is_code: bool) {
+        self.earlier_sections.push(self.in_code);
+        self.in_code = is_code;
+        if is_code {
+            self.items.push(CodeItem::Section);
+        }
+    }
+
+    fn instruction(&mut self, code: &str, line: &AssemblyLine, symbols: &SymbolValues) -> Result<()> {
+        if code.starts_with("<unknown>") {
+            return Err(Diagnostic::new("the disassembler did not know this instruction")
+                .help("name the processor to it, as in `llvm-objdump -d --mcpu=z16`"));
+        }
+        let mut decoded = self.decoder.decode(code, symbols)?;
+        let instruction = &mut decoded.instruction;
+        instruction.origin = Some(Origin { line: line.number, debug_location: None });
+        let text = single_spaced(code);
+        let assembly = Assembly { text, is_inline: self.is_inline, source_line: self.source_line.clone() };
+        instruction.assembly = Some(assembly.into());
+        if !decoded.is_padding {
+            self.is_reached = !instruction.is(Traits::NO_FALLTHROUGH);
+        }
+        let spill_bytes = line
+            .comment
+            .split_once("-byte ")
+            .and_then(|(bytes, what)| bytes.parse().ok().filter(|_| what.contains("Spill") || what.contains("Reload")));
+        self.items.push(CodeItem::Statement(CodeStatement { decoded, address: line.address, spill_bytes }));
+        Ok(())
+    }
+}
+
+/// The IR block in a label's comment, `%for.body`.
+fn ir_block_name(comment: &str) -> Option<String> {
+    comment.strip_prefix('%').map(|name| name.trim_matches('"').to_owned())
+}
