@@ -11,7 +11,7 @@ use crate::program::{Function, InstId};
 use crate::reuse::{Memo, Phase, Store};
 use crate::sched::{self, Attempt, PreRaScheduler};
 use crate::target::Target;
-use crate::{regalloc, waits};
+use crate::{asm, regalloc, waits};
 
 /// What the driver runs. Models the order that `TargetPassConfig::addMachinePasses` gives them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +47,7 @@ pub struct PassState {
     pub sunk: Vec<InstId>,
     /// Allocation uses it again if the pre-RA scheduler left it valid.
     pub liveness: Memo<Liveness>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl From<Function> for PassState {
@@ -132,7 +133,11 @@ impl Driver<'_> {
                 })?;
             }
             Pass::PostRa => state.attempts.extend(sched::post_ra(self.target, &mut state.function, &settings, store)),
-            Pass::Waits => waits::insert(self.target, &mut state.function),
+            Pass::Waits => {
+                // In this order, because the compiler inserts its waits without looking into inline assembly.
+                waits::insert(self.target, &mut state.function);
+                state.warnings.extend(asm::expand_inline(&mut state.function, self.target));
+            }
         }
         Ok(())
     }

@@ -67,7 +67,7 @@ pub fn run_watched(input: &Input, options: &Options, progress: &dyn Progress) ->
 
 /// Takes one function through all phases.
 pub fn function(target: &Target, unit: Unit, options: &Options, store: &mut Store) -> Result<Compiled> {
-    let is_final = unit.is_final();
+    let is_final = unit.is_final;
     let mut recorder = Recorder::new(target, unit, options)?;
     let mut state = PassState::from(recorder.input().clone());
     if !is_final {

@@ -27,6 +27,11 @@ impl Outcome {
             functions.extract_if(.., |found| found.is_context).map(|found| found.input.name).collect();
         store.events.retain(|event| !context.contains(&event.function));
         for compiled in &functions {
+            for warning in &compiled.warnings {
+                if warnings.iter().all(|known| known.to_string() != warning.to_string()) {
+                    warnings.push(warning.clone());
+                }
+            }
             // An input's own bundles were judged when it was opened.
             if !compiled.input.allocated {
                 warnings.extend(caveats::debug_in_bundle(compiled.after(Phase::Allocation)));
@@ -89,6 +94,8 @@ pub struct Compiled {
     /// Waves per SIMD, with the launch's LDS.
     pub occupancy: u32,
     pub estimate: Estimate,
+    /// Of its own passes.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Compiled {

@@ -4,11 +4,14 @@ use super::driver::{Pass, PassObserver, PassState};
 use super::unit::{FinalCode, Unit, install};
 use super::{Allocator, Compiled, Misprediction, Options};
 use crate::correspondence::{adopt_order, keep_region_keys};
-use crate::diagnostic::Result;
-use crate::program::{Budget, Function};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::program::{Budget, Function, short_name};
 use crate::reuse::Phase;
 use crate::target::{SchedStage, Target};
-use crate::{regalloc, sim};
+use crate::{regalloc, safety, sim};
+
+/// The most faults that one error lists.
+const LISTED_FAULTS: usize = 10;
 
 pub struct Recorder<'a> {
     target: &'a Target,
@@ -25,7 +28,7 @@ impl<'a> Recorder<'a> {
         if let Some(allocated) = &mut unit.allocated {
             keep_region_keys(&unit.function, allocated);
         }
-        if !unit.is_final() {
+        if !unit.is_final {
             install(target, &mut unit.function, options.strategy.as_ref())?;
         }
         Ok(Self { target, options, unit, phases: Vec::new(), allocator: Allocator::Input, mispredicted: Vec::new() })
@@ -49,6 +52,9 @@ impl<'a> Recorder<'a> {
             None => self.predicted_code(state.function),
         };
         let FinalCode { function, usage, spills, occupancy } = code;
+        if self.options.verify && !self.unit.is_context {
+            refuse_unsafe(self.target, &function)?;
+        }
         let settings = sim::SimulationSettings { waves: self.options.waves, timeline: self.options.timeline };
         let estimate = sim::simulate(self.target, &function, &settings);
         let occupancy = self.unit.launch.occupancy(self.target, &function.attributes, occupancy)?;
@@ -58,6 +64,7 @@ impl<'a> Recorder<'a> {
             phases: self.phases,
             attempts: state.attempts,
             sunk: state.sunk,
+            warnings: state.warnings,
             allocator: self.allocator,
             is_by_compiler,
             is_context: self.unit.is_context,
@@ -136,4 +143,21 @@ impl PassObserver for Recorder<'_> {
         self.phases.push((phase, state.function.clone()));
         Ok(())
     }
+}
+
+fn refuse_unsafe(target: &Target, function: &Function) -> Result<()> {
+    let faults = safety::check(target, function);
+    if faults.is_empty() {
+        return Ok(());
+    }
+    let mut message = format!("the final code of `{}` is unsafe:", short_name(&function.name));
+    for fault in faults.iter().take(LISTED_FAULTS) {
+        message += &format!("\n{}: {fault}", fault.cause());
+    }
+    if faults.len() > LISTED_FAULTS {
+        message += &format!("\nand {} more", faults.len() - LISTED_FAULTS);
+    }
+    let help = "the compiler does not look into inline assembly: give it its waits and nops, and keep its users \
+                below them with sched_barrier(0)";
+    Err(Diagnostic::new(message).of_kind(ErrorKind::Unsafe).help(help))
 }

@@ -19,6 +19,8 @@ pub struct Unit {
     pub reordered: Option<Function>,
     /// As the compiler's assembly, or an input of assembly, has it.
     pub final_code: Option<FinalCode>,
+    /// Whether the input is assembly, so that no pass is left to run.
+    pub is_final: bool,
     pub launch: Launch,
     /// Whether it is compiled only for the state that it leaves, and is not reported.
     pub is_context: bool,
@@ -41,14 +43,9 @@ impl From<Function> for Unit {
 }
 
 impl Unit {
-    /// Whether there is nothing but final code, as in an input of assembly.
-    pub fn is_final(&self) -> bool {
-        self.final_code.is_some() && self.function.allocated
-    }
-
     /// In the order of the passes. An input of assembly has one.
     pub(super) fn versions_mut(&mut self) -> Vec<&mut Function> {
-        let first = (!self.is_final()).then_some(&mut self.function);
+        let first = (!self.is_final).then_some(&mut self.function);
         let last = self.final_code.as_mut().map(|code| &mut code.function);
         [first, self.scheduled.as_mut(), self.allocated.as_mut(), self.reordered.as_mut(), last]
             .into_iter()

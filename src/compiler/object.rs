@@ -18,16 +18,16 @@ pub fn is_code_object(start: &[u8]) -> bool {
 
 /// The code, then the kernel descriptors, then the metadata.
 ///
-/// The tools are those beside `compiler`, else the usual ones. `processor` chooses within a bundle.
+/// The tools are those beside `compiler`, else the usual ones. `processors` choose within a bundle.
 pub fn disassemble(
     path: &Path,
-    processor: Option<&str>,
+    processors: &[String],
     compiler: Option<&Path>,
     limits: &RunLimits,
 ) -> Result<Source> {
     let name = path.display().to_string();
     let bytes = read_bytes(path)?;
-    let object = if bytes.starts_with(ELF) { &bytes[..] } else { unbundle(&name, &bytes, processor)? };
+    let object = if bytes.starts_with(ELF) { &bytes[..] } else { unbundle(&name, &bytes, processors)? };
 
     let search = SearchPath::from_environment();
     let beside_compiler = compiler.and_then(|compiler| search.beside(compiler, "llvm-objdump"));
@@ -52,7 +52,9 @@ pub fn disassemble(
         return Err(Diagnostic::new(format!("`{name}` holds no AMDGPU or SystemZ code"))
             .help("`llvm-objdump --offloading` takes the code objects out of a host program"));
     }
-    let mut text = print(&objdump, &["--disassemble", "--line-numbers"])?;
+    // A SystemZ object does not name its processor, and the default one has no vector instructions.
+    let processor: &[&str] = if is_amdgpu { &[] } else { &["--mcpu=z16"] };
+    let mut text = print(&objdump, &[&["--disassemble", "--line-numbers"], processor].concat())?;
     if is_amdgpu {
         if header.contains(".rodata") {
             text += &print(&objdump, &["--disassemble-all", "--section=.rodata"])?;
@@ -62,15 +64,15 @@ pub fn disassemble(
     Ok(Source::new(format!("{name} (disassembled)"), &text))
 }
 
-/// The one code object of a bundle, or the one for `processor`.
-fn unbundle<'a>(name: &str, bytes: &'a [u8], processor: Option<&str>) -> Result<&'a [u8]> {
+/// The one code object of a bundle, or the one for any of `processors`.
+fn unbundle<'a>(name: &str, bytes: &'a [u8], processors: &[String]) -> Result<&'a [u8]> {
     let Some(entries) = bundle_entries(bytes) else {
         return Err(Diagnostic::new(format!("`{name}` is a compressed or damaged offload bundle"))
             .help("take its code object out with `clang-offload-bundler --unbundle`"));
     };
     let objects: Vec<(&str, &[u8])> = entries.into_iter().filter(|(id, _)| !id.starts_with("host")).collect();
     // An entry is called `hipv4-amdgcn-amd-amdhsa--gfx942:xnack-`.
-    let is_wanted = |id: &str| processor.is_none_or(|wanted| id.split(['-', ':']).any(|part| part == wanted));
+    let is_wanted = |id: &str| processors.is_empty() || id.split(['-', ':']).any(|part| processors.iter().any(|wanted| wanted == part));
     let wanted: Vec<&[u8]> = objects.iter().filter(|(id, _)| is_wanted(id)).map(|&(_, object)| object).collect();
     match wanted[..] {
         [object] => Ok(object),

@@ -1,5 +1,6 @@
 //! What the user names: a workload, MIR, assembly, or IR or source for their compiler.
 
+mod assembly;
 mod flags;
 mod ir;
 mod ir_warnings;
@@ -16,6 +17,7 @@ use self::flags::MatchedTarget;
 pub use self::opening::Opening;
 pub use self::outputs::CompiledIr;
 use super::{Options, caveats, limits};
+use crate::asm::{self, AssemblyModule};
 use crate::compiler::{self, Compiler, Language};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::iglp::Solver;
@@ -45,6 +47,7 @@ pub enum Content {
     Workload(Box<Workload>),
     Mir(Box<mir::Module>),
     Ir(Box<CompiledIr>),
+    Assembly(Box<AssemblyModule>),
 }
 
 impl std::fmt::Debug for Input {
@@ -67,7 +70,11 @@ impl Input {
     }
 
     fn of_file(path: &Path, opening: &Opening) -> Result<Self> {
-        if compiler::is_bitcode(&first_bytes(path)) {
+        let start = first_bytes(path);
+        if compiler::is_code_object(&start) {
+            return Self::of_code_object(path, opening);
+        }
+        if compiler::is_bitcode(&start) {
             return Self::of_ir(&path.display().to_string(), None, opening);
         }
         let source = Source::read(path)?;
@@ -90,8 +97,10 @@ impl Input {
             Some("mir") => Self::of_mir(&source, opening),
             Some("ll" | "llir") => Self::of_ir(&source.name.clone(), Some(source), opening),
             Some("yaml" | "yml" | "json") => Self::of_workload(workload::parse(&source)?, opening),
+            Some("s" | "asm" | "amdgcn" | "dis") => Self::of_assembly(&source, opening),
             _ if starts_a_line("body:") => Self::of_mir(&source, opening),
             _ if starts_a_line("define ") => Self::of_ir(&source.name.clone(), Some(source), opening),
+            _ if asm::is_assembly(&source.text) => Self::of_assembly(&source, opening),
             _ if ["functions:", "\"functions\""].iter().any(|key| source.text.contains(key)) => {
                 Self::of_workload(workload::parse(&source)?, opening)
             }
@@ -144,6 +153,7 @@ impl Input {
         match &self.content {
             Content::Workload(workload) => Self::of_workload((**workload).clone(), opening),
             Content::Mir(_) | Content::Ir(_) => Self::of_mir(self.source(), opening),
+            Content::Assembly(module) => Self::of_assembly(module.source(), opening),
         }
     }
 
@@ -153,6 +163,7 @@ impl Input {
             Content::Workload(workload) => &workload.source,
             Content::Mir(module) => module.source(),
             Content::Ir(compiled) => compiled.module.source(),
+            Content::Assembly(module) => module.source(),
         }
     }
 
@@ -167,7 +178,7 @@ impl Input {
     /// The MIR that it is, or that the compiler made of it.
     pub(crate) fn module(&self) -> Option<&mir::Module> {
         match &self.content {
-            Content::Workload(_) => None,
+            Content::Workload(_) | Content::Assembly(_) => None,
             Content::Mir(module) => Some(module),
             Content::Ir(compiled) => Some(&compiled.module),
         }
@@ -183,7 +194,7 @@ impl Input {
     }
 
     pub(crate) fn is_assembly(&self) -> bool {
-        false
+        matches!(self.content, Content::Assembly(_))
     }
 
     /// The exact solver may be asked for by an option, or by LLVM's own flag.
@@ -217,6 +228,11 @@ fn admit(module: &mir::Module, target: &Target, opening: &Opening) -> Result<Vec
     warnings.extend(opening.admit_unknown(&module.unknown_opcodes)?);
     for function in &module.program.functions {
         limits::check(target, function)?;
+        for unknown in opening.admit_unknown(&asm::unknown_inline(function, target))? {
+            if !warnings.contains(&unknown) {
+                warnings.push(unknown);
+            }
+        }
         warnings.extend(caveats::of(target, function));
     }
     Ok(warnings)

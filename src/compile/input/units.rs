@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::assembly::final_codes;
 use super::outputs::{CompiledIr, LATER_STOPS};
 use super::{Content, Input};
 use crate::analysis;
-use crate::compile::{Options, Unit, caveats};
+use crate::compile::{FinalCode, Options, Unit, caveats};
 use crate::compiler::{Scheduler, Stop};
 use crate::correspondence::agree_on_hot_loop;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
@@ -77,11 +78,21 @@ impl Input {
             }
             Content::Mir(module) => module.program.clone(),
             Content::Ir(compiled) => compiled.module.program.clone(),
+            Content::Assembly(module) => {
+                self.refuse_scheduling(options)?;
+                module.program.clone()
+            }
         };
         let wanted = self.wanted(&program.functions)?;
         let unit = |(function, is_wanted): (Function, bool)| Unit { is_context: !is_wanted, ..Unit::from(function) };
         let mut units: Vec<Unit> = program.functions.into_iter().zip(wanted).map(unit).collect();
 
+        if let Content::Assembly(module) = &self.content {
+            for (unit, code) in units.iter_mut().zip(final_codes(module)) {
+                unit.final_code = Some(code);
+                unit.is_final = true;
+            }
+        }
         // ptxas schedules and allocates PTX, so llc's output says nothing of the code that runs.
         let compiled = self.ir().filter(|_| self.target.family != Family::Nvptx);
         let is_as_written = self.is_as_written(options);
@@ -90,7 +101,7 @@ impl Input {
             let stops = if is_as_written { &LATER_STOPS[..] } else { &[Stop::Assembly] };
             match self.add_versions(compiled, stops, &mut units, warnings) {
                 Ok(()) => {}
-                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+                Err(error) if error.kind() == ErrorKind::Cancelled || self.opening.strict => return Err(error),
                 Err(error) => warnings.push(error.help("all that follows is the model's prediction").warning()),
             }
         }
@@ -101,11 +112,22 @@ impl Input {
             if compiled.is_some() && !is_as_written {
                 unit.final_code = None;
             }
+            if let Some(code) = unit.final_code.as_ref().filter(|_| unit.is_final) {
+                unit.function.clone_from(&code.function);
+            }
             if unit.function.attributes.is_kernel || !has_kernel {
                 unit.launch = self.launch();
             }
         }
         Ok(units)
+    }
+
+    fn refuse_scheduling(&self, options: &Options) -> Result<()> {
+        if options.strategy.is_none() {
+            return Ok(());
+        }
+        let message = format!("`{}` is final code, which no strategy can reorder", self.name);
+        Err(Diagnostic::new(message).help("give the source, the IR or the MIR that it was compiled from"))
     }
 
     /// Adds the versions at all of `stops`, or at none.
@@ -128,7 +150,22 @@ impl Input {
             let by_name: FxHashMap<String, Function> = functions.map(|found| (found.name.clone(), found)).collect();
             versions.push((stop, by_name));
         }
+        let assembly = self.own_assembly(compiled)?;
+        warnings.extend(assembly.warnings.iter().cloned());
+        for unknown in self.opening.admit_unknown(&assembly.unknown_opcodes)? {
+            // Those of inline assembly were reported on opening.
+            if warnings.iter().all(|known| known.to_string() != unknown.to_string()) {
+                warnings.push(unknown);
+            }
+        }
+        let by_name = |code: FinalCode| (code.function.name.clone(), code);
+        let mut codes: FxHashMap<String, FinalCode> = final_codes(&assembly).into_iter().map(by_name).collect();
         for unit in units {
+            unit.final_code = codes.remove(&unit.function.name);
+            // A function without virtual registers is taken as allocated, and skips the passes of these versions.
+            if unit.function.allocated {
+                continue;
+            }
             for (stop, by_name) in &mut versions {
                 let version = by_name.remove(&unit.function.name);
                 match stop {

@@ -1,0 +1,64 @@
+//! Final code that is read and not predicted: a file of assembly, a code object, or the compiler's output.
+
+use std::path::Path;
+
+use super::flags::MatchedTarget;
+use super::{CompiledIr, Content, Input, Opening};
+use crate::asm::{self, AssemblyModule};
+use crate::compile::FinalCode;
+use crate::compiler::{self, Ir, Stop};
+use crate::correspondence::carry_hot_loop;
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::program::Function;
+use crate::target::Target;
+
+impl Input {
+    pub(super) fn of_assembly(source: &Source, opening: &Opening) -> Result<Self> {
+        let stated = asm::target_name(&source.text);
+        let matched = MatchedTarget::load(&opening.target_name(source, stated.clone())?, opening)?;
+        let module = asm::parse(source, &matched.target)?;
+        // No compiler overrules the user here: the same code on another processor is a fair question.
+        let contradiction = opening.contradiction(&source.name, stated.as_deref())?;
+        let mut warnings = Vec::from_iter(contradiction.map(Diagnostic::warning));
+        warnings.extend(module.warnings.iter().cloned());
+        warnings.extend(opening.admit_unknown(&module.unknown_opcodes)?);
+        Ok(Self::new(&source.name, matched, Content::Assembly(module.into()), warnings, opening))
+    }
+
+    pub(super) fn of_code_object(path: &Path, opening: &Opening) -> Result<Self> {
+        let processors = opening.target.as_deref().map(Target::processors).transpose()?.unwrap_or_default();
+        let source = compiler::disassemble(path, &processors, opening.compiler.as_deref(), &opening.limits())?;
+        Ok(Self { name: path.display().to_string(), ..Self::of_assembly(&source, opening)? })
+    }
+
+    /// What the input's compiler makes of the input's own IR.
+    pub(super) fn own_assembly(&self, compiled: &CompiledIr) -> Result<AssemblyModule> {
+        asm::parse(&compiled.compile(&self.target, Stop::Assembly)?, &self.target)
+    }
+
+    /// What the input's compiler makes of an edited copy of its IR, in one compile.
+    ///
+    /// Each function gets the hot loop of its namesake among `originals`, since assembly has no trip counts.
+    pub(crate) fn final_codes(&self, text: &Source, originals: &[&Function]) -> Result<Vec<FinalCode>> {
+        let compiler = self.compiler().expect("only IR is compiled again");
+        let assembly = compiler.compile(Ir::Text(text), Some(&self.target), Stop::Assembly)?;
+        let mut codes = final_codes(&asm::parse(&assembly, &self.target)?);
+        for code in &mut codes {
+            if let Some(original) = originals.iter().find(|original| original.name == code.function.name) {
+                carry_hot_loop(original, &mut code.function);
+            }
+        }
+        Ok(codes)
+    }
+}
+
+pub fn final_codes(module: &AssemblyModule) -> Vec<FinalCode> {
+    let functions = module.program.functions.iter().zip(&module.resources);
+    let code = |(function, resources): (&Function, &asm::Resources)| FinalCode {
+        function: function.clone(),
+        usage: resources.usage,
+        spills: resources.spills,
+        occupancy: resources.occupancy,
+    };
+    functions.map(code).collect()
+}
