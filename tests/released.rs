@@ -3,7 +3,7 @@
 //! Each folder of `fixtures/released` holds one release's files, and its flags and JSON fields in
 //! `interface.json`. `fixtures/version-1-runs` holds more runs that the first release saved.
 
-#[path = "../src/llc/testing.rs"]
+#[path = "../src/compiler/testing.rs"]
 mod llvm;
 
 use std::collections::BTreeSet;

@@ -9,6 +9,8 @@ mod replay;
 pub mod search;
 mod stop;
 #[cfg(test)]
+pub mod testing;
+#[cfg(test)]
 mod tests;
 
 use std::path::PathBuf;

@@ -19,12 +19,7 @@ pub fn is_code_object(start: &[u8]) -> bool {
 /// The code, then the kernel descriptors, then the metadata.
 ///
 /// The tools are those beside `compiler`, else the usual ones. `processors` choose within a bundle.
-pub fn disassemble(
-    path: &Path,
-    processors: &[String],
-    compiler: Option<&Path>,
-    limits: &RunLimits,
-) -> Result<Source> {
+pub fn disassemble(path: &Path, processors: &[String], compiler: Option<&Path>, limits: &RunLimits) -> Result<Source> {
     let name = path.display().to_string();
     let bytes = read_bytes(path)?;
     let object = if bytes.starts_with(ELF) { &bytes[..] } else { unbundle(&name, &bytes, processors)? };
@@ -72,7 +67,9 @@ fn unbundle<'a>(name: &str, bytes: &'a [u8], processors: &[String]) -> Result<&'
     };
     let objects: Vec<(&str, &[u8])> = entries.into_iter().filter(|(id, _)| !id.starts_with("host")).collect();
     // An entry is called `hipv4-amdgcn-amd-amdhsa--gfx942:xnack-`.
-    let is_wanted = |id: &str| processors.is_empty() || id.split(['-', ':']).any(|part| processors.iter().any(|wanted| wanted == part));
+    let is_wanted = |id: &str| {
+        processors.is_empty() || id.split(['-', ':']).any(|part| processors.iter().any(|wanted| wanted == part))
+    };
     let wanted: Vec<&[u8]> = objects.iter().filter(|(id, _)| is_wanted(id)).map(|&(_, object)| object).collect();
     match wanted[..] {
         [object] => Ok(object),

@@ -2,8 +2,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::replay::readable;
+use super::testing::has_llvm;
 use super::*;
-use crate::llc::testing::has_llvm;
 
 const KERNEL: &str = "define amdgpu_kernel void @double(ptr addrspace(1) %p) {
   %x = load float, ptr addrspace(1) %p

@@ -1,6 +1,5 @@
 //! The old names. // ALIAS
 
 #[cfg(test)]
-pub mod testing;
-
+pub use crate::compiler::testing;
 pub use crate::compiler::{Compiler as Llc, Ir, Scheduler, Stop};

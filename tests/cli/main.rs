@@ -1,6 +1,8 @@
 //! Tests of the `schedlab` command, as a user runs it.
 
 mod analyses;
+#[cfg(unix)]
+mod compilers;
 mod experiments;
 mod explain;
 #[cfg(unix)]

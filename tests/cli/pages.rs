@@ -7,9 +7,11 @@ use std::path::Path;
 use std::{fs, thread};
 
 use crate::scratch::{ROOT, Scratch};
-use crate::support::has_llvm;
+use crate::support::{has_llvm, has_program, triton_python};
 
 const COPIED: &str = "samples strategies targets workloads samples/kernel.ll samples/kernel.mir";
+
+const PROGRAMS: [&str; 4] = ["schedlab ", "llc-22 ", "clang-22 ", "TRITON_CACHE_DIR="];
 
 /// Commands that work for as long as they are allowed, each with the flag and value that make it brief.
 const BRIEF: [(&str, &str, &str); 3] =
@@ -36,7 +38,7 @@ fn shown(page: &str) -> Shown {
             "sh" | "bash" => text.lines().collect(),
             _ => text.lines().filter_map(|line| line.strip_prefix("$ ")).collect(),
         };
-        let is_ours = |line: &&str| line.starts_with("schedlab ") || line.starts_with("llc-22 ");
+        let is_ours = |line: &&str| PROGRAMS.iter().any(|start| line.starts_with(start));
         shown.commands.extend(lines.into_iter().filter(is_ours).map(str::to_owned));
         let name = text.lines().next().and_then(|line| line.strip_prefix("# "));
         let name = name.filter(|name| language == "yaml" && name.contains('.') && !name.contains(' '));
@@ -46,8 +48,8 @@ fn shown(page: &str) -> Shown {
 }
 
 /// What went wrong on a page.
-fn failures(page: &Path, Shown { files, commands }: Shown) -> Vec<String> {
-    let scratch = Scratch::with(COPIED);
+fn failures(page: &Path, Shown { files, commands }: Shown, python: &str) -> Vec<String> {
+    let scratch = Scratch::with(COPIED).with_python(python);
     files.iter().for_each(|(name, text)| scratch.write(name, text));
     let failure = |command: &String| {
         let finished = scratch.run(&brief(command));
@@ -68,15 +70,17 @@ fn commands_and_files_are_found_in_each_kind_of_block() {
 
 #[test]
 fn every_command_in_the_manual_runs() {
-    if !has_llvm() {
-        return;
-    }
+    let Some(python) = triton_python().filter(|_| has_llvm() && has_program("clang-22")) else { return };
     let entries = [".", "docs"].into_iter().flat_map(|folder| fs::read_dir(Path::new(ROOT).join(folder)).unwrap());
     let pages = entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it == "md"));
     let pages = pages.map(|page| (shown(&fs::read_to_string(&page).unwrap()), page));
     let pages: Vec<_> = pages.filter(|(shown, _)| !shown.commands.is_empty()).collect();
     assert!(!pages.is_empty());
-    let runs: Vec<_> = pages.into_iter().map(|(shown, page)| thread::spawn(move || failures(&page, shown))).collect();
-    let failures: Vec<String> = runs.into_iter().flat_map(|run| run.join().unwrap()).collect();
+    let failures: Vec<String> = thread::scope(|scope| {
+        let python = python.as_str();
+        let runs: Vec<_> =
+            pages.into_iter().map(|(shown, page)| scope.spawn(move || failures(&page, shown, python))).collect();
+        runs.into_iter().flat_map(|run| run.join().unwrap()).collect()
+    });
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

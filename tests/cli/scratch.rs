@@ -1,6 +1,6 @@
 //! A folder in which shell commands find `schedlab` and some files to give it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
@@ -8,7 +8,10 @@ use tempfile::TempDir;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-pub struct Scratch(TempDir);
+pub struct Scratch {
+    folder: TempDir,
+    path: Vec<PathBuf>,
+}
 
 #[derive(Debug)]
 pub struct Finished {
@@ -20,20 +23,28 @@ pub struct Finished {
 impl Scratch {
     /// With copies of these files and folders of the project.
     pub fn with(paths: &str) -> Self {
-        let scratch = Self(tempfile::tempdir().unwrap());
+        let binaries = Path::new(env!("CARGO_BIN_EXE_schedlab")).parent().unwrap();
+        let path = [binaries.to_owned()].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())).collect();
+        let scratch = Self { folder: tempfile::tempdir().unwrap(), path };
         scratch.output(&format!("here=$PWD; cd '{ROOT}'; cp -R {paths} \"$here\""));
         scratch
     }
 
+    /// As if this Python's environment had been activated.
+    pub fn with_python(mut self, python: &str) -> Self {
+        self.path.insert(1, Path::new(python).parent().unwrap().to_owned());
+        self
+    }
+
     pub fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
+        fs::write(self.folder.path().join(name), text).unwrap();
     }
 
     pub fn run(&self, script: &str) -> Finished {
-        let binaries = Path::new(env!("CARGO_BIN_EXE_schedlab")).parent().unwrap();
         let mut shell = Command::new("bash");
-        shell.args(["-e", "-o", "pipefail", "-c", script]).current_dir(&self.0).stdin(Stdio::null());
-        shell.env("PATH", format!("{}:{}", binaries.display(), env::var("PATH").unwrap())).env("HOME", self.0.path());
+        shell.args(["-e", "-o", "pipefail", "-c", script]).current_dir(&self.folder).stdin(Stdio::null());
+        shell.env("PATH", env::join_paths(&self.path).unwrap()).env("HOME", self.folder.path());
+        shell.env_remove("VIRTUAL_ENV").env_remove("CONDA_PREFIX").env("ROCM_PATH", self.folder.path().join("rocm"));
         let ran = shell.output().unwrap();
         let [output, errors] = [ran.stdout, ran.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Finished { code: ran.status.code(), output, errors }

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-#[path = "../../src/llc/testing.rs"]
+#[path = "../../src/compiler/testing.rs"]
 mod llvm;
 
-pub use llvm::{has_llvm, has_program};
+pub use llvm::{has_llvm, has_program, triton_python};
 
 #[derive(Debug)]
 pub struct Ran {

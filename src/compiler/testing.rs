@@ -1,4 +1,4 @@
-//! For tests that need LLVM or a browser. It uses only `std`, so that the command line's tests can include it too.
+//! For tests that need a compiler or a browser. It uses only `std`, so that the command line's tests can include it too.
 
 use std::io::Write;
 use std::process::Command;
@@ -12,9 +12,23 @@ pub fn has_program(name: &str) -> bool {
     if Command::new(name).arg("--version").output().is_ok_and(|output| output.status.success()) {
         return true;
     }
+    skip(name);
+    false
+}
+
+/// The Python that `SCHEDLAB_TRITON_PYTHON` names. Without one, the test is skipped or fails, as for any program.
+#[allow(dead_code, reason = "not every test crate that includes this file needs Triton")]
+pub fn triton_python() -> Option<String> {
+    let python = std::env::var("SCHEDLAB_TRITON_PYTHON").ok();
+    if python.is_none() {
+        skip("SCHEDLAB_TRITON_PYTHON");
+    }
+    python
+}
+
+fn skip(name: &str) {
     assert!(std::env::var_os("SCHEDLAB_REQUIRE_LLVM").is_none(), "SCHEDLAB_REQUIRE_LLVM is set, but {name} is missing");
     // The test harness would swallow `eprintln!`.
     let test = std::thread::current();
     let _ = writeln!(std::io::stderr(), "skipped {}: {name} is missing", test.name().unwrap_or("a test"));
-    false
 }
