@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::scratch::Scratch;
 use crate::support::{has_llvm, has_program, triton_python};
 
+const LLC: &str = "llc-22 -O3 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942";
 const NO_ROCM: &str = "--target gfx942 --cflag=-nogpuinc --cflag=-nogpulib";
 const HIP_TO_IR: &str = "clang-22 -x hip --cuda-device-only --offload-arch=gfx942 -nogpuinc -nogpulib -O3 -emit-llvm";
 
@@ -28,18 +29,22 @@ fn final_code(scratch: &Scratch, arguments: &str) -> Value {
 #[test]
 fn ir_gets_the_code_of_its_compilers_assembly() {
     let Some(scratch) = with_llvm() else { return };
-    scratch.output("llc-22 -O3 gemm-loop.ll -o k.s; llvm-as-22 gemm-loop.ll -o k.bc");
+    scratch.output(&format!("{LLC} gemm-loop.ll -o k.s; llvm-as-22 gemm-loop.ll -o k.bc"));
     let assembly = final_code(&scratch, "k.s");
-    for input in ["gemm-loop.ll", "gemm-loop.ll --compiler clang-22", "k.bc", "k.bc --llc clang-22"] {
+    for input in ["gemm-loop.ll", "gemm-loop.ll --compiler clang-22", "k.bc -t gfx942", "k.bc -t gfx942 --llc clang-22"]
+    {
         assert_eq!(final_code(&scratch, input), assembly, "{input}");
     }
-    scratch.expect(0, &[("schedlab run k.bc", "llc 22."), ("schedlab run k.bc --compiler clang-22", "clang 22.")]);
+    scratch.expect(
+        0,
+        &[("schedlab run gemm-loop.ll", "llc 22."), ("schedlab run gemm-loop.ll --compiler clang-22", "clang 22.")],
+    );
 }
 
 #[test]
 fn a_code_object_and_its_disassembly_get_the_cycles_of_their_assembly() {
     let Some(scratch) = with_llvm() else { return };
-    scratch.output("llc-22 -O3 -filetype=obj gemm-loop.ll -o k.o; llvm-objdump-22 -d k.o > k.txt");
+    scratch.output(&format!("{LLC} -filetype=obj gemm-loop.ll -o k.o; llvm-objdump-22 -d k.o > k.txt"));
     let assembly = final_code(&scratch, "gemm-loop.s");
     assert_eq!(final_code(&scratch, "k.o"), assembly);
     assert_eq!(final_code(&scratch, "k.txt --target gfx942")[0], assembly[0]);
@@ -95,7 +100,7 @@ fn the_model_follows_each_flag_that_it_knows() {
 #[test]
 fn an_override_reaches_the_compiler_as_its_flag() {
     let Some(scratch) = with_llvm() else { return };
-    scratch.output("llc-22 -O3 -enable-post-misched=0 gemm-loop.ll -o off.s");
+    scratch.output(&format!("{LLC} -enable-post-misched=0 gemm-loop.ll -o off.s"));
     let off = final_code(&scratch, "off.s");
     assert_ne!(off, final_code(&scratch, "gemm-loop.ll"));
     assert_eq!(final_code(&scratch, "gemm-loop.ll --set scheduling.post_ra.picker=off"), off);
@@ -106,7 +111,7 @@ fn an_override_reaches_the_compiler_as_its_flag() {
 fn where_the_model_differs_the_compilers_order_is_kept() {
     let Some(scratch) = with_llvm() else { return };
     let arguments = "pressure.ll --mllvm=-amdgpu-sched-strategy=max-ilp";
-    scratch.output("llc-22 -O3 -amdgpu-sched-strategy=max-ilp pressure.ll -o ilp.s");
+    scratch.output(&format!("{LLC} -amdgpu-sched-strategy=max-ilp pressure.ll -o ilp.s"));
     assert_eq!(final_code(&scratch, arguments), final_code(&scratch, "ilp.s"));
     let warnings = "does not follow `-amdgpu-sched-strategy=max-ilp`…is not the compiler's in";
     scratch.expect(0, &[(&format!("schedlab run {arguments} --verify"), warnings)]);
@@ -121,9 +126,9 @@ fn where_the_model_differs_the_compilers_order_is_kept() {
 fn a_target_must_be_the_processor_that_ir_names_or_extend_it() {
     let Some(scratch) = with_llvm() else { return };
     scratch.write("mine.yaml", "version: 1\nname: mine\nextends: gfx942\n");
-    scratch.expect(2, &[("schedlab run gemm-loop.ll --target gfx950", "is for gfx942")]);
-    scratch.expect(0, &[("schedlab run gemm-loop.mir --target gfx950", "is for gfx942")]);
-    let extended = scratch.run("schedlab run gemm-loop.ll --target mine.yaml");
+    scratch.expect(2, &[("schedlab run kernel.ll --target gfx950", "is for gfx942")]);
+    scratch.expect(0, &[("schedlab run kernel.mir --target gfx950", "is for gfx942")]);
+    let extended = scratch.run("schedlab run kernel.ll --target mine.yaml");
     assert!(extended.code == Some(0) && extended.errors.is_empty(), "{extended:?}");
 }
 
