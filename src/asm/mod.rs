@@ -2,7 +2,6 @@
 //!
 //! Text becomes [`lines`], in which [`macros`] are expanded. Each [`statement`] is then [`decode`]d by the target's
 //! `assembly` section into the instruction that MIR would have, and [`branches`] and [`blocks`] make functions of those.
-#![allow(dead_code, unused_imports)] // ALIAS
 
 mod blocks;
 mod branches;

@@ -92,7 +92,7 @@ fn is_figure(input: &Input, key: &str) -> Result<bool> {
     let first = key.split('.').next().unwrap_or(key);
     let parameters = match &input.content {
         Content::Workload(workload) => workload.parameter_names()?,
-        Content::Mir(_) | Content::Ir(_) => Vec::new(),
+        _ => Vec::new(),
     };
     if parameters.iter().any(|name| name == first) {
         return Ok(false);
@@ -119,7 +119,7 @@ impl Point {
             }
             Content::Workload(workload) => Input::of_workload(workload.with_parameters(&self.parameters)?, &opening),
             Content::Mir(module) => Input::of_mir(module.source(), &opening),
-            Content::Ir(compiled) => Input::of_mir(compiled.module.source(), &opening),
+            _ => base.retargeted(&opening),
         }
     }
 }
