@@ -14,6 +14,7 @@ pub struct TagsId(u32);
 entity_impl!(TagsId, "tags");
 
 bitflags::bitflags! {
+    /// Models `MachineMemOperand::Flags` (MachineMemOperand.h), with the atomic ordering.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct AccessFlags: u8 {
         const LOAD = 1;
@@ -27,7 +28,7 @@ bitflags::bitflags! {
     }
 }
 
-/// What an access's offset is measured from.
+/// What an access's offset is measured from. Models `MachinePointerInfo` (MachineMemOperand.h).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Base {
     #[default]
@@ -45,6 +46,7 @@ pub enum Base {
     Constant,
 }
 
+/// Models `MachineMemOperand` (MachineMemOperand.h).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Access {
     pub flags: AccessFlags,
@@ -55,6 +57,7 @@ pub struct Access {
     pub tags: Option<TagsId>,
 }
 
+/// An IR pointer that some access names.
 #[derive(Clone, Debug)]
 pub struct Pointer {
     pub name: String,
@@ -62,7 +65,7 @@ pub struct Pointer {
     pub value: ValueId,
 }
 
-/// What the source language promises of an access. Types, scopes and domains are known by number.
+/// The `!tbaa`, `!alias.scope` and `!noalias` of an access, by node number. Models `AAMDNodes` (Metadata.h).
 #[derive(Clone, Debug, Default)]
 pub struct Tags {
     /// The type that is accessed, and then each more general one.

@@ -17,6 +17,7 @@ pub struct ValueType {
     pub space: Option<u32>,
 }
 
+/// An IR pointer or integer. Models `Value` (Value.h).
 #[derive(Clone, Debug)]
 pub struct Value {
     pub ty: ValueType,
@@ -60,7 +61,7 @@ pub enum ValueKind {
     },
 }
 
-/// Where a pointer comes from.
+/// Where a pointer comes from. Models the results of `getUnderlyingObject` (ValueTracking.cpp).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Root {
     Global {
@@ -92,7 +93,7 @@ pub struct Extent {
     pub padded: u64,
 }
 
-/// `base + constant`, plus each index times its stride in bytes.
+/// `base + constant`, plus each index times its stride in bytes. Models `GEPOperator` (Operator.h).
 #[derive(Clone, Debug)]
 pub struct Step {
     pub base: ValueId,
@@ -102,7 +103,7 @@ pub struct Step {
 }
 
 bitflags::bitflags! {
-    /// What an operation promises.
+    /// An operation's poison-generating flags, such as `nuw` and `inbounds`.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Arithmetic: u8 {
         const NO_UNSIGNED_WRAP = 1;
@@ -145,17 +146,18 @@ pub enum Operator {
 }
 
 /// A pointer as `base + constant + terms`, in arithmetic of `bits` bits.
+/// Models `BasicAAResult::DecomposedGEP` (BasicAliasAnalysis.cpp).
 #[derive(Clone, Debug)]
 pub struct Sum {
     pub base: ValueId,
     pub bits: u8,
     pub constant: i64,
     pub terms: SmallVec<[Term; 4]>,
-    /// What all the steps promise.
+    /// The flags that all its GEPs have.
     pub flags: Arithmetic,
 }
 
-/// `scale * index`.
+/// `scale * index`. Models `VariableGEPIndex` (BasicAliasAnalysis.cpp).
 #[derive(Clone, Copy, Debug)]
 pub struct Term {
     pub index: Index,
@@ -169,6 +171,7 @@ pub struct Term {
 }
 
 /// A value that is truncated, then sign-extended, then zero-extended, each by so many bits.
+/// Models `CastedValue` (BasicAliasAnalysis.cpp).
 #[derive(Clone, Copy, Debug)]
 pub struct Index {
     pub value: ValueId,

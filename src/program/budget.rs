@@ -8,16 +8,19 @@ use crate::target::{Accumulators, FileId, FileKind, OccupancyModel, PhysicalRegi
 
 /// Registers in use, by kind of file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Usage {
-    /// Scalar registers, without the special ones.
+    /// SGPRs, without the special ones such as VCC.
     pub scalar: u32,
-    /// Vector registers, with those values that may live in either vector file.
+    /// VGPRs, with those values that may live in either vector file.
     pub vector: u32,
-    /// Accumulators.
+    /// AGPRs.
     pub accumulator: u32,
 }
 
 /// What one function may use. Wave counts are per SIMD, and never zero.
+///
+/// Models the limits in `SIMachineFunctionInfo` (SIMachineFunctionInfo.h) and `GCNSubtarget` (GCNSubtarget.h).
 #[derive(Clone, Debug)]
 pub struct Budget {
     /// The allocator spills rather than go below this.
@@ -47,11 +50,16 @@ pub struct Budget {
 
 /// The numbers of an attribute such as `"1,256"`; none if it is absent or malformed.
 fn numbers(attributes: &Attributes, name: &str) -> Vec<u32> {
-    let pieces = attributes.named.get(name).into_iter().flat_map(|text| text.split(',')).map(str::trim);
-    pieces.filter(|piece| !piece.is_empty()).map(str::parse).collect::<Result<_, _>>().unwrap_or_default()
+    let Some(text) = attributes.named.get(name) else { return Vec::new() };
+    text.split(',')
+        .map(str::trim)
+        .filter(|piece| !piece.is_empty())
+        .map(str::parse)
+        .collect::<Result<_, _>>()
+        .unwrap_or_default()
 }
 
-/// The fewest and most lanes in a workgroup.
+/// The fewest and most lanes in a workgroup. Models `AMDGPUSubtarget::getFlatWorkGroupSizes` (AMDGPUSubtarget.cpp).
 pub(super) fn group_sizes(model: &OccupancyModel, attributes: &Attributes) -> [u32; 2] {
     let lanes = |name: &String| numbers(attributes, name).into_iter().reduce(u32::saturating_mul);
     let asked = match numbers(attributes, &model.attributes.group_size)[..] {
@@ -62,21 +70,23 @@ pub(super) fn group_sizes(model: &OccupancyModel, attributes: &Attributes) -> [u
     asked.filter(is_valid).unwrap_or([1, model.default_group_size])
 }
 
-/// A request that the workgroup's size or its LDS rules out is dropped whole, upper bound too.
+/// The fewest and most waves. Models `AMDGPUSubtarget::getEffectiveWavesPerEU` (AMDGPUSubtarget.cpp).
 fn wave_range(model: &OccupancyModel, attributes: &Attributes, sizes: [u32; 2]) -> (u32, u32) {
     let shared_bytes = numbers(attributes, &model.attributes.shared_bytes).first().copied();
     let most = model.waves_for_groups(shared_bytes.unwrap_or(0), sizes);
     let fewest = sizes[1].div_ceil(model.wave_size).div_ceil(model.simds).min(most);
     let asked = numbers(attributes, &model.attributes.waves);
-    let (low, high) = (asked.first().copied().unwrap_or(1), asked.get(1).copied().unwrap_or(model.max_waves));
+    let low = asked.first().copied().unwrap_or(1);
+    let high = asked.get(1).copied().unwrap_or(model.max_waves);
+    // A request that the workgroup's size or its LDS rules out is dropped whole, upper bound too.
     let is_valid = (fewest..=most).contains(&low) && (low..=model.max_waves).contains(&high);
     if is_valid { (low, high.min(most)) } else { (fewest, most) }
 }
 
 impl Budget {
     pub fn new(target: &Target, attributes: &Attributes) -> Self {
-        let (model, files) =
-            (&target.occupancy.in_modes(|feature| attributes.has_feature(feature)), &target.registers.files);
+        let model = &target.occupancy.in_modes(|feature| attributes.has_feature(feature));
+        let files = &target.registers.files;
         let sizes = group_sizes(model, attributes);
         let (min_waves, max_waves) = wave_range(model, attributes, sizes);
         let occupancy_ceiling = model.waves_for_groups(attributes.lds_bytes, sizes);
@@ -98,7 +108,8 @@ impl Budget {
             reserved: attributes.reserved.clone(),
             model: model.clone(),
         };
-        (budget.max_vector, budget.max_scalar) = (budget.most_vector(attributes), budget.most_scalar(attributes));
+        budget.max_vector = budget.most_vector(attributes);
+        budget.max_scalar = budget.most_scalar(attributes);
         let (vector, accumulator) = budget.split_vector(attributes);
         for (position, file) in files.iter().enumerate() {
             let limit = match file.kind {
@@ -114,27 +125,31 @@ impl Budget {
         budget
     }
 
+    /// Models `GCNSubtarget::getMaxNumVGPRs` (GCNSubtarget.cpp).
     fn most_vector(&self, attributes: &Attributes) -> u32 {
         let most = self.vector_limit(self.min_waves);
-        match numbers(attributes, &self.model.attributes.vector)[..] {
+        let asked = match numbers(attributes, &self.model.attributes.vector)[..] {
             // The request is for each of the two files.
             [asked] => asked.saturating_mul(1 + u32::from(self.unified)),
             _ => most,
-        }
-        .max(self.model.fewest_vector(self.max_waves))
-        .min(most)
+        };
+        asked.max(self.model.fewest_vector(self.max_waves)).min(most)
     }
 
+    /// Models `GCNSubtarget::getMaxNumSGPRs` (GCNSubtarget.cpp).
     fn most_scalar(&self, attributes: &Attributes) -> u32 {
-        let (share, special) = (self.scalar_share(self.min_waves), self.model.scalar.special);
+        let share = self.scalar_share(self.min_waves);
+        let special = self.model.scalar.special;
+        // A request that would break either bound on the waves is ignored.
         let valid = self.model.fewest_scalar(self.max_waves).max(special.saturating_add(1))..=share;
         let asked = numbers(attributes, &self.model.attributes.scalar).into_iter().find(|asked| valid.contains(asked));
         asked.unwrap_or(share).saturating_sub(special).min(self.scalar_limit(self.min_waves))
     }
 
-    /// The most vector registers and the most accumulators.
+    /// The most VGPRs and the most AGPRs. Models `GCNSubtarget::getMaxNumVectorRegs` (GCNSubtarget.cpp).
     fn split_vector(&self, attributes: &Attributes) -> (u32, u32) {
-        let (all, file) = (self.max_vector, self.architected_vector);
+        let all = self.max_vector;
+        let file = self.architected_vector;
         let alignment = match self.model.accumulators {
             Accumulators::Absent => return (all, 0),
             Accumulators::Separate => return (all, all),
@@ -143,6 +158,7 @@ impl Budget {
         let asked = numbers(attributes, &self.model.attributes.accumulators);
         let (fewest, most) = match asked.first() {
             Some(&fewest) => (fewest.min(file).next_multiple_of(alignment), asked.get(1).copied().unwrap_or(all)),
+            // Without the attribute, the function may need AGPRs, so each file gets half.
             None => (all / 2, all / 2),
         };
         let vector = all.saturating_sub(fewest).min(file);
@@ -151,12 +167,12 @@ impl Budget {
 
     /// One more than the highest register of a file that may be allocated.
     pub fn allocatable(&self, file: FileId) -> u32 {
-        self.allocatable.get(usize::from(file.0)).copied().unwrap_or(0)
+        self.allocatable[usize::from(file.0)]
     }
 
     /// How many of those are not reserved: the count above which the scheduler sees excess pressure.
     pub fn available(&self, file: FileId) -> u32 {
-        self.available.get(usize::from(file.0)).copied().unwrap_or(0)
+        self.available[usize::from(file.0)]
     }
 
     /// Whether this function keeps a register for its stack, or the like.
@@ -164,7 +180,7 @@ impl Budget {
         self.reserved.iter().any(|reserved| reserved.overlaps(register))
     }
 
-    /// What a usage takes from the SIMD's vector registers.
+    /// What a usage takes from the SIMD's vector registers. Models `AMDGPU::getTotalNumVGPRs` (AMDGPUBaseInfo.cpp).
     pub fn vector_total(&self, usage: Usage) -> u32 {
         match self.model.accumulators {
             Accumulators::Unified(alignment) if usage.accumulator > 0 => {
@@ -175,15 +191,17 @@ impl Budget {
         }
     }
 
-    /// The waves that registers alone allow.
+    /// The waves that registers alone allow. Models `GCNRegPressure::getOccupancy` (GCNRegPressure.h).
     pub fn waves(&self, usage: Usage) -> u32 {
         self.scalar_waves(usage.scalar).min(self.vector_waves(self.vector_total(usage)))
     }
 
+    /// Models `GCNSubtarget::getOccupancyWithNumVGPRs` (GCNSubtarget.cpp).
     pub fn vector_waves(&self, total: u32) -> u32 {
         self.model.vector.waves(total).min(self.model.max_waves)
     }
 
+    /// Models `GCNSubtarget::getOccupancyWithNumSGPRs` (GCNSubtarget.cpp).
     pub fn scalar_waves(&self, count: u32) -> u32 {
         let exceeded = self.model.scalar.steps.iter().filter(|&&[step, _]| count > step);
         exceeded.map(|&[_, waves]| waves).fold(self.model.max_waves, u32::min)
@@ -205,8 +223,9 @@ impl Budget {
         scalar.pool.map_or(scalar.addressable.saturating_add(scalar.special), |pool| pool.share(waves))
     }
 
-    /// The occupancy that llc prints for allocated code. It pads the usage to keep within `max_waves`.
+    /// The occupancy that llc prints. Models `AMDGPUAsmPrinter::getSIProgramInfo` (AMDGPUAsmPrinter.cpp).
     pub fn final_occupancy(&self, usage: Usage) -> u32 {
+        // The kernel asks for more registers than it uses where that keeps it within `max_waves`.
         let scalar = usage.scalar.saturating_add(self.model.scalar.special);
         let scalar = scalar.max(self.model.fewest_scalar(self.max_waves));
         let vector = self.vector_total(usage).max(self.model.fewest_vector(self.max_waves));

@@ -32,7 +32,7 @@ pub struct Block {
     pub live_ins: Vec<PhysicalRegister>,
     /// The name or number of the IR block that it was selected from, without `%`.
     pub ir_name: Option<Arc<str>>,
-    /// The share of its function's branches that lead here, where the IR has branch weights: 1 on the likeliest path.
+    /// Where the IR has branch weights, how likely it is to run beside the likeliest path, which has 1.
     pub likelihood: Option<f32>,
     /// On a loop's header, what the IR says of how often the loop runs.
     pub trips: Option<TripCount>,
@@ -74,7 +74,7 @@ pub struct RegionKey {
     pub strategies_above: u32,
 }
 
-/// What the input says of a function, apart from its code.
+/// What the input says of a function, apart from its code. Models `SIMachineFunctionInfo` (SIMachineFunctionInfo.h).
 #[derive(Clone, Debug, Default)]
 pub struct Attributes {
     /// The IR's string attributes, such as `amdgpu-waves-per-eu`.

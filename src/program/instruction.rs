@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cranelift_entity::entity_impl;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -23,9 +24,12 @@ pub struct Origin {
 }
 
 /// A line of the program that the kernel was compiled from.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SourceLine {
+    /// As the debug information names it.
     pub file: String,
+    /// From 1.
     pub line: u32,
 }
 
@@ -45,6 +49,7 @@ pub struct Assembly {
     pub source_line: Option<SourceLine>,
 }
 
+/// Models `MachineInstr` (MachineInstr.h).
 #[derive(Clone, Debug)]
 pub struct Instruction {
     pub opcode: Arc<Opcode>,
@@ -64,7 +69,7 @@ pub struct Instruction {
     pub assembly: Option<Arc<Assembly>>,
 }
 
-/// A request to the scheduler.
+/// A `sched_barrier`, a `sched_group_barrier` or an `iglp_opt`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Directive {
     Barrier { mask: u32 },

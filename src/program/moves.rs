@@ -4,7 +4,7 @@ use super::{Instruction, Operand, OperandFlags, Register, RegisterOperand, Virtu
 use crate::target::{Class, FileId, Role, Target, Traits};
 
 impl Instruction {
-    /// The destination and the source of a `COPY`.
+    /// The destination and the source of a `COPY`. Models `TargetInstrInfo::isCopyInstr` (TargetInstrInfo.h).
     pub fn as_copy(&self) -> Option<(&RegisterOperand, &RegisterOperand)> {
         match self.operands.as_slice() {
             [Operand::Register(to), Operand::Register(from), ..]
@@ -35,11 +35,15 @@ impl Instruction {
 
     /// Of a matrix instruction, the positions of the result and of the addend, which share a file.
     pub fn accumulation(&self) -> Option<[usize; 2]> {
-        let addend = self.opcode.roles.iter().position(|&role| role == Role::Source2);
-        Some([0, addend.filter(|_| self.is(Traits::MFMA))?])
+        if !self.is(Traits::MFMA) {
+            return None;
+        }
+        let addend = self.opcode.roles.iter().position(|&role| role == Role::Source2)?;
+        Some([0, addend])
     }
 
-    /// Whether an operand may lie in `file`, though its class names the sister file.
+    /// Whether an operand may lie in `file`, though its class names the other vector file.
+    /// Models `AMDGPURewriteAGPRCopyMFMA` (AMDGPURewriteAGPRCopyMFMA.cpp) and the `AV` register classes.
     pub fn accepts(&self, target: &Target, position: usize, file: FileId) -> bool {
         let Some(rules) = target.allocation.rules(&target.registers, file) else { return false };
         let Some(marker) = &rules.stands_in_for else { return false };
@@ -62,7 +66,8 @@ impl Instruction {
     /// The opcode that it takes for the file in which its result lies, if that is another.
     pub fn opcode_for_result(&self, target: &Target) -> Option<String> {
         let file = target.allocation.file_of(&target.registers, self.definitions().next()?.as_physical()?)?;
-        let (rules, name) = (target.allocation.rules(&target.registers, file)?, &self.opcode.name);
+        let rules = target.allocation.rules(&target.registers, file)?;
+        let name = &self.opcode.name;
         let marker = rules.stands_in_for.as_ref().filter(|&marker| name.contains(marker));
         rules.expansions.get(name).cloned().or_else(|| marker.map(|marker| name.replace(marker, "")))
     }

@@ -10,6 +10,7 @@ use crate::target::{Lanes, PhysicalRegister};
 pub struct VirtualId(u32);
 entity_impl!(VirtualId, "%");
 
+/// Models `Register` (Register.h).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Register {
     Physical(PhysicalRegister),
@@ -17,6 +18,7 @@ pub enum Register {
 }
 
 bitflags::bitflags! {
+    /// Models `RegState` (MachineInstrBuilder.h).
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct OperandFlags: u16 {
         const DEFINITION = 1;
@@ -69,6 +71,7 @@ impl RegisterOperand {
     }
 }
 
+/// Models `MachineOperand` (MachineOperand.h).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     Register(RegisterOperand),

@@ -9,6 +9,7 @@ use crate::target::{Condition, FileKind, Opcodes, Registers, Target};
 
 impl Function {
     /// Gives each instruction the form of its opcode that its operands call for. Run it after changing operands.
+    /// Models `TargetSchedModel::resolveSchedClass` (TargetSchedule.cpp).
     pub fn specialise(&mut self, target: &Target) {
         let mut opcodes = Opcodes::new(target);
         let mut variants = FxHashMap::default();
@@ -24,6 +25,7 @@ impl Function {
             let form = forms.iter().find(|(condition, _)| self.meets(instruction, condition, &target.registers));
             let form = form.map_or_else(|| opcodes.get(name), |(_, opcode)| opcode.clone());
             let instruction = &mut self[id];
+            // Only the traits in which the forms differ change, so those that the instruction itself set remain.
             instruction.traits ^= instruction.opcode.traits ^ form.traits;
             instruction.opcode = form;
         }
