@@ -17,7 +17,7 @@
 //!
 //! Every cycle figure is a model's estimate. Nothing here needs a GPU, and only LLVM IR needs an installed llc.
 //!
-//! A [`Report`] has fields for the main figures. Serialised, it is all that `schedlab run --format json` prints.
+//! A [`Report`] has each function's registers, loops, groups and stalls as typed values. Serialised, it is all that `schedlab run --format json` prints.
 //! The experiments, such as `explain` and `tune`, are commands only.
 
 #![warn(missing_docs)]
@@ -59,14 +59,19 @@ mod yaml;
 
 #[doc(hidden)]
 pub use cli::main;
-pub use compile::{Input, Opening, Options};
+pub use compile::{
+    Allocator, GroupOutcome, GroupStatus, GroupTally, Input, Misprediction, Opening, Options, PhaseGroups,
+};
 pub use diagnostic::{Diagnostic, ErrorKind};
 pub use iglp::{Solver, Strategy};
 #[doc(hidden)]
 pub use lab::phase_timers;
+pub use program::{LoopChoice, SourceLine, TripCount, Usage};
 pub use progress::Progress;
-pub use report::{FunctionReport, PhaseReport, Report};
+pub use regalloc::Spills;
+pub use report::{FunctionReport, ListingEntry, LoopReport, PhaseReport, Report, Throughput};
 pub use reuse::{Phase, Policy};
+pub use sim::{Estimate, SimulationStop, Stall, StallCause, StalledInstruction, TimelineEntry, UnitUse};
 
 /// Takes every function of an input through all phases, as `schedlab run` does.
 ///

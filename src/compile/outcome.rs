@@ -91,6 +91,8 @@ pub struct Compiled {
     pub mispredicted: Vec<Misprediction>,
     pub usage: Usage,
     pub spills: Spills,
+    /// Of one workgroup, with the launch's.
+    pub lds_bytes: u32,
     /// Waves per SIMD, with the launch's LDS.
     pub occupancy: u32,
     pub estimate: Estimate,

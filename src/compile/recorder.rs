@@ -58,6 +58,7 @@ impl<'a> Recorder<'a> {
         let settings = sim::SimulationSettings { waves: self.options.waves, timeline: self.options.timeline };
         let estimate = sim::simulate(self.target, &function, &settings);
         let occupancy = self.unit.launch.occupancy(self.target, &function.attributes, occupancy)?;
+        let lds_bytes = self.unit.launch.total_lds_bytes(&function.attributes);
         self.phases.push((Phase::Waits, function));
         Ok(Compiled {
             input: self.unit.function,
@@ -71,6 +72,7 @@ impl<'a> Recorder<'a> {
             mispredicted: self.mispredicted,
             usage,
             spills,
+            lds_bytes,
             occupancy,
             estimate,
         })

@@ -16,6 +16,11 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// The LDS of one workgroup.
+    pub(crate) fn total_lds_bytes(&self, attributes: &Attributes) -> u32 {
+        attributes.lds_bytes.saturating_add(self.lds_bytes.unwrap_or(0))
+    }
+
     /// The waves per SIMD when a compute unit holds as many whole workgroups as their registers and LDS allow.
     /// Where nothing is known of the launch, that is the compiler's figure.
     pub(crate) fn occupancy(&self, target: &Target, attributes: &Attributes, compiler_occupancy: u32) -> Result<u32> {
@@ -30,7 +35,7 @@ impl Launch {
             let message = format!("a workgroup on {} has from 1 to {most_waves} waves, not {waves}", target.name);
             return Err(Diagnostic::new(message));
         }
-        let lds_bytes = attributes.lds_bytes.saturating_add(self.lds_bytes.unwrap_or(0));
+        let lds_bytes = self.total_lds_bytes(attributes);
         if lds_bytes > model.shared_bytes {
             let message =
                 format!("a workgroup needs {lds_bytes} bytes of LDS, and {} has {}", target.name, model.shared_bytes);

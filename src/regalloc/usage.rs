@@ -8,8 +8,11 @@ use crate::target::{FileKind, PhysicalRegister, Target};
 
 /// Instructions that move registers to and from spill slots.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Spills {
+    /// Those that write a slot.
     pub stores: u32,
+    /// Those that read one.
     pub reloads: u32,
     /// The stores among them that lie in the hot loop.
     pub hot_stores: u32,

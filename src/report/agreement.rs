@@ -1,6 +1,6 @@
 //! What `check-llc` reports.
 
-use super::run_text::phase_name;
+use super::words::phase_name;
 use crate::lab::{Agreement, BlockAgreement};
 use crate::program::short_name;
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::run_text::reuse_table;
+use super::reuse::reuse_table;
 use super::word;
 use crate::analysis::{Analysis, Call, Disjoint, Load, Pair, Results, Rewrite};
 use crate::reuse::{self, Policy, Store, Tally};

@@ -1,7 +1,7 @@
 //! What `explain` reports, in the manner of a compiler's diagnostics.
 
 use super::explain::{ExplainReport, Orders, RegionReport};
-use super::run_text::phase_name;
+use super::words::phase_name;
 use super::{letters, word};
 use crate::lab::{Cause, Finding, count};
 

@@ -27,7 +27,7 @@ const ANY: (char, &str) = ('?', "empty slot");
 /// Shorter repeats read better in full.
 const LEAST_SPARED: usize = 7;
 
-/// Absent for what neither runs nor holds others in place.
+/// Absent for what emits no code, apart from `sched_barrier`.
 pub fn letter(instruction: &Instruction) -> Option<char> {
     match instruction.directive() {
         Some(Directive::Barrier { .. }) => Some(FENCE.0),
@@ -82,6 +82,12 @@ pub fn of_mask(mask: Mask) -> char {
 /// Every letter, and what it stands for.
 pub fn names() -> impl Iterator<Item = (char, &'static str)> {
     CLASSES.iter().map(|&(_, letter, name)| (letter, name)).chain([FENCE, ANY])
+}
+
+/// Such as `32 matrix, 16 LDS read`.
+pub fn counts(letters: &str) -> String {
+    let counts = names().map(|(letter, name)| (letters.matches(letter).count(), name));
+    counts.filter(|&(count, _)| count > 0).map(|(count, name)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
 }
 
 /// What each of the letters that occur stands for.

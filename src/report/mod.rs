@@ -9,7 +9,10 @@ mod explain_text;
 mod graph;
 pub mod html;
 mod letters;
+mod listing;
+mod loops;
 mod reentry;
+mod reuse;
 mod run;
 mod run_text;
 mod table;
@@ -17,19 +20,16 @@ mod timeline;
 mod trace;
 mod tune;
 pub mod tuned_source;
-
-use serde::Serialize;
+mod words;
 
 pub use agreement::agreement;
 pub use analyses::AnalysisReport;
 pub use explain::ExplainReport;
 pub use graph::DependenceGraphs;
-pub use run::{FunctionReport, PhaseReport, Report};
+pub use listing::ListingEntry;
+pub use loops::LoopReport;
+pub use run::{FunctionReport, PhaseReport, Report, Throughput};
 pub use timeline::perfetto;
 pub use trace::trace;
 pub use tune::TuneReport;
-
-/// A plain enum's name as JSON spells it.
-pub fn word(value: impl Serialize) -> String {
-    serde_json::to_value(value).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
-}
+pub use words::word;

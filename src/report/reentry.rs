@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::run_text::phase_name;
 use super::word;
+use super::words::phase_name;
 use crate::lab::reentry::{Finding, Kind, Member, Orders, Reproducer, Stop, Study, Verdict};
 use crate::program::RegionKey;
 use crate::reuse::Writer;

@@ -4,12 +4,16 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::letters;
-use crate::compile::{Allocator, Compiled, Input, Options, Outcome};
-use crate::iglp::Placement;
-use crate::program::{Function, Usage};
+use super::listing::{ListingEntry, listing, source_line};
+use super::loops::{LoopReport, loops};
+use crate::compile::{
+    Allocator, Compiled, FunctionGroups, GroupOutcome, GroupTally, Input, Misprediction, Options, Outcome, PhaseGroups,
+};
+use crate::program::{Function, Usage, short_names};
 use crate::regalloc::Spills;
 use crate::reuse::{self, Phase, Policy, Tally};
-use crate::sim::Estimate;
+use crate::sim::{self, Estimate, MAX_WAVES, SimulationSettings};
+use crate::target::Target;
 
 /// The result of a run. Every cycle figure is a model's estimate.
 ///
@@ -18,10 +22,12 @@ use crate::sim::Estimate;
 #[non_exhaustive]
 pub struct Report {
     /// The input's name.
-    pub(crate) input: String,
+    pub input: String,
     /// The target's name.
     pub target: String,
-    /// The version of the llc that compiled the input, if it was LLVM IR.
+    /// What compiled the input, if it was IR or source: `llc 22.1.8`, say, or `Triton 3.9.0 (LLVM 24.0.0git)`.
+    pub compiler: Option<String>,
+    /// The version of that compiler's LLVM.
     pub(crate) llc: Option<String>,
     /// When analyses were used again.
     pub(crate) policy: Policy,
@@ -39,22 +45,59 @@ pub struct Report {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FunctionReport {
-    /// Its name.
+    /// Its symbol, which for C++ is mangled.
     pub name: String,
-    /// Of one iteration of the hottest loop, else of the function.
+    /// Demangled and shortened, as text and pages give it.
+    pub short_name: String,
+    /// False for a function that kernels call.
+    pub is_kernel: bool,
+    /// Of one iteration of the hot loop, else of the function, with the waves that the options name.
     pub cycles: f64,
-    /// Waves per SIMD.
+    /// Waves per SIMD, as registers and LDS allow.
     pub occupancy: u32,
+    /// The LDS of one workgroup: the kernel's own and the launch's.
+    pub lds_bytes: u32,
+    /// The cycles of a wave that has its SIMD to itself.
+    pub one_wave: Throughput,
+    /// The cycles when `occupancy` waves share the SIMD.
+    pub at_occupancy: Throughput,
     /// The registers that it uses.
-    pub(crate) registers: Usage,
+    pub registers: Usage,
     /// What did not fit into them.
-    pub(crate) spills: Spills,
+    pub spills: Spills,
     /// Who gave it those registers.
-    pub(crate) allocator: Allocator,
-    /// The phases that it went through.
+    pub allocator: Allocator,
+    /// Whether the final code and its figures are a compiler's own, and no prediction.
+    pub is_by_compiler: bool,
+    /// The blocks in which the model's order is not the compiler's. The report has the compiler's.
+    pub mispredicted: Vec<Misprediction>,
+    /// The loops of the final code.
+    pub loops: Vec<LoopReport>,
+    /// The names of the blocks that were simulated, in the order in which they run.
+    pub block_names: Vec<String>,
+    /// The phases that it went through. Assembly has only the last.
     pub phases: Vec<PhaseReport>,
+    /// The hot loop's groups, each with what became of it.
+    pub groups: Vec<GroupOutcome>,
+    /// How many of those have each status.
+    pub group_tally: GroupTally,
     /// Where the cycles go, and their lower bounds.
-    pub(crate) estimate: Estimate,
+    pub estimate: Estimate,
+    /// The hot loop's final instructions, if [`Options::listing`] asks for them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listing: Option<Vec<ListingEntry>>,
+}
+
+/// The main figures of an [`Estimate`], for some number of waves.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Throughput {
+    /// The waves that were simulated.
+    pub waves: u32,
+    /// The SIMD's cycles for each iteration that one of its waves completes.
+    pub cycles: f64,
+    /// The share of them in which the matrix unit works, from 0 to 1; absent without matrix instructions.
+    pub matrix_use: Option<f64>,
 }
 
 /// The hot loop after one phase.
@@ -66,36 +109,27 @@ pub struct PhaseReport {
     /// One letter for each instruction's class, such as `M` for matrix and `R` for LDS read.
     pub order: String,
     /// How many times the phase scheduled a region of the loop.
-    pub(crate) attempts: usize,
-    /// How many of those orders it threw away.
-    pub(crate) reverted: usize,
-    /// How many definitions it moved to their one use, anywhere in the function.
-    pub(crate) sunk: usize,
-    /// Absent where the loop has no groups.
-    pub(crate) groups: Option<Groups>,
-}
-
-/// The groups of a phase's last attempt at each region.
-#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Groups {
-    /// How many the directives asked for.
-    pub asked: usize,
-    /// How many got as many instructions as they have room for.
-    pub filled: usize,
-    /// How many of their members could not be put before all members of the later groups.
-    pub conflicts: usize,
+    pub attempts: usize,
+    /// How many of those orders it reverted.
+    pub reverted: usize,
+    /// How many definitions it sank to their one use, anywhere in the function.
+    pub sunk: usize,
+    /// Absent where the phase scheduled no group of the loop.
+    pub groups: Option<PhaseGroups>,
 }
 
 impl Report {
     pub(crate) fn new(input: &Input, options: &Options, outcome: &Outcome) -> Self {
+        let names = short_names(outcome.functions.iter().map(Compiled::name));
+        let describe = |(compiled, name)| FunctionReport::new(input, options, compiled, name);
         Self {
             input: input.name.clone(),
             target: input.target.name.clone(),
-            llc: input.llc().map(|llc| llc.version.clone()),
+            compiler: input.compiler().map(|compiler| compiler.name()),
+            llc: input.compiler().map(|compiler| compiler.version.clone()),
             policy: options.reuse,
             verified: options.verify,
-            functions: outcome.functions.iter().map(FunctionReport::new).collect(),
+            functions: outcome.functions.iter().zip(names).map(describe).collect(),
             reuse: reuse::summary(&outcome.store.events),
             warnings: outcome.warnings.iter().map(ToString::to_string).collect(),
         }
@@ -103,50 +137,66 @@ impl Report {
 }
 
 impl FunctionReport {
-    fn new(compiled: &Compiled) -> Self {
+    fn new(input: &Input, options: &Options, compiled: &Compiled, short_name: String) -> Self {
+        let target = &input.target;
+        let final_code = compiled.after(Phase::Waits);
+        let groups = compiled.hot_groups(target);
+        let phase_report =
+            |(phase, function): &(Phase, Function)| PhaseReport::new(compiled, *phase, function, &groups);
         Self {
             name: compiled.name().to_owned(),
+            short_name,
+            is_kernel: compiled.input.attributes.is_kernel,
             cycles: compiled.estimate.cycles,
             occupancy: compiled.occupancy,
+            lds_bytes: compiled.lds_bytes,
+            one_wave: Throughput::simulate(target, compiled, 1),
+            at_occupancy: Throughput::simulate(target, compiled, compiled.occupancy.min(MAX_WAVES)),
             registers: compiled.usage,
             spills: compiled.spills,
             allocator: compiled.allocator,
-            phases: compiled
-                .phases
-                .iter()
-                .map(|(phase, function)| PhaseReport::new(compiled, *phase, function))
-                .collect(),
+            is_by_compiler: compiled.is_by_compiler,
+            mispredicted: compiled.mispredicted.clone(),
+            loops: loops(final_code, &|instruction| source_line(input, compiled, Phase::Waits, instruction)),
+            block_names: final_code.hot_blocks().into_iter().map(|block| final_code.blocks[block].name()).collect(),
+            phases: compiled.phases.iter().map(phase_report).collect(),
+            groups: groups.outcomes(),
+            group_tally: groups.tally(),
             estimate: compiled.estimate.clone(),
+            listing: options.listing.then(|| listing(input, compiled)),
         }
+    }
+
+    /// The loop that the figures are of; absent if the function has none.
+    pub fn hot_loop(&self) -> Option<&LoopReport> {
+        self.loops.iter().find(|found| found.chosen.is_some())
+    }
+}
+
+impl Throughput {
+    fn simulate(target: &Target, compiled: &Compiled, waves: u32) -> Self {
+        if compiled.estimate.waves == waves {
+            return Self::of(&compiled.estimate);
+        }
+        Self::of(&sim::simulate(target, compiled.after(Phase::Waits), &SimulationSettings { waves, timeline: false }))
+    }
+
+    pub(super) fn of(estimate: &Estimate) -> Self {
+        Self { waves: estimate.waves, cycles: estimate.cycles, matrix_use: estimate.matrix_use }
     }
 }
 
 impl PhaseReport {
-    fn new(compiled: &Compiled, phase: Phase, function: &Function) -> Self {
+    fn new(compiled: &Compiled, phase: Phase, function: &Function, groups: &FunctionGroups) -> Self {
         let blocks = function.hot_blocks();
         let attempts: Vec<_> = compiled.attempts_in(phase).filter(|attempt| blocks.contains(&attempt.block)).collect();
-        let last_stage = attempts.last().map(|attempt| attempt.stage);
-        let latest = attempts.iter().filter(|attempt| Some(attempt.stage) == last_stage);
-        let groups = latest.filter_map(|attempt| attempt.placement.as_ref()).fold(Groups::default(), Groups::add);
         Self {
             phase,
             order: letters::of_blocks(function, &blocks),
             attempts: attempts.len(),
             reverted: attempts.iter().filter(|attempt| attempt.revert().is_some()).count(),
             sunk: if phase == Phase::Reentry { compiled.sunk.len() } else { 0 },
-            groups: Some(groups).filter(|groups| groups.asked > 0),
+            groups: groups.after(phase),
         }
-    }
-}
-
-impl Groups {
-    fn add(mut self, placement: &Placement) -> Self {
-        for pipeline in &placement.pipelines {
-            self.asked += pipeline.groups.len();
-            self.filled +=
-                pipeline.groups.iter().filter(|group| group.members.len() as i64 >= group.size.into()).count();
-            self.conflicts += pipeline.conflicts.len();
-        }
-        self
     }
 }

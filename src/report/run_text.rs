@@ -1,156 +1,357 @@
-//! What `run` reports, on one screen.
+//! What `run` reports, as text.
 
-use super::run::{FunctionReport, PhaseReport, Report};
-use super::{letters, word};
+use std::fmt;
+
+use super::letters;
+use super::listing::ListingEntry;
+use super::loops::LoopReport;
+use super::reuse::reuse_table;
+use super::run::{FunctionReport, Report, Throughput};
+use super::table::{Cell, Table, one_line};
+use super::words::phase_name;
 use crate::compile::Allocator;
+use crate::program::{LoopChoice, SourceLine, Usage};
 use crate::regalloc::Spills;
-use crate::reuse::{Phase, Policy, Tally};
+use crate::reuse::Phase;
 
-/// The columns that an order may take, and the lines that it gets unless shown whole.
+/// The columns that a letter string may take.
 const WIDTH: usize = 100;
-const LINES: usize = 2;
 const MAIN_STALLS: usize = 4;
+// The rest are limits that `--full` lifts.
+const MAX_LETTER_LINES: usize = 2;
+/// Nobody reads a longer loop in letters.
+const MAX_LETTERS: usize = 1000;
+const MAX_LOOPS: usize = 12;
+/// A module with more gets one row for each kernel.
+const MAX_FUNCTIONS: usize = 3;
 
-impl std::fmt::Display for Report {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.text(false))
     }
 }
 
 impl Report {
-    pub(crate) fn text(&self, whole: bool) -> String {
+    /// With `full`, nothing is cut short.
+    pub(crate) fn text(&self, full: bool) -> String {
+        let has_listing = self.functions.iter().any(|function| function.listing.is_some());
         let mut lines = Vec::new();
-        for function in &self.functions {
-            lines.push(format!("{} on {}: {}", function.name, self.target, scope(function)));
-            function.phases.iter().for_each(|phase| order(&mut lines, phase, whole));
-            let used: String = function.phases.iter().map(|phase| phase.order.as_str()).collect();
-            lines.extend([row("", &letters::legend(&used)), String::new()]);
-            lines.extend(groups(function));
-            lines.push(row("registers", &self.registers(function)));
-            lines.extend(cycles(function));
+        if full || has_listing || self.functions.len() <= MAX_FUNCTIONS {
+            for function in &self.functions {
+                lines.extend(FunctionText { report: self, function, full }.lines());
+                lines.push(String::new());
+            }
+        } else {
+            lines.extend(self.kernel_table());
             lines.push(String::new());
         }
         lines.extend(reuse_table(self.policy, &self.reuse));
-        lines.extend(self.verified.then(|| "\nThe checker accepts every phase.".to_owned()));
-        lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
+        if self.verified {
+            lines.push("\nThe checker accepts every phase.".to_owned());
+        }
+        let text: String = lines.iter().map(|line| format!("{}\n", line.trim_end())).collect();
+        format!("{}\n", text.trim_end())
     }
 
-    fn registers(&self, function: &FunctionReport) -> String {
-        let usage = function.registers;
-        let files = [(usage.vector, "vector"), (usage.accumulator, "accumulator"), (usage.scalar, "scalar")];
-        let used: Vec<String> =
-            files.iter().filter(|file| file.0 > 0).map(|(count, name)| format!("{count} {name}")).collect();
-        let allocator = match function.allocator {
-            Allocator::Schedlab => "schedlab's allocator".to_owned(),
-            Allocator::Llc => format!("allocated by llc {}", self.llc.as_deref().unwrap_or_default()),
-            Allocator::Input => "as allocated in the input".to_owned(),
+    fn kernel_table(&self) -> Vec<String> {
+        let has_kernels = self.functions.iter().any(|function| function.is_kernel);
+        let shown: Vec<_> = self.functions.iter().filter(|function| function.is_kernel || !has_kernels).collect();
+        let noun = if has_kernels { "kernel" } else { "function" };
+        let table: Table = shown.iter().map(|function| kernel_row(noun, function)).collect();
+        let compiler = self.compiler.as_ref().map(|name| format!(", through {name}")).unwrap_or_default();
+        let mut lines = vec![format!("{} on {}{compiler}", plural(shown.len(), noun), self.target)];
+        lines.extend(table.text().lines().map(str::to_owned));
+        lines.push(String::new());
+        lines.push("  Cycles are estimates, per iteration of the hot loop or, without one, in all.".to_owned());
+        if shown.len() < self.functions.len() {
+            let others = plural(self.functions.len() - shown.len(), "function");
+            lines.push(format!("  Not shown: {others} that cannot be launched."));
+        }
+        lines.push("  --function NAME gives the report of one function, and --full that of each.".to_owned());
+        lines
+    }
+}
+
+fn kernel_row<'a>(noun: &'a str, function: &FunctionReport) -> Vec<(&'a str, Cell)> {
+    let hot = function.hot_loop();
+    let above_zero = |count: u32| Cell::maybe((count > 0).then_some(count));
+    let mut notes = Vec::new();
+    if hot.is_some_and(|hot| hot.chosen == Some(LoopChoice::Guess)) {
+        notes.push("the loop is a guess".to_owned());
+    }
+    if function.group_tally.unmet() > 0 {
+        notes.push(format!("{} unmet", plural(function.group_tally.unmet(), "group")));
+    }
+    if !function.mispredicted.is_empty() {
+        notes.push("the model's order differs".to_owned());
+    }
+    vec![
+        (noun, Cell::text(&function.short_name)),
+        ("hot loop", Cell::text(hot.map_or("none", |hot| &hot.block_name))),
+        ("source", Cell::text(source_text(hot.and_then(|hot| hot.source.as_ref())))),
+        ("instructions", Cell::figure(function.estimate.instructions)),
+        ("vector", Cell::figure(function.registers.vector)),
+        ("accumulator", above_zero(function.registers.accumulator)),
+        ("spills", above_zero(function.spills.stores)),
+        ("occupancy", Cell::figure(function.occupancy)),
+        ("cycles", Cell::figure(format!("{:.0}", function.cycles))),
+        ("at occupancy", Cell::figure(format!("{:.0}", function.at_occupancy.cycles))),
+        ("matrix", Cell::maybe(function.at_occupancy.matrix_use.map(percent))),
+        ("notes", Cell::text(notes.join("; "))),
+    ]
+}
+
+/// The report of one function.
+struct FunctionText<'a> {
+    report: &'a Report,
+    function: &'a FunctionReport,
+    full: bool,
+}
+
+impl FunctionText<'_> {
+    fn lines(&self) -> Vec<String> {
+        let estimate = &self.function.estimate;
+        let mut lines = vec![self.heading()];
+        lines.extend(labelled("compiler", self.compiler()));
+        lines.extend(labelled("loops", self.loops()));
+        lines.extend(self.orders());
+        lines.push(String::new());
+        lines.extend(labelled("groups", self.groups()));
+        lines.extend(labelled("registers", [self.registers()]));
+        lines.extend(labelled("cycles", self.cycles()));
+        let by_unit = format!("{:.0} by {}", estimate.resource_bound, estimate.binding_unit);
+        lines.extend(labelled("bounds", [format!("{by_unit}, {:.0} by dependences", estimate.recurrence_bound)]));
+        let stalls = estimate.stalls.iter().take(MAIN_STALLS).map(|stall| format!("{:.0} {stall}", stall.cycles));
+        lines.extend(labelled("stalls", [list_or_none(stalls.collect())]));
+        lines.extend(labelled("model", [estimate.note.clone()]));
+        if let Some(listing) = &self.function.listing {
+            lines.push(String::new());
+            lines.extend(listing_lines(listing, estimate.clocks_per_cycle));
+        }
+        lines
+    }
+
+    fn heading(&self) -> String {
+        let function = self.function;
+        let blocks = match &function.block_names[..] {
+            [first, _, _, _, .., last] => format!("{first} to {last}"),
+            names => names.join(" "),
         };
-        let used = if used.is_empty() { "none".to_owned() } else { used.join(", ") };
+        let scope = match function.hot_loop() {
+            Some(LoopReport { source: Some(source), .. }) => {
+                format!("hot loop {blocks} at {}", source_text(Some(source)))
+            }
+            Some(_) => format!("hot loop {blocks}"),
+            None => format!("no loop, so {blocks}"),
+        };
+        let size = plural(function.estimate.instructions, "instruction");
+        one_line(&format!("{} on {}: {scope}, {size}", function.short_name, self.report.target))
+    }
+
+    fn compiler(&self) -> Vec<String> {
+        let Some(name) = &self.report.compiler else { return Vec::new() };
+        if !self.function.is_by_compiler {
+            return vec![format!("{name} selected the instructions; their order and registers are the model's")];
+        }
+        let mispredicted = &self.function.mispredicted;
+        let Some(first) = mispredicted.iter().find(|found| found.is_hot).or(mispredicted.first()) else {
+            return vec![name.clone()];
+        };
+        let others =
+            if mispredicted.len() > 1 { format!(" and {} more", mispredicted.len() - 1) } else { String::new() };
+        let outside = if first.is_hot { "" } else { ", outside the hot loop" };
+        let place = format!("{} ({}){others}{outside}", one_line(&first.block), phase_name(first.phase));
+        vec![name.clone(), format!("the model's order differs in {place}; this report has the compiler's")]
+    }
+
+    /// A lone loop is in the heading.
+    fn loops(&self) -> Vec<String> {
+        let loops = &self.function.loops;
+        let Some(hot) = self.function.hot_loop().filter(|_| loops.len() > 1) else { return Vec::new() };
+        let is_shown = |found: &&LoopReport| self.full || found.number <= MAX_LOOPS || found.chosen.is_some();
+        let shown: Vec<&LoopReport> = loops.iter().filter(is_shown).collect();
+        let table: Table = shown.iter().copied().map(loop_row).collect();
+        let mut lines: Vec<String> = table.text().lines().map(|line| line.replacen("  ", "", 1)).collect();
+        if shown.len() < loops.len() {
+            lines.push(format!("and {} more, which --full lists", loops.len() - shown.len()));
+        }
+        let reason = match hot.chosen.expect("the hot loop is the chosen one") {
+            LoopChoice::Requested => "was asked for",
+            LoopChoice::OnlyLoop => "is the only one before the compiler's last passes",
+            LoopChoice::OnlyMatrixLoop => "is the only one with matrix instructions",
+            LoopChoice::Frequency => "does the most work, by trip counts and branch weights",
+            LoopChoice::Guess => "is a guess, as trip counts are not known; --loop picks another",
+        };
+        lines.push(format!("loop {} {reason}", hot.number));
+        lines
+    }
+
+    fn orders(&self) -> Vec<String> {
+        let phases = &self.function.phases;
+        let Some(last) = phases.last() else { return Vec::new() };
+        if !self.full && last.order.len() > MAX_LETTERS {
+            let mut lines = wrapped(letters::counts(&last.order).split_inclusive(", "));
+            lines.push("too long for letters: --listing prints the loop, and --full the letters".to_owned());
+            return labelled("order", lines);
+        }
+        let mut lines = Vec::new();
+        for phase in phases {
+            let abridged = letters::abridge(&phase.order);
+            // A count stays on the line of its letter.
+            let runs = abridged.as_bytes().chunk_by(|_, next| next.is_ascii_digit());
+            let mut pieces = wrapped(runs.map(|run| str::from_utf8(run).expect("letters are ASCII")));
+            if !self.full && pieces.len() > MAX_LETTER_LINES {
+                pieces.truncate(MAX_LETTER_LINES);
+                pieces[MAX_LETTER_LINES - 1] += " …";
+            }
+            let is_assembly = phase.phase == Phase::Waits && (self.function.is_by_compiler || phases.len() == 1);
+            lines.extend(labelled(if is_assembly { "assembly" } else { phase_name(phase.phase) }, pieces));
+        }
+        let used: String = phases.iter().map(|phase| phase.order.as_str()).collect();
+        lines.extend(labelled("", wrapped(letters::legend(&used).split_inclusive(", "))));
+        lines
+    }
+
+    fn groups(&self) -> Vec<String> {
+        let FunctionReport { phases, group_tally, .. } = self.function;
+        // Assembly has no directives, and no scheduler has seen it here.
+        if phases.len() == 1 {
+            return Vec::new();
+        }
+        let mut lines = vec![if group_tally.asked == 0 { "none".to_owned() } else { group_tally.to_string() }];
+        for phase in phases {
+            let mut facts = Vec::new();
+            if phase.reverted > 0 {
+                facts.push(format!("{} of {} orders reverted", phase.reverted, phase.attempts));
+            }
+            if phase.sunk > 0 {
+                facts.push(format!("{} sunk to their use", plural(phase.sunk, "definition")));
+            }
+            if !facts.is_empty() {
+                lines.push(format!("{}: {}", phase_name(phase.phase), facts.join(", ")));
+            }
+        }
+        lines
+    }
+
+    fn registers(&self) -> String {
+        let function = self.function;
+        let Usage { vector, accumulator, scalar } = function.registers;
+        let files = [(vector, "vector"), (accumulator, "accumulator"), (scalar, "scalar")];
+        let used = files.iter().filter(|(count, _)| *count > 0).map(|(count, name)| format!("{count} {name}"));
         let Spills { stores, reloads, hot_stores, hot_reloads, .. } = function.spills;
         let spills = match stores + reloads {
             0 => "no spills".to_owned(),
             _ => format!("{stores} spills and {reloads} reloads, {} in the loop", hot_stores + hot_reloads),
         };
-        format!("{used}; {spills}; occupancy {} ({allocator})", function.occupancy)
+        let lds = if function.lds_bytes > 0 { format!("{} bytes of LDS; ", function.lds_bytes) } else { String::new() };
+        let allocator = match function.allocator {
+            Allocator::Schedlab => " (schedlab's allocator)",
+            Allocator::Llc => "",
+            Allocator::Input => " (as allocated in the input)",
+        };
+        format!("{}; {spills}; {lds}occupancy {}{allocator}", list_or_none(used.collect()), function.occupancy)
     }
-}
 
-pub fn reuse_table(policy: Policy, tallies: &[Tally]) -> Vec<String> {
-    let title = format!("analyses ({})", word(policy));
-    let width = tallies.iter().map(|tally| tally.analysis.len() + 2).fold(title.len(), usize::max);
-    let line = |tally: &Tally| {
-        let stale = if tally.stale > 0 { format!("  {} stale", tally.stale) } else { String::new() };
-        let (name, phase) = (format!("  {}", tally.analysis), phase_name(tally.phase));
-        format!("{name:width$}  {phase:<10} {:>8} {:>7} {:>11}{stale}", tally.computed, tally.reused, tally.work_saved)
-    };
-    let heading = format!("{title:width$}  {:<10} {:>8} {:>7} {:>11}", "phase", "computed", "reused", "work saved");
-    (!tallies.is_empty()).then_some(heading).into_iter().chain(tallies.iter().map(line)).collect()
-}
-
-pub fn phase_name(phase: Phase) -> &'static str {
-    match phase {
-        Phase::Kernel => "kernel",
-        Phase::PreRa => "pre-RA",
-        Phase::Reentry => "re-entry",
-        Phase::Allocation => "allocation",
-        Phase::PostRa => "post-RA",
-        Phase::Waits => "waits",
-    }
-}
-
-fn row(label: &str, text: &str) -> String {
-    format!("  {label:<11} {text}")
-}
-
-fn scope(function: &FunctionReport) -> String {
-    let estimate = &function.estimate;
-    let blocks = match estimate.blocks[..] {
-        [first, _, _, _, .., last] => format!("bb.{first} to bb.{last}"),
-        _ => estimate.blocks.iter().map(|number| format!("bb.{number}")).collect::<Vec<_>>().join(" "),
-    };
-    format!(
-        "{} {blocks}, {} instructions",
-        if estimate.is_loop { "hot loop" } else { "no loop, so" },
-        estimate.instructions
-    )
-}
-
-fn order(lines: &mut Vec<String>, phase: &PhaseReport, whole: bool) {
-    let mut pieces = vec![String::new()];
-    let abridged = letters::abridge(&phase.order);
-    for run in abridged.as_bytes().chunk_by(|_, next| next.is_ascii_digit()) {
-        if pieces.last().is_some_and(|piece| piece.len() + run.len() > WIDTH) {
-            pieces.push(String::new());
+    /// With the waves that were asked for, then with one and at the occupancy where those are other counts.
+    fn cycles(&self) -> Vec<String> {
+        let FunctionReport { estimate, one_wave, at_occupancy, .. } = self.function;
+        let waves = |figures: &Throughput| plural(figures.waves as usize, "wave");
+        let matrix = |figures: &Throughput| {
+            figures.matrix_use.map(|share| format!("; matrix unit {} busy", percent(share))).unwrap_or_default()
+        };
+        let asked = Throughput::of(estimate);
+        let scope = if estimate.is_loop { "per iteration" } else { "in all" };
+        let mut first = format!("{:.0} {scope} with {} (estimate)", asked.cycles, waves(&asked));
+        if estimate.bound() > 0.0 {
+            first += &format!(", {:.2} times the lower bound", asked.cycles / estimate.bound());
         }
-        pieces.last_mut().into_iter().for_each(|piece| piece.extend(run.iter().copied().map(char::from)));
-    }
-    if !whole && pieces.len() > LINES {
-        pieces.truncate(LINES);
-        pieces[LINES - 1] += " …";
-    }
-    lines.extend(
-        pieces.iter().enumerate().map(|(line, piece)| row(if line == 0 { phase_name(phase.phase) } else { "" }, piece)),
-    );
-}
-
-fn groups(function: &FunctionReport) -> Vec<String> {
-    let describe = |phase: &PhaseReport| {
-        let mut facts = Vec::new();
-        if let Some(groups) = phase.groups {
-            facts.push(format!("{} asked for, {} filled", groups.asked, groups.filled));
-            facts.extend((groups.conflicts > 0).then(|| format!("{} members out of order", groups.conflicts)));
+        let mut lines = vec![first + &matrix(&asked)];
+        if one_wave.waves != asked.waves && one_wave.waves != at_occupancy.waves {
+            lines.push(format!("{:.0} with 1 wave{}", one_wave.cycles, matrix(one_wave)));
         }
-        facts.extend((phase.reverted > 0).then(|| format!("{} of {} orders reverted", phase.reverted, phase.attempts)));
-        facts.extend((phase.sunk > 0).then(|| format!("{} definitions moved to their use", phase.sunk)));
-        (!facts.is_empty()).then(|| format!("{}: {}", phase_name(phase.phase), facts.join(", ")))
-    };
-    let mut facts: Vec<String> = function.phases.iter().filter_map(describe).collect();
-    if function.phases.iter().all(|phase| phase.groups.is_none()) {
-        facts.insert(0, "none".to_owned());
+        if at_occupancy.waves != asked.waves {
+            let cycles = at_occupancy.cycles;
+            lines.push(format!("{cycles:.0} with {}, its occupancy{}", waves(at_occupancy), matrix(at_occupancy)));
+        }
+        lines
     }
-    facts.iter().enumerate().map(|(line, text)| row(if line == 0 { "groups" } else { "" }, text)).collect()
 }
 
-fn cycles(function: &FunctionReport) -> Vec<String> {
-    let estimate = &function.estimate;
-    let (scope, waves) = (if estimate.is_loop { "per iteration" } else { "in all" }, estimate.waves);
-    let waves = if waves == 1 { String::new() } else { format!(" with {waves} waves") };
-    let ratio = if estimate.bound() > 0.0 {
-        format!(", {:.2} times the lower bound", estimate.cycles / estimate.bound())
-    } else {
-        String::new()
-    };
-    let (unit, resource, recurrence) = (&estimate.binding_unit, estimate.resource_bound, estimate.recurrence_bound);
-    let stalls: Vec<String> = estimate
-        .stalls
-        .iter()
-        .take(MAIN_STALLS)
-        .map(|stall| format!("{:.0} {}", stall.cycles, stall.describe()))
-        .collect();
+fn loop_row(found: &LoopReport) -> Vec<(&'static str, Cell)> {
+    let mark = if found.chosen.is_some() { "* " } else { "" };
+    let indent = "  ".repeat((found.depth as usize - 1).min(MAX_LOOPS));
     vec![
-        row("cycles", &format!("{:.0} {scope}{waves} (estimate){ratio}", estimate.cycles)),
-        row("bounds", &format!("{resource:.0} by {unit}, {recurrence:.0} by dependences")),
-        row("stalls", &if stalls.is_empty() { "none".to_owned() } else { stalls.join(", ") }),
-        row("model", &estimate.note),
+        ("", Cell::figure(format!("{mark}{}", found.number))),
+        ("header", Cell::text(format!("{indent}{}", found.block_name))),
+        ("source", Cell::text(source_text(found.source.as_ref()))),
+        ("instructions", Cell::figure(found.instructions)),
+        ("matrix", Cell::maybe((found.matrix_instructions > 0).then_some(found.matrix_instructions))),
+        ("trips", Cell::text(found.trips.map_or("unknown".to_owned(), |trips| trips.to_string()))),
     ]
+}
+
+/// Each block's name stands above its instructions, and a source line only where it changes.
+fn listing_lines(listing: &[ListingEntry], clocks_per_cycle: u32) -> Vec<String> {
+    let mut rows = Vec::new();
+    let mut previous: Option<&ListingEntry> = None;
+    for entry in listing {
+        let row = |line, clock, text: String, stall: String, source| {
+            vec![
+                ("line", Cell::maybe(line)),
+                ("clock", Cell::maybe(clock)),
+                ("instruction", Cell::text(text)),
+                ("stall in clocks", Cell::text(stall)),
+                ("source", Cell::text(source_text(source))),
+            ]
+        };
+        if previous.is_none_or(|previous| previous.block_name != entry.block_name) {
+            rows.push(row(None, None, format!("{}:", entry.block_name), String::new(), None));
+        }
+        let stall = entry.stall.as_ref().map(|stall| {
+            let clocks = (stall.cycles * f64::from(clocks_per_cycle) * 100.0).round() / 100.0;
+            format!("{clocks} {stall}")
+        });
+        let source = entry.source.as_ref().filter(|_| previous.is_none_or(|previous| previous.source != entry.source));
+        rows.push(row(entry.line, Some(entry.clock), format!("  {}", entry.text), stall.unwrap_or_default(), source));
+        previous = Some(entry);
+    }
+    rows.into_iter().collect::<Table>().text().lines().map(str::to_owned).collect()
+}
+
+/// Without the file's folder, which JSON keeps.
+fn source_text(source: Option<&SourceLine>) -> String {
+    let Some(SourceLine { file, line }) = source else { return String::new() };
+    format!("{}:{line}", file.rsplit(['/', '\\']).next().unwrap_or(file))
+}
+
+/// The label stands before the first of the lines.
+fn labelled(mut label: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> {
+    lines.into_iter().map(|line| format!("  {:<11} {line}", std::mem::take(&mut label))).collect()
+}
+
+/// At least one line. No piece is split.
+fn wrapped<'a>(pieces: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut line = String::new();
+    for piece in pieces {
+        if line.len() + piece.len() > WIDTH {
+            lines.push(std::mem::take(&mut line));
+        }
+        line += piece;
+    }
+    lines.push(line);
+    lines
+}
+
+fn list_or_none(items: Vec<String>) -> String {
+    if items.is_empty() { "none".to_owned() } else { items.join(", ") }
+}
+
+fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
 }

@@ -8,6 +8,7 @@ mod explain;
 #[cfg(unix)]
 mod handling;
 mod layers;
+mod loops;
 #[cfg(unix)]
 mod pages;
 mod pictures;

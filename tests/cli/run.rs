@@ -19,7 +19,7 @@ fn liveness(report: &Value, count: &str) -> u64 {
 fn the_main_report_fits_one_screen() {
     let text = schedlab("run km_kn_mn --target gfx942").success();
     assert!(text.lines().count() <= 32 && text.lines().all(|line| line.chars().count() <= 120), "{text}");
-    for label in ["pre-RA", "post-RA", "asked for", "occupancy", "(estimate)", "lower bound", "stalls", "reused"] {
+    for label in ["pre-RA", "post-RA", " met", "occupancy", "(estimate)", "lower bound", "stalls", "reused"] {
         assert!(text.contains(label), "{label} is missing from\n{text}");
     }
 }

@@ -22,7 +22,7 @@ use crate::compiler::{self, Compiler, Language};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::iglp::Solver;
 use crate::mir;
-use crate::program::{Function, InstId};
+use crate::program::{Function, InstId, Instruction, SourceLine};
 use crate::target::Target;
 use crate::workload::{self, Workload};
 
@@ -200,6 +200,18 @@ impl Input {
     /// The exact solver may be asked for by an option, or by LLVM's own flag.
     pub(crate) fn solver_for(&self, options: &Options) -> Solver {
         if options.solver == Solver::default() { self.solver } else { options.solver }
+    }
+
+    /// The line of the kernel that an instruction of the input, or of its assembly, came from.
+    pub(crate) fn source_line(&self, instruction: &Instruction) -> Option<SourceLine> {
+        if self.workload().is_some() {
+            return instruction.origin.map(|origin| SourceLine { file: self.name.clone(), line: origin.line });
+        }
+        // The origin of what was read from assembly is a line of that, and none of the module's.
+        if instruction.assembly.is_some() && instruction.opcode.name != "INLINEASM" {
+            return instruction.source_line();
+        }
+        self.module()?.source_line(instruction)
     }
 
     /// An instruction of the input, in one line.

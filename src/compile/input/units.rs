@@ -184,11 +184,7 @@ impl Input {
         units.iter_mut().for_each(|unit| agree_on_hot_loop(&mut unit.versions_mut()));
         let Some(wanted) = &self.opening.hot_loop else { return Ok(()) };
         let candidates: Vec<&mut Unit> = units.iter_mut().filter(|unit| !unit.is_context).collect();
-        let lines = |instruction: &Instruction| {
-            // An instruction of assembly has its own line, and is none of the module's.
-            let in_module = || self.module()?.source_line(instruction);
-            if instruction.assembly.is_some() { instruction.source_line() } else { in_module() }
-        };
+        let lines = |instruction: &Instruction| self.source_line(instruction);
         let mut refusals = Vec::new();
         let count = candidates.len();
         for unit in candidates {

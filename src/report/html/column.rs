@@ -5,15 +5,13 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::picture::{Catalogue, Identity, Text};
-use crate::compile::Compiled;
+use super::catalogue::{Catalogue, InstructionKey, TextKey};
 use crate::dag::{Dag, SDep};
 use crate::iglp::Placement;
 use crate::liveness::{Liveness, RegAccesses, TrackingScope};
 use crate::program::{BlockId, Budget, Function, InstId};
 use crate::report::graph::register_name;
-use crate::report::run_text::phase_name;
-use crate::report::word;
+use crate::report::words::{phase_name, word};
 use crate::reuse::Phase;
 use crate::sched::Attempt;
 
@@ -21,41 +19,43 @@ use crate::sched::Attempt;
 const NAMED: usize = 3;
 
 #[derive(Serialize)]
-pub struct Column {
+pub struct PhaseColumn {
     phase: Option<Phase>,
     name: &'static str,
-    blocks: Vec<Block>,
-    groups: Vec<Group>,
-    /// The orders that the phase found and threw away.
-    reverts: Vec<Revert>,
-    decisions: BTreeMap<Identity, Decision>,
+    blocks: Vec<ColumnBlock>,
+    groups: Vec<ColumnGroup>,
+    /// The orders that the phase reverted.
+    reverts: Vec<RevertedOrder>,
+    decisions: BTreeMap<InstructionKey, PlacementReasons>,
 }
 
 #[derive(Serialize)]
-struct Block {
+struct ColumnBlock {
     number: u32,
+    name: String,
     is_hot: bool,
-    rows: Vec<(Identity, Text)>,
+    rows: Vec<(InstructionKey, TextKey)>,
     /// The vector and scalar registers that are live at each row. Empty after allocation.
     pressure: Vec<[u32; 2]>,
 }
 
 #[derive(Serialize)]
-struct Group {
+struct ColumnGroup {
     sync: i32,
     /// Its place in its pipeline, from 1.
     number: usize,
     mask: String,
     size: i32,
-    directive: Identity,
-    members: Vec<Identity>,
+    directive: InstructionKey,
+    members: Vec<InstructionKey>,
     /// The members that follow a member of a later group, each with the first such.
-    late: Vec<(Identity, Option<Identity>)>,
+    late: Vec<(InstructionKey, Option<InstructionKey>)>,
 }
 
 #[derive(Serialize)]
-struct Revert {
+struct RevertedOrder {
     block: u32,
+    block_name: String,
     stage: String,
     reason: String,
     waves: [u32; 2],
@@ -64,104 +64,130 @@ struct Revert {
 
 /// The nearest edges from above, those to below, and the pick.
 #[derive(Clone, Default, Serialize)]
-struct Decision(Vec<Hold>, Vec<Hold>, Option<Pick>);
+struct PlacementReasons(Vec<NearestEdge>, Vec<NearestEdge>, Option<PickSummary>);
 
-/// The other end, the reason, the latency and the register.
+/// The other end, the dependence's kind, the latency and the register.
 #[derive(Clone, Serialize)]
-struct Hold(Identity, Text, u32, Option<Text>);
+struct NearestEdge(InstructionKey, TextKey, u32, Option<TextKey>);
 
-/// The end, the cycle, the rule, the number of rivals, and the first of them.
+/// The zone, the cycle, the heuristic, the number of rivals, and the first of them.
 #[derive(Clone, Serialize)]
-struct Pick(Text, u32, Option<Text>, usize, Vec<Identity>);
+struct PickSummary(TextKey, u32, Option<TextKey>, usize, Vec<InstructionKey>);
 
-struct Builder<'c, 'a> {
+struct ColumnBuilder<'c, 'a> {
     catalogue: &'c mut Catalogue<'a>,
-    function: &'c Function,
+    /// The phase that left `function`.
+    phase: Phase,
+    function: &'a Function,
     budget: &'c Budget,
 }
 
-impl Column {
-    pub fn new(
-        catalogue: &mut Catalogue<'_>,
-        compiled: &Compiled,
-        phase: Option<Phase>,
-        function: &Function,
-        budget: &Budget,
-    ) -> Self {
-        let mut builder = Builder { catalogue, function, budget };
-        let (hot, liveness) = (function.hot_blocks(), (!function.allocated).then(|| Liveness::new(function)));
-        let blocks =
-            function.blocks.keys().map(|block| builder.block(block, hot.contains(&block), liveness.as_ref())).collect();
-        let (mut groups, mut reverts, mut decisions) = (Vec::<Group>::new(), Vec::new(), BTreeMap::new());
-        for attempt in phase.into_iter().flat_map(|phase| compiled.attempts_in(phase)) {
+impl PhaseColumn {
+    pub fn of_input(catalogue: &mut Catalogue, budget: &Budget) -> Self {
+        // The kernel phase has no machine code, so the function after it is the one that came in.
+        Self { phase: None, name: "input", ..Self::after(Phase::Kernel, catalogue, budget) }
+    }
+
+    pub fn after(phase: Phase, catalogue: &mut Catalogue, budget: &Budget) -> Self {
+        let compiled = catalogue.compiled;
+        let function = compiled.after(phase);
+        let is_assembly = phase == Phase::Waits && (compiled.is_by_compiler || catalogue.input.is_assembly());
+        let mut builder = ColumnBuilder { catalogue, phase, function, budget };
+        let hot = function.hot_blocks();
+        let liveness = (!function.allocated).then(|| Liveness::new(function));
+        let blocks = function.blocks.keys().map(|block| builder.block(block, hot.contains(&block), liveness.as_ref()));
+        let mut column = Self {
+            phase: Some(phase),
+            name: if is_assembly { "assembly" } else { phase_name(phase) },
+            blocks: blocks.collect(),
+            groups: Vec::new(),
+            reverts: Vec::new(),
+            decisions: BTreeMap::new(),
+        };
+        for attempt in compiled.attempts_in(phase) {
             if let Some(placement) = &attempt.placement {
+                // A later stage fills a region's groups anew.
                 let newer = builder.groups(placement);
-                groups.retain(|old| newer.iter().all(|new| new.directive != old.directive));
-                groups.extend(newer);
+                column.groups.retain(|old| newer.iter().all(|new| new.directive != old.directive));
+                column.groups.extend(newer);
             }
-            match builder.revert(attempt) {
-                Some(revert) => reverts.push(revert),
-                None => decisions.extend(attempt.graph.iter().flat_map(|graph| builder.decisions(attempt, graph))),
+            // The model's reasons do not explain an order that the compiler made otherwise.
+            let block_name = function.blocks[attempt.block].name();
+            let scheduler = if phase == Phase::Reentry { Phase::PreRa } else { phase };
+            let is_mispredicted =
+                compiled.mispredicted.iter().any(|found| found.phase == scheduler && found.block == block_name);
+            if let Some(revert) = builder.revert(attempt) {
+                column.reverts.push(revert);
+            } else if let Some(graph) = attempt.graph.as_ref().filter(|_| !is_mispredicted) {
+                column.decisions.extend(builder.decisions(attempt, graph));
             }
         }
-        Self { phase, name: phase.map_or("input", phase_name), blocks, groups, reverts, decisions }
+        column
     }
 }
 
-impl Builder<'_, '_> {
-    /// A bundle goes by its first member.
-    fn identity(&mut self, id: InstId) -> Identity {
-        self.catalogue.identity(self.function, self.function.unbundled(&id)[0])
+impl ColumnBuilder<'_, '_> {
+    fn key(&mut self, id: InstId) -> InstructionKey {
+        self.catalogue.key(self.phase, id)
     }
 
-    fn members(&mut self, ids: &[InstId]) -> Vec<Identity> {
+    fn members(&mut self, ids: &[InstId]) -> Vec<InstructionKey> {
         let function = self.function;
-        ids.iter().flat_map(|id| function.unbundled(id)).map(|&id| self.identity(id)).collect()
+        ids.iter().flat_map(|id| function.unbundled(id)).map(|&id| self.key(id)).collect()
     }
 
-    fn block(&mut self, block: BlockId, is_hot: bool, liveness: Option<&Liveness>) -> Block {
-        let (function, input) = (self.function, self.catalogue.input);
-        let row = |id: InstId| (self.identity(id), self.catalogue.text(input.describe(function, id)));
+    fn block(&mut self, block: BlockId, is_hot: bool, liveness: Option<&Liveness>) -> ColumnBlock {
+        let function = self.function;
+        let input = self.catalogue.input;
+        let row = |id: InstId| (self.key(id), self.catalogue.code(self.phase, id));
         let rows = function.members(block).map(row).collect();
         let mut pressure = Vec::new();
         if let Some(liveness) = liveness {
-            let (live_in, live_out) = (liveness.live_in(block), liveness.live_out(block));
+            let live_in = liveness.live_in(block);
+            let live_out = liveness.live_out(block);
             let view = TrackingScope { live_in, live_out, by_lanes: true, follows: &|_| false };
             let mentions = RegAccesses::new(function, function.members(block), &view);
             let upwards = mentions.pressures(&input.target.registers, function, 0..mentions.count());
             pressure.extend(upwards.map(|live| [self.budget.vector_total(live.usage()), live.scalar()]));
             pressure.reverse();
         }
-        Block { number: function.blocks[block].number, is_hot, rows, pressure }
+        ColumnBlock {
+            number: function.blocks[block].number,
+            name: function.blocks[block].name(),
+            is_hot,
+            rows,
+            pressure,
+        }
     }
 
-    fn groups(&mut self, placement: &Placement) -> Vec<Group> {
+    fn groups(&mut self, placement: &Placement) -> Vec<ColumnGroup> {
         let mut groups = Vec::new();
         for pipeline in &placement.pipelines {
             let first = groups.len();
-            groups.extend((1..).zip(&pipeline.groups).map(|(number, group)| Group {
+            groups.extend((1..).zip(&pipeline.groups).map(|(number, group)| ColumnGroup {
                 sync: pipeline.sync,
                 number,
                 mask: group.mask.to_string(),
                 size: group.size,
-                directive: self.identity(group.directive),
+                directive: self.key(group.directive),
                 members: self.members(&group.members),
                 late: Vec::new(),
             }));
             for conflict in &pipeline.conflicts {
-                let ahead = conflict.preceded_by.first().map(|member| self.identity(member.instruction));
+                let ahead = conflict.preceded_by.first().map(|member| self.key(member.instruction));
                 groups[first + conflict.member.group as usize]
                     .late
-                    .push((self.identity(conflict.member.instruction), ahead));
+                    .push((self.key(conflict.member.instruction), ahead));
             }
         }
         groups
     }
 
-    fn revert(&self, attempt: &Attempt) -> Option<Revert> {
+    fn revert(&self, attempt: &Attempt) -> Option<RevertedOrder> {
         let verdict = attempt.verdict?;
-        Some(Revert {
+        Some(RevertedOrder {
             block: attempt.region.block,
+            block_name: self.function.blocks[attempt.block].name(),
             stage: word(attempt.stage),
             reason: word(verdict.revert?),
             waves: [verdict.waves_before, verdict.waves_after],
@@ -169,7 +195,7 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn decisions(&mut self, attempt: &Attempt, graph: &Dag) -> Vec<(Identity, Decision)> {
+    fn decisions(&mut self, attempt: &Attempt, graph: &Dag) -> Vec<(InstructionKey, PlacementReasons)> {
         let places: FxHashMap<InstId, usize> = attempt.after.iter().copied().zip(0..).collect();
         let picks: FxHashMap<InstId, _> = attempt.picks.iter().map(|pick| (pick.instruction, pick)).collect();
         let mut decisions = Vec::new();
@@ -178,18 +204,18 @@ impl Builder<'_, '_> {
             let [above, below] =
                 [&graph[node].predecessors, &graph[node].successors].map(|edges| self.nearest(graph, edges, distance));
             let pick = picks.get(&id).map(|pick| {
-                let rivals = pick.rivals.iter().take(NAMED).map(|&rival| self.identity(rival)).collect();
+                let rivals = pick.rivals.iter().take(NAMED).map(|&rival| self.key(rival)).collect();
                 let rule = pick.rule.map(|rule| self.catalogue.text(word(rule)));
-                Pick(self.catalogue.text(word(pick.end)), pick.cycle, rule, pick.rivals.len(), rivals)
+                PickSummary(self.catalogue.text(word(pick.end)), pick.cycle, rule, pick.rivals.len(), rivals)
             });
-            let decision = Decision(above, below, pick);
+            let decision = PlacementReasons(above, below, pick);
             decisions.extend(self.members(&[id]).into_iter().map(|member| (member, decision.clone())));
         }
         decisions
     }
 
     /// One edge to each of the nearest instructions: a true dependence, where there is a choice.
-    fn nearest(&mut self, graph: &Dag, edges: &[SDep], distance: impl Fn(InstId) -> Option<usize>) -> Vec<Hold> {
+    fn nearest(&mut self, graph: &Dag, edges: &[SDep], distance: impl Fn(InstId) -> Option<usize>) -> Vec<NearestEdge> {
         let measure = |edge: &SDep| {
             let other = graph[edge.node].instruction?;
             Some((distance(other)?, other, *edge))
@@ -198,10 +224,10 @@ impl Builder<'_, '_> {
         edges.sort_by_key(|&(distance, other, edge)| (distance, other, edge.reason as u8));
         edges.dedup_by_key(|&mut (_, other, _)| other);
         let target = &self.catalogue.input.target;
-        let hold = |(_, other, edge): (usize, InstId, SDep)| {
+        let describe = |(_, other, edge): (usize, InstId, SDep)| {
             let register = edge.register.map(|register| self.catalogue.text(register_name(target, register)));
-            Hold(self.identity(other), self.catalogue.text(word(edge.reason)), edge.latency, register)
+            NearestEdge(self.key(other), self.catalogue.text(word(edge.reason)), edge.latency, register)
         };
-        edges.into_iter().take(NAMED).map(hold).collect()
+        edges.into_iter().take(NAMED).map(describe).collect()
     }
 }

@@ -67,6 +67,9 @@ const figure = (value, digits = 0) => value.toLocaleString("en-US", { maximumFra
 const percent = (share) => `${figure(100 * share)}%`;
 const counted = (number, noun) => `${figure(number, 1)} ${noun}${number === 1 ? "" : "s"}`;
 const spaced = (word) => word.replace(/[-_]/g, " ");
+const shortNames = new Map(data.names);
+const shortName = (symbol) => shortNames.get(symbol) ?? symbol;
+const sourceText = (source) => source && `${source.file.split(/[/\\]/).at(-1)}:${source.line}`;
 const phaseName = (phase) => ({ "pre-ra": "pre-RA", reentry: "re-entry", "post-ra": "post-RA" })[phase] ?? phase;
 
 /** Writes a tuple such as `$vgpr4_vgpr5_vgpr6` as `$vgpr[4:6]`. */

@@ -6,10 +6,10 @@ const REASONS = {
   output: "write after write",
   alias: "may alias",
   fence: "side effects or ordered access",
-  artificial: "scheduler's own edge",
+  artificial: "artificial edge",
   pipeline: "a directive's order",
-  cluster: "clustering, a wish",
-  copy: "sparing a copy, a wish",
+  cluster: "clustering (weak edge)",
+  copy: "copy constraint (weak edge)",
 };
 
 const RULES = {
@@ -79,12 +79,12 @@ function overview(kernel, tracks, link) {
     worst.map((slice) =>
       element("p", {}, link(slice.id), element("small", {}, `${counted(slice.length, "cycle")}: ${slice.cause}`)),
     ),
-    reverts.length > 0 && element("h3", {}, "Orders thrown away"),
-    reverts.map(({ block, stage, reason, waves, vector }) =>
+    reverts.length > 0 && element("h3", {}, "Reverted orders"),
+    reverts.map(({ block_name: block, stage, reason, waves, vector }) =>
       element(
         "p",
         {},
-        `bb.${block}, ${spaced(stage)} stage, for ${reason}`,
+        `${block}, ${spaced(stage)} stage, for ${reason}`,
         element("small", {}, `vector registers ${vector.join(" → ")}, waves ${waves.join(" → ")}`),
       ),
     ),
@@ -186,7 +186,7 @@ function step(kernel, column, earlier, link) {
         "p",
         {},
         element("b.bad", {}, "↶ Reverted"),
-        `: a new order in this block was thrown away for ${revert.reason}.`,
+        `: a new order in this block was reverted for ${revert.reason}.`,
       ),
     decision && [decision.above.slice(0, 1).map(hold("after")), decision.below.slice(0, 1).map(hold("before"))],
     decision?.pick && element("p", {}, pickSentence(decision.pick)),

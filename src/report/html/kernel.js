@@ -29,7 +29,7 @@ class Kernel {
       const start = rows.length;
       block.rows.forEach(([id, text], index) => {
         if (!this.view.showsAll && !this.letter(id)) return;
-        const opens = rows.length === start ? `bb.${block.number}` : null;
+        const opens = rows.length === start ? block.name : null;
         rows.push({ id, text, pressure: block.pressure[index], block: block.number, opens });
       });
     }

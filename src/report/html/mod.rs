@@ -1,8 +1,10 @@
 //! Pages that need nothing but a browser. The data goes in as JSON, and the scripts beside this file draw it.
 
+mod catalogue;
 mod column;
 mod picture;
 
+use indexmap::IndexSet;
 use minijinja::{Environment, Value, context};
 use serde_json::json;
 
@@ -12,6 +14,7 @@ use crate::compile::{Compiled, Input, Options, Outcome};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::reentry::{self, Study};
 use crate::lab::{Comparison, Explanation, Finding};
+use crate::program::short_names;
 use crate::reuse::{Phase, Use};
 
 const TEMPLATE: &str = include_str!("page.html");
@@ -47,9 +50,8 @@ pub fn explain(input: &Input, options: &Options, explanation: &Explanation) -> R
     let pictures = pictures(input, outcome);
     let linked = |finding: &Finding| {
         let position = outcome.functions.iter().position(|compiled| compiled.name() == finding.function)?;
-        let (picture, compiled) = (&pictures[position], &outcome.functions[position]);
-        let identities =
-            finding.instructions.iter().map(|mention| picture.identity(compiled.after(mention.phase), mention.id));
+        let catalogue = &pictures[position].catalogue;
+        let identities = finding.instructions.iter().map(|mention| catalogue.find(mention.phase, mention.id));
         Some(json!({"position": position, "identities": identities.collect::<Vec<_>>()}))
     };
     let mut data = of_run(input, options, outcome, &pictures);
@@ -59,7 +61,8 @@ pub fn explain(input: &Input, options: &Options, explanation: &Explanation) -> R
 }
 
 pub fn compare(comparison: &Comparison) -> Result<String> {
-    render("compare", &comparison.input, json!({"comparison": comparison}))
+    let names = short_name_table(comparison.rankings.iter().map(|ranking| ranking.function.as_str()));
+    render("compare", &comparison.input, json!({"comparison": comparison, "names": names}))
 }
 
 pub fn reentry(study: &Study) -> Result<String> {
@@ -70,10 +73,12 @@ pub fn reentry(study: &Study) -> Result<String> {
     };
     let evidence: Vec<_> = study.findings.iter().chain(&study.notes).map(evidence).collect();
     let states: Vec<_> = study.functions.iter().map(|member| study.state(member)).collect();
-    render("reentry", &study.inputs.join(", "), json!({"study": study, "evidence": evidence, "states": states}))
+    let names = short_name_table(study.functions.iter().map(|member| member.name.as_str()));
+    let data = json!({"study": study, "evidence": evidence, "states": states, "names": names});
+    render("reentry", &study.inputs.join(", "), data)
 }
 
-fn pictures(input: &Input, outcome: &Outcome) -> Vec<Picture> {
+fn pictures<'a>(input: &'a Input, outcome: &'a Outcome) -> Vec<Picture<'a>> {
     outcome.functions.iter().map(|compiled| Picture::new(input, compiled)).collect()
 }
 
@@ -82,7 +87,14 @@ fn of_run(input: &Input, options: &Options, outcome: &Outcome, pictures: &[Pictu
     // The pictures have the timelines in less room.
     report.functions.iter_mut().for_each(|function| function.estimate.timeline.clear());
     let stale: Vec<_> = outcome.store.events.iter().filter(|event| matches!(event.kind, Use::Stale(_))).collect();
-    json!({"report": report, "pictures": pictures, "stale": stale})
+    let names = short_name_table(outcome.functions.iter().map(Compiled::name));
+    json!({"report": report, "pictures": pictures, "stale": stale, "names": names})
+}
+
+/// Each symbol with its short name.
+fn short_name_table<'a>(symbols: impl Iterator<Item = &'a str>) -> Vec<(&'a str, String)> {
+    let symbols: IndexSet<&str> = symbols.collect();
+    symbols.iter().copied().zip(short_names(symbols.iter().copied())).collect()
 }
 
 fn render(command: &str, subject: &str, mut data: serde_json::Value) -> Result<String> {

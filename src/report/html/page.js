@@ -161,12 +161,14 @@ function runPanels({ report, explanation, stale }) {
   const summary = report.functions[view.function];
   return [
     warnings(report.warnings),
-    summary && headline(summary),
+    report.functions.length > 1 && functionsPanel(report.functions, (index) => choose({ function: index }, null)),
+    summary && [provenance(report, summary), headline(summary), loopsPanel(summary)],
     explanation && [
       findingsPanel(explanation.findings, showFinding),
       requestsPanel(explanation.regions.filter((region) => region.function === summary.name)),
     ],
     summary && kernelPanels(),
+    summary?.listing && assemblyPanel(summary),
     reusePanel(report.policy, report.reuse, stale),
   ];
 }
@@ -177,14 +179,15 @@ function build() {
   const names = report?.functions.map(({ name }) => name) ?? [
     ...new Set(comparison?.rankings.map((ranking) => ranking.function)),
   ];
-  const isNews = names[0] !== document.querySelector("h1").textContent;
+  const labels = names.map(shortName);
+  const isInTitle = labels[0] === document.querySelector("h1").textContent;
   fill(
     document.getElementById("choices"),
     names.length > 1
-      ? menu("Function", [...names.entries()], view.function, (index) => choose({ function: index }, null))
-      : isNews && element("b", {}, names[0]),
+      ? menu("Function", [...labels.entries()], view.function, (index) => choose({ function: index }, null))
+      : !isInTitle && element("b", { title: names[0] ?? "" }, labels[0]),
     report && element("span.tag", {}, report.target),
-    report?.llc && element("span.tag", {}, `llc ${report.llc}`),
+    report?.compiler && element("span.tag", {}, report.compiler),
   );
   fill(
     main,
@@ -214,7 +217,9 @@ function start() {
 
   const address = new URLSearchParams(location.hash.slice(1));
   const [index, id] = ["function", "instruction"].map((key) => parseInt(address.get(key)));
+  const firstKernel = data.report?.functions.findIndex((summary) => summary.is_kernel);
   if (data.pictures?.[index]) view.function = index;
+  else if (firstKernel > 0) view.function = firstKernel;
   build();
   if (kernel?.picture.instructions[id]) go(id);
 }

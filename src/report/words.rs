@@ -1,0 +1,24 @@
+//! What all reports call the same things.
+
+use serde::Serialize;
+
+use crate::reuse::Phase;
+
+/// A plain enum's name as JSON spells it.
+pub fn word(value: impl Serialize) -> String {
+    match serde_json::to_value(value) {
+        Ok(serde_json::Value::String(name)) => name,
+        other => unreachable!("only a unit variant has a word, and this is {other:?}"),
+    }
+}
+
+pub fn phase_name(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Kernel => "kernel",
+        Phase::PreRa => "pre-RA",
+        Phase::Reentry => "re-entry",
+        Phase::Allocation => "allocation",
+        Phase::PostRa => "post-RA",
+        Phase::Waits => "waits",
+    }
+}
