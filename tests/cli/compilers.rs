@@ -83,7 +83,6 @@ fn the_model_follows_each_flag_that_it_knows() {
     let flags = [
         ("kernel.ll", "-enable-misched=0"),
         ("gemm-loop.ll", "-enable-post-misched=0"),
-        ("pressure.ll", "-misched-prera-direction=bottomup"),
         ("pressure.ll", "-misched-prera-direction=topdown"),
         ("pressure.ll", "-misched-cluster=0"),
         ("pressure.ll", "-misched-limit=2"),

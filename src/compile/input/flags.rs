@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::Opening;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::Solver;
-use crate::target::{CandReason, DagMutation, Picker, SchedDirection, SchedStage, Scheduling, Target};
+use crate::target::{DagMutation, Picker, SchedDirection, SchedStage, Scheduling, Target};
 
 /// A flag of LLVM that the model follows.
 struct FollowedFlag {
@@ -23,7 +23,7 @@ const DIRECTIONS: [(&str, SchedDirection); 3] = [
 ];
 const CLUSTERING: [DagMutation; 2] = [DagMutation::ClusterLoads, DagMutation::ClusterStores];
 
-const FOLLOWED: [FollowedFlag; 10] = [
+const FOLLOWED: [FollowedFlag; 8] = [
     FollowedFlag {
         name: "enable-misched",
         value: |model| Some((model.pre_ra.picker != Picker::Off).to_string()),
@@ -50,19 +50,9 @@ const FOLLOWED: [FollowedFlag; 10] = [
         },
     },
     FollowedFlag {
-        name: "misched-cyclicpath",
-        value: |model| Some(model.pre_ra.rules.contains(&CandReason::LoopLatency).to_string()),
-        set: |model, value| when(value, false, || model.pre_ra.rules.retain(|&rule| rule != CandReason::LoopLatency)),
-    },
-    FollowedFlag {
         name: "misched-limit",
         value: |model| Some(model.ready_limit.to_string()),
         set: |model, value| set_positive(&mut model.ready_limit, value),
-    },
-    FollowedFlag {
-        name: "dag-maps-huge-region",
-        value: |model| Some(model.access_limit.to_string()),
-        set: |model, value| set_positive(&mut model.access_limit, value),
     },
     FollowedFlag {
         name: "amdgpu-disable-unclustered-high-rp-reschedule",
