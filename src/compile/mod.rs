@@ -30,7 +30,7 @@ pub use replay::replay;
 pub use unit::{FinalCode, Unit, install};
 
 use self::recorder::Recorder;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::iglp::carries_state;
 use crate::program::Function;
 use crate::progress::{self, Progress};
@@ -61,7 +61,10 @@ pub fn run_watched(input: &Input, options: &Options, progress: &dyn Progress) ->
         progress::check(progress)?;
         function(&input.target, unit, options, store).inspect(|_| progress.advance(1))
     };
-    let functions = each(units, |unit| &unit.function, &mut store, compile)?;
+    let functions = each(units, |unit| &unit.function, &mut store, compile).map_err(|error| {
+        // The model was only standing in for the compiler, whose own words say more.
+        input.ir().and_then(CompiledIr::failure).filter(|_| error.kind() == ErrorKind::Allocation).unwrap_or(error)
+    })?;
     Ok(Outcome::new(functions, store, warnings))
 }
 

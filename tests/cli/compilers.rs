@@ -78,6 +78,12 @@ fn source_is_compiled_with_line_tables_and_the_users_flags() {
 }
 
 #[test]
+fn the_compilers_own_error_is_passed_on() {
+    let Some(scratch) = with_llvm() else { return };
+    scratch.expect(2, &[(&format!("schedlab run no_registers.hip {NO_ROCM}"), "no registers from class")]);
+}
+
+#[test]
 fn the_model_follows_each_flag_that_it_knows() {
     let Some(scratch) = with_llvm() else { return };
     let flags = [

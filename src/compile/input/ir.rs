@@ -12,7 +12,7 @@ use crate::compiler::{
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
 use crate::ir::IrModule;
 use crate::mir;
-use crate::target::Target;
+use crate::target::{Family, Target};
 
 impl Input {
     /// Without a text, `name` is a file of bitcode.
@@ -23,7 +23,9 @@ impl Input {
             Self::by_first_reader(name, ir, opening.compilers(|search| search.back_ends(producer)), opening)
                 .map_err(|error| advise_compiler(error, producer))?;
         let compiler = input.compiler().expect("IR has a compiler");
-        if let Some(producer) = producer.filter(|&producer| opening.compiler.is_none() && !compiler.matches(producer)) {
+        // Only the back end of AMD's GPUs is run through Triton, and PTX is the model's in any case.
+        let is_chosen_for_user = opening.compiler.is_none() && input.target.family != Family::Nvptx;
+        if let Some(producer) = producer.filter(|&producer| is_chosen_for_user && !compiler.matches(producer)) {
             let message = format!("`{name}` was made by {producer}, but is compiled here by {}", compiler.name());
             input.warnings.push(Diagnostic::new(message).help(advice_for(Some(producer))).warning());
         }

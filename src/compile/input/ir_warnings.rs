@@ -12,7 +12,7 @@ pub fn unoptimised(name: &str, module: &IrModule) -> Option<Diagnostic> {
     let function = short_name(&module.definitions().find(is_unoptimised)?.name);
     let message = format!("`{function}` in `{name}` looks unoptimised, so its code is not that of a real build");
     let help =
-        "give the source, or IR from `clang -O3 -S -emit-llvm`; the .bc of --save-temps is from before the optimiser";
+        "compile with -O3, to IR with `-S -emit-llvm`; the .bc of --save-temps is from before the optimiser";
     Some(Diagnostic::new(message).help(help).warning())
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use crate::compiler::{Compiler, CompilerOutput, Ir, Scheduler, Stop};
-use crate::diagnostic::{Result, Source};
+use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::mir;
 use crate::program::Program;
 use crate::target::Target;
@@ -44,6 +44,11 @@ impl CompiledIr {
         let output =
             self.later[position].get_or_init(|| self.compiler.compile_with_warning(self.ir(), Some(target), stop));
         output.as_ref().map_err(Clone::clone)
+    }
+
+    /// Why the compiler has failed on the way to assembly, if it has been run that far.
+    pub fn failure(&self) -> Option<Diagnostic> {
+        self.later.last()?.get()?.as_ref().err().cloned()
     }
 
     pub(super) fn ir(&self) -> Ir<'_> {
