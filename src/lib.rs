@@ -21,11 +21,13 @@
 //! The experiments, such as `explain` and `tune`, are commands only.
 
 #![warn(missing_docs)]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "some views serve the command line alone"))]
 
 mod alias;
 mod analysis;
 mod asm;
 mod check;
+#[cfg(feature = "cli")]
 mod cli;
 mod compile;
 mod compiler;
@@ -57,6 +59,7 @@ mod waits;
 mod workload;
 mod yaml;
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
 pub use compile::{
