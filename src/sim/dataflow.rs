@@ -15,7 +15,7 @@ pub struct PathInstruction<'a> {
 
 /// A step whose result another needs.
 #[derive(Clone, Copy, Debug)]
-pub struct Producer {
+pub struct OperandProducer {
     pub step: u32,
     /// How many steps before the reader it issues.
     pub back: u32,
@@ -160,11 +160,11 @@ impl DataflowWalk<'_> {
         }
     }
 
-    fn add_producers(&mut self, reader: &Instruction, producers: &mut Vec<Producer>) {
+    fn add_producers(&mut self, reader: &Instruction, producers: &mut Vec<OperandProducer>) {
         let Self { current, steps, .. } = *self;
         let producer = |writer: StepNumber, delay| {
             let step = if writer > steps { writer - steps - 1 } else { writer - 1 };
-            Producer { step, back: current - writer, delay }
+            OperandProducer { step, back: current - writer, delay }
         };
 
         // Only an out-of-order core takes the compiler's word that some operands are read late.
@@ -193,7 +193,7 @@ impl DataflowWalk<'_> {
         let position = current - self.iteration_start;
         for store in addresses(reader, AccessFlags::LOAD).filter_map(|(base, _)| self.carried.get(&base)).flatten() {
             let back = store.distance * steps + position - store.step;
-            producers.push(Producer {
+            producers.push(OperandProducer {
                 step: store.step,
                 back,
                 delay: forwarding.saturating_sub_unsigned(store.latency),
@@ -208,7 +208,7 @@ pub fn producers(
     function: &Function,
     path: &[PathInstruction],
     repeats: bool,
-) -> (Vec<Producer>, Vec<u32>) {
+) -> (Vec<OperandProducer>, Vec<u32>) {
     let mut walk = DataflowWalk {
         out_of_order: target.hardware.out_of_order.as_ref(),
         steps: path.iter().filter(|found| found.issues).count() as u32,

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::dataflow::{self, Producer};
+use super::dataflow::{self, OperandProducer};
 use crate::hazard::{Counters, Decoding};
 use crate::program::{BlockId, Function, InstId, Instruction, Operand};
 use crate::target::{Class, IssueCost, Opcode, Target, Traits};
@@ -55,7 +55,7 @@ pub struct Trace {
     /// The furthest that a step looks back for an operand, in steps.
     pub reach: usize,
     opcodes: Vec<OpcodeModel>,
-    producers: Vec<Producer>,
+    producers: Vec<OperandProducer>,
 }
 
 impl Trace {
@@ -134,7 +134,7 @@ impl Trace {
         self.opcodes[step.opcode as usize].decoding
     }
 
-    pub fn producers(&self, step: &TraceStep) -> &[Producer] {
+    pub fn producers(&self, step: &TraceStep) -> &[OperandProducer] {
         &self.producers[step.producers.start as usize..step.producers.end as usize]
     }
 }
