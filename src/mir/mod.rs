@@ -197,6 +197,7 @@ fn attributes(target: &Target, index: &ir::Index, function: &FunctionText) -> At
     let reserved =
         RESERVED_REGISTERS.iter().filter_map(|key| target.registers.physical(field(info, key)?.strip_prefix('$')?));
     Attributes {
+        launch_waves: None,
         reserved: reserved.filter(|&register| target.registers.file_of(register).is_some()).collect(),
         is_kernel: flag("isEntryFunction") == Some(true) || definition.is_some_and(ir::Definition::is_kernel),
         lds_bytes: number("ldsSize").unwrap_or(0),

@@ -81,6 +81,8 @@ pub struct Attributes {
     pub named: BTreeMap<String, String>,
     pub is_kernel: bool,
     pub lds_bytes: u32,
+    /// The waves in a workgroup, where the launch is known. Only the simulator reads it: no compiler can.
+    pub launch_waves: Option<u32>,
     /// The waves per SIMD that the passes before this one still thought possible.
     pub occupancy: Option<u32>,
     pub memory_bound: bool,

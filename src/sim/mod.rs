@@ -25,7 +25,7 @@ use summary::EstimateBuilder;
 use trace::Trace;
 
 use crate::program::{Function, InstId};
-use crate::target::{HardwareModel, Target};
+use crate::target::Target;
 
 /// Simulates the function's hot loop or, without one, its main path.
 ///
@@ -34,7 +34,7 @@ use crate::target::{HardwareModel, Target};
 /// estimate, since every read waits for its value, but pays for no hazard and no coarse wait.
 pub fn simulate(target: &Target, function: &Function, settings: &SimulationSettings) -> Estimate {
     let trace = Trace::new(target, function);
-    match run(&target.hardware, function, &trace, settings.waves) {
+    match run(target, function, &trace, settings.waves) {
         Some(record) => {
             EstimateBuilder { target, function, trace: &trace, record: &record }.estimate(settings.timeline)
         }
@@ -45,7 +45,7 @@ pub fn simulate(target: &Target, function: &Function, settings: &SimulationSetti
 /// [`Estimate::cycles`] alone, for a search that has no use for the bounds and the causes.
 pub fn cycles(target: &Target, function: &Function, waves: u32) -> f64 {
     let trace = Trace::new(target, function);
-    run(&target.hardware, function, &trace, waves).map_or(1.0, |record| record.cycles(trace.steps.len()))
+    run(target, function, &trace, waves).map_or(1.0, |record| record.cycles(trace.steps.len()))
 }
 
 /// Each instruction of the hot path that makes a value, with one that reads it in that iteration or a later one.
@@ -61,11 +61,12 @@ pub fn flow(target: &Target, function: &Function) -> Vec<(InstId, InstId)> {
 }
 
 /// Gives nothing for code that takes no time.
-fn run(hardware: &HardwareModel, function: &Function, trace: &Trace, waves: u32) -> Option<SimulationRecord> {
+fn run(target: &Target, function: &Function, trace: &Trace, waves: u32) -> Option<SimulationRecord> {
     let steps = trace.steps.len();
     if steps == 0 {
         return None;
     }
+    let hardware = &target.hardware;
     let record = match &hardware.out_of_order {
         Some(shape) => steady::run(
             OutOfOrderCore::new(hardware, shape, trace),
@@ -74,7 +75,7 @@ fn run(hardware: &HardwareModel, function: &Function, trace: &Trace, waves: u32)
         ),
         None => {
             let waves = waves.clamp(1, MAX_WAVES);
-            let core = InOrderCore::new(hardware, trace, waves, waves_of_one_workgroup(hardware, function));
+            let core = InOrderCore::new(hardware, trace, waves, waves_of_one_workgroup(target, function));
             steady::run(core, trace, SimulationRecord::new(1, waves, steps))
         }
     };
@@ -82,10 +83,14 @@ fn run(hardware: &HardwareModel, function: &Function, trace: &Trace, waves: u32)
 }
 
 /// How many waves a workgroup puts on one SIMD.
-fn waves_of_one_workgroup(hardware: &HardwareModel, function: &Function) -> u32 {
-    let Some(workgroup) = &hardware.workgroup else { return 1 };
+fn waves_of_one_workgroup(target: &Target, function: &Function) -> u32 {
+    let Some(workgroup) = &target.hardware.workgroup else { return 1 };
+    let threads_per_round = u32::from(workgroup.threads_per_round.get());
+    if let Some(waves) = function.attributes.launch_waves {
+        return waves.saturating_mul(target.occupancy.wave_size).div_ceil(threads_per_round).max(1);
+    }
     let sizes = workgroup.attributes.iter().find_map(|name| function.attributes.named.get(name));
     // The attribute is the user's text. Where it holds no number, no two waves share a workgroup.
     let threads = sizes.into_iter().flat_map(|sizes| sizes.split(',')).filter_map(|size| size.trim().parse().ok());
-    threads.fold(1, u32::max).div_ceil(workgroup.threads_per_round.get().into())
+    threads.fold(1, u32::max).div_ceil(threads_per_round)
 }

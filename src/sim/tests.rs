@@ -4,6 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{Estimate, ReservationTable, SimulationSettings, SimulationStop, StallCause, UnitShape, cycles, simulate};
+use crate::asm;
+use crate::diagnostic::Source;
 use crate::mir::testing::function;
 use crate::program::Function;
 use crate::target::Target;
@@ -127,6 +129,9 @@ fn a_barrier_keeps_the_waves_of_a_workgroup_from_overlapping() {
     let estimate = checked(&code, 2);
     assert_eq!(estimate.cycles, 13.0 / 2.0);
     assert!(estimate.stalls.iter().any(|stall| stall.describe() == "barrier"));
+    // The attribute is only a bound. A launch of four waves puts one on each SIMD.
+    code.1.attributes.launch_waves = Some(4);
+    assert_eq!(checked(&code, 2).cycles, 9.0 / 2.0);
 }
 
 #[test]
@@ -271,6 +276,24 @@ fn bundles_and_memory_operands_change_no_estimate_on_a_gpu() {
     expect(&bundled, 130.0, &[("wait for vmcnt", 127.0)]);
     assert_eq!(plain.stalls, bundled.stalls);
     assert_eq!([StallCause::Counter, StallCause::Unit].map(|cause| plain.cycles_lost_to(cause)), [127.0, 0.0]);
+}
+
+#[test]
+fn assembly_costs_what_its_mir_does() {
+    let assembly = "kernel:
+.LBB0_1:
+  ds_read_b128 v[0:3], v4
+  s_waitcnt lgkmcnt(0)
+  v_exp_f32_e32 v5, v0
+  s_nop 1
+  v_add_f32_e32 v6, v5, v6
+  s_branch .LBB0_1
+";
+    let target = Target::load("gfx942", &[]).unwrap();
+    let function = asm::parse(&Source::new("kernel.s", assembly), &target).unwrap().program.functions.remove(0);
+    let stalls = [("wait for lgkmcnt", 15.0), ("taken branch", 4.0), ("wait states", 2.0), ("valu busy", 1.0)];
+    expect(&checked(&(target, function), 1), 27.0, &stalls);
+    expect(&steady("gfx942", &[READ, LGKMCNT_0, EXP, "S_NOP 1\n", VALU, "S_BRANCH %bb.0\n"]), 27.0, &stalls);
 }
 
 proptest! {

@@ -46,6 +46,7 @@ impl Input {
         for code in &mut codes {
             if let Some(original) = originals.iter().find(|original| original.name == code.function.name) {
                 carry_hot_loop(original, &mut code.function);
+                code.function.attributes.launch_waves = original.attributes.launch_waves;
             }
         }
         Ok(codes)

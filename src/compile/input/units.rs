@@ -117,6 +117,9 @@ impl Input {
             }
             if unit.function.attributes.is_kernel || !has_kernel {
                 unit.launch = self.launch();
+                for version in unit.versions_mut() {
+                    version.attributes.launch_waves = self.opening.workgroup_waves;
+                }
             }
         }
         Ok(units)
