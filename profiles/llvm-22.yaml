@@ -4,6 +4,9 @@ version: 1
 release: 22
 scheduler:
   pending_candidates: true
+  pending_queue_limit: 256
+  cluster_dwords: 8
+  fast_cluster_threshold: 1000
   barrier_latency: true
   post_ra_exclusion_persists: true
 iglp:

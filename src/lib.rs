@@ -65,6 +65,7 @@ pub use cli::main;
 pub use compile::{
     Allocator, GroupOutcome, GroupStatus, GroupTally, Input, Misprediction, Opening, Options, PhaseGroups,
 };
+pub use dag::DepKind;
 pub use diagnostic::{Diagnostic, ErrorKind};
 pub use iglp::{Solver, Strategy};
 #[doc(hidden)]
@@ -72,9 +73,11 @@ pub use lab::phase_timers;
 pub use program::{LoopChoice, SourceLine, TripCount, Usage};
 pub use progress::Progress;
 pub use regalloc::Spills;
+pub use report::{DependenceGraph, DependenceGraphs, GraphEdge, GraphNode, dependence_graphs};
 pub use report::{FunctionReport, ListingEntry, LoopReport, PhaseReport, Report, Throughput};
 pub use reuse::{Phase, Policy};
 pub use sim::{Estimate, SimulationStop, Stall, StallCause, StalledInstruction, TimelineEntry, UnitUse};
+pub use target::Class;
 
 /// Takes every function of an input through all phases, as `schedlab run` does.
 ///

@@ -8,9 +8,9 @@ use super::Status;
 use super::arguments::{OpeningFlags, SchedulingFlags, key_and_value};
 use super::output::{Output, complain};
 use crate::analysis::Analysis;
-use crate::compile::{self, Content, Input, Opening, Options};
+use crate::compile::{Content, Input, Opening, Options};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::report::{DependenceGraphs, word};
+use crate::report::{DependenceGraphs, dependence_graphs, word};
 use crate::reuse::{Phase, Policy};
 use crate::workload::{self, Attention, Gemm, Generator, Random, Workload};
 
@@ -140,7 +140,7 @@ impl Writing {
 
     fn write(self, parameters: &[(String, String)], open: impl FnOnce(&Opening) -> Result<Input>) -> Result<()> {
         let is_graph = matches!(self.format, Format::Dot | Format::Json);
-        let options = Options { graphs: true, ..self.scheduling.options(Policy::Cached)? };
+        let options = self.scheduling.options(Policy::Cached)?;
         if !is_graph
             && (options.strategy.is_some() || !self.opening.functions.is_empty() || self.phase != Scheduler::PreRa)
         {
@@ -163,19 +163,10 @@ impl Writing {
     }
 
     fn graphs(&self, input: &Input, options: &Options) -> Result<DependenceGraphs> {
-        let outcome = compile::run(input, options)?;
-        complain(&outcome.warnings);
-        let chosen = outcome.functions.iter();
-        if self.phase == Scheduler::PreRa && chosen.clone().all(|compiled| compiled.input.allocated) {
-            return Err(
-                Diagnostic::new(format!("`{}` has been allocated already", input.name)).help("add --phase post-ra")
-            );
-        }
-        Ok(DependenceGraphs::new(
-            input,
-            chosen,
-            if self.phase == Scheduler::PreRa { Phase::PreRa } else { Phase::PostRa },
-        ))
+        let phase = if self.phase == Scheduler::PreRa { Phase::PreRa } else { Phase::PostRa };
+        let graphs = dependence_graphs(input, options, phase)?;
+        complain(&graphs.warnings);
+        Ok(graphs)
     }
 }
 

@@ -37,6 +37,12 @@ pub struct Profile {
 pub struct SchedulerProfile {
     /// Whether the pending queue competes with the available one, as in `GCNSchedStrategy::tryPendingCandidate`.
     pub pending_candidates: bool,
+    /// It does so only while the two queues hold no more than this: `-amdgpu-scheduler-pending-queue-limit`.
+    pub pending_queue_limit: usize,
+    /// The size of a cluster of accesses, where the function names none: `DefaultMemoryClusterDWordsLimit`.
+    pub cluster_dwords: u32,
+    /// Above so many thousand accesses times instructions, clustering skips reachability: `-fast-cluster-threshold`.
+    pub fast_cluster_threshold: usize,
     /// Whether there is the mutation of AMDGPUBarrierLatency.cpp.
     pub barrier_latency: bool,
     /// Whether `GCNPostScheduleDAGMILive::schedule` leaves the other mutations off after a region with groups.

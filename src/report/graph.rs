@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::word;
-use crate::compile::{Compiled, Input};
+use crate::compile::{self, Compiled, Input, Options};
 use crate::dag::{Dag, DepKind, NodeId, SDep};
-use crate::program::{Function, InstId, Register};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::program::{Function, InstId, Register, short_name};
 use crate::reuse::Phase;
 use crate::sched::Attempt;
 use crate::target::{Class, Target};
@@ -24,6 +25,9 @@ pub struct DependenceGraphs {
     pub phase: Phase,
     /// One for each scheduling region, in the order of the code.
     pub graphs: Vec<DependenceGraph>,
+    /// What the command prints to standard error.
+    #[serde(skip)]
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// The dependence DAG of one scheduling region. The region's boundary, and the edges to it, are left out.
@@ -31,10 +35,12 @@ pub struct DependenceGraphs {
 #[schemars(rename = "Graph")]
 #[non_exhaustive]
 pub struct DependenceGraph {
-    /// The name of the function.
+    /// The function's name as the input spells it, so perhaps mangled.
     pub function: String,
     /// The number of the block, as in `bb.3`.
     pub block: u32,
+    /// The block's label in the compiler's assembly if that is known, else `bb.3`.
+    pub block_name: String,
     /// In the order that the scheduler started from, so a node's `id` is its position here.
     pub nodes: Vec<GraphNode>,
     /// Ascending by `from`. Two nodes may have several between them.
@@ -75,6 +81,41 @@ pub struct GraphEdge {
     pub register: Option<String>,
 }
 
+/// The dependence DAGs of each function's hot loop, as `schedlab gen --format json` prints them.
+///
+/// `phase` chooses the scheduler: [`Phase::PreRa`] for its first stage, or [`Phase::PostRa`].
+///
+/// ```
+/// use schedlab::{DepKind, Input, Opening, Options, Phase};
+///
+/// let input = Input::open("analyses/recurrence", &Opening::default())?;
+/// let graphs = schedlab::dependence_graphs(&input, &Options::default(), Phase::PreRa)?;
+/// let graph = &graphs.graphs[0];
+/// let data = graph.edges.iter().filter(|edge| edge.reason == DepKind::Data);
+/// let slowest = data.max_by_key(|edge| edge.latency).expect("the loop computes something");
+/// println!("{} takes {} cycles", graph.nodes[slowest.from as usize].instruction, slowest.latency);
+/// # Ok::<(), schedlab::Diagnostic>(())
+/// ```
+///
+/// # Errors
+///
+/// As [`run`](crate::run); also for any other phase, for assembly, and for [`Phase::PreRa`] of allocated code.
+pub fn dependence_graphs(input: &Input, options: &Options, phase: Phase) -> Result<DependenceGraphs> {
+    if !matches!(phase, Phase::PreRa | Phase::PostRa) {
+        let message = format!("the phase `{}` has no graph of its own", word(phase));
+        return Err(Diagnostic::new(message).help("choose pre-ra or post-ra"));
+    }
+    if input.is_assembly() {
+        let message = format!("`{}` is assembly, which no scheduler is given", input.name);
+        return Err(Diagnostic::new(message).help("give the source, IR or MIR that it was compiled from"));
+    }
+    let outcome = compile::run(input, &Options { graphs: true, ..options.clone() })?;
+    if phase == Phase::PreRa && outcome.functions.iter().all(|compiled| compiled.input.allocated) {
+        return Err(Diagnostic::new(format!("`{}` has been allocated already", input.name)).help("add --phase post-ra"));
+    }
+    Ok(DependenceGraphs { warnings: outcome.warnings, ..DependenceGraphs::new(input, &outcome.functions, phase) })
+}
+
 impl DependenceGraphs {
     /// Leaves out the attempts that have no DAG: the functions must have been compiled with theirs kept, and a
     /// saved run stores none.
@@ -96,7 +137,7 @@ impl DependenceGraphs {
                 }
             }
         }
-        Self { version: VERSION, target: input.target.name.clone(), phase, graphs }
+        Self { version: VERSION, target: input.target.name.clone(), phase, graphs, warnings: Vec::new() }
     }
 
     /// One Graphviz graph, with a box around each region.
@@ -105,7 +146,7 @@ impl DependenceGraphs {
             String::from("digraph dependences {\n  node [shape=box, style=filled, fontname=monospace, fontsize=10];\n");
         text += "  edge [fontsize=9];\n";
         for (number, graph) in self.graphs.iter().enumerate() {
-            let title = format!("{}, bb.{}, on {}", graph.function, graph.block, self.target);
+            let title = format!("{}, {}, on {}", short_name(&graph.function), graph.block_name, self.target);
             text += &format!("  subgraph cluster_{number} {{\n    label={};\n", quoted(&title));
             for GraphNode { id, instruction, class, .. } in &graph.nodes {
                 let label = quoted(&format!("{id}: {instruction}"));
@@ -144,6 +185,7 @@ impl DependenceGraph {
         Self {
             function: function.name.clone(),
             block: function.blocks[attempt.block].number,
+            block_name: function.blocks[attempt.block].name(),
             nodes: dag.instructions().map(node).collect(),
             edges: dag.ids().flat_map(inner).collect(),
         }
@@ -186,3 +228,6 @@ fn quoted(text: &str) -> String {
         text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace(char::is_control, " ")
     )
 }
+
+#[cfg(test)]
+mod tests;

@@ -25,7 +25,7 @@ mod words;
 pub use agreement::agreement;
 pub use analyses::AnalysisReport;
 pub use explain::ExplainReport;
-pub use graph::DependenceGraphs;
+pub use graph::{DependenceGraph, DependenceGraphs, GraphEdge, GraphNode, dependence_graphs};
 pub use listing::ListingEntry;
 pub use loops::LoopReport;
 pub use run::{FunctionReport, PhaseReport, Report, Throughput};

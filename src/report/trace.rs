@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::word;
 use crate::compile::Input;
-use crate::program::{Function, InstId};
+use crate::program::{Function, InstId, short_name};
 use crate::sched::{Attempt, Pick};
 
 /// Rivals beyond these are only counted.
@@ -16,8 +16,8 @@ pub fn trace(input: &Input, function: &Function, attempt: &Attempt) -> String {
     let number = |id: InstId| format!("#{}", numbers[&id]);
 
     let stage = word(attempt.stage);
-    let mut text =
-        format!("{} bb.{}, {stage}: {} instructions", function.name, attempt.region.block, attempt.before.len());
+    let block = function.blocks[attempt.block].name();
+    let mut text = format!("{} {block}, {stage}: {} instructions", short_name(&function.name), attempt.before.len());
     if let Some(revert) = attempt.revert() {
         text += &format!(", reverted for {}", word(revert));
     }

@@ -4,7 +4,7 @@ use super::attempt::{Attempt, SchedOptions};
 use super::decoder_groups;
 use super::region::{RegionPolicy, SchedContext};
 use crate::dag::regions_in_visiting_order;
-use crate::hazard::Recognizer;
+use crate::hazard::HazardRecognizer;
 use crate::liveness::fix_kill_flags;
 use crate::program::Function;
 use crate::reuse::Store;
@@ -38,7 +38,7 @@ fn schedule_regions(mut context: SchedContext<'_>, function: &mut Function) -> V
     let pass = &context.target.compiler.scheduling.post_ra;
     // LLVM swaps the other mutations out for a region with groups, and back only when the function is done.
     let exclusion_persists = pass.exclusion_persists && context.options.profile.scheduler.post_ra_exclusion_persists;
-    let mut recognizer = Recognizer::new(context.target, function);
+    let mut recognizer = HazardRecognizer::new(context.target, function);
     let mut attempts = Vec::new();
     let mut is_iglp_only = false;
     for region in regions_in_visiting_order(context.target, function).iter().filter(|region| region.has_choice()) {

@@ -5,7 +5,7 @@ use super::cyclic_path::cyclic_critical_path;
 use super::list::{self, ListInput, ListSchedule};
 use super::pressure::{PressureHeuristic, PressureLimits, PressureSets, RegPressureTracker};
 use crate::dag::{self, Dag, DagEditor, NodeId, PathLengths, Region};
-use crate::hazard::Recognizer;
+use crate::hazard::HazardRecognizer;
 use crate::iglp::{IGroupLpMutation, IglpRecord, SchedulingPhase};
 use crate::liveness::RegAccesses;
 use crate::program::{Function, Register, VirtualId};
@@ -60,7 +60,7 @@ impl<'a> SchedContext<'a> {
         function: &Function,
         region: &Region,
         policy: &RegionPolicy<'_>,
-        recognizer: Option<&mut Recognizer>,
+        recognizer: Option<&mut HazardRecognizer>,
     ) -> ScheduledRegion {
         let model = &self.target.compiler;
         let track_lanes = model.scheduling.track_lanes;
@@ -105,6 +105,7 @@ impl<'a> SchedContext<'a> {
         policy: &RegionPolicy<'_>,
     ) -> (Dag, Option<IglpRecord>) {
         let target = self.target;
+        let profile = &self.options.profile.scheduler;
         let mut dag = dag::build(target, function, region);
         let editor = &mut DagEditor::new(&mut dag);
         let mut record = None;
@@ -113,13 +114,13 @@ impl<'a> SchedContext<'a> {
                 continue;
             }
             match mutation {
-                DagMutation::ClusterLoads => dag::cluster_mem_ops(editor, target, function, Traits::LOAD),
-                DagMutation::ClusterStores => dag::cluster_mem_ops(editor, target, function, Traits::STORE),
+                DagMutation::ClusterLoads => dag::cluster_mem_ops(editor, target, profile, function, Traits::LOAD),
+                DagMutation::ClusterStores => dag::cluster_mem_ops(editor, target, profile, function, Traits::STORE),
                 DagMutation::Iglp => record = self.apply_iglp(editor, function, region, policy.stage),
                 DagMutation::FuseConditions => dag::fuse_conditions(editor, function),
                 DagMutation::PairDualIssue => dag::pair_vopd(editor, target, function),
                 DagMutation::FenceLatency => {
-                    if self.options.profile.scheduler.barrier_latency {
+                    if profile.barrier_latency {
                         dag::add_barrier_latency(editor.dag, &target.compiler.scheduling.fences, function);
                     }
                 }

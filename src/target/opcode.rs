@@ -8,28 +8,45 @@ use super::SchedClass;
 /// The kind of work that an instruction does, the same on every target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Class {
+    /// An MFMA, a WMMA or the like.
     Matrix,
+    /// Vector arithmetic.
     Valu,
+    /// A transcendental function.
     Trans,
+    /// Scalar arithmetic.
     Salu,
+    /// A read of LDS or shared memory.
     DsRead,
+    /// A write to LDS or shared memory.
     DsWrite,
+    /// Any other vector load.
     VmemRead,
+    /// Any other vector store.
     VmemWrite,
+    /// A scalar load or store.
     ScalarMemory,
     /// A workgroup barrier.
     Barrier,
+    /// A branch or a return.
     Branch,
     /// A counter wait or a nop.
     Wait,
+    /// A `COPY` between registers.
     Copy,
+    /// Inline assembly.
     InlineAsm,
+    /// Several instructions that are scheduled as one.
     Bundle,
+    /// `sched_barrier`, `sched_group_barrier` or `iglp_opt`.
     Directive,
+    /// Debug information.
     Debug,
     /// Emits no code.
     Meta,
+    /// None of these.
     Other,
 }
 

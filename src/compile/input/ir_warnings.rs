@@ -11,8 +11,7 @@ pub fn unoptimised(name: &str, module: &IrModule) -> Option<Diagnostic> {
         |function: &&IrFunction| module.has_attribute(function, "optnone") || has_no_ssa_form(function);
     let function = short_name(&module.definitions().find(is_unoptimised)?.name);
     let message = format!("`{function}` in `{name}` looks unoptimised, so its code is not that of a real build");
-    let help =
-        "compile with -O3, to IR with `-S -emit-llvm`; the .bc of --save-temps is from before the optimiser";
+    let help = "compile with -O3, to IR with `-S -emit-llvm`; the .bc of --save-temps is from before the optimiser";
     Some(Diagnostic::new(message).help(help).warning())
 }
 

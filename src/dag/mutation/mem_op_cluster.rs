@@ -4,14 +4,9 @@ use smallvec::SmallVec;
 
 use crate::alias::{self, Address};
 use crate::dag::{Dag, DagEditor, DepKind, NodeId};
+use crate::profile::SchedulerProfile;
 use crate::program::{Function, InstId, Operand, Register, VirtualId};
 use crate::target::{FileKind, Target, Traits};
-
-/// The size of a cluster where the function names none.
-const DEFAULT_DWORDS: u32 = 8;
-/// From this product of accesses and instructions on, LLVM no longer asks which accesses depend on each other.
-/// It is the first that exceeds `-fast-cluster-threshold` once divided by 1,000.
-const FAST_CLUSTER_PRODUCT: usize = 1_001_000;
 
 /// Models `BaseMemOpClusterMutation::MemOpInfo` (MachineScheduler.cpp).
 struct MemOp {
@@ -45,14 +40,22 @@ enum BaseKey {
 /// each offers its cluster to the next access that is free and independent of it, and to no other.
 ///
 /// Models `BaseMemOpClusterMutation` (MachineScheduler.cpp).
-pub fn cluster_mem_ops(editor: &mut DagEditor<'_>, target: &Target, function: &Function, kind: Traits) {
+pub fn cluster_mem_ops(
+    editor: &mut DagEditor<'_>,
+    target: &Target,
+    profile: &SchedulerProfile,
+    function: &Function,
+    kind: Traits,
+) {
+    let max_dwords = function.attributes.cluster_dwords.unwrap_or(profile.cluster_dwords);
     let mut mem_ops = Vec::new();
     for (node, id) in editor.dag.instructions().filter(|&(_, id)| function[id].is(kind)) {
         if let Some(address) = alias::address(target, function, id) {
             mem_ops.push(MemOp { node, id, address, group: None, joined: None });
         }
     }
-    let is_fast = mem_ops.len() * editor.dag.size() >= FAST_CLUSTER_PRODUCT;
+    // In a large region, LLVM no longer asks which accesses depend on each other.
+    let is_fast = mem_ops.len() * editor.dag.size() / 1000 > profile.fast_cluster_threshold;
     if is_fast {
         for mem_op in &mut mem_ops {
             mem_op.group = chain_predecessor(editor.dag, function, mem_op.node, kind);
@@ -66,7 +69,7 @@ pub fn cluster_mem_ops(editor: &mut DagEditor<'_>, target: &Target, function: &F
         while let [first, later @ ..] = rest {
             let mut free = later.iter_mut().filter(|next| next.joined.is_none());
             if let Some(next) = free.find(|next| is_fast || editor.are_unordered(first.node, next.node)) {
-                next.joined = join(editor, function, kind, first, next);
+                next.joined = join(editor, function, kind, max_dwords, first, next);
             }
             rest = later;
         }
@@ -80,6 +83,7 @@ fn join(
     editor: &mut DagEditor<'_>,
     function: &Function,
     kind: Traits,
+    max_dwords: u32,
     first: &MemOp,
     next: &MemOp,
 ) -> Option<ClusterSoFar> {
@@ -87,9 +91,7 @@ fn join(
     let bytes = first.joined.map_or(first.address.bytes, |cluster| cluster.bytes).saturating_add(next.address.bytes);
     // The mean access is rounded up to whole registers, so narrow loads count as much as dwords.
     let dwords = (bytes / accesses).div_ceil(4) * accesses;
-    if dwords > function.attributes.cluster_dwords.unwrap_or(DEFAULT_DWORDS)
-        || !alias::share_base(function, (first.id, &first.address), (next.id, &next.address))
-    {
+    if dwords > max_dwords || !alias::share_base(function, (first.id, &first.address), (next.id, &next.address)) {
         return None;
     }
     // The pair keeps the order of the code, whatever the order of the addresses.

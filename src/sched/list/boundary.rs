@@ -6,7 +6,7 @@ use super::issue::IssueState;
 use super::resources::{ResourceFactors, ZoneResources};
 use super::sunits::SUnitTable;
 use crate::dag::{Dag, NodeId};
-use crate::hazard::Recognizer;
+use crate::hazard::HazardRecognizer;
 use crate::sched::zone::Zone;
 use crate::target::CompilerModel;
 
@@ -58,7 +58,7 @@ impl<'a> SchedBoundary<'a> {
         dag: &'a Dag,
         sunits: &'a SUnitTable<'a>,
         factors: &'a ResourceFactors,
-        recognizer: Option<&'a mut Recognizer>,
+        recognizer: Option<&'a mut HazardRecognizer>,
     ) -> Self {
         let count_edges = |node: NodeId| {
             let edges = zone.edges_behind(&dag[node]);

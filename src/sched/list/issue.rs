@@ -7,7 +7,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::sunits::SUnitInfo;
-use crate::hazard::Recognizer;
+use crate::hazard::HazardRecognizer;
 use crate::sched::zone::Zone;
 use crate::target::{CompilerModel, Queueing};
 
@@ -15,7 +15,7 @@ use crate::target::{CompilerModel, Queueing};
 pub struct IssueState<'a> {
     model: &'a CompilerModel,
     zone: Zone,
-    recognizer: Option<&'a mut Recognizer>,
+    recognizer: Option<&'a mut HazardRecognizer>,
     reservations: ReservedCycles,
     cycle: u32,
     used_slots: u32,
@@ -27,7 +27,7 @@ pub struct IssueState<'a> {
 }
 
 impl<'a> IssueState<'a> {
-    pub fn new(model: &'a CompilerModel, zone: Zone, recognizer: Option<&'a mut Recognizer>) -> Self {
+    pub fn new(model: &'a CompilerModel, zone: Zone, recognizer: Option<&'a mut HazardRecognizer>) -> Self {
         Self {
             model,
             zone,

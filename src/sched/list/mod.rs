@@ -6,6 +6,8 @@ mod issue;
 mod policy;
 mod resources;
 mod sunits;
+#[cfg(test)]
+mod tests;
 
 use cranelift_entity::EntityRef;
 
@@ -18,13 +20,10 @@ use super::attempt::Pick;
 use super::pressure::PressureHeuristic;
 use super::zone::{PerZone, Zone};
 use crate::dag::{Dag, DepKind, NodeId, PathLengths};
-use crate::hazard::Recognizer;
+use crate::hazard::HazardRecognizer;
 use crate::profile::SchedulerProfile;
 use crate::program::{Function, Register};
 use crate::target::{CandReason, Class, CompilerModel, SchedDirection, SchedPass, Traits};
-
-/// Pending nodes compete only while a zone has no more than this many queued: `-amdgpu-scheduler-pending-queue-limit`.
-const PENDING_QUEUE_LIMIT: usize = 256;
 
 /// One region, with its DAG built and mutated.
 pub struct ListInput<'a> {
@@ -37,7 +36,7 @@ pub struct ListInput<'a> {
     /// The longest path from one iteration to the next if the region's block is a loop, else 0.
     pub cyclic_path: u32,
     pub pressure: Option<PressureHeuristic<'a>>,
-    pub recognizer: Option<&'a mut Recognizer>,
+    pub recognizer: Option<&'a mut HazardRecognizer>,
     pub trace: bool,
 }
 
@@ -207,7 +206,7 @@ impl<'a> ListScheduler<'a> {
             && self.input.profile.pending_candidates
             && !self.input.pass.pending_rules.is_empty()
             && self.input.model.buffer > 0
-            && available.len() + pending.len() <= PENDING_QUEUE_LIMIT
+            && available.len() + pending.len() <= self.input.profile.pending_queue_limit
     }
 
     /// The best available node, unless a pending one beats it by the pass's shorter list of reasons.

@@ -23,8 +23,8 @@ pub struct SUnitInfo<'a> {
     pub is_unbuffered: bool,
     /// Whether it holds a unit that then takes nothing else.
     pub has_reserved_resource: bool,
-    begins_group: bool,
-    ends_group: bool,
+    pub begins_group: bool,
+    pub ends_group: bool,
     pub phys_reg_role: PhysRegRole,
 }
 

@@ -100,7 +100,7 @@ impl<'a> RegPressureTracker<'a> {
 
     /// What scheduling a node in a zone would add to the pressure there.
     ///
-    /// Models `PressureDiff`, and `RegPressureTracker::getDownwardPressure` and `getUpwardPressure`.
+    /// Models `PressureDiff`, `RegPressureTracker::getDownwardPressure` and `getUpwardPressure` (RegisterPressure.cpp).
     pub fn diff(&mut self, zone: Zone, node: NodeId) -> SetPressure {
         if let Some(known) = self.diffs[node.index()][zone] {
             return known;
@@ -169,7 +169,7 @@ impl<'a> RegPressureTracker<'a> {
     /// Walks the original order upwards. What is live at the end of the walk is live in. A register is live out if
     /// the walk meets a def or a use of it that it had no reason to expect; LLVM learns of no others.
     ///
-    /// Models `RegPressureTracker::recede` with `discoverLiveOut` as the DAG is built, then `initLiveThru`.
+    /// Models `RegPressureTracker::recede` with `discoverLiveOut`, then `initLiveThru` (RegisterPressure.cpp).
     fn discover_live_regs(&mut self) {
         let mut current = SetPressure::default();
         let mut has_untied_def = vec![false; self.registers.len()];
