@@ -9,13 +9,16 @@ use rustc_hash::FxHashMap;
 use super::expression::{SymbolValues, evaluate};
 use super::form::MergedForm;
 use super::statement::{AssemblyStatement, WrittenOperand};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::program::{Instruction, Operand, OperandFlags, Register, RegisterOperand};
-use crate::target::{AssemblyForm, Destination, Opcode, Opcodes, PhysicalRegister, Role, Target, Traits};
+use crate::target::{AssemblyForm, Destination, Opcode, Opcodes, PhysicalRegister, Role, Target, Traits, scatter};
 
 /// The modifiers that are operands with a role.
 pub const OFFSETS: [(Role, &str); 3] =
     [(Role::Offset, "offset"), (Role::Offset0, "offset0"), (Role::Offset1, "offset1")];
+
+/// More than any processor has. Each new one is matched against all of the target's rules.
+const MAX_MNEMONICS: usize = 8192;
 
 pub struct DecodedInstruction {
     pub instruction: Instruction,
@@ -87,6 +90,10 @@ impl<'a> StatementDecoder<'a> {
 
     fn single(&mut self, text: &str, symbols: &SymbolValues) -> Result<DecodedInstruction> {
         let mut statement = AssemblyStatement::parse(text, self.target, symbols)?;
+        if self.mnemonics.len() > MAX_MNEMONICS {
+            let message = format!("the assembly has more than the limit of {MAX_MNEMONICS} different mnemonics");
+            return Err(Diagnostic::new(message).of_kind(ErrorKind::Limit));
+        }
         let mnemonic = self.mnemonic(statement.mnemonic);
         let mut form = MergedForm::of_statement(&mnemonic.forms, &statement);
         let opcode = self.opcodes.get(&format!("{}{}", form.opcode.unwrap_or(&mnemonic.name), form.suffix));
@@ -209,7 +216,9 @@ impl OperandBuilder<'_> {
                 let read = register_operand(register, OperandFlags::empty());
                 if role == Role::Result {
                     results.push((role, register_operand(register, OperandFlags::DEFINITION)));
-                    tied.extend(self.form.is_tied.then_some((Role::Source2, read)));
+                    if self.form.is_tied {
+                        tied.push((Role::Source2, read));
+                    }
                 } else {
                     sources.push((role, read));
                 }
@@ -261,7 +270,7 @@ impl OperandBuilder<'_> {
             if !(0..=most).contains(&value) {
                 return Err(Diagnostic::new(format!("`{name}` counts from 0 to {most}, not to {value}")));
             }
-            immediate = immediate & !bits | deposit(value as u32, bits);
+            immediate = immediate & !bits | scatter(value as u32, bits);
         }
         Ok(Some(immediate.into()))
     }
@@ -273,18 +282,4 @@ fn constant(role: Role, operand: &WrittenOperand) -> Operand {
         Some(value) if !matches!(role, Role::Source0 | Role::Source1 | Role::Source2) => Operand::Immediate(value),
         _ => Operand::Other,
     }
-}
-
-fn set_bits(bits: u32) -> impl Iterator<Item = (usize, u32)> {
-    (0..u32::BITS).filter(move |position| bits >> position & 1 == 1).enumerate()
-}
-
-/// Spreads a value over the set bits of a mask.
-fn deposit(value: u32, bits: u32) -> u32 {
-    set_bits(bits).fold(0, |word, (rank, position)| word | (value >> rank & 1) << position)
-}
-
-/// The inverse of [`deposit`].
-pub fn extract(word: u32, bits: u32) -> u32 {
-    set_bits(bits).fold(0, |value, (rank, position)| value | (word >> position & 1) << rank)
 }

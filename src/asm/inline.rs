@@ -15,6 +15,9 @@ const KIND_BITS: u32 = 3;
 const COUNT_MASK: i64 = 0x1fff;
 const MEMORY_KIND: i64 = 6;
 
+/// An unrolled loop repeats its statements, and a few reasons are enough.
+const MAX_WARNINGS: usize = 8;
+
 /// Replaces each `INLINEASM` of an allocated function by its instructions, and warns of any that it cannot read.
 ///
 /// Blocks stay as they are, so a branch within the assembly counts as not taken.
@@ -36,9 +39,13 @@ pub fn expand_inline(function: &mut Function, target: &Target) -> Vec<Diagnostic
     };
     for block in function.blocks.values_mut() {
         block.order = replace(&block.order);
-        for &id in &block.order {
-            function.instructions[id].members = replace(&function.instructions[id].members);
-        }
+        block.order.retain(|&id| {
+            let members = &mut function.instructions[id].members;
+            let is_bundle = !members.is_empty();
+            *members = replace(members);
+            // A bundle of nothing but empty statements goes with them.
+            !(is_bundle && members.is_empty())
+        });
     }
     function.specialise(target);
     warnings
@@ -76,8 +83,7 @@ impl InlineExpansion {
                     let message =
                         format!("inline assembly in `{}` is costed as one instruction: {error}", function.name);
                     let warning = Diagnostic::new(message).warning();
-                    // An unrolled loop repeats its statements, and a few reasons are enough.
-                    if expansion.warnings.len() < 8 && !expansion.warnings.contains(&warning) {
+                    if expansion.warnings.len() < MAX_WARNINGS && !expansion.warnings.contains(&warning) {
                         expansion.warnings.push(warning);
                     }
                 }

@@ -33,6 +33,7 @@ pub fn split<'a>(text: &'a str, syntax: &AssemblySyntax) -> Vec<AssemblyLine<'a>
     let mut lines = Vec::new();
     let mut foreign_until = None;
     let mut in_block_comment = false;
+    let is_disassembly = text.contains(OBJDUMP_SECTION);
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         if let Some(end) = foreign_until {
             foreign_until = Some(end).filter(|&end| !line.contains(end));
@@ -43,13 +44,15 @@ pub fn split<'a>(text: &'a str, syntax: &AssemblySyntax) -> Vec<AssemblyLine<'a>
             if foreign_until.is_some() || line.is_empty() || line == "..." || line.contains(OBJDUMP_HEADER) {
                 continue;
             }
-            if let Some(line) = objdump_line(line) {
+            if let Some(line) = objdump_line(line, is_disassembly) {
                 lines.push(AssemblyLine { number, ..line });
                 continue;
             }
         }
         let (code, comment) = split_comment(line, syntax, &mut in_block_comment);
-        let line = AssemblyLine { number, code, comment, address: leading_address(comment), is_symbol: false };
+        // A disassembler pads the address in its comment with zeros.
+        let address = leading_address(comment).filter(|_| comment.starts_with('0'));
+        let line = AssemblyLine { number, code, comment, address, is_symbol: false };
         match syntax.separator.filter(|&separator| line.code.contains(separator) && !line.code.contains('"')) {
             Some(separator) => {
                 let statement =
@@ -68,7 +71,7 @@ fn leading_address(text: &str) -> Option<u64> {
 }
 
 /// Reads those of llvm-objdump's lines that are not assembly already.
-fn objdump_line(line: &str) -> Option<AssemblyLine<'_>> {
+fn objdump_line(line: &str, is_disassembly: bool) -> Option<AssemblyLine<'_>> {
     if let Some(section) = line.strip_prefix(OBJDUMP_SECTION) {
         let code = format!(".section {}", section.trim_end_matches(':')).into();
         return Some(AssemblyLine { code, ..AssemblyLine::default() });
@@ -82,8 +85,8 @@ fn objdump_line(line: &str) -> Option<AssemblyLine<'_>> {
     if let Some(comment) = line.strip_prefix("; ") {
         return Some(AssemblyLine { comment: comment.trim(), ..AssemblyLine::default() });
     }
-    // `1c: e7 40 30 00 <tab> vl ...`: with its bytes or without, but padded, unlike a label.
-    let address = leading_address(line)?;
+    // `1c: e7 40 30 00 <tab> vl ...`, with its bytes or without. Elsewhere `1:` is a label.
+    let address = leading_address(line).filter(|_| is_disassembly)?;
     let after = line.split_once(": ")?.1;
     if after.trim_start().starts_with("R_") {
         return Some(AssemblyLine::default());

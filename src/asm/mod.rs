@@ -17,6 +17,8 @@ mod reader;
 mod registers;
 mod resources;
 mod statement;
+#[cfg(test)]
+mod tests;
 
 use rustc_hash::FxHashSet;
 
@@ -99,7 +101,8 @@ fn read<'a>(source: &Source, target: &'a Target) -> Result<AssemblyReader<'a>> {
             format!("`{}` is assembly, and the target {} describes no assembly language", source.name, target.name);
         return Err(Diagnostic::new(message).help("AMDGPU and SystemZ assembly can be read; otherwise give IR or MIR"));
     }
-    if memchr::memchr_iter(b'\n', source.text.as_bytes()).count() > MAX_LINES {
+    let separators = target.assembly.separator.map_or(0, |separator| source.text.matches(separator).count());
+    if memchr::memchr_iter(b'\n', source.text.as_bytes()).count() + separators > MAX_LINES {
         let message = format!("`{}` has more than the limit of {MAX_LINES} lines", source.name);
         return Err(Diagnostic::new(message).help("keep only the kernel's lines").of_kind(ErrorKind::Limit));
     }

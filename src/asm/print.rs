@@ -2,11 +2,11 @@
 //!
 //! It is for reading: MIR does not say enough of every modifier for the text to assemble.
 
-use super::decode::{OFFSETS, extract};
+use super::decode::OFFSETS;
 use super::form::MergedForm;
 use super::{inline, lines, registers};
-use crate::program::{Function, InstId, Instruction, Operand, OperandFlags, Register};
-use crate::target::{Role, Target, Traits};
+use crate::program::{Function, InstId, Instruction, Operand, OperandFlags, Register, RegisterOperand};
+use crate::target::{Role, Target, Traits, gather};
 
 /// An instruction as assembly spells it, with a wait's counters by name. A target without assembly gets MIR.
 pub fn print(target: &Target, function: &Function, id: InstId) -> String {
@@ -91,7 +91,7 @@ impl<'a> OperandPrinter<'a> {
         let Some(word) = self.instruction.operands.iter().find_map(Operand::immediate) else { return String::new() };
         let awaited = fields.iter().filter(|&(_, &bits)| word as u32 & bits != bits);
         let named: Vec<String> =
-            awaited.map(|(name, &bits)| format!("{name}({})", extract(word as u32, bits))).collect();
+            awaited.map(|(name, &bits)| format!("{name}({})", gather(word as u32, bits))).collect();
         if named.is_empty() { format!("{word:#x}") } else { named.join(" ") }
     }
 
@@ -110,12 +110,20 @@ impl<'a> OperandPrinter<'a> {
                 .register()
                 .is_some_and(|found| found.flags.contains(OperandFlags::IMPLICIT | OperandFlags::DEFINITION))
         });
+        // A short encoding's carry or mask is implicit in MIR.
+        let is_carry = |operand: &&RegisterOperand| {
+            let is_reserved = operand.as_physical().is_none_or(|register| self.target.registers.is_reserved(register));
+            let is_special = operand.as_physical().is_some_and(|found| self.target.registers.file_of(found).is_none());
+            operand.is(OperandFlags::IMPLICIT) && is_special && !is_reserved
+        };
+        let carry = instruction.reads().find(is_carry).map(|&carry| Operand::Register(carry));
         let mut texts = Vec::new();
         for &role in form.roles.iter().filter(|&&role| !(form.is_tied && role == Role::Source2)) {
             let found = unused.iter().position(|&(found, _)| found == role).map(|position| unused.remove(position).1);
             match (found, role) {
                 (Some(operand), _) => texts.push(self.operand(operand)),
                 (None, Role::Result) => texts.extend(implicit_results.next().map(|operand| self.operand(operand))),
+                (None, Role::Source2) => texts.extend(carry.map(|carry| self.operand(&carry))),
                 (None, Role::Address) if !instruction.is(Traits::DS) => texts.push("off".to_owned()),
                 (None, Role::ScalarAddress) if instruction.is(Traits::GLOBAL | Traits::SCRATCH) => {
                     texts.push("off".to_owned())
@@ -128,36 +136,33 @@ impl<'a> OperandPrinter<'a> {
 
     /// For an opcode whose operands have no roles.
     fn in_order(&self, form: &MergedForm) -> Vec<String> {
-        let explicit: Vec<&Operand> = self.explicit().collect();
-        let results =
-            explicit.iter().take_while(|operand| operand.register().is_some_and(|found| found.is_definition())).count();
-        let (results, mut sources) = (&explicit[..results], explicit[results..].to_vec());
+        let is_result = |operand: &&Operand| operand.register().is_some_and(|found| found.is_definition());
+        let (results, mut sources): (Vec<&Operand>, Vec<&Operand>) = self.explicit().partition(is_result);
         if self.instruction.is(Traits::VALU) {
             sources = without_modifier_words(&sources);
         }
+        let register = |operand: &Operand| operand.register().map(|found| found.register);
         if form.is_tied
-            && let Some(result) = results.first().and_then(|result| result.register())
+            && let Some(result) = results.first()
+            && let Some(position) = sources.iter().position(|source| register(source) == register(result))
         {
-            let tied = sources
-                .iter()
-                .position(|source| source.register().is_some_and(|found| found.register == result.register));
-            tied.map(|position| sources.remove(position));
+            sources.remove(position);
         }
         let mut texts: Vec<String> = results.iter().map(|operand| self.operand(operand)).collect();
-        let accesses_memory =
-            self.instruction.is(Traits::LOAD | Traits::STORE) && self.target.assembly.halves.is_none();
+        let has_address = self.instruction.is(Traits::LOAD | Traits::STORE) || form.roles.contains(&Role::Address);
+        let joins_address = has_address && self.target.assembly.joined_addresses;
         let mut rest = sources.as_slice();
         while let Some(&operand) = rest.split_off_first() {
-            // A base, a displacement and perhaps an index make one operand.
-            if let (true, Some(_), [Operand::Immediate(displacement), after @ ..]) =
-                (accesses_memory, operand.register(), rest)
-            {
-                let index = after.first().filter(|index| index.register().is_some());
-                let index = index.map(|index| format!("{},", self.operand(index))).unwrap_or_default();
-                texts.push(format!("{displacement}({index}{})", self.operand(operand)));
-                rest = if index.is_empty() { after } else { &after[1..] };
-            } else if *operand != Operand::Other {
-                texts.push(self.operand(operand));
+            match rest {
+                // A base, a displacement and perhaps an index.
+                [Operand::Immediate(displacement), after @ ..] if joins_address && operand.register().is_some() => {
+                    let index = after.first().filter(|index| index.register().is_some());
+                    rest = &after[usize::from(index.is_some())..];
+                    let index = index.map_or_else(String::new, |index| format!("{},", self.operand(index)));
+                    texts.push(format!("{displacement}({index}{})", self.operand(operand)));
+                }
+                _ if *operand == Operand::Other => {}
+                _ => texts.push(self.operand(operand)),
             }
         }
         texts
@@ -178,6 +183,9 @@ impl<'a> OperandPrinter<'a> {
             // Beyond the inline constants, a number is mostly a mask or a float's bits.
             Operand::Immediate(value @ 65..) if self.instruction.is(Traits::VALU | Traits::SALU) => {
                 format!("{value:#x}")
+            }
+            Operand::Immediate(value @ -0x8000_0000..-0xffff) if self.instruction.is(Traits::VALU | Traits::SALU) => {
+                format!("{:#x}", value as u32)
             }
             Operand::Immediate(value) => value.to_string(),
             Operand::Block(block) => self.function.blocks[block].name(),

@@ -1,5 +1,6 @@
 //! Reads a file's statements into one list of labels and instructions, and notes what its directives state.
 
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::decode::{DecodedInstruction, StatementDecoder};
@@ -13,6 +14,7 @@ use crate::target::Traits;
 
 /// In all functions together.
 const MAX_ITEMS: usize = 1_000_000;
+const MAX_PATH: usize = 512;
 
 pub struct CodeLabel {
     /// None for the comment that marks a block which nothing branches to.
@@ -44,11 +46,12 @@ pub struct AssemblyReader<'a> {
     /// The names that `.type` calls functions.
     pub functions: FxHashSet<String>,
     /// By function.
-    pub stated: FxHashMap<String, StatedResources>,
-    /// The function or kernel descriptor that statements are about.
-    subject: String,
+    pub stated: IndexMap<String, StatedResources>,
+    /// The position in `stated` of the function or kernel descriptor that statements are about.
+    subject: Option<usize>,
     files: FxHashMap<i64, String>,
     source_line: Option<SourceLine>,
+    is_disassembly: bool,
     is_inline: bool,
     in_code: bool,
     /// Whether the previous section, and each that `.pushsection` left, holds code.
@@ -63,8 +66,9 @@ impl<'a> AssemblyReader<'a> {
             decoder,
             items: Vec::new(),
             functions: FxHashSet::default(),
-            stated: FxHashMap::default(),
-            subject: String::new(),
+            stated: IndexMap::new(),
+            subject: None,
+            is_disassembly: false,
             files: FxHashMap::default(),
             source_line: None,
             is_inline: false,
@@ -93,8 +97,9 @@ impl<'a> AssemblyReader<'a> {
         if !self.in_code {
             return;
         }
+        self.is_disassembly |= line.is_symbol;
         if self.functions.contains(name) {
-            name.clone_into(&mut self.subject);
+            self.turn_to(name);
             self.source_line = None;
         }
         let number = name.strip_prefix(".LBB").and_then(|numbers| numbers.split_once('_')?.1.parse().ok());
@@ -127,8 +132,8 @@ impl<'a> AssemblyReader<'a> {
             }
         } else if let Ok(line) = after.parse() {
             // `llvm-objdump -l` prints `file:line`. The compiler's figures have a blank after the colon.
-            if before.contains(['/', '.']) {
-                self.source_line = (line > 0).then(|| SourceLine { file: before.to_owned(), line });
+            if self.is_disassembly && before.contains(['/', '.']) {
+                self.source_line = source_line(before, line);
             }
         } else if let Some(value) = after.split_whitespace().next().and_then(|value| value.parse().ok()) {
             self.state(before, value);
@@ -136,7 +141,15 @@ impl<'a> AssemblyReader<'a> {
     }
 
     fn state(&mut self, key: &str, value: u32) {
-        self.stated.entry(self.subject.clone()).or_default().record(key, value);
+        if let Some(subject) = self.subject {
+            self.stated[subject].record(key, value);
+        }
+    }
+
+    fn turn_to(&mut self, function: &str) -> &mut StatedResources {
+        let entry = self.stated.entry(function.to_owned());
+        self.subject = Some(entry.index());
+        entry.or_default()
     }
 
     fn directive(&mut self, code: &str, line: &AssemblyLine, symbols: &SymbolValues) -> Result<()> {
@@ -167,13 +180,10 @@ impl<'a> AssemblyReader<'a> {
             }
             ".loc" => {
                 let file = numbers.next().and_then(|number| self.files.get(&number));
-                let line = numbers.next().and_then(|line| u32::try_from(line).ok()).filter(|&line| line > 0);
-                self.source_line = file.zip(line).map(|(file, line)| SourceLine { file: file.clone(), line });
+                let line = numbers.next().and_then(|line| u32::try_from(line).ok());
+                self.source_line = file.zip(line).and_then(|(file, line)| source_line(file, line));
             }
-            ".amdhsa_kernel" => {
-                arguments.trim_matches('"').clone_into(&mut self.subject);
-                self.stated.entry(self.subject.clone()).or_default().is_kernel = true;
-            }
+            ".amdhsa_kernel" => self.turn_to(arguments.trim_matches('"')).is_kernel = true,
             _ if word.starts_with(".amdhsa_") => {
                 if let Some(value) = evaluate(arguments, symbols).and_then(|value| value.try_into().ok()) {
                     self.state(word, value);
@@ -214,6 +224,12 @@ impl<'a> AssemblyReader<'a> {
         self.items.push(CodeItem::Statement(CodeStatement { decoded, address: line.address, spill_bytes }));
         Ok(())
     }
+}
+
+/// Line 0 marks code that comes from no line. Of an overlong path, each instruction keeps only the end.
+fn source_line(file: &str, line: u32) -> Option<SourceLine> {
+    let file = &file[file.ceil_char_boundary(file.len().saturating_sub(MAX_PATH))..];
+    (line > 0).then(|| SourceLine { file: file.to_owned(), line })
 }
 
 /// The IR block in a label's comment, `%for.body`.

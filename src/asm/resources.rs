@@ -1,6 +1,6 @@
 //! What a kernel takes: by its code, and by what its descriptor, its metadata and the compiler's comments state.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
 
 use crate::program::{Attributes, Budget, Function, Usage};
 use crate::regalloc::{self, Spills};
@@ -83,7 +83,7 @@ impl StatedResources {
 /// Reads the list `amdhsa.kernels`, as a compiler or `llvm-readelf --notes` prints it.
 ///
 /// It goes by lines, since hand-written metadata is often YAML that only LLVM's lenient parser takes.
-pub fn read_metadata(text: &str, stated: &mut FxHashMap<String, StatedResources>) {
+pub fn read_metadata(text: &str, stated: &mut IndexMap<String, StatedResources>) {
     let mut kernels: Vec<Vec<(&str, &str)>> = Vec::new();
     let mut in_list = false;
     let mut item_indent = None;

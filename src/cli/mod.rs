@@ -50,7 +50,7 @@ enum Command {
     CheckLlc(check_llc::CheckLlc),
     /// List, show and check machine models
     #[command(subcommand, after_help = "Example:\n  schedlab targets show gfx942")]
-    Targets(targets::Command),
+    Targets(targets::TargetsCommand),
     Schema(schema::PrintSchema),
     Completions(manual::Completions),
     Man(manual::Manual),

@@ -11,13 +11,13 @@ use crate::report::word;
 use crate::target::{Class, Opcode, Opcodes, Target};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum TargetsCommand {
     /// List the built-in targets
     #[command(after_help = "Example:\n  schedlab targets list")]
     List {
         /// The form of the list
         #[arg(long, value_enum, ignore_case = true, default_value_t)]
-        format: Format,
+        format: TargetFormat,
     },
     /// Show a target's main figures, its whole file, or what it says of some opcodes
     #[command(after_help = "Examples:\n  schedlab targets show gfx942\n  \
@@ -33,7 +33,7 @@ pub enum Command {
         overrides: Vec<(String, String)>,
         /// With yaml or json, the whole target as one file
         #[arg(long, value_enum, ignore_case = true, default_value_t)]
-        format: Format,
+        format: TargetFormat,
     },
     /// Check target files, and stop at the first fault
     #[command(after_help = "Example:\n  schedlab targets check mine.yaml")]
@@ -44,14 +44,14 @@ pub enum Command {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum Format {
+pub enum TargetFormat {
     #[default]
     Text,
     Yaml,
     Json,
 }
 
-impl Command {
+impl TargetsCommand {
     /// Gives what to print.
     pub fn run(&self) -> Result<String> {
         match self {
@@ -60,7 +60,7 @@ impl Command {
                 let (target, file) = Target::load_with_text(target, overrides)?;
                 match (opcodes.is_empty(), format) {
                     (false, _) => describe_opcodes(&target, opcodes, *format),
-                    (true, Format::Text) => Ok(summary(&target)),
+                    (true, TargetFormat::Text) => Ok(summary(&target)),
                     (true, _) => structured(&file, *format),
                 }
             }
@@ -109,17 +109,19 @@ struct HardwareTiming {
     units: IndexMap<String, u32>,
 }
 
-fn structured(value: &impl Serialize, format: Format) -> Result<String> {
+fn structured(value: &impl Serialize, format: TargetFormat) -> Result<String> {
     let text = match format {
-        Format::Json => serde_json::to_string_pretty(value).map(|text| text + "\n").map_err(|error| error.to_string()),
+        TargetFormat::Json => {
+            serde_json::to_string_pretty(value).map(|text| text + "\n").map_err(|error| error.to_string())
+        }
         _ => serde_yaml::to_string(value).map_err(|error| error.to_string()),
     };
     text.map_err(Diagnostic::new)
 }
 
-fn list(format: Format) -> Result<String> {
+fn list(format: TargetFormat) -> Result<String> {
     let targets = Target::built_in_names().map(|name| Target::load(name, &[])).collect::<Result<Vec<_>>>()?;
-    if format == Format::Text {
+    if format == TargetFormat::Text {
         return Ok(targets.iter().map(|target| format!("{:9}{}\n", target.name, target.description)).collect());
     }
     let entry = |target: Target| Listed { name: target.name, description: target.description, triple: target.triple };
@@ -161,7 +163,7 @@ fn summary(target: &Target) -> String {
     .concat()
 }
 
-fn describe_opcodes(target: &Target, names: &[String], format: Format) -> Result<String> {
+fn describe_opcodes(target: &Target, names: &[String], format: TargetFormat) -> Result<String> {
     let mut opcodes = Opcodes::new(target);
     let described: Descriptions =
         names.iter().map(|name| (name.clone(), describe(target, &opcodes.get(name)))).collect();
@@ -172,7 +174,8 @@ fn describe_opcodes(target: &Target, names: &[String], format: Format) -> Result
 }
 
 fn describe(target: &Target, opcode: &Opcode) -> Description {
-    let (timing, cost) = (&opcode.timing, target.cost(opcode));
+    let timing = &opcode.timing;
+    let cost = target.cost(opcode);
     let compiler = timing.modelled.then(|| CompilerTiming {
         latencies: timing.latencies.to_vec(),
         micro_ops: timing.micro_ops,

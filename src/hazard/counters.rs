@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::kinds::{Kinds, belongs};
 use crate::program::{Instruction, Operand};
-use crate::target::{Hazards, KindConditions, Target, WaitForm};
+use crate::target::{Hazards, KindConditions, Target, WaitForm, gather, scatter};
 
 /// A target's wait counters. A counter is named by its position in [`Self::names`].
 #[derive(Clone, Debug)]
@@ -140,19 +140,4 @@ pub(super) fn nop_states(nop: &str, instruction: &Instruction) -> u32 {
     // The operand has sixteen bits.
     let count = || u32::from(instruction.immediate(0).unwrap_or(0) as u16) + 1;
     if instruction.opcode.name == nop { count() } else { 0 }
-}
-
-/// Each set bit's position, with its rank among them.
-fn set_bits(bits: u32) -> impl Iterator<Item = (usize, u32)> {
-    (0..u32::BITS - bits.leading_zeros()).filter(move |position| bits >> position & 1 == 1).enumerate()
-}
-
-/// The value of a field whose bits need not be neighbours, as `vmcnt`'s are not on CDNA.
-fn gather(immediate: u32, bits: u32) -> u32 {
-    set_bits(bits).fold(0, |value, (rank, position)| value | (immediate >> position & 1) << rank)
-}
-
-/// The inverse of [`gather`].
-fn scatter(value: u32, bits: u32) -> u32 {
-    set_bits(bits).fold(0, |immediate, (rank, position)| immediate | (value >> rank & 1) << position)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{AccessFlags, Function, Instruction, Operand, OperandFlags, Register, RegisterOperand};
-use crate::target::{Condition, FileKind, Opcodes, Registers, Target};
+use crate::target::{FileKind, Opcodes, Registers, Target, VariantPredicate};
 
 impl Function {
     /// Gives each instruction the form of its opcode that its operands call for. Run it after changing operands.
@@ -31,7 +31,7 @@ impl Function {
         }
     }
 
-    fn meets(&self, instruction: &Instruction, condition: &Condition, registers: &Registers) -> bool {
+    fn meets(&self, instruction: &Instruction, condition: &VariantPredicate, registers: &Registers) -> bool {
         let vector_result = || {
             let result = instruction.operands.first().and_then(Operand::register)?;
             self.shape(result, registers).filter(|&(kind, _)| kind != FileKind::Scalar)
@@ -41,19 +41,19 @@ impl Function {
         };
         let within = |count, [fewest, most]: [usize; 2]| (fewest..=most).contains(&count);
         match condition {
-            Condition::LoadsFrom(space) => accesses(*space, AccessFlags::LOAD),
-            Condition::StoresTo(space) => accesses(*space, AccessFlags::STORE),
-            Condition::Registers { results, sources } => {
+            VariantPredicate::LoadsFrom(space) => accesses(*space, AccessFlags::LOAD),
+            VariantPredicate::StoresTo(space) => accesses(*space, AccessFlags::STORE),
+            VariantPredicate::Registers { results, sources } => {
                 let written = instruction.definitions().count();
                 within(written, *results) && within(instruction.registers().count() - written, *sources)
             }
-            Condition::VectorResult => vector_result().is_some(),
-            Condition::VectorResultOver(most) => vector_result().is_some_and(|(_, size)| size > *most),
-            Condition::VectorSource => instruction
+            VariantPredicate::VectorResult => vector_result().is_some(),
+            VariantPredicate::VectorResultOver(most) => vector_result().is_some_and(|(_, size)| size > *most),
+            VariantPredicate::VectorSource => instruction
                 .registers()
                 .filter(|operand| !operand.is(OperandFlags::DEFINITION | OperandFlags::IMPLICIT))
                 .any(|operand| self.shape(operand, registers).is_some_and(|(kind, _)| kind == FileKind::Vector)),
-            Condition::AtMost { operands, value } => {
+            VariantPredicate::AtMost { operands, value } => {
                 operands.iter().filter_map(|&position| instruction.immediate(position)).any(|found| found <= *value)
             }
         }

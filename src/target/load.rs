@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::merge::{RULE_LISTS, built_in_name, merge};
-use super::{Target, TargetFile, Words};
-use crate::diagnostic::{Diagnostic, Result, Source};
+use super::{NameList, Target, TargetFile};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
 use crate::yaml::{self, Document, Fault};
 
 include!(concat!(env!("OUT_DIR"), "/targets.rs"));
@@ -15,7 +15,7 @@ include!(concat!(env!("OUT_DIR"), "/targets.rs"));
 const MAX_FILES: usize = 64;
 
 #[derive(Clone, PartialEq)]
-enum Location {
+enum TargetLocation {
     BuiltIn(&'static str, &'static str),
     File(PathBuf),
 }
@@ -23,9 +23,9 @@ enum Location {
 /// The name and text of each built-in file.
 type BuiltInFiles<'a> = &'a [(&'static str, &'static str)];
 
-fn built_in(files: BuiltInFiles<'_>, name: &str) -> Option<Location> {
+fn built_in(files: BuiltInFiles<'_>, name: &str) -> Option<TargetLocation> {
     let found = files.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-    found.map(|&(name, text)| Location::BuiltIn(name, text))
+    found.map(|&(name, text)| TargetLocation::BuiltIn(name, text))
 }
 
 /// Drops the features from a name such as `gfx942:sramecc+:xnack-`.
@@ -33,7 +33,7 @@ fn processor(reference: &str) -> &str {
     reference.split(':').next().unwrap_or(reference).trim()
 }
 
-impl Location {
+impl TargetLocation {
     /// A built-in's name wins over a file of the same name, which `./` still reaches.
     fn find(files: BuiltInFiles<'_>, reference: &str, from: Option<&Self>) -> Result<Self> {
         let folder = match from {
@@ -76,14 +76,14 @@ struct Layers<'a> {
     /// What the user wrote: the content of each of their files, and the name of each built-in one that they name.
     written: Vec<Value>,
     documents: Vec<Document>,
-    finished: Vec<Location>,
-    open: Vec<Location>,
+    finished: Vec<TargetLocation>,
+    open: Vec<TargetLocation>,
 }
 
 impl<'a> Layers<'a> {
     fn read(built_in: BuiltInFiles<'a>, reference: &str) -> Result<Self> {
         let mut layers = Self { built_in, ..Self::default() };
-        layers.add(&Location::find(built_in, reference, None)?)?;
+        layers.add(&TargetLocation::find(built_in, reference, None)?)?;
         Ok(layers)
     }
 
@@ -95,9 +95,9 @@ impl<'a> Layers<'a> {
         value
     }
 
-    fn add(&mut self, location: &Location) -> Result<()> {
-        if let Location::BuiltIn(name, _) = *location
-            && !matches!(self.open.last(), Some(Location::BuiltIn(..)))
+    fn add(&mut self, location: &TargetLocation) -> Result<()> {
+        if let TargetLocation::BuiltIn(name, _) = *location
+            && !matches!(self.open.last(), Some(TargetLocation::BuiltIn(..)))
         {
             self.written.push(name.into());
         }
@@ -109,23 +109,24 @@ impl<'a> Layers<'a> {
             return Err(Diagnostic::new("`extends` leads in a circle back to this file"));
         }
         if self.open.len() + self.finished.len() >= MAX_FILES {
-            return Err(Diagnostic::new(format!("a target is made of at most {MAX_FILES} files")));
+            let message = format!("a target is made of at most {MAX_FILES} files");
+            return Err(Diagnostic::new(message).of_kind(ErrorKind::Limit));
         }
         let mut document = location.read()?;
         let Some(keys) = document.value.as_object_mut() else {
             return Err(Diagnostic::new("a target file must be a map of keys").at(&document.source, 1));
         };
-        let parents = keys.shift_remove("extends").map_or(Ok(Words::default()), |value| yaml::decode(&value));
+        let parents = keys.shift_remove("extends").map_or(Ok(NameList::default()), |value| yaml::decode(&value));
         let blame =
             |error: Diagnostic| if error.line().is_some() { error } else { document.blame(error, &["extends"]) };
         self.open.push(identity);
         for parent in parents.map_err(|fault| blame(fault.diagnostic))?.0 {
-            Location::find(self.built_in, &parent, Some(location))
+            TargetLocation::find(self.built_in, &parent, Some(location))
                 .and_then(|parent| self.add(&parent))
                 .map_err(blame)?;
         }
         self.finished.extend(self.open.pop());
-        if let Location::File(_) = location {
+        if let TargetLocation::File(_) = location {
             self.written.push(document.value.clone());
         }
         self.documents.push(document);
@@ -138,6 +139,7 @@ impl<'a> Layers<'a> {
             && RULE_LISTS.contains(&key.as_str())
             && let Ok(mut position) = position.parse::<usize>()
         {
+            // A child's rules come first, so a position counts through the files from the last.
             for document in self.documents.iter().rev() {
                 let count = document.value.get(key).and_then(Value::as_array).map_or(0, Vec::len);
                 if position < count {
@@ -184,15 +186,17 @@ impl Target {
 
     /// Loads a built-in target or a file. Each override is a dotted key and a YAML value.
     pub fn load(name_or_path: &str, overrides: &[(String, String)]) -> Result<Self> {
-        match overrides.is_empty().then(|| Self::prebuilt(name_or_path)).flatten() {
-            Some(target) => Ok(target),
-            None => Ok(Self::load_with_text(name_or_path, overrides)?.0),
+        if overrides.is_empty()
+            && let Some(target) = Self::prebuilt(name_or_path)
+        {
+            return Ok(target);
         }
+        Ok(Self::load_with_text(name_or_path, overrides)?.0)
     }
 
     /// The processors whose code a target is for: a built-in one's name, or a file's and those of all that it extends.
     pub(crate) fn processors(name_or_path: &str) -> Result<Vec<String>> {
-        if let Location::BuiltIn(name, _) = Location::find(FILES, name_or_path, None)? {
+        if let TargetLocation::BuiltIn(name, _) = TargetLocation::find(FILES, name_or_path, None)? {
             return Ok(vec![name.to_owned()]);
         }
         let written = Layers::read(FILES, name_or_path)?.written;
@@ -204,9 +208,9 @@ impl Target {
     /// What tells a target from others: all that the user's files and overrides say. Built-in files
     /// count by name alone, so that a release may correct them.
     pub(crate) fn identity(name_or_path: &str, overrides: &[(String, String)]) -> Result<Value> {
-        let files = match Location::find(FILES, name_or_path, None)? {
-            Location::BuiltIn(name, _) => vec![name.into()],
-            Location::File(_) => {
+        let files = match TargetLocation::find(FILES, name_or_path, None)? {
+            TargetLocation::BuiltIn(name, _) => vec![name.into()],
+            TargetLocation::File(_) => {
                 // A pipe is empty when it is read again, and all such targets would be alike.
                 let layers = Layers::read(FILES, name_or_path)?;
                 Self::of_value(&layers.merged()).map_err(|fault| layers.blame(fault))?;

@@ -4,6 +4,7 @@
 
 mod allocation;
 mod analyses;
+mod bit_fields;
 mod compiler;
 mod deferred;
 mod hardware;
@@ -34,6 +35,7 @@ use crate::yaml::Fault;
 
 pub use allocation::*;
 pub use analyses::*;
+pub use bit_fields::{gather, scatter};
 pub use compiler::*;
 pub use hardware::*;
 pub use hazards::*;
@@ -41,10 +43,10 @@ pub use lowering::*;
 pub use occupancy::{Accumulators, OccupancyModel};
 pub use opcode::*;
 pub use opcodes::Opcodes;
-pub use pattern::{Pattern, Words};
+pub use pattern::{NameList, Pattern};
 pub use register_names::Registers;
 pub use registers::*;
-pub use rules::Condition;
+pub use rules::VariantPredicate;
 pub use scheduling::*;
 pub use syntax::{AssemblyForm, AssemblySyntax, Destination};
 
@@ -57,7 +59,7 @@ pub enum Family {
     Nvptx,
 }
 
-/// A machine model.
+/// A machine model. Models `TargetSubtargetInfo` (TargetSubtargetInfo.h).
 #[derive(Clone, Debug)]
 pub struct Target {
     /// The processor, as llc's `-mcpu` names it.
@@ -102,13 +104,13 @@ struct TargetFile<
     allocation: AllocationModel,
     compiler: timings::CompilerSection,
     /// Ordered rules for opcodes; a child's come before its parent's.
-    opcodes: Vec<rules::Rule>,
+    opcodes: Vec<rules::OpcodeRule>,
     /// Ordered rules for the mnemonics in inline assembly.
     #[serde(default)]
-    inline_asm: Vec<rules::Rule>,
+    inline_asm: Vec<rules::OpcodeRule>,
     /// Classes and timings that depend on operands.
     #[serde(default)]
-    variants: Vec<rules::Variant>,
+    variants: Vec<rules::OpcodeVariant>,
     scheduling: Scheduling,
     hardware: Hardware,
     hazards: Waits,
@@ -138,7 +140,7 @@ impl Target {
         };
         RecursiveTransform(loosen).transform(&mut schema);
         if let Some(keys) = schema.get_mut("properties").and_then(Value::as_object_mut) {
-            keys.insert("extends".to_owned(), Words::json_schema(&mut SchemaGenerator::default()).into());
+            keys.insert("extends".to_owned(), NameList::json_schema(&mut SchemaGenerator::default()).into());
         }
         schema
     }

@@ -51,6 +51,7 @@ pub enum Class {
 }
 
 bitflags::bitflags! {
+    /// Models `MCID::Flag` (MCInstrDesc.h) and, from `VALU` on, `SIInstrFlags` (SIDefines.h).
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Traits: u64 {
         const LOAD = 1;
@@ -106,7 +107,7 @@ bitflags::bitflags! {
     }
 }
 
-/// What an explicit operand is for.
+/// What an explicit operand is for. Models `AMDGPU::OpName` (SIInstrInfo.td).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
@@ -128,6 +129,7 @@ pub enum Role {
     Other,
 }
 
+/// Models `MCInstrDesc` (MCInstrDesc.h).
 #[derive(Clone, Debug)]
 pub struct Opcode {
     pub name: String,

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::rules::Rules;
-use super::{Class, Condition, Opcode, Target};
+use super::{Class, Opcode, Target, VariantPredicate};
 use crate::diagnostic::Diagnostic;
 
+/// Models `MCInstrInfo` (MCInstrInfo.h), filled on demand from the target's rules.
 #[derive(Clone, Debug)]
 pub struct Opcodes {
     rules: Arc<Rules>,
@@ -50,7 +51,7 @@ impl Opcodes {
     }
 
     /// The forms that an opcode takes under each condition on its operands; the first that holds decides.
-    pub fn variants(&mut self, name: &str) -> Vec<(Condition, Arc<Opcode>)> {
+    pub fn variants(&mut self, name: &str) -> Vec<(VariantPredicate, Arc<Opcode>)> {
         if !self.rules.variants.iter().any(|variant| variant.pattern.matches(name)) {
             return Vec::new();
         }

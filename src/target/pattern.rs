@@ -9,15 +9,15 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 /// One word, or a list of words.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Words(pub Vec<String>);
+pub struct NameList(pub Vec<String>);
 
-impl<'de> Deserialize<'de> for Words {
+impl<'de> Deserialize<'de> for NameList {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Self::default())
     }
 }
 
-impl<'de> Visitor<'de> for Words {
+impl<'de> Visitor<'de> for NameList {
     type Value = Self;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -36,7 +36,7 @@ impl<'de> Visitor<'de> for Words {
     }
 }
 
-impl JsonSchema for Words {
+impl JsonSchema for NameList {
     fn schema_name() -> Cow<'static, str> {
         "Words".into()
     }
@@ -48,16 +48,16 @@ impl JsonSchema for Words {
 
 /// A glob such as `V_{EXP,LOG}_F32*`, or a list of globs of which any may match.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(try_from = "Words")]
-pub struct Pattern(Words);
+#[serde(try_from = "NameList")]
+pub struct Pattern(NameList);
 
 /// Matching may try every way through a glob's braces.
 const MAX_ALTERNATIVES: usize = 4096;
 
-impl TryFrom<Words> for Pattern {
+impl TryFrom<NameList> for Pattern {
     type Error = String;
 
-    fn try_from(globs: Words) -> Result<Self, String> {
+    fn try_from(globs: NameList) -> Result<Self, String> {
         for glob in &globs.0 {
             fast_glob::validate(glob).map_err(|error| format!("the pattern `{glob}` is malformed: {error}"))?;
             let choices = glob.split('{').map(|rest| 1 + rest.bytes().filter(|&byte| byte == b',').count());
@@ -77,10 +77,12 @@ impl Pattern {
 
 /// Most globs are told apart by their first letters, or by those of their first choices, which is far cheaper than matching.
 fn may_match(glob: &str, name: &str) -> bool {
-    let (glob, name) = (glob.as_bytes(), name.as_bytes());
+    let glob = glob.as_bytes();
+    let name = name.as_bytes();
     let Some(shared) = plain_start(glob, name) else { return false };
     let [b'{', choices @ ..] = &glob[shared..] else { return true };
-    let (mut depth, mut starts_choice) = (0, true);
+    let mut depth = 0;
+    let mut starts_choice = true;
     for (position, &byte) in choices.iter().enumerate() {
         if starts_choice && plain_start(&choices[position..], &name[shared..]).is_some() {
             return true;

@@ -21,7 +21,7 @@ pub(super) struct RegistersSection {
     classes: Vec<ClassRule>,
     /// Subregister indices; `#` stands for a register's position in its tuple.
     #[serde(default)]
-    subregisters: IndexMap<String, Part>,
+    subregisters: IndexMap<String, HalfRange>,
     /// Registers outside the files, each with its named parts, if any.
     #[serde(default)]
     special: IndexMap<String, Vec<String>>,
@@ -40,13 +40,14 @@ struct FileEntry {
     /// How many registers an instruction can name.
     count: u16,
     /// The spellings of a register, in which `#` stands for its number. The first is of a whole one.
-    names: IndexMap<String, Part>,
+    names: IndexMap<String, HalfRange>,
 }
 
 /// A run of register halves.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Part {
+#[schemars(rename = "Part")]
+struct HalfRange {
     #[serde(default)]
     offset: u8,
     halves: u8,
@@ -66,6 +67,7 @@ struct ClassRule {
     alignment: Option<u8>,
 }
 
+/// Models `TargetRegisterInfo` (TargetRegisterInfo.h), with half a register as the register unit.
 #[derive(Clone, Debug)]
 pub struct Registers {
     pub files: Vec<RegisterFile>,
@@ -97,7 +99,8 @@ impl Registers {
         let matching = |pattern: &Pattern| {
             special.iter().filter(|(name, _)| pattern.matches(name)).map(|&(_, register)| register).collect()
         };
-        let (reserved, constant) = (matching(&section.reserved), matching(&section.constant));
+        let reserved = matching(&section.reserved);
+        let constant = matching(&section.constant);
         Ok(Self { files, section, special, reserved, constant, unit_count: next })
     }
 
@@ -112,8 +115,11 @@ impl Registers {
             let bits = name.split(|letter: char| !letter.is_ascii_digit()).find(|digits| !digits.is_empty())?;
             u8::try_from(bits.parse::<u32>().ok()?.div_ceil(16)).ok()
         })?;
-        (1..=Lanes::BITS).contains(&halves.into()).then_some(RegisterClass {
-            file: self.file_named(&rule.file)?,
+        if !(1..=Lanes::BITS).contains(&halves.into()) {
+            return None;
+        }
+        Some(RegisterClass {
+            file: self.file_named(&rule.file).expect("a class rule names a file"),
             alternative: rule.alternative.as_deref().and_then(|name| self.file_named(name)),
             halves,
             rule: u8::try_from(position).unwrap_or(u8::MAX),
@@ -131,12 +137,16 @@ impl Registers {
 
     /// Takes the name without its `$`.
     pub fn physical(&self, name: &str) -> Option<PhysicalRegister> {
-        self.single(name).or_else(|| {
-            let (first, last) = (self.single(name.split_once('_')?.0)?, self.single(name.rsplit_once('_')?.1)?);
-            let halves = 2 * (1 + memchr::memchr_iter(b'_', name.as_bytes()).count());
-            let is_run = first.units().start + halves == last.units().end && self.file_of(first) == self.file_of(last);
-            is_run.then_some(PhysicalRegister { first: first.first, halves: halves as u16 })
-        })
+        self.single(name).or_else(|| self.tuple(name))
+    }
+
+    /// A name such as `vgpr0_vgpr1_vgpr2`, of which the ends and the length say all.
+    fn tuple(&self, name: &str) -> Option<PhysicalRegister> {
+        let first = self.single(name.split_once('_')?.0)?;
+        let last = self.single(name.rsplit_once('_')?.1)?;
+        let halves = 2 * (1 + memchr::memchr_iter(b'_', name.as_bytes()).count());
+        let is_run = first.units().start + halves == last.units().end && self.file_of(first) == self.file_of(last);
+        is_run.then_some(PhysicalRegister { first: first.first, halves: halves as u16 })
     }
 
     fn single(&self, name: &str) -> Option<PhysicalRegister> {
@@ -170,7 +180,7 @@ impl Registers {
             return self.special.iter().find(|&&(_, known)| known == register).map(|(name, _)| name.clone());
         };
         let start = register.first - self.files[usize::from(file)].first;
-        let fits = |part: &Part| u16::from(part.offset) == start % 2 && u16::from(part.halves) == register.halves;
+        let fits = |part: &HalfRange| u16::from(part.offset) == start % 2 && u16::from(part.halves) == register.halves;
         let (spelling, _) = self.section.files[usize::from(file)].names.iter().find(|(_, part)| fits(part))?;
         Some(spelling.replace('#', &(start / 2).to_string()))
     }
@@ -199,15 +209,20 @@ impl Registers {
 }
 
 /// The first half and the length that a name stands for.
-fn spelt(spellings: &IndexMap<String, Part>, name: &str) -> Option<(u32, u32)> {
+fn spelt(spellings: &IndexMap<String, HalfRange>, name: &str) -> Option<(u32, u32)> {
     let start = name.bytes().position(|byte| byte.is_ascii_digit()).unwrap_or(name.len());
     let (prefix, rest) = name.split_at(start);
     let (digits, suffix) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-    spellings.iter().find_map(|(spelling, part)| {
+    for (spelling, part) in spellings {
         let is_numbered = spelling.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('#')) == Some(suffix);
-        let number: u16 = if is_numbered { digits.parse().ok()? } else { (spelling == name).then_some(0)? };
-        Some((2 * u32::from(number) + u32::from(part.offset), part.halves.into()))
-    })
+        let number = match digits.parse::<u16>() {
+            Ok(number) if is_numbered => number,
+            _ if !is_numbered && spelling == name => 0,
+            _ => continue,
+        };
+        return Some((2 * u32::from(number) + u32::from(part.offset), part.halves.into()));
+    }
+    None
 }
 
 impl RegistersSection {
@@ -221,7 +236,7 @@ impl RegistersSection {
         if self.special.values().map(|parts| parts.len().max(1)).sum::<usize>() > MAX_SPECIAL {
             return refuse(&["special"], format!("a target has at most {MAX_SPECIAL} special registers"));
         }
-        let is_empty = |parts: &IndexMap<String, Part>| parts.values().any(|part| part.halves == 0);
+        let is_empty = |parts: &IndexMap<String, HalfRange>| parts.values().any(|part| part.halves == 0);
         for (name, file) in &self.files {
             if !(1..=MAX_FILE_SIZE).contains(&file.count) {
                 return refuse(&["files", name, "count"], format!("a file has from 1 to {MAX_FILE_SIZE} registers"));
@@ -233,15 +248,13 @@ impl RegistersSection {
         if is_empty(&self.subregisters) {
             return refuse(&["subregisters"], "`halves` must be 1 or more".into());
         }
-        let mut named = self.classes.iter().enumerate().flat_map(|(position, rule)| {
-            std::iter::once(&rule.file).chain(&rule.alternative).map(move |file| (position, file))
-        });
-        match named.find(|(_, file)| !self.files.contains_key(*file)) {
-            Some((position, file)) => Err(Fault::new(
-                &["registers", "classes", &position.to_string()],
-                Diagnostic::unknown("register file", file, self.files.keys().map(String::as_str)),
-            )),
-            None => Ok(()),
+        for (position, rule) in self.classes.iter().enumerate() {
+            let mut named = std::iter::once(&rule.file).chain(&rule.alternative);
+            if let Some(file) = named.find(|file| !self.files.contains_key(*file)) {
+                let error = Diagnostic::unknown("register file", file, self.files.keys().map(String::as_str));
+                return Err(Fault::new(&["registers", "classes", &position.to_string()], error));
+            }
         }
+        Ok(())
     }
 }

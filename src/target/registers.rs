@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// One bit for each half of each register in a tuple: register `i` has bits `2i` and `2i + 1`.
+/// Models `LaneBitmask` (LaneBitmask.h).
 pub type Lanes = u64;
 
 /// A register file's position in [`Registers::files`].
@@ -13,6 +14,7 @@ pub type Lanes = u64;
 pub struct FileId(pub u8);
 
 /// A run of register halves, numbered across all of a target's files.
+/// Models `MCRegister` (MCRegister.h), as the register units that it covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PhysicalRegister {
     pub first: u16,
@@ -52,6 +54,7 @@ pub struct RegisterFile {
     pub first: u16,
 }
 
+/// Models `TargetRegisterClass` (TargetRegisterInfo.h).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RegisterClass {
     pub file: FileId,

@@ -7,13 +7,14 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use super::timings::CompilerSection;
-use super::{Class, Opcode, Pattern, Role, Traits, Words};
+use super::{Class, NameList, Opcode, Pattern, Role, Traits};
 use crate::yaml::Fault;
 
 /// What holds for the opcodes that match. The first rule to set a field or mention a trait decides it.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Rule {
+#[schemars(rename = "Rule")]
+pub(super) struct OpcodeRule {
     #[serde(rename = "match")]
     pattern: Pattern,
     /// Opcodes that the rule leaves alone although they match.
@@ -29,30 +30,33 @@ pub(super) struct Rule {
     /// What each explicit operand is for, definitions first.
     roles: Option<Vec<Role>>,
     /// Names from `compiler.timings`. An empty list leaves the opcode outside the model.
-    timing: Option<Words>,
+    timing: Option<NameList>,
     /// Rules for some of these opcodes, which come before this rule's own fields.
     #[serde(default)]
-    cases: Vec<Rule>,
+    cases: Vec<OpcodeRule>,
 }
 
 /// What replaces an opcode's own description where its operands meet a condition.
+/// Models `SchedVariant` (TargetSchedule.td).
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Variant {
+#[schemars(rename = "Variant")]
+pub(super) struct OpcodeVariant {
     #[serde(rename = "match")]
     pub pattern: Pattern,
-    when: Condition,
+    when: VariantPredicate,
     class: Option<Class>,
     /// Traits that it then lacks.
     #[serde(default)]
     without: Traits,
-    timing: Words,
+    timing: NameList,
 }
 
-/// A test of an instruction's operands.
+/// A test of an instruction's operands. Models `SchedPredicate` (TargetSchedule.td).
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Condition {
+#[schemars(rename = "Condition")]
+pub enum VariantPredicate {
     /// The first operand is not a scalar register.
     VectorResult,
     /// Likewise, and it is wider than this many registers.
@@ -71,24 +75,25 @@ pub enum Condition {
 
 #[derive(Debug)]
 pub(super) struct Rules {
-    pub opcodes: Vec<Rule>,
-    pub inline_asm: Vec<Rule>,
-    pub variants: Vec<Variant>,
+    pub opcodes: Vec<OpcodeRule>,
+    pub inline_asm: Vec<OpcodeRule>,
+    pub variants: Vec<OpcodeVariant>,
     pub compiler: CompilerSection,
 }
 
+/// What the rules consulted so far have decided.
 #[derive(Default)]
-struct Verdict<'a> {
+struct PartialOpcode<'a> {
     class: Option<Class>,
     traits: Traits,
     decided: Traits,
     roles: Option<&'a [Role]>,
-    timing: Option<&'a Words>,
+    timing: Option<&'a NameList>,
 }
 
-impl<'a> Verdict<'a> {
+impl<'a> PartialOpcode<'a> {
     /// The YAML reader bounds how deeply cases nest.
-    fn consult(&mut self, rules: &'a [Rule], name: &str) {
+    fn consult(&mut self, rules: &'a [OpcodeRule], name: &str) {
         for rule in rules.iter().filter(|rule| rule.pattern.matches(name) && !rule.except.matches(name)) {
             self.consult(&rule.cases, name);
             self.class = self.class.or(rule.class);
@@ -103,25 +108,27 @@ impl<'a> Verdict<'a> {
 impl Rules {
     /// `assembly` is the mnemonic in an inline assembly's text.
     pub fn resolve(&self, name: &str, assembly: Option<&str>) -> Opcode {
-        let mut verdict = Verdict::default();
+        let mut partial = PartialOpcode::default();
         if let Some(mnemonic) = assembly {
-            verdict.consult(&self.inline_asm, mnemonic);
+            partial.consult(&self.inline_asm, mnemonic);
         }
-        verdict.consult(&self.opcodes, name);
-        let cautious = if verdict.class.is_none() { Traits::SIDE_EFFECTS - verdict.decided } else { Traits::empty() };
+        partial.consult(&self.opcodes, name);
+        // Side effects keep memory accesses from crossing an instruction of which nothing is known.
+        let cautious = if partial.class.is_none() { Traits::SIDE_EFFECTS - partial.decided } else { Traits::empty() };
         Opcode {
             name: name.to_owned(),
-            class: verdict.class.unwrap_or(Class::Other),
-            traits: verdict.traits | cautious,
-            roles: verdict.roles.unwrap_or_default().to_vec(),
-            timing: verdict.timing.map(|names| self.compiler.combine(names)).unwrap_or_default(),
-            known: verdict.class.is_some(),
+            class: partial.class.unwrap_or(Class::Other),
+            traits: partial.traits | cautious,
+            roles: partial.roles.unwrap_or_default().to_vec(),
+            timing: partial.timing.map(|names| self.compiler.combine(names)).unwrap_or_default(),
+            known: partial.class.is_some(),
         }
     }
 
-    pub fn variants<'a>(&'a self, plain: &'a Opcode) -> impl Iterator<Item = (&'a Condition, Opcode)> {
+    pub fn variants<'a>(&'a self, plain: &'a Opcode) -> impl Iterator<Item = (&'a VariantPredicate, Opcode)> {
         self.variants.iter().filter(|variant| variant.pattern.matches(&plain.name)).map(|variant| {
-            let (class, traits) = (variant.class.unwrap_or(plain.class), plain.traits - variant.without);
+            let class = variant.class.unwrap_or(plain.class);
+            let traits = plain.traits - variant.without;
             (&variant.when, Opcode { class, traits, timing: self.compiler.combine(&variant.timing), ..plain.clone() })
         })
     }
@@ -129,21 +136,28 @@ impl Rules {
     pub fn validate(&self) -> Result<(), Fault> {
         self.validate_list("opcodes", &self.opcodes)?;
         self.validate_list("inline_asm", &self.inline_asm)?;
-        self.variants.iter().enumerate().try_for_each(|(position, variant)| {
+        for (position, variant) in self.variants.iter().enumerate() {
             let blame = |error| Fault::new(&["variants", &position.to_string(), "timing"], error);
-            self.compiler.check_names(&variant.timing).map_err(blame)
-        })
+            self.compiler.check_names(&variant.timing).map_err(blame)?;
+        }
+        Ok(())
     }
 
-    fn validate_list(&self, key: &str, rules: &[Rule]) -> Result<(), Fault> {
-        rules.iter().enumerate().try_for_each(|(position, rule)| {
-            let own = rule.timing.iter().try_for_each(|names| self.compiler.check_names(names));
-            let all = own.map_err(|error| Fault::new(&["timing"], error));
-            all.and_then(|()| self.validate_list("cases", &rule.cases)).map_err(|mut fault| {
+    fn validate_list(&self, key: &str, rules: &[OpcodeRule]) -> Result<(), Fault> {
+        for (position, rule) in rules.iter().enumerate() {
+            if let Err(mut fault) = self.validate_rule(rule) {
                 fault.path.splice(..0, [key.to_owned(), position.to_string()]);
-                fault
-            })
-        })
+                return Err(fault);
+            }
+        }
+        Ok(())
+    }
+
+    fn validate_rule(&self, rule: &OpcodeRule) -> Result<(), Fault> {
+        if let Some(names) = &rule.timing {
+            self.compiler.check_names(names).map_err(|error| Fault::new(&["timing"], error))?;
+        }
+        self.validate_list("cases", &rule.cases)
     }
 }
 
@@ -162,7 +176,7 @@ impl<'de> Deserialize<'de> for Traits {
                 D::Error::custom(format!("unknown variant `{name}`, expected one of `{valid}`"))
             })
         };
-        Words::deserialize(deserializer)?.0.iter().map(named).collect()
+        NameList::deserialize(deserializer)?.0.iter().map(named).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Pattern, Registers, Role, Words};
+use super::{NameList, Pattern, Registers, Role};
 use crate::diagnostic::Diagnostic;
 use crate::yaml::Fault;
 
@@ -28,6 +28,8 @@ pub struct AssemblySyntax {
     pub constants: IndexMap<String, i64>,
     /// A branch's number counts words of this many bytes from the next instruction. Without it, it is an address.
     pub branch_word: Option<u8>,
+    /// Whether an address is one operand, `displacement(index,base)`.
+    pub joined_addresses: bool,
     /// Two operations in one instruction.
     pub dual: Option<DualSyntax>,
     /// The parts of an opcode's name that keep their lower case.
@@ -79,9 +81,9 @@ pub struct AssemblyForm {
     /// A condition: there are this many operands.
     pub count: Option<usize>,
     /// A condition: one of these is a modifier, its value, or an operand.
-    pub with: Words,
+    pub with: NameList,
     /// A condition: none of these is.
-    pub without: Words,
+    pub without: NameList,
     /// A condition: the operands to which earlier forms gave these roles are registers.
     pub has: Vec<Role>,
     /// A condition: those with these roles are not.
@@ -99,9 +101,9 @@ pub struct AssemblyForm {
     /// Its first two operands are the ends of a run of registers.
     pub run: bool,
     /// The registers that it reads without naming them, as MIR names them.
-    pub reads: Words,
+    pub reads: NameList,
     /// Those that it writes.
-    pub writes: Words,
+    pub writes: NameList,
     /// The modifiers that MIR has as operands after those with roles, each with its default.
     pub fields: IndexMap<String, i64>,
     /// The modifiers that make up one immediate, each with its bits. Those left out are all ones.

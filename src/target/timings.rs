@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CompilerModel, ProcResource, Queueing, SchedClass, Scheduling, Words};
+use super::{CompilerModel, NameList, ProcResource, Queueing, SchedClass, Scheduling};
 use crate::diagnostic::Diagnostic;
 use crate::yaml::Fault;
 
@@ -38,6 +38,7 @@ struct UnitEntry {
 }
 
 /// A share of an instruction's cost. A rule that lists several adds them up.
+/// Models `WriteRes` and `ReadAdvance` (TargetSchedule.td).
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct TimingEntry {
@@ -102,7 +103,7 @@ impl CompilerSection {
         Ok(())
     }
 
-    pub fn check_names(&self, names: &Words) -> Result<(), Diagnostic> {
+    pub fn check_names(&self, names: &NameList) -> Result<(), Diagnostic> {
         if names.0.len() > MAX_COUNT as usize {
             return Err(Diagnostic::new(format!("a rule lists at most {MAX_COUNT} timings")));
         }
@@ -113,16 +114,17 @@ impl CompilerSection {
     }
 
     /// The sum of the named timings; no names leave an opcode outside the model.
-    pub fn combine(&self, names: &Words) -> SchedClass {
+    pub fn combine(&self, names: &NameList) -> SchedClass {
         let mut sum = SchedClass { modelled: !names.0.is_empty(), ..SchedClass::default() };
-        for entry in names.0.iter().filter_map(|name| self.timings.get(name)) {
+        for name in &names.0 {
+            let entry = self.timings.get(name).expect("a rule's timings are checked when the target is loaded");
             sum.latencies.extend(entry.latency);
             sum.micro_ops += entry.micro_ops.unwrap_or((entry.latency.is_some() && !entry.units.is_empty()).into());
             sum.read_delays.extend(entry.read_delay.map(i32::from));
             sum.begins_group |= entry.begins_group;
             sum.ends_group |= entry.ends_group;
-            let held = entry.units.iter().filter_map(|(name, &cycles)| Some((self.units.get_index_of(name)?, cycles)));
-            for (unit, cycles) in held {
+            for (unit, &cycles) in &entry.units {
+                let unit = self.units.get_index_of(unit).expect("so are a timing's units");
                 match sum.units.binary_search_by_key(&unit, |&(unit, _)| unit) {
                     Ok(position) => sum.units[position].1 += cycles,
                     Err(position) => sum.units.insert(position, (unit, cycles)),

@@ -4,6 +4,7 @@ assembly:
   comment: "#"
   separator: ;
   prefixes: {"%r": gpr, "%v": vr, "%f": vr}
+  joined_addresses: true
   special: {"%a0": a0, "%a1": a1}
   endings: {mux: "", muxk: "", align: "", "64": "", "32": "", _: "", "16": ""}
 
@@ -119,6 +120,7 @@ assembly:
       span: 2
       match:
         [cdsg, dl, dlg, dlgr, dlr, dsg, dsgf, dsgfr, dsgr, flogr, lpq, mg, mgrk, mlg, mlgr, stpq]
+    load_address: {match: [la, lay], operands: [result, address]}
     multiple: {match: [lmg, stmg, vlm, vstm], run: true}
     strings: {match: [clst, mvst, srst], operands: [result, result], reads: r0l}
     copy_sign: {match: cpsdr, opcode: CPSDRdd}
