@@ -68,6 +68,7 @@ pub use compile::{
 pub use dag::DepKind;
 pub use diagnostic::{Diagnostic, ErrorKind};
 pub use iglp::{Solver, Strategy};
+pub use lab::carried_state::reentry;
 #[doc(hidden)]
 pub use lab::phase_timers;
 pub use program::{LoopChoice, SourceLine, TripCount, Usage};
@@ -78,6 +79,15 @@ pub use report::{FunctionReport, ListingEntry, LoopReport, PhaseReport, Report, 
 pub use reuse::{Phase, Policy};
 pub use sim::{Estimate, SimulationStop, Stall, StallCause, StalledInstruction, TimelineEntry, UnitUse};
 pub use target::Class;
+
+/// The options and results of [`reentry`], which finds code that depends on IGLP's carried state.
+pub mod carried_state {
+    pub use crate::lab::carried_state::{
+        CarriedStateReport, CompilerConfirmation, CompilerVerdict, CountsWriter, FirstMoved, FunctionEffect,
+        FunctionOrder, FunctionOrders, NamedRegion, ReentryOptions, Reproducer, ReproducerFormat, ReproducerSize,
+        SeedSearch, ShrinkStop, StaleRead, StaleReadKind, search,
+    };
+}
 
 /// Takes every function of an input through all phases, as `schedlab run` does.
 ///

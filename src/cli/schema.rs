@@ -59,7 +59,7 @@ impl PrintSchema {
             Subject::Analyze => of_output::<report::AnalysisReport>(),
             Subject::Gen => of_output::<report::DependenceGraphs>(),
             Subject::Explain => of_output::<report::ExplainReport>(),
-            Subject::Reentry => of_output::<lab::reentry::Study>(),
+            Subject::Reentry => of_output::<lab::carried_state::CarriedStateReport>(),
             Subject::Compare => of_output::<lab::Comparison>(),
             Subject::Bench => of_output::<lab::Benchmark>(),
             Subject::Tune => of_output::<report::TuneReport>(),

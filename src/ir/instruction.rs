@@ -48,6 +48,11 @@ impl<'a> IrInstruction<'a> {
         Some(Self { bracketed: Some(operands), ..instruction })
     }
 
+    /// All its text but its result and its opcode.
+    pub fn after_opcode(&self) -> &'a str {
+        self.rest
+    }
+
     pub fn is_terminator(&self) -> bool {
         is_terminator(self.opcode)
     }

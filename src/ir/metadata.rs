@@ -1,6 +1,6 @@
 //! Metadata nodes and attachments.
 
-use super::cursor::{Cursor, items, span};
+use super::cursor::{Cursor, items, span, unescape};
 
 /// The text of a node: `!{...}`, or a specialised one such as `distinct !DILocation(...)`. Models `MDNode`
 /// (Metadata.h).
@@ -79,4 +79,18 @@ pub fn attachments(text: &str) -> impl Iterator<Item = Attachment<'_>> {
         }
         None
     })
+}
+
+/// No chain of nodes is longer than this, unless it is a cycle.
+pub const LONGEST_CHAIN: usize = 256;
+
+/// The file and line of a debug location. For inlined code that is the outermost call, which is in the kernel itself.
+pub fn source_line<'a>(location: &'a str, numbered: impl Fn(u32) -> Option<MdNode<'a>>) -> Option<(String, u32)> {
+    let resolve = |reference: &'a str| node_number(reference).map_or(Some(MdNode { text: reference }), &numbered);
+    let follow = |node: MdNode<'a>, key| resolve(node.field(key)?.rest());
+    let chain = |start, key| std::iter::successors(Some(start), move |&node| follow(node, key)).take(LONGEST_CHAIN);
+    let location = chain(resolve(location)?, "inlinedAt").last()?;
+    let line = location.field("line")?.number().filter(|&line| line > 0)?;
+    let file = chain(location, "scope").find_map(|scope| follow(scope, "file"))?;
+    Some((unescape(file.field("filename")?.string()?), line))
 }

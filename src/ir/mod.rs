@@ -9,7 +9,9 @@
 mod body;
 pub mod cursor;
 mod editor;
+mod global;
 mod instruction;
+mod layout;
 mod metadata;
 mod module;
 mod opcodes;
@@ -19,11 +21,12 @@ mod scan;
 mod tests;
 mod trips;
 
-pub use self::body::{BasicBlock, IrBody};
+pub use self::body::IrBody;
 pub use self::editor::IrEditor;
 pub use self::instruction::IrInstruction;
-pub use self::metadata::{Attachment, MdNode, node_number};
+pub use self::layout::{DataLayout, TypeSizes};
+pub use self::metadata::{LONGEST_CHAIN, MdNode, node_number, source_line};
 pub use self::module::{Entity, EntityKind, IrFunction, IrModule};
-pub use self::operand::{IrOperand, read_type};
+pub use self::operand::{IrOperand, address_space_of, attribute};
 pub use self::scan::{LineIndex, references};
 pub use self::trips::{BlockFrequencies, TripCount};

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::body::{IrBody, Starts};
 use super::cursor::{Cursor, items, span, unescape, unescaped, without_blanks};
+use super::global::IrGlobal;
 use super::metadata::{Attachment, MdNode, attachments, node_number};
 use super::operand::IrOperand;
 use super::scan::{after, closing_brace, line_of_code, through};
@@ -180,6 +181,10 @@ impl<'a> IrModule<'a> {
     /// What follows the `=` of a global, a type, an attribute group or a named node. The name may have escapes.
     pub fn value(&self, kind: EntityKind, name: &str) -> Option<&'a str> {
         self.values.get(&(kind, unescaped(name))).copied()
+    }
+
+    pub fn global(&self, name: &str) -> Option<IrGlobal<'a>> {
+        self.value(EntityKind::Global, name).map(IrGlobal::read)
     }
 
     pub fn triple(&self) -> Option<&'a str> {

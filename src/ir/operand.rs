@@ -47,12 +47,28 @@ impl<'a> IrOperand<'a> {
 
     /// The address space of a pointer.
     pub fn address_space(&self) -> Option<u32> {
-        let mut ty = Cursor::new(self.ty);
-        if !ty.eat_word("ptr") {
-            return None;
-        }
-        if ty.eat_word("addrspace") { Cursor::new(ty.group()?).number() } else { Some(0) }
+        address_space_of(self.ty)
     }
+}
+
+/// The address space of a type, if it is a pointer's.
+pub fn address_space_of(ty: &str) -> Option<u32> {
+    let mut ty = Cursor::new(ty);
+    if !ty.eat_word("ptr") {
+        return None;
+    }
+    if ty.eat_word("addrspace") { Cursor::new(ty.group()?).number() } else { Some(0) }
+}
+
+/// Finds an attribute in a list, and gives what it has in brackets: `none` of `captures(none)`, and `""` of `noalias`.
+pub fn attribute<'a>(list: &'a str, name: &str) -> Option<&'a str> {
+    let mut cursor = Cursor::new(list);
+    while !cursor.at_end() {
+        if cursor.token() == name {
+            return if cursor.peek() == Some(b'(') { cursor.group() } else { Some("") };
+        }
+    }
+    None
 }
 
 /// Reads a type. Of a function's type, that is the result's.

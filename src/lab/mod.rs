@@ -2,12 +2,12 @@
 
 mod agreement;
 mod bench;
+pub mod carried_state;
 mod compare;
 mod explain;
 mod optimal;
 mod policies;
 mod progress;
-pub mod reentry;
 pub mod tune;
 
 pub use agreement::{Agreement, BlockAgreement, agreement};

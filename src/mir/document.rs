@@ -2,12 +2,14 @@
 //!
 //! MIR is YAML, but a YAML reader would spend longer on it than all the scheduling takes.
 
+use std::ops::Range;
+
 use memchr::memmem;
 
 use crate::ir::cursor::{lines, span};
 
 #[derive(Default)]
-pub struct Document<'a> {
+pub struct MirDocument<'a> {
     pub ir: &'a str,
     pub functions: Vec<FunctionText<'a>>,
     /// Whether this is the output of `-print-before`, which has neither IR nor tables.
@@ -23,6 +25,12 @@ pub struct FunctionText<'a> {
 impl<'a> FunctionText<'a> {
     pub fn get(&self, key: &str) -> Option<&'a str> {
         self.entries.iter().find(|entry| entry.0 == key).map(|entry| entry.1)
+    }
+
+    /// Where its keys and values lie in the file's text, which must not be a dump.
+    pub fn span(&self, text: &str) -> Range<usize> {
+        let ((first, _), (_, last)) = self.entries.first().zip(self.entries.last()).expect("a function has a key");
+        span(text, first).start..span(text, last).end
     }
 
     pub fn flag(&self, key: &str) -> Option<bool> {
@@ -67,7 +75,7 @@ pub fn mappings(sequence: &str) -> impl Iterator<Item = &str> {
     sequence.split(separator).skip(1)
 }
 
-impl<'a> Document<'a> {
+impl<'a> MirDocument<'a> {
     pub fn split(text: &'a str) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let mut document = Self::default();

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::document::{FunctionText, field, mappings};
 use super::instruction::frame_index;
-use super::ir::{Index, Metadata, Name, Values};
+use super::ir::{AliasMetadata, EmbeddedIr, ValueName, ValueReader};
 use crate::diagnostic::Result;
 use crate::ir::cursor::Cursor;
 use crate::program::address::{ValueId, ValueType};
@@ -16,16 +16,16 @@ const TARGET_DEFINED: i32 = i32::MAX - 1;
 
 /// Collects what one function's memory operands lead to.
 pub struct Memory<'a, 'b> {
-    index: &'b Index<'a>,
-    values: Values<'a, 'b>,
-    metadata: Metadata<'a, 'b>,
+    ir: &'b EmbeddedIr<'a>,
+    values: ValueReader<'a, 'b>,
+    metadata: AliasMetadata<'a, 'b>,
     pointers: FxHashMap<ValueId, PointerId>,
     frame: FxHashMap<i32, Base>,
     facts: MemoryFacts,
 }
 
 impl<'a, 'b> Memory<'a, 'b> {
-    pub fn new(index: &'b Index<'a>, function: &FunctionText<'a>) -> Self {
+    pub fn new(ir: &'b EmbeddedIr<'a>, function: &FunctionText<'a>) -> Self {
         let has_tail_call = function.get("frameInfo").and_then(|info| field(info, "hasTailCall")) == Some("true");
         let mut frame = FxHashMap::default();
         for (table, is_fixed) in [("stack", false), ("fixedStack", true)] {
@@ -42,9 +42,9 @@ impl<'a, 'b> Memory<'a, 'b> {
             }
         }
         Self {
-            index,
-            values: Values::new(index, function.name()),
-            metadata: Metadata::new(index, function.get("machineMetadataNodes").unwrap_or_default()),
+            ir,
+            values: ValueReader::new(ir, function.name()),
+            metadata: AliasMetadata::new(&ir.module, function.get("machineMetadataNodes").unwrap_or_default()),
             pointers: FxHashMap::default(),
             frame,
             facts: MemoryFacts { has_tail_call, ..MemoryFacts::default() },
@@ -65,11 +65,11 @@ impl<'a, 'b> Memory<'a, 'b> {
         if cursor.eat_word("from") || cursor.eat_word("into") || cursor.eat_word("on") {
             let start = cursor.rest();
             let name = if cursor.eat("%ir.") {
-                Some(Name::Local(cursor.name()))
+                Some(ValueName::Local(cursor.name()))
             } else if cursor.eat("@") {
-                Some(Name::Global(cursor.name()))
+                Some(ValueName::Global(cursor.name()))
             } else {
-                cursor.quoted(b'`').map(|text| Name::Constant(text, ValueType::default()))
+                cursor.quoted(b'`').map(|text| ValueName::Constant(text, ValueType::default()))
             };
             match name {
                 Some(name) => pointer = Some((name, start.strip_suffix(cursor.rest()).unwrap_or_default())),
@@ -106,12 +106,16 @@ impl<'a, 'b> Memory<'a, 'b> {
     }
 
     /// The address space to which a fence's `mmra !N` limits it.
-    pub fn fenced_space(&self, mut cursor: Cursor) -> Option<u8> {
-        let node: u32 = cursor.eat("mmra !").then(|| cursor.number()).flatten()?;
-        let (_, space) = self.index.metadata.get(&node)?.split_once("!\"amdgpu-synchronize-as\"")?;
-        [("\"global\"", 1), ("\"local\"", 3)]
-            .into_iter()
-            .find_map(|(name, number)| space.contains(name).then_some(number))
+    pub fn fenced_space(&self, mut cursor: Cursor<'a>) -> Option<u8> {
+        if !cursor.eat_word("mmra") {
+            return None;
+        }
+        let mut tag = self.ir.module.node(cursor.token())?.strings();
+        match (tag.next()?, tag.next()?) {
+            ("amdgpu-synchronize-as", "global") => Some(1),
+            ("amdgpu-synchronize-as", "local") => Some(3),
+            _ => None,
+        }
     }
 
     fn kind_and_size(&self, cursor: &mut Cursor<'a>, access: &mut Access) -> Result<()> {
@@ -157,7 +161,7 @@ impl<'a, 'b> Memory<'a, 'b> {
         let count: u32 = if kind.eat("<") { kind.number().filter(|_| kind.eat("x"))? } else { 1 };
         let element = kind.word();
         let number: u32 = element.trim_start_matches(|letter: char| letter.is_ascii_alphabetic()).parse().ok()?;
-        let bits = if element.starts_with('p') { self.index.layout.pointer(number).bits } else { number };
+        let bits = if element.starts_with('p') { self.ir.layout.pointer(number).bits } else { number };
         Some(count.checked_mul(bits)?.div_ceil(8))
     }
 

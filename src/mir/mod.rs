@@ -21,13 +21,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::body::Body;
 pub use self::display::display;
-use self::document::{Document, FunctionText, field, mappings};
+pub use self::document::{FunctionText, MirDocument};
+use self::document::{field, mappings};
 use self::instruction::Reader;
+use self::ir::EmbeddedIr;
 use self::memory::Memory;
 use self::registers::{Names, Virtuals};
 use self::write::{Layout, Mention, Writer};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::ir::cursor::span;
+use crate::ir::{IrFunction, MdNode, source_line};
 use crate::program::{Attributes, Instruction, Program, SourceLine};
 use crate::target::{Opcodes, Target};
 
@@ -78,7 +81,8 @@ impl Module {
     /// The line of the kernel's source that an instruction came from, by its debug information.
     pub fn source_line(&self, instruction: &Instruction) -> Option<SourceLine> {
         let location = self.text(instruction).rsplit_once("debug-location ")?.1;
-        ir::source_line(location, |node| self.source.text.get(self.metadata.get(&node)?.clone()))
+        let numbered = |node| Some(MdNode { text: &self.source.text[self.metadata.get(&node)?.clone()] });
+        source_line(location, numbered).map(|(file, line)| SourceLine { file, line })
     }
 }
 
@@ -100,7 +104,7 @@ pub fn target_name(source: &Source) -> Option<String> {
 
 /// Refuses what is not MIR at all, such as assembly. That needs no target, and says more than asking for one.
 pub fn recognise(source: &Source) -> Result<()> {
-    if Document::split(&source.text).functions.is_empty() {
+    if MirDocument::split(&source.text).functions.is_empty() {
         // Assembly names its processor in a directive, which for AMDGPU holds a whole triple.
         let directives = [".amdgcn_target \"", "\n.target ", "\t.machine "];
         let stated = directives.iter().find_map(|directive| word_after(source, directive)?.rsplit('-').next());
@@ -115,7 +119,7 @@ pub fn parse(source: &Source, target: &Target) -> Result<Module> {
 
 fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> {
     let text: &str = &source.text;
-    let document = Document::split(text);
+    let document = MirDocument::split(text);
     if document.functions.is_empty() {
         return Err(stage::no_functions(source, &target.name));
     }
@@ -124,8 +128,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
         let message = format!("`{}` has more than the limit of {MAX_LINES} lines of machine code", source.name);
         return Err(Diagnostic::new(message).help("take the kernel out of its module with `llvm-extract`"));
     }
-    let index = ir::Index::new(document.ir, target.family);
-    let ir_module = crate::ir::IrModule::parse(document.ir);
+    let ir = EmbeddedIr::new(document.ir, target.family);
     let (mut opcodes, mut names) = (Opcodes::new(target), Names::new(target));
     let (mut program, mut layout, mut mentions) = (Program::default(), Layout::default(), Vec::new());
     let mut counter = LineCounter { text, counted: 0, line: 1 };
@@ -150,17 +153,17 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
             }
         }
         let preferred = virtuals.preferences(parts.get("registers").unwrap_or_default(), &mut names);
-        let memory = Memory::new(&index, parts);
+        let memory = Memory::new(&ir, parts);
         let (opcodes, names, mentions) = (&mut opcodes, &mut names, &mut mentions);
         let reader = Reader { text, opcodes, names, mentions, virtuals, memory, operands: Vec::new() };
         let mut function = Body::new(source, reader, &mut layout).read(parts.body(), counter.line_of(parts.body()))?;
         function.name = name.to_owned();
         function.preferred = preferred;
-        function.attributes = attributes(target, &index, parts);
+        function.attributes = attributes(target, &ir, parts);
         let is_physical = |code: &Instruction| code.registers().all(|operand| operand.as_physical().is_some());
         function.allocated = parts.flag("noVRegs") != Some(false) && function.instructions.values().all(is_physical);
         function.specialise(target);
-        function.set_frequencies(&ir_module);
+        function.set_frequencies(&ir.module);
         // Nobody writes this key by hand.
         if document.is_dump || parts.get("tracksDebugUserValues").is_some() {
             warnings.extend(stage::check_code(source, &function, &target.name)?);
@@ -172,7 +175,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
             "a -print-before dump has no IR and no attributes, so aliasing and occupancy may differ from llc's";
         warnings.push(Diagnostic::new(message).help(stage::advice(&target.name)).warning());
     }
-    let metadata = index.metadata.iter().map(|(&node, definition)| (node, span(text, definition))).collect();
+    let metadata = ir.module.numbered_nodes().map(|(number, node)| (number, span(text, node.text))).collect();
     let unknown_opcodes = opcodes.warnings();
     Ok(Module {
         program,
@@ -186,12 +189,12 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
     })
 }
 
-fn attributes(target: &Target, index: &ir::Index, function: &FunctionText) -> Attributes {
+fn attributes(target: &Target, ir: &EmbeddedIr, function: &FunctionText) -> Attributes {
     let info = function.get("machineFunctionInfo").unwrap_or_default();
     let number = |key| field(info, key).and_then(|value| value.parse::<u32>().ok());
     let flag = |key| field(info, key).and_then(|value| value.parse::<bool>().ok());
-    let definition = index.definition(function.name());
-    let named = definition.map(|definition| index.attributes(definition)).unwrap_or_default();
+    let definition = ir.module.function(function.name());
+    let named = definition.map(|definition| ir.module.string_attributes(definition)).unwrap_or_default();
     let flag_or_attribute =
         |key, attribute| flag(key).unwrap_or_else(|| named.get(attribute).is_some_and(|value| value == "true"));
     let reserved =
@@ -199,13 +202,13 @@ fn attributes(target: &Target, index: &ir::Index, function: &FunctionText) -> At
     Attributes {
         launch_waves: None,
         reserved: reserved.filter(|&register| target.registers.file_of(register).is_some()).collect(),
-        is_kernel: flag("isEntryFunction") == Some(true) || definition.is_some_and(ir::Definition::is_kernel),
+        is_kernel: flag("isEntryFunction") == Some(true) || definition.is_some_and(IrFunction::is_kernel),
         lds_bytes: number("ldsSize").unwrap_or(0),
         occupancy: number("occupancy").filter(|&waves| waves > 0),
         memory_bound: flag_or_attribute("memoryBound", "amdgpu-memory-bound"),
         wave_limited: flag_or_attribute("waveLimiter", "amdgpu-wave-limiter"),
         cluster_dwords: number("maxMemoryClusterDWords"),
-        sync_scopes: index.sync_scopes.clone(),
+        sync_scopes: ir.sync_scopes.clone(),
         named,
     }
 }

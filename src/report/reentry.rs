@@ -1,154 +1,167 @@
 //! What `reentry` reports, as text.
 
-use std::collections::BTreeSet;
-
 use super::word;
 use super::words::phase_name;
-use crate::lab::reentry::{Finding, Kind, Member, Orders, Reproducer, Stop, Study, Verdict};
-use crate::program::RegionKey;
-use crate::reuse::Writer;
+use crate::lab::carried_state::{
+    CarriedStateReport, CompilerVerdict, FunctionEffect, FunctionOrders, NamedRegion, Reproducer, SeedSearch,
+    ShrinkStop, StaleRead, StaleReadKind,
+};
+use crate::program::{short_name, short_names};
 
-impl Study {
+impl CarriedStateReport {
     /// `with_input` adds the reproducer's text.
     pub(crate) fn text(&self, with_input: bool) -> String {
         let mut lines = Vec::new();
-        match self.search.map(|search| (search.tried, search.found)) {
-            Some((tried, None)) => {
+        if let Some(SeedSearch { tried, found }) = self.search {
+            let Some(seed) = found else {
                 return format!("None of {tried} workloads has such a finding; --budget allows more.\n");
-            }
-            Some((tried, Some(seed))) => lines.push(format!("Seed {seed} has a finding (workloads tried: {tried}).\n")),
-            None => {}
+            };
+            lines.push(format!("Seed {seed} has a finding (workloads tried: {tried}).\n"));
         }
-        let (affected, all, policy) = (self.affected.len(), self.functions.len(), word(self.policy));
-        lines.push(format!("{affected} of {all} functions affected by another, on {} under `{policy}`\n", self.target));
-        lines.extend(self.members());
-        lines.extend(self.findings.iter().flat_map(details));
+        lines.push(format!(
+            "{} of {} functions affected by another, on {} under `{}`\n",
+            self.affected.len(),
+            self.functions.len(),
+            self.target,
+            word(self.policy)
+        ));
+        lines.extend(self.function_table());
+        lines.extend(self.findings.iter().flat_map(|finding| self.finding_lines(finding)));
         if !self.notes.is_empty() {
             lines.push("\nNotes (--kind makes them findings)".to_owned());
-            lines.extend(self.notes.iter().map(note));
+            for note in &self.notes {
+                lines.push(format!("  {}; cycles {}", self.headline(note), cycles(note)));
+            }
         }
-        lines.extend(self.orders.iter().flat_map(orders));
-        if let Some(llc) = &self.llc {
-            let agreement = if llc.affected == self.affected { "as predicted" } else { "which is not as predicted" };
-            lines.push(format!("\nAffected in llc {}: {}, {agreement}", llc.version, list(&llc.affected)));
+        lines.extend(self.orders.iter().flat_map(|orders| self.order_lines(orders)));
+        if let Some(confirmation) = &self.confirmation {
+            let names: Vec<String> = confirmation.affected.iter().map(|name| self.short_name(name)).collect();
+            let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+            let agreement =
+                if confirmation.affected == self.affected { "as predicted" } else { "which is not as predicted" };
+            lines.push(format!("\nAffected in {}: {names}, {agreement}", confirmation.compiler));
         }
         lines.extend(self.reproducer.iter().map(|found| reproducer(found, with_input)));
         lines.iter().map(|line| format!("{}\n", line.trim_end_matches(' '))).collect()
     }
 
-    /// What company does to a function, in a few words.
-    pub(crate) fn state(&self, member: &Member) -> &'static str {
-        let mut of_one_compile =
-            self.findings.iter().chain(&self.notes).filter(|finding| Kind::OF_ONE_COMPILE.contains(&finding.kind));
-        let is_own_victim = of_one_compile.any(|finding| finding.function == member.name);
-        match (member.carries_state, member.read_stale) {
-            _ if self.affected.contains(&member.name) => "affected",
-            (_, true) if is_own_victim => "affected by its own regions",
-            (_, true) => "reads stale counts, but keeps its opcodes",
-            (true, false) => "",
-            (false, false) => "carries no state",
+    /// What carried state does to a function, in a few words.
+    pub(crate) fn state(&self, effect: &FunctionEffect) -> &'static str {
+        let is_own =
+            |read: &StaleRead| read.function == effect.name && StaleReadKind::OF_ONE_COMPILE.contains(&read.kind);
+        if self.affected.contains(&effect.name) {
+            "affected"
+        } else if effect.read_stale && self.findings.iter().chain(&self.notes).any(is_own) {
+            "affected by its own regions"
+        } else if effect.read_stale {
+            "reads stale counts, but keeps its opcodes"
+        } else if effect.carries_state {
+            ""
+        } else {
+            "carries no state"
         }
     }
 
-    fn members(&self) -> Vec<String> {
-        let width =
-            self.functions.iter().map(|member| member.name.chars().count()).fold("estimated cycles".len(), usize::max);
-        let rows = self.functions.iter().map(|member| {
-            let state = self.state(member);
-            format!("  {:width$} {:>7.0} {:>11.0}  {state}", member.name, member.cycles_alone, member.cycles)
-        });
-        std::iter::once(format!("  {:width$} {:>7} {:>11}", "estimated cycles", "alone", "in company"))
-            .chain(rows)
-            .collect()
+    fn short_names(&self) -> Vec<String> {
+        short_names(self.functions.iter().map(|effect| effect.name.as_str()))
+    }
+
+    /// As in the table of functions, where overloads are told apart.
+    fn short_name(&self, symbol: &str) -> String {
+        match self.functions.iter().position(|effect| effect.name == symbol) {
+            Some(position) => self.short_names().swap_remove(position),
+            None => short_name(symbol),
+        }
+    }
+
+    fn function_table(&self) -> Vec<String> {
+        const HEADING: &str = "estimated cycles";
+        let names = self.short_names();
+        let width = names.iter().map(|name| name.chars().count()).fold(HEADING.len(), usize::max);
+        let mut rows = vec![format!("  {HEADING:width$} {:>7} {:>11}", "alone", "in sequence")];
+        for (effect, name) in self.functions.iter().zip(names) {
+            let state = self.state(effect);
+            rows.push(format!("  {name:width$} {:>7.0} {:>11.0}  {state}", effect.cycles_alone, effect.cycles));
+        }
+        rows
+    }
+
+    fn place(&self, function: &str, region: Option<&NamedRegion>) -> String {
+        let function = self.short_name(function);
+        match region {
+            None => function,
+            Some(NamedRegion { block_name, strategies_above: 0, .. }) => format!("{function} {block_name}"),
+            Some(region) => format!("{function} {} region {}", region.block_name, region.strategies_above + 1),
+        }
+    }
+
+    fn headline(&self, read: &StaleRead) -> String {
+        format!("{}: {} {}", read.kind.name(), self.place(&read.function, Some(&read.region)), read.kind.meaning())
+    }
+
+    fn finding_lines(&self, finding: &StaleRead) -> Vec<String> {
+        let mut lines = vec![format!("\n{}", self.headline(finding))];
+        let mut row = |label: &str, text: &str| lines.push(format!("  {label:<11} {text}"));
+        row("analysis", &format!("{}, read in {}", finding.analysis, phase_name(finding.phase)));
+        for (position, (name, stale, right)) in finding.differing_counts().into_iter().enumerate() {
+            row(if position == 0 { "counts" } else { "" }, &format!("{name} is {stale} instead of {right}"));
+        }
+        if let Some(writer) = &finding.writer {
+            let place = self.place(&writer.function, writer.region.as_ref());
+            row("written by", &format!("{place}, in {}", phase_name(writer.phase)));
+        }
+        let moved = &finding.moved;
+        row("first moved", &format!("instruction {} of {}", moved.position, moved.block_name));
+        row("  is", moved.stale.as_deref().unwrap_or("the end of the block"));
+        row("  was", moved.right.as_deref().unwrap_or("the end of the block"));
+        row("cycles", &format!("{}, estimated", cycles(finding)));
+        match finding.verdict {
+            Some(CompilerVerdict::Confirmed) => row("compiler", "confirms it"),
+            Some(CompilerVerdict::NotShown) => row("compiler", "does not show it"),
+            Some(CompilerVerdict::Inconclusive) => row("compiler", "differs, but would with the right counts too"),
+            None => {}
+        }
+        lines
+    }
+
+    fn order_lines(&self, orders: &FunctionOrders) -> Vec<String> {
+        let scope = if orders.exhaustive { "all" } else { "a sample of" };
+        let failing = orders.tried.iter().filter(|order| !order.affected.is_empty()).count();
+        let count = orders.tried.len();
+        let mut lines =
+            vec![format!("\n{failing} of {scope} {count} orders affect a function (*), with estimated cycles")];
+        // The first order is the module's own, and has every function that the others have.
+        let symbols = orders.tried.first().map_or(&[][..], |order| &order.functions);
+        let names: rustc_hash::FxHashMap<_, _> =
+            symbols.iter().map(|symbol| (symbol, self.short_name(symbol))).collect();
+        for order in &orders.tried {
+            let entry = |(symbol, cycles): (&String, &f64)| {
+                format!("{}{} {cycles:.0}", names[symbol], if order.affected.contains(symbol) { "*" } else { "" })
+            };
+            let entries: Vec<String> = order.functions.iter().zip(&order.cycles).map(entry).collect();
+            lines.push(format!("  {}", entries.join(", ")));
+        }
+        lines
     }
 }
 
-impl Kind {
+impl StaleReadKind {
+    /// What a region does, as the rest of a sentence.
     pub(crate) fn meaning(self) -> &'static str {
         match self {
             Self::LeakedCounts => "reads counts that an earlier function left",
             Self::StaleAfterAllocation => "uses another region's result after allocation",
             Self::TwoRegions => "shares its counts with another region of its function",
-            Self::Reentry => "is scheduled again before allocation, with another region's counts",
+            Self::Reentry => "is re-entered by a later pre-RA stage, with another region's counts",
             Self::LostOnResume => "changes if llc is stopped before `postmisched` and resumed",
             Self::Recomputed => "changes if its counts are taken again (`none`) and not kept (`cached`)",
         }
     }
 }
 
-impl Finding {
-    /// Each count that differs: its name, its stale value and its right one.
-    pub(crate) fn differing_counts(&self) -> Vec<(&str, i64, i64)> {
-        let names: BTreeSet<&String> = self.stale.keys().chain(self.right.keys()).collect();
-        let values = names.into_iter().map(|name| {
-            let [stale, right] = [&self.stale, &self.right].map(|counts| counts.get(name).copied().unwrap_or(0));
-            (name.as_str(), stale, right)
-        });
-        values.filter(|(_, stale, right)| stale != right).collect()
-    }
-}
-
-fn place(function: &str, region: Option<RegionKey>) -> String {
-    match region {
-        None => function.to_owned(),
-        Some(RegionKey { block, strategies_above: 0 }) => format!("{function} bb.{block}"),
-        Some(RegionKey { block, strategies_above }) => format!("{function} bb.{block} region {}", strategies_above + 1),
-    }
-}
-
-fn cycles(finding: &Finding) -> String {
-    let (right, stale) = (finding.right_cycles, finding.stale_cycles);
-    format!("{right:.0} to {stale:.0} ({:+.0})", stale.round() - right.round())
-}
-
-fn details(finding: &Finding) -> Vec<String> {
-    let row = |label: &str, text: &str| format!("  {label:<11} {text}");
-    let (kind, moved) = (finding.kind, &finding.moved);
-    let mut lines = vec![
-        format!("\n{}: {} {}", word(kind), place(&finding.function, Some(finding.region)), kind.meaning()),
-        row("analysis", &format!("{}, read in {}", finding.analysis, phase_name(finding.phase))),
-    ];
-    lines.extend(finding.differing_counts().into_iter().enumerate().map(|(line, (name, stale, right))| {
-        row(if line == 0 { "counts" } else { "" }, &format!("{name} is {stale} instead of {right}"))
-    }));
-    lines.extend(finding.writer.iter().map(|Writer { function, region, phase }| {
-        row("written by", &format!("{}, in {}", place(function, *region), phase_name(*phase)))
-    }));
-    let [stale, right] = [&moved.stale, &moved.right].map(|text| text.as_deref().unwrap_or("the end of the block"));
-    lines.extend([
-        row("first moved", &format!("instruction {} of bb.{}", moved.position, moved.block)),
-        row("  is", stale),
-        row("  was", right),
-        row("cycles", &format!("{}, estimated", cycles(finding))),
-    ]);
-    lines.extend(finding.llc.map(|verdict| match verdict {
-        Verdict::Confirmed => row("llc", "confirms it"),
-        Verdict::NotShown => row("llc", "does not show it"),
-        Verdict::Inconclusive => row("llc", "differs, but would with the right counts too"),
-    }));
-    lines
-}
-
-fn note(finding: &Finding) -> String {
-    let (kind, place) = (finding.kind, place(&finding.function, Some(finding.region)));
-    format!("  {}: {place} {}; cycles {}", word(kind), kind.meaning(), cycles(finding))
-}
-
-fn list(names: &[String]) -> String {
-    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
-}
-
-fn orders(orders: &Orders) -> Vec<String> {
-    let (tried, scope) = (&orders.tried, if orders.exhaustive { "all" } else { "a sample of" });
-    let failing = tried.iter().filter(|order| !order.affected.is_empty()).count();
-    let rows = tried.iter().map(|order| {
-        let entry = |(name, cycles): (&String, &f64)| {
-            format!("{name}{} {cycles:.0}", if order.affected.contains(name) { "*" } else { "" })
-        };
-        format!("  {}", order.functions.iter().zip(&order.cycles).map(entry).collect::<Vec<_>>().join(", "))
-    });
-    let heading = format!("\n{failing} of {scope} {} orders affect a function (*), with estimated cycles", tried.len());
-    std::iter::once(heading).chain(rows).collect()
+fn cycles(read: &StaleRead) -> String {
+    let StaleRead { right_cycles, stale_cycles, .. } = read;
+    format!("{right_cycles:.0} to {stale_cycles:.0} ({:+.0})", stale_cycles.round() - right_cycles.round())
 }
 
 fn reproducer(found: &Reproducer, with_input: bool) -> String {
@@ -159,10 +172,11 @@ fn reproducer(found: &Reproducer, with_input: bool) -> String {
     );
     let shrinking = match found.stop {
         None => "not shrunk".to_owned(),
-        Some(Stop::Minimal) => format!("{sizes} in {tries} tries; nothing more can go"),
-        Some(Stop::Budget) => format!("{sizes}; the budget of {tries} tries ran out"),
+        Some(ShrinkStop::Minimal) => format!("{sizes} in {tries} tries; nothing more can go"),
+        Some(ShrinkStop::Budget) => format!("{sizes}; the budget of {tries} tries ran out"),
     };
-    let confirmed = if finding.llc.is_some() { ", confirmed by llc" } else { "" };
+    let confirmed = if finding.verdict.is_some() { ", confirmed by the compiler" } else { "" };
     let input = if with_input { format!("\n\n{}", found.text.trim_end()) } else { String::new() };
-    format!("\nReproducer of {} in {}{confirmed}: {shrinking}{input}", word(finding.kind), finding.function)
+    let function = short_name(&finding.function);
+    format!("\nReproducer of {} in {function}{confirmed}: {shrinking}{input}", finding.kind.name())
 }

@@ -74,6 +74,11 @@ impl Input {
         Ok(input)
     }
 
+    /// IR for a compiler that has been found already.
+    pub(crate) fn of_ir_by(compiler: &Compiler, text: &Source, opening: &Opening) -> Result<Self> {
+        Self::by_first_reader(&text.name, Ir::Text(text), std::iter::once(Ok(compiler.clone())), opening)
+    }
+
     /// Other IR, by the same compiler. `opening` is this input's own, or a changed copy.
     pub(crate) fn recompile(&self, text: &Source, opening: &Opening) -> Result<Self> {
         let compiler = self.compiler().expect("only IR is compiled again").clone();

@@ -1,62 +1,31 @@
-//! Reads the metadata that matters here: the types and scopes of accesses, and source lines.
+//! The types and scopes that metadata gives to accesses.
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::Index;
-use crate::ir::cursor::{Cursor, items, lines, unescape};
-use crate::program::{SourceLine, Tags, TagsId};
+use crate::ir::cursor::{Cursor, lines};
+use crate::ir::{IrModule, IrOperand, LONGEST_CHAIN, MdNode, node_number};
+use crate::program::{Tags, TagsId};
 
-/// No chain of nodes is longer than this, unless it is a cycle.
-const LONGEST_CHAIN: usize = 256;
-
-/// Where a debug location points. For inlined code that is the outermost call, which is in the kernel itself.
-pub fn source_line<'a>(location: &'a str, definition: impl Fn(u32) -> Option<&'a str>) -> Option<SourceLine> {
-    let follow = |node: &'a str, key| {
-        let mut value = named_field(node, key)?;
-        let whole = value.rest();
-        value.eat("!").then(|| value.number()).flatten().map_or(Some(whole), &definition)
-    };
-    let chain = |start, key| std::iter::successors(Some(start), move |&node| follow(node, key)).take(LONGEST_CHAIN);
-    let location = chain(definition_of(location, &definition)?, "inlinedAt:").last()?;
-    let line = named_field(location, "line:")?.number().filter(|&line| line > 0)?;
-    let file = chain(location, "scope:").find_map(|scope| follow(scope, "file:"))?;
-    Some(SourceLine { file: unescape(named_field(file, "filename:")?.string()?), line })
-}
-
-/// The text of `!N`, or of a node that is written in place.
-fn definition_of<'a>(reference: &'a str, definition: impl Fn(u32) -> Option<&'a str>) -> Option<&'a str> {
-    node(Cursor::new(reference)).map_or(Some(reference), definition)
-}
-
-fn named_field<'a>(node: &'a str, key: &str) -> Option<Cursor<'a>> {
-    items(node.split_once('(')?.1).find_map(|mut field| field.eat(key).then_some(field))
-}
-
-fn node(mut reference: Cursor) -> Option<u32> {
-    reference.eat("!").then(|| reference.number()).flatten()
-}
-
-/// The operands of `!{...}`.
-pub fn operands(definition: &str) -> impl Iterator<Item = Cursor<'_>> {
-    items(definition.split_once('{').map_or("", |(_, list)| list)).filter(|operand| !operand.at_end())
-}
-
-pub struct Metadata<'a, 'b> {
-    index: &'b Index<'a>,
+/// Reads the alias metadata of one function's accesses, each combination once. Models `AAMDNodes` (Metadata.h).
+pub struct AliasMetadata<'a, 'b> {
+    module: &'b IrModule<'a>,
     /// The nodes that code generation made, which the function lists itself.
-    own: FxHashMap<u32, &'a str>,
+    machine_nodes: FxHashMap<u32, MdNode<'a>>,
     ids: FxHashMap<[Option<u32>; 3], TagsId>,
     pub tags: PrimaryMap<TagsId, Tags>,
 }
 
-impl<'a, 'b> Metadata<'a, 'b> {
-    pub fn new(index: &'b Index<'a>, own: &'a str) -> Self {
+impl<'a, 'b> AliasMetadata<'a, 'b> {
+    /// `listed` is the function's `machineMetadataNodes`, whose lines read `- '!9 = !{!7}'`.
+    pub fn new(module: &'b IrModule<'a>, listed: &'a str) -> Self {
         let entry = |line: &'a str| {
             let mut cursor = Cursor::new(line.split_once('!')?.1);
-            Some((cursor.number()?, cursor.rest()))
+            let number = cursor.number().filter(|_| cursor.eat("="))?;
+            Some((number, MdNode { text: cursor.rest() }))
         };
-        Self { index, own: lines(own).filter_map(entry).collect(), ids: FxHashMap::default(), tags: PrimaryMap::new() }
+        let machine_nodes = lines(listed).filter_map(entry).collect();
+        Self { module, machine_nodes, ids: FxHashMap::default(), tags: PrimaryMap::new() }
     }
 
     /// From the nodes of `!tbaa`, `!alias.scope` and `!noalias`.
@@ -67,44 +36,64 @@ impl<'a, 'b> Metadata<'a, 'b> {
         if let Some(&id) = self.ids.get(&nodes) {
             return Some(id);
         }
-        let typed = nodes[0].and_then(|tag| self.typed_access(tag)).unwrap_or_default();
-        let id = self.tags.push(Tags { scopes: self.scopes(nodes[1]), excluded: self.scopes(nodes[2]), ..typed });
+        let [tbaa, scopes, excluded] = nodes;
+        // A tag that cannot be read promises nothing.
+        let typed = tbaa.and_then(|tag| self.tbaa_tag(tag)).unwrap_or_default();
+        let id = self.tags.push(Tags { scopes: self.scopes(scopes), excluded: self.scopes(excluded), ..typed });
         self.ids.insert(nodes, id);
         Some(id)
     }
 
-    fn operands(&self, node: u32) -> impl Iterator<Item = Cursor<'a>> + use<'a> {
-        operands(self.index.metadata.get(&node).or_else(|| self.own.get(&node)).copied().unwrap_or_default())
+    fn operands(&self, number: u32) -> impl Iterator<Item = Cursor<'a>> + use<'a> {
+        let node = self.module.numbered_node(number).or_else(|| self.machine_nodes.get(&number).copied());
+        node.unwrap_or_default().operands()
     }
 
+    /// Each scope of a list, after its domain.
     fn scopes(&self, list: Option<u32>) -> Vec<(u32, u32)> {
         let scopes = list.into_iter().flat_map(|list| self.operands(list)).filter_map(node);
         scopes.filter_map(|scope| Some((node(self.operands(scope).nth(1)?)?, scope))).collect()
     }
 
-    fn typed_access(&self, tag: u32) -> Option<Tags> {
+    /// Models `TBAAStructTagNode` (TypeBasedAliasAnalysis.cpp).
+    fn tbaa_tag(&self, tag: u32) -> Option<Tags> {
         let mut parts = self.operands(tag);
-        let (outermost, accessed, offset) = (node(parts.next()?)?, node(parts.next()?)?, integer(parts.next()?)?);
+        let base_type = node(parts.next()?)?;
+        let access_type = node(parts.next()?)?;
+        let offset = integer(parts.next()?)?;
         // In the experimental format, which has sizes, a type starts with its parent instead of its name.
-        if self.operands(accessed).next().and_then(node).is_some() {
+        if self.operands(access_type).next().and_then(node).is_some() {
             return None;
         }
-        let types = std::iter::successors(Some(accessed), |&ty| node(self.operands(ty).nth(1)?));
-        let path = std::iter::successors(Some((outermost, offset)), |&(ty, offset)| {
-            let mut parts = self.operands(ty).skip(1);
-            let fields =
-                std::iter::from_fn(|| Some((node(parts.next()?)?, parts.next().and_then(integer).unwrap_or(0))));
-            fields.take_while(|field| field.1 <= offset).last().map(|(field, start)| (field, offset - start))
-        });
+        let ancestors = std::iter::successors(Some(access_type), |&ty| node(self.operands(ty).nth(1)?));
+        let path = std::iter::successors(Some((base_type, offset)), |&(ty, offset)| self.field_at(ty, offset));
         Some(Tags {
-            types: types.take(LONGEST_CHAIN).collect(),
+            types: ancestors.take(LONGEST_CHAIN).collect(),
             path: path.take(LONGEST_CHAIN).collect(),
             ..Tags::default()
         })
     }
+
+    /// The type of the field that holds an offset, and the offset within it. Models `TBAAStructTypeNode::getField`.
+    fn field_at(&self, ty: u32, offset: u64) -> Option<(u32, u64)> {
+        let mut parts = self.operands(ty).skip(1);
+        let mut found = None;
+        while let Some(field) = parts.next().and_then(node) {
+            // A scalar type has its parent here, and may leave out the offset.
+            let start = parts.next().and_then(integer).unwrap_or(0);
+            if start > offset {
+                break;
+            }
+            found = Some((field, offset - start));
+        }
+        found
+    }
 }
 
-fn integer(mut typed: Cursor) -> Option<u64> {
-    typed.word();
-    typed.number()
+fn node(operand: Cursor) -> Option<u32> {
+    node_number(operand.rest())
+}
+
+fn integer(mut operand: Cursor) -> Option<u64> {
+    IrOperand::read(&mut operand).integer()?.try_into().ok()
 }

@@ -1,101 +1,116 @@
-//! Reads the IR values that lead to a function's accesses, and no others.
+//! Turns the IR values that lead to a function's accesses, and no others, into the graph that alias analysis walks.
+//!
+//! A value gets its id when it is first mentioned, and is read later from a work list, so long chains need no
+//! recursion. One that cannot be read stays opaque, which alias analysis takes to mean anything.
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::escape::escapes;
-use super::listing::Listing;
-use super::types::{Types, type_text};
-use super::words::{first_space, opcode, operator, promises, range_attribute, returns_its_argument};
-use super::{Definition, Index};
-use crate::ir::cursor::{Cursor, items};
+use super::capture::CaptureTracker;
+use super::definitions::ValueDefinitions;
+use super::embedded::EmbeddedIr;
+use super::keywords::{operator, poison_flags, range_attribute, returns_its_argument};
+use crate::ir::cursor::Cursor;
+use crate::ir::{IrInstruction, IrOperand, TypeSizes, address_space_of, attribute};
 use crate::program::address::{Arithmetic, Conversion, Extent, Root, Step, Value, ValueId, ValueKind, ValueType};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Name<'a> {
+pub enum ValueName<'a> {
     Local(&'a str),
     Global(&'a str),
-    /// A constant as it is spelt, which is all the identity that it has.
+    /// A constant as it is spelled, which is all the identity that it has.
     Constant(&'a str, ValueType),
 }
 
-pub struct Values<'a, 'b> {
-    index: &'b Index<'a>,
-    function: Definition<'a>,
-    listing: Listing<'a>,
-    types: Types<'a, 'b>,
-    ids: FxHashMap<Name<'a>, ValueId>,
+pub struct ValueReader<'a, 'b> {
+    ir: &'b EmbeddedIr<'a>,
+    definitions: ValueDefinitions<'a>,
+    sizes: TypeSizes<'a, 'b>,
+    ids: FxHashMap<ValueName<'a>, ValueId>,
     values: PrimaryMap<ValueId, Value>,
     /// Values that have been mentioned but not read.
-    pending: Vec<(ValueId, Name<'a>)>,
+    pending: Vec<(ValueId, ValueName<'a>)>,
 }
 
-impl<'a, 'b> Values<'a, 'b> {
-    pub fn new(index: &'b Index<'a>, function: &str) -> Self {
-        let function = index.definition(function).copied().unwrap_or_default();
-        let (ids, values, pending) = Default::default();
-        Self { index, function, listing: Listing::new(&function), types: Types::new(index), ids, values, pending }
+impl<'a, 'b> ValueReader<'a, 'b> {
+    pub fn new(ir: &'b EmbeddedIr<'a>, function: &str) -> Self {
+        Self {
+            ir,
+            // Hand-written MIR may have no IR.
+            definitions: ir.module.function(function).map(ValueDefinitions::new).unwrap_or_default(),
+            sizes: TypeSizes::new(&ir.module, &ir.layout),
+            ids: FxHashMap::default(),
+            values: PrimaryMap::new(),
+            pending: Vec::new(),
+        }
     }
 
-    /// The value that a memory operand names, and its address space. A constant there is spelt with its type.
-    pub fn pointer(&mut self, name: Name<'a>, stated_space: u32) -> (ValueId, u32) {
-        let stated = self.index.layout.pointer_type(stated_space);
+    /// The value that a memory operand names, and its address space. A constant there may be spelled with its type.
+    pub fn pointer(&mut self, name: ValueName<'a>, stated_space: u32) -> (ValueId, u32) {
+        let stated = self.ir.pointer_type(stated_space);
         let value = match name {
-            Name::Constant(text, _) if text.starts_with("ptr") => self.typed(Cursor::new(text)),
-            Name::Constant(text, _) => self.mention(Name::Constant(text, stated), stated),
+            ValueName::Constant(text, _) if text.starts_with("ptr") => {
+                self.operand(IrOperand::read(&mut Cursor::new(text)))
+            }
+            ValueName::Constant(text, _) => self.mention(ValueName::Constant(text, stated), stated),
             // Hand-written MIR leaves the space to the IR.
-            Name::Local(local) if stated_space == 0 => self.mention(name, self.local_type(local).unwrap_or(stated)),
-            Name::Global(global) if let Some(text) = self.index.globals.get(global) => {
-                self.mention(name, self.index.layout.pointer_type(first_space(text)))
+            ValueName::Local(local)
+                if stated_space == 0
+                    && let Some(space) = self.space_of_local(local) =>
+            {
+                self.mention(name, self.ir.pointer_type(space))
+            }
+            ValueName::Global(global) if let Some(global) = self.ir.module.global(global) => {
+                self.mention(name, self.ir.pointer_type(global.address_space))
             }
             _ => self.mention(name, stated),
         };
         (value, self.values[value].ty.space.unwrap_or(stated_space))
     }
 
-    fn local_type(&self, name: &str) -> Option<ValueType> {
-        let text =
-            self.listing.instructions.get(name).map(|found| found.0).or(self.listing.parameters.get(name).copied())?;
-        let is_cast = text.starts_with("addrspacecast") || text.starts_with("inttoptr");
-        let pointer =
-            if is_cast { text.rsplit_once(" to ")?.1 } else { text.split_at(text.find(" ptr ").unwrap_or(0)).1 };
-        let space = if text.starts_with("alloca") {
-            Some(first_space(text))
-        } else {
-            self.index.layout.value_type(pointer).space
+    fn space_of_local(&self, name: &str) -> Option<u32> {
+        let Some((instruction, _)) = self.definitions.instruction(name) else {
+            return self.definitions.parameter(name)?.address_space();
         };
-        Some(self.index.layout.pointer_type(space?))
+        match instruction.opcode {
+            "alloca" => instruction.trailing_number("addrspace").unwrap_or(0).try_into().ok(),
+            "getelementptr" | "select" => instruction.operands().nth(1)?.address_space(),
+            _ => address_space_of(instruction.cast_type().unwrap_or(instruction.first_type())),
+        }
     }
 
     pub fn finish(mut self) -> PrimaryMap<ValueId, Value> {
-        let mut locals = Vec::new();
+        let mut local_objects = Vec::new();
         while let Some((id, name)) = self.pending.pop() {
             let kind = self.read(id, name).unwrap_or(ValueKind::Opaque);
-            if let (ValueKind::Root(Root::Stack { .. } | Root::Restricted { .. }), Name::Local(name)) = (&kind, name) {
-                locals.push((id, name));
+            if let ValueKind::Root(Root::Stack { .. } | Root::Restricted { .. }) = kind
+                && let ValueName::Local(name) = name
+            {
+                local_objects.push((id, name));
             }
             self.values[id].kind = kind;
         }
-        // An escape matters only if some pointer could have come from one.
-        let may_be_escaped = |value: &Value| {
+        // A capture matters only if some pointer could have come from one: LLVM's `isEscapeSource`.
+        let is_escape_source = |value: &Value| {
             matches!(
                 value.kind,
                 ValueKind::Root(Root::Loaded { .. } | Root::Received) | ValueKind::Convert(Conversion::ToPointer, ..)
             )
         };
-        if self.values.values().any(may_be_escaped) {
-            for (id, name) in locals {
-                if let ValueKind::Root(Root::Stack { escapes: flag, .. } | Root::Restricted { escapes: flag }) =
+        if !local_objects.is_empty() && self.values.values().any(is_escape_source) {
+            let tracker = CaptureTracker::new(&self.ir.module, &self.definitions.body);
+            for (id, name) in local_objects {
+                if let ValueKind::Root(Root::Stack { escapes, .. } | Root::Restricted { escapes }) =
                     &mut self.values[id].kind
                 {
-                    *flag = escapes(self.index, self.function.body, name);
+                    *escapes = tracker.may_be_captured(name);
                 }
             }
         }
         self.values
     }
 
-    fn mention(&mut self, name: Name<'a>, ty: ValueType) -> ValueId {
+    fn mention(&mut self, name: ValueName<'a>, ty: ValueType) -> ValueId {
         *self.ids.entry(name).or_insert_with(|| {
             let id = self.values.push(Value::new(ty, ValueKind::Opaque));
             self.pending.push((id, name));
@@ -103,238 +118,194 @@ impl<'a, 'b> Values<'a, 'b> {
         })
     }
 
-    /// An operand that is all of `cursor`'s text.
-    fn operand(&mut self, mut cursor: Cursor<'a>, ty: ValueType) -> ValueId {
-        let name = match () {
-            () if cursor.eat("%") => Name::Local(cursor.name()),
-            () if cursor.eat("@") => Name::Global(cursor.name()),
-            () => Name::Constant(cursor.skip_to(b";").trim_ascii_end(), ty),
-        };
-        self.mention(name, ty)
+    fn operand(&mut self, operand: IrOperand<'a>) -> ValueId {
+        let ty = self.ir.value_type(operand.ty);
+        let named = operand.local().map(ValueName::Local).or(operand.global().map(ValueName::Global));
+        self.mention(named.unwrap_or(ValueName::Constant(operand.value, ty)), ty)
     }
 
-    fn typed(&mut self, mut cursor: Cursor<'a>) -> ValueId {
-        let ty = self.index.layout.value_type(type_text(&mut cursor));
-        self.operand(cursor, ty)
+    /// The next two operands, if both have this type. Alias analysis relies on that, and invalid IR need not keep it.
+    fn two_of(&mut self, ty: ValueType, mut operands: impl Iterator<Item = IrOperand<'a>>) -> Option<[ValueId; 2]> {
+        let pair = [self.operand(operands.next()?), self.operand(operands.next()?)];
+        pair.iter().all(|&value| self.values[value].ty == ty).then_some(pair)
     }
 
-    /// An argument of a call, whose attributes stand between its type and its value.
-    fn argument(&mut self, mut cursor: Cursor<'a>) -> ValueId {
-        let ty = self.index.layout.value_type(type_text(&mut cursor));
-        loop {
-            let mut after = cursor;
-            match after.word() {
-                "align" => drop(after.word()),
-                "getelementptr" | "addrspacecast" | "inttoptr" | "ptrtoint" | "" => break,
-                _ => drop(after.group()),
-            }
-            if after.at_end() {
-                break;
-            }
-            cursor = after;
+    fn read(&mut self, id: ValueId, name: ValueName<'a>) -> Option<ValueKind> {
+        if self.values[id].ty.bits == 0 {
+            return None;
         }
-        self.operand(cursor, ty)
-    }
-
-    fn read(&mut self, id: ValueId, name: Name<'a>) -> Option<ValueKind> {
-        let ty = self.values[id].ty;
         match name {
-            _ if ty.bits == 0 => None,
-            Name::Global(name) => Some(self.global(name)),
-            Name::Constant("poison" | "undef", _) => Some(ValueKind::Undefined),
-            Name::Constant("null", _) => Some(ValueKind::Null),
-            Name::Constant("true", _) => Some(ValueKind::Constant(-1)),
-            Name::Constant("false", _) => Some(ValueKind::Constant(0)),
-            Name::Constant(text, _) => {
-                Cursor::new(text).number().map(ValueKind::Constant).or_else(|| self.operation(id, text, None))
-            }
-            Name::Local(name) => {
-                if let Some(&(text, block)) = self.listing.instructions.get(name) {
-                    self.values[id].in_loop = self.listing.is_in_loop(block);
-                    return self.operation(id, text, Some(block));
-                }
-                let parameter = *self.listing.parameters.get(name)?;
-                self.values[id].range = range_attribute(parameter);
-                let is_restricted = parameter.contains(" noalias ") || parameter.contains(" byval(");
-                let root = match is_restricted {
-                    true => Root::Restricted { escapes: true },
-                    false => Root::Argument { of_kernel: self.function.is_kernel() },
+            ValueName::Global(name) => self.global(name),
+            ValueName::Constant("poison" | "undef", _) => Some(ValueKind::Undefined),
+            ValueName::Constant("null", _) => Some(ValueKind::Null),
+            // Constants are held sign-extended.
+            ValueName::Constant("true", _) => Some(ValueKind::Constant(-1)),
+            ValueName::Constant("false", _) => Some(ValueKind::Constant(0)),
+            ValueName::Constant(text, _) => match text.parse() {
+                Ok(number) => Some(ValueKind::Constant(number)),
+                Err(_) => self.operation(id, &IrInstruction::from_constant(text)?),
+            },
+            ValueName::Local(name) => {
+                let Some((instruction, block)) = self.definitions.instruction(name) else {
+                    return self.parameter(id, self.definitions.parameter(name)?);
                 };
-                ty.space.map(|_| ValueKind::Root(root))
+                self.values[id].in_loop = self.definitions.is_in_cycle(block);
+                match instruction.opcode {
+                    "phi" => self.phi(id, &instruction, block),
+                    _ => self.operation(id, &instruction),
+                }
             }
         }
     }
 
-    fn global(&mut self, name: &str) -> ValueKind {
-        let mut cursor = Cursor::new(self.index.globals.get(name).copied().unwrap_or_default());
-        let mut is_final = true;
-        let extent = loop {
-            match cursor.word() {
-                "" => break None,
-                "global" | "constant" => {
-                    break self.extent(type_text(&mut cursor), 1, cursor.rest()).filter(|_| is_final);
-                }
-                "alias" if is_final => {
-                    return items(cursor.rest())
-                        .nth(1)
-                        .map_or(ValueKind::Opaque, |to| ValueKind::Derived(self.typed(to)));
-                }
-                "alias" => return ValueKind::Opaque,
-                "external" | "extern_weak" | "weak" | "linkonce" | "common" => is_final = false,
-                _ => drop(cursor.group()),
-            }
-        };
-        ValueKind::Root(Root::Global { extent })
+    /// A root, which only a pointer can be.
+    fn root(&self, id: ValueId, root: Root) -> Option<ValueKind> {
+        self.values[id].ty.space.map(|_| ValueKind::Root(root))
     }
 
-    fn extent(&mut self, ty: &'a str, count: u64, rest: &str) -> Option<Extent> {
-        let exact = self.types.size(ty)?.checked_mul(count)?;
-        let alignment = rest.rsplit_once(", align ").and_then(|(_, after)| Cursor::new(after).number());
+    fn parameter(&mut self, id: ValueId, parameter: IrOperand<'a>) -> Option<ValueKind> {
+        self.values[id].range = range_attribute(parameter.attributes);
+        if ["noalias", "byval"].iter().any(|name| attribute(parameter.attributes, name).is_some()) {
+            return self.root(id, Root::Restricted { escapes: true });
+        }
+        self.root(id, Root::Argument { of_kernel: self.definitions.is_kernel })
+    }
+
+    fn global(&mut self, name: &str) -> Option<ValueKind> {
+        // A function, or a name that hand-written MIR does not define, is a global of unknown size.
+        let global = self.ir.module.global(name).unwrap_or_default();
+        if let Some(aliasee) = global.aliasee {
+            return (!global.is_replaceable).then(|| ValueKind::Derived(self.operand(aliasee)));
+        }
+        let ty = global.value_type.filter(|_| !global.is_replaceable);
+        Some(ValueKind::Root(Root::Global { extent: ty.and_then(|ty| self.extent(ty, 1, global.alignment)) }))
+    }
+
+    fn extent(&mut self, ty: &'a str, count: u64, alignment: Option<u64>) -> Option<Extent> {
+        let exact = self.sizes.size(ty)?.checked_mul(count)?;
         Some(Extent { exact, padded: exact.checked_next_multiple_of(alignment.unwrap_or(1))? })
     }
 
-    /// An instruction of this block, or else a constant expression.
-    fn operation(&mut self, id: ValueId, text: &'a str, block: Option<u32>) -> Option<ValueKind> {
-        let mut cursor = Cursor::new(text);
-        let name = opcode(&mut cursor);
-        let flags = promises(&mut cursor);
-        let list = if block.is_some() { cursor.rest() } else { cursor.group()? };
-        let mut operands = items(list);
+    /// An instruction other than a phi, or a constant expression.
+    fn operation(&mut self, id: ValueId, instruction: &IrInstruction<'a>) -> Option<ValueKind> {
         let ty = self.values[id].ty;
-        let mut converted =
-            |values: &mut Self| Some(values.typed(Cursor::new(operands.next()?.rest().rsplit_once(" to ")?.0)));
-        let conversion = match name {
-            "zext" => Conversion::ZeroExtend,
-            "sext" => Conversion::SignExtend,
-            "trunc" => Conversion::Truncate,
-            "inttoptr" => Conversion::ToPointer,
-            "ptrtoint" => Conversion::ToInteger,
+        let mut operands = instruction.operands();
+        match instruction.opcode {
+            "zext" => self.conversion(ty, instruction, Conversion::ZeroExtend),
+            "sext" => self.conversion(ty, instruction, Conversion::SignExtend),
+            "trunc" => self.conversion(ty, instruction, Conversion::Truncate),
+            "inttoptr" => self.conversion(ty, instruction, Conversion::ToPointer),
+            "ptrtoint" => self.conversion(ty, instruction, Conversion::ToInteger),
             "bitcast" | "addrspacecast" => {
-                let source = converted(self)?;
-                return ty.space.and(self.values[source].ty.space).map(|_| ValueKind::Cast(source));
+                let source = self.operand(operands.next()?);
+                (ty.space.is_some() && self.values[source].ty.space.is_some()).then_some(ValueKind::Cast(source))
             }
-            "getelementptr" => return self.step(list, flags).map(ValueKind::Step),
-            "phi" => return self.phi(cursor, ty, block?),
-            "call" => return self.call(id, cursor),
-            _ => return self.other(id, name, flags, list),
-        };
-        let source = converted(self)?;
-        let (from, to) = (self.values[source].ty.bits, ty.bits);
-        let is_sound = match conversion {
-            Conversion::ZeroExtend | Conversion::SignExtend => 0 < from && from < to,
-            Conversion::Truncate => from > to,
-            Conversion::ToPointer | Conversion::ToInteger => true,
-        };
-        is_sound.then_some(ValueKind::Convert(conversion, flags, source))
-    }
-
-    fn other(&mut self, id: ValueId, name: &str, flags: Arithmetic, list: &'a str) -> Option<ValueKind> {
-        let ty = self.values[id].ty;
-        let mut operands = items(list);
-        let mut first = operands.next()?;
-        let root = match name {
+            "getelementptr" => self.getelementptr(instruction).map(ValueKind::Step),
+            "call" if ty.space.is_some() => self.pointer_call(instruction),
+            "call" => self.integer_call(id, instruction),
             "select" => {
-                let arms = [self.typed(operands.next()?), self.typed(operands.next()?)];
-                return self.are_of(ty, arms).then(|| ValueKind::Select { condition: self.typed(first), arms });
+                let condition = operands.next()?;
+                let arms = self.two_of(ty, operands)?;
+                Some(ValueKind::Select { condition: self.operand(condition), arms })
             }
             "load" => {
-                self.values[id].range = self.range_metadata(list);
-                Root::Loaded { from: self.index.layout.value_type(operands.next()?.rest()).space? }
+                self.values[id].range = self.range_metadata(instruction);
+                self.root(id, Root::Loaded { from: operands.nth(1)?.address_space()? })
             }
             "alloca" => {
-                let count = operands.next().filter(|count| count.rest().starts_with('i'));
-                let count = count.map_or(Some(1), |mut count| (type_text(&mut count), count.number()).1);
-                Root::Stack { extent: count.and_then(|count| self.extent(first.rest(), count, list)), escapes: true }
+                let element = operands.next()?.ty;
+                let count = operands.next().map_or(Some(1), |count| count.integer()?.try_into().ok());
+                let extent = count.and_then(|count| self.extent(element, count, instruction.trailing_number("align")));
+                self.root(id, Root::Stack { extent, escapes: true })
             }
-            "extractvalue" | "extractelement" => Root::Received,
-            _ => {
-                let operator = operator(name)?;
-                type_text(&mut first);
-                let [left, right] = [self.operand(first, ty), self.operand(operands.next()?, ty)];
-                return self.are_of(ty, [left, right]).then_some(ValueKind::Binary(operator, flags, left, right));
+            "extractvalue" | "extractelement" => self.root(id, Root::Received),
+            opcode => {
+                let operator = operator(opcode)?;
+                let [left, right] = self.two_of(ty, operands)?;
+                Some(ValueKind::Binary(operator, poison_flags(instruction), left, right))
             }
+        }
+    }
+
+    fn conversion(&mut self, to: ValueType, cast: &IrInstruction<'a>, conversion: Conversion) -> Option<ValueKind> {
+        let source = self.operand(cast.operands().next()?);
+        let from = self.values[source].ty;
+        let is_valid = match conversion {
+            Conversion::ZeroExtend | Conversion::SignExtend => 0 < from.bits && from.bits < to.bits,
+            Conversion::Truncate => from.bits > to.bits,
+            Conversion::ToPointer | Conversion::ToInteger => true,
         };
-        ty.space.map(|_| ValueKind::Root(root))
+        is_valid.then(|| ValueKind::Convert(conversion, poison_flags(cast), source))
     }
 
-    fn are_of(&self, ty: ValueType, values: impl IntoIterator<Item = ValueId>) -> bool {
-        values.into_iter().all(|value| self.values[value].ty == ty)
-    }
-
-    fn step(&mut self, list: &'a str, flags: Arithmetic) -> Option<Step> {
-        let mut operands = items(list).filter(|operand| operand.peek() != Some(b'!'));
-        let mut stepped = operands.next()?.rest();
-        let mut step = Step { base: self.typed(operands.next()?), flags, constant: 0, indices: Vec::new() };
-        self.values[step.base].ty.space?;
+    /// In bytes. Models `GEPOperator::collectOffset` (Operator.cpp).
+    fn getelementptr(&mut self, instruction: &IrInstruction<'a>) -> Option<Step> {
+        let mut operands = instruction.operands();
+        let mut indexed = operands.next()?.ty;
+        let base = self.operand(operands.next()?);
+        self.values[base].ty.space?;
+        let mut step = Step { base, flags: poison_flags(instruction), constant: 0, indices: Vec::new() };
         for (position, index) in operands.enumerate() {
-            let mut number = index;
-            type_text(&mut number);
-            let number: Option<i64> = number.number();
+            let number: Option<i64> = index.value.parse().ok();
+            // The first index steps over whole objects, and each later one into the type before it.
             if position > 0 {
-                let Some(element) = self.types.element(stepped) else {
-                    let offset;
-                    (stepped, offset) = self.types.field(stepped, number?.try_into().ok()?)?;
+                let Some(element) = self.sizes.element(indexed) else {
+                    let (field, offset) = self.sizes.field(indexed, number?.try_into().ok()?)?;
+                    indexed = field;
                     step.constant = step.constant.wrapping_add(offset as i64);
                     continue;
                 };
-                stepped = element;
+                indexed = element;
             }
-            let stride = self.types.size(stepped)? as i64;
-            match number {
-                Some(number) => step.constant = step.constant.wrapping_add(number.wrapping_mul(stride)),
-                None => step
-                    .indices
-                    .push((Some(self.typed(index)).filter(|&index| self.values[index].ty.bits > 0)?, stride)),
+            let stride = self.sizes.size(indexed)? as i64;
+            if let Some(number) = number {
+                step.constant = step.constant.wrapping_add(number.wrapping_mul(stride));
+                continue;
             }
+            let index = self.operand(index);
+            if self.values[index].ty.bits == 0 {
+                return None;
+            }
+            step.indices.push((index, stride));
         }
         Some(step)
     }
 
-    fn phi(&mut self, mut cursor: Cursor<'a>, ty: ValueType, block: u32) -> Option<ValueKind> {
-        type_text(&mut cursor);
+    fn phi(&mut self, id: ValueId, phi: &IrInstruction<'a>, block: u32) -> Option<ValueKind> {
         let mut incoming = Vec::new();
-        for pair in items(cursor.rest()).map_while(|mut pair| pair.group()) {
-            let mut parts = items(pair);
-            let (value, mut label) = (parts.next()?, parts.next()?);
-            label.eat("%");
-            incoming.push((self.listing.block(label.name()), self.operand(value, ty)));
+        for (value, label) in phi.incoming() {
+            incoming.push((self.definitions.block_number(label.into()), self.operand(value)));
         }
-        (!incoming.is_empty() && self.are_of(ty, incoming.iter().map(|pair| pair.1)))
-            .then_some(ValueKind::Phi { block, incoming })
+        let has_own_type = |&(_, value): &(u32, ValueId)| self.values[value].ty == self.values[id].ty;
+        (!incoming.is_empty() && incoming.iter().all(has_own_type)).then_some(ValueKind::Phi { block, incoming })
     }
 
-    fn call(&mut self, id: ValueId, mut cursor: Cursor<'a>) -> Option<ValueKind> {
-        let ty = self.values[id].ty;
-        let result = cursor.skip_to(b"@");
-        cursor.eat("@");
-        let callee = cursor.name();
-        let mut arguments = items(cursor.group().unwrap_or_default());
-        let declared = self.index.definition(callee).map_or("", |callee| callee.before_name);
-        if ty.space.is_none() {
-            let range = self.range_metadata(cursor.rest());
-            self.values[id].range = range.or_else(|| range_attribute(result)).or_else(|| range_attribute(declared));
-            let operator = operator(callee.strip_prefix("llvm.")?.split('.').next()?)?;
-            let [left, right] = [self.argument(arguments.next()?), self.argument(arguments.next()?)];
-            return self.are_of(ty, [left, right]).then_some(ValueKind::Binary(
-                operator,
-                Arithmetic::empty(),
-                left,
-                right,
-            ));
-        }
-        Some(match () {
-            () if returns_its_argument(callee) => ValueKind::Derived(self.argument(arguments.next()?)),
-            () if result.contains("noalias ") || declared.contains("noalias ") => {
-                ValueKind::Root(Root::Restricted { escapes: true })
-            }
-            () => ValueKind::Root(Root::Received),
-        })
+    /// The attributes of a call's result: those of the call, and those that its callee is declared with.
+    fn result_attributes(&self, call: &IrInstruction<'a>) -> [&'a str; 2] {
+        let callee = call.callee().and_then(|name| self.ir.module.function(&name));
+        [call.keywords(), callee.map_or("", |callee| callee.before_name)]
     }
 
-    fn range_metadata(&self, attachments: &str) -> Option<(i64, i64)> {
-        let node = Cursor::new(attachments.split_once("!range !")?.1).number()?;
-        let mut bounds = super::metadata::operands(self.index.metadata.get(&node)?);
-        let mut bound = || bounds.next().and_then(|mut bound| (type_text(&mut bound), bound.number()).1);
-        Some((bound()?, bound()?)).filter(|_| bound().is_none())
+    fn pointer_call(&mut self, call: &IrInstruction<'a>) -> Option<ValueKind> {
+        if call.callee().is_some_and(|callee| returns_its_argument(&callee)) {
+            return Some(ValueKind::Derived(self.operand(call.arguments().next()?)));
+        }
+        let is_fresh = self.result_attributes(call).iter().any(|list| attribute(list, "noalias").is_some());
+        Some(ValueKind::Root(if is_fresh { Root::Restricted { escapes: true } } else { Root::Received }))
+    }
+
+    fn integer_call(&mut self, id: ValueId, call: &IrInstruction<'a>) -> Option<ValueKind> {
+        let declared = || self.result_attributes(call).into_iter().find_map(range_attribute);
+        self.values[id].range = self.range_metadata(call).or_else(declared);
+        let operator = operator(call.callee()?.strip_prefix("llvm.")?.split('.').next()?)?;
+        let [left, right] = self.two_of(self.values[id].ty, call.arguments())?;
+        Some(ValueKind::Binary(operator, Arithmetic::empty(), left, right))
+    }
+
+    /// The bounds of `!range`, if it has just one interval.
+    fn range_metadata(&self, instruction: &IrInstruction<'a>) -> Option<(i64, i64)> {
+        let mut bounds = self.ir.module.node(instruction.attachment("range")?)?.integers();
+        let range = (bounds.next()?, bounds.next()?);
+        bounds.next().is_none().then_some(range)
     }
 }

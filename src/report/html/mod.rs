@@ -12,7 +12,7 @@ use self::picture::Picture;
 use super::{ExplainReport, Report, letters};
 use crate::compile::{Compiled, Input, Options, Outcome};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::lab::reentry::{self, Study};
+use crate::lab::carried_state::{CarriedStateReport, StaleRead};
 use crate::lab::{Comparison, Explanation, Finding};
 use crate::program::short_names;
 use crate::reuse::{Phase, Use};
@@ -65,15 +65,15 @@ pub fn compare(comparison: &Comparison) -> Result<String> {
     render("compare", &comparison.input, json!({"comparison": comparison, "names": names}))
 }
 
-pub fn reentry(study: &Study) -> Result<String> {
-    let evidence = |finding: &reentry::Finding| {
-        let order = |compiled: &Compiled| letters::of_blocks(compiled.after(Phase::Waits), &[finding.block]);
-        let [right, stale] = finding.compiles.each_ref().map(|compiled| order(compiled));
+pub fn reentry(study: &CarriedStateReport) -> Result<String> {
+    let evidence = |finding: &StaleRead| {
+        let order = |compiled: &Compiled| letters::of_blocks(compiled.after(Phase::Waits), &[finding.evidence.block]);
+        let [right, stale] = [&finding.evidence.right, &finding.evidence.stale].map(|compiled| order(compiled));
         json!({"meaning": finding.kind.meaning(), "counts": finding.differing_counts(), "right": right, "stale": stale})
     };
     let evidence: Vec<_> = study.findings.iter().chain(&study.notes).map(evidence).collect();
-    let states: Vec<_> = study.functions.iter().map(|member| study.state(member)).collect();
-    let names = short_name_table(study.functions.iter().map(|member| member.name.as_str()));
+    let states: Vec<_> = study.functions.iter().map(|effect| study.state(effect)).collect();
+    let names = short_name_table(study.functions.iter().map(|effect| effect.name.as_str()));
     let data = json!({"study": study, "evidence": evidence, "states": states, "names": names});
     render("reentry", &study.inputs.join(", "), data)
 }

@@ -1,17 +1,17 @@
-// The page of `reentry`: each function alone and in company, and the counts that passed between them.
+// The page of `reentry`: each function alone and after the others, and the counts that passed between them.
 
 const VERDICTS = {
-  confirmed: "llc confirms it",
-  "not-shown": "llc does not show it",
-  inconclusive: "llc is inconclusive",
+  confirmed: "the compiler confirms it",
+  "not-shown": "the compiler does not show it",
+  inconclusive: "the compiler is inconclusive",
 };
 
 function reentryPanels({ study, evidence, states }) {
   const { functions, findings, notes, search, reproducer, llc } = study;
   const all = [...findings, ...notes];
-  const most = greatest(functions.flatMap((member) => [member.cycles, member.cycles_alone]));
-  const member = ({ name, cycles, cycles_alone: alone }, index) => [
-    `${index + 1}. ${name}`,
+  const most = greatest(functions.flatMap((effect) => [effect.cycles, effect.cycles_alone]));
+  const effect = ({ name, cycles, cycles_alone: alone }, index) => [
+    `${index + 1}. ${shortName(name)}`,
     meter(alone / most, figure(alone)),
     meter(cycles / most, figure(cycles)),
     cycles !== alone && change(cycles / alone),
@@ -25,7 +25,7 @@ function reentryPanels({ study, evidence, states }) {
       tile("Affected by another", `${study.affected.length} of ${functions.length}`, "functions"),
       tile("Findings", figure(findings.length), counted(notes.length, "note")),
       tile("Reuse policy", study.policy, study.target),
-      llc && tile(`Affected in llc ${llc.version}`, figure(llc.affected.length), llc.affected.join(", ")),
+      llc && tile(`Affected in ${llc.compiler}`, figure(llc.affected.length), llc.affected.map(shortName).join(", ")),
       search &&
         tile(
           "Search",
@@ -36,7 +36,7 @@ function reentryPanels({ study, evidence, states }) {
     panel(
       "Functions",
       "in the order in which they are compiled; cycles are estimates",
-      table(["function", "cycles alone", "cycles in company", "change", ""], functions.map(member)),
+      table(["function", "cycles alone", "cycles in sequence", "change", ""], functions.map(effect)),
     ),
     flowPanel(functions, findings),
     all.length > 0 &&
@@ -49,7 +49,7 @@ function reentryPanels({ study, evidence, states }) {
           [],
           study.orders.tried.map((order) =>
             order.functions.map((name, index) => {
-              const text = `${name} ${figure(order.cycles[index])}`;
+              const text = `${shortName(name)} ${figure(order.cycles[index])}`;
               return order.affected.includes(name) ? element("span.bad", {}, `▲ ${text}`) : text;
             }),
           ),
@@ -77,8 +77,8 @@ function flowPanel(functions, findings) {
         element("span.event.bad", {}, `▲ reads, in finding ${index + 1}`),
     ]);
   const rows = functions
-    .filter((member) => member.carries_state)
-    .map(({ name }) => [name, ...phases.map((phase) => events(name, phase))]);
+    .filter((effect) => effect.carries_state)
+    .map(({ name }) => [shortName(name), ...phases.map((phase) => events(name, phase))]);
   return (
     findings.length > 0 &&
     panel(
@@ -99,14 +99,14 @@ function reentryCard(finding, { meaning, counts, right, stale }, number, isNote)
       {},
       `${number}.`,
       element(isNote ? "span.tag" : "span.tag.bad", {}, isNote && "note: ", finding.kind),
-      element("b", {}, `${finding.function} bb.${finding.region.block} ${meaning}`),
+      element("b", {}, `${shortName(finding.function)} ${finding.region.block_name} ${meaning}`),
       finding.llc && element("span.tag", {}, VERDICTS[finding.llc]),
     ),
     element(
       "p",
       {},
       `${finding.analysis}, read in ${phaseName(finding.phase)}`,
-      writer && `, written by ${site(writer)}`,
+      writer && `, written by ${shortName(writer.function)} ${writer.region?.block_name ?? ""}, ${phaseName(writer.phase)}`,
       `. Estimated cycles go from ${figure(finding.right_cycles)} to ${figure(finding.stale_cycles)}.`,
     ),
     table(
@@ -114,7 +114,7 @@ function reentryCard(finding, { meaning, counts, right, stale }, number, isNote)
       [
         ...counts.map(([name, stale, right]) => [name, figure(right), figure(stale)]),
         [
-          `instruction ${moved.position} of bb.${moved.block}`,
+          `instruction ${moved.position} of ${moved.block_name}`,
           ...[moved.right, moved.stale].map((text) => element("code", {}, withRanges(text) ?? "the end of the block")),
         ],
       ],

@@ -1,0 +1,220 @@
+//! Asks the real compiler: two runs that differ only in what a finding blames.
+
+use rayon::prelude::*;
+
+use super::blame::{iglp_opts, opcodes};
+use super::options::ReproducerFormat;
+use super::reduce::{IglpEdit, IrText, MirText, WRITER_MARK};
+use super::result::{CarriedStateReport, CompilerConfirmation, CompilerVerdict, StaleRead, StaleReadKind};
+use super::test_case::TestCase;
+use crate::compile::{self, Options};
+use crate::compiler::{Compiler, Ir, Scheduler, Stop};
+use crate::correspondence::Correspondence;
+use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
+use crate::mir;
+use crate::program::Function;
+use crate::progress::{self, Progress};
+use crate::reuse::{Phase, Policy};
+use crate::target::Target;
+
+/// The user's compiler, with a module that it can read.
+pub struct Confirmer<'a> {
+    pub case: TestCase,
+    pub compiler: &'a Compiler,
+    pub target: &'a Target,
+}
+
+/// A finding put to the compiler.
+pub struct CompilerTrial {
+    pub verdict: CompilerVerdict,
+    /// The module, with the directives that the control run goes without marked.
+    pub text: String,
+    pub compared: TrialOutput,
+}
+
+/// What the two runs of a trial are compared by.
+#[derive(Clone, Copy)]
+pub enum TrialOutput {
+    /// The function's assembly, with the other functions' directives and without.
+    Assembly,
+    /// One block after a scheduler, with the other regions' directives and without.
+    Block(Scheduler, BlockComparison),
+    /// The function's assembly, from two processes and from one.
+    ResumedAssembly,
+}
+
+/// The block of the one `iglp_opt` that a control run has left.
+#[derive(Clone, Copy)]
+pub struct BlockComparison {
+    /// Its number in the run that has all directives, and in the control.
+    pub full: u32,
+    pub control: u32,
+    differs: bool,
+}
+
+impl<'a> Confirmer<'a> {
+    pub fn new(case: &TestCase, compiler: &'a Compiler, target: &'a Target) -> Result<Self> {
+        Ok(Self { case: case.for_compiler()?.with_compiler(Some(compiler)), compiler, target })
+    }
+
+    /// Gives each finding its verdict, and looks for affected functions that the model missed.
+    pub fn confirm(&self, report: &mut CarriedStateReport, progress: &dyn Progress) -> Result<()> {
+        let carriers = report.functions.iter().filter(|effect| effect.carries_state);
+        let carriers: Vec<&String> = carriers.map(|effect| &effect.name).collect();
+        progress.begin("asking the compiler", Some((carriers.len() + report.findings.len()) as u64));
+        let whole = self.compile(&self.case.text, Stop::Assembly)?;
+        let if_affected = |name: &String| {
+            progress::check(progress)?;
+            let alone = self.compile(&self.keeping_only(name), Stop::Assembly)?;
+            progress.advance(1);
+            Ok((mnemonics(&whole, name)? != mnemonics(&alone, name)?).then(|| name.clone()))
+        };
+        let affected: Vec<Result<_>> = carriers.into_par_iter().map(if_affected).collect();
+        let affected: Vec<String> = affected.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+        let judge = |finding: &mut StaleRead| {
+            progress::check(progress)?;
+            finding.verdict = if finding.between_functions {
+                Some(verdict(affected.contains(&finding.function), || Ok(false))?)
+            } else {
+                self.trial(finding)?.map(|trial| trial.verdict)
+            };
+            progress.advance(1);
+            Ok(())
+        };
+        let judged: Vec<Result<()>> = report.findings.par_iter_mut().map(judge).collect();
+        let version = self.compiler.version.clone();
+        report.confirmation = Some(CompilerConfirmation { compiler: self.compiler.name(), version, affected });
+        judged.into_iter().collect()
+    }
+
+    /// Nothing for a difference between two of our own policies, which no compiler has.
+    pub fn trial(&self, finding: &StaleRead) -> Result<Option<CompilerTrial>> {
+        match finding.kind {
+            StaleReadKind::Recomputed => Ok(None),
+            StaleReadKind::LostOnResume => self.across_resume(&finding.function).map(Some),
+            _ if finding.between_functions => self.among_functions(&finding.function).map(Some),
+            _ => self.among_regions(finding).map(Some),
+        }
+    }
+
+    fn across_resume(&self, name: &str) -> Result<CompilerTrial> {
+        let differs = |text: &str| {
+            let stopped = self.compile(text, Stop::Before(Scheduler::PostRa))?;
+            let resumed = self.compiler.resume(&stopped, self.target, Scheduler::PostRa, Stop::Assembly)?;
+            Ok(mnemonics(&resumed, name)? != self.final_mnemonics(text, name)?)
+        };
+        let text = self.keeping_only(name);
+        // MIR does not hold all of a function's state, so resuming may change code that has no directive at all.
+        let verdict = verdict(differs(&text)?, || differs(&self.edit(|_, _| IglpEdit::Remove)))?;
+        Ok(CompilerTrial { verdict, text, compared: TrialOutput::ResumedAssembly })
+    }
+
+    fn among_functions(&self, name: &str) -> Result<CompilerTrial> {
+        let text = self.edit(|function, _| if function == name { IglpEdit::Keep } else { IglpEdit::Mark });
+        let differs = self.final_mnemonics(&text, name)? != self.final_mnemonics(&without_marked(&text), name)?;
+        Ok(CompilerTrial { verdict: verdict(differs, || Ok(false))?, text, compared: TrialOutput::Assembly })
+    }
+
+    fn among_regions(&self, finding: &StaleRead) -> Result<CompilerTrial> {
+        let name = finding.function.as_str();
+        let text = self.edit(|function, ordinal| match function == name {
+            true if ordinal == finding.evidence.ordinal => IglpEdit::Keep,
+            true => IglpEdit::Mark,
+            false => IglpEdit::Remove,
+        });
+        let control = without_marked(&text);
+        let (scheduler, phase) = match finding.phase {
+            Phase::PostRa => (Scheduler::PostRa, Phase::PostRa),
+            _ => (Scheduler::PreRa, Phase::Reentry),
+        };
+        let by_compiler = |text: &str| {
+            let functions = mir::parse(&self.compile(text, Stop::After(scheduler))?, self.target)?.program.functions;
+            functions.into_iter().find(|function| function.name == name).ok_or_else(|| missing(name))
+        };
+        let Some(block) = compare_blocks(&by_compiler(&text)?, &by_compiler(&control)?) else {
+            // The compiler has dropped the directive, so there is no block to compare.
+            return Ok(CompilerTrial { verdict: CompilerVerdict::NotShown, text, compared: TrialOutput::Assembly });
+        };
+        // A region without its directive takes other registers, which may change its neighbours too.
+        let with_right_counts = |text: &str| {
+            let options = Options { reuse: Policy::Cached, model_only: true, ..Options::default() };
+            let outcome = compile::run(&self.case.with_text(text.to_owned()).open()?, &options)?;
+            let compiled = outcome.functions.iter().find(|compiled| compiled.name() == name);
+            compiled.map(|compiled| compiled.after(phase).clone()).ok_or_else(|| missing(name))
+        };
+        let would_anyway = || {
+            let block = compare_blocks(&with_right_counts(&text)?, &with_right_counts(&control)?);
+            Ok(block.is_none_or(|block| block.differs))
+        };
+        let verdict = verdict(block.differs, would_anyway)?;
+        Ok(CompilerTrial { verdict, text, compared: TrialOutput::Block(scheduler, block) })
+    }
+
+    /// The module without the other functions' `iglp_opt`s.
+    fn keeping_only(&self, name: &str) -> String {
+        self.edit(|function, _| if function == name { IglpEdit::Keep } else { IglpEdit::Remove })
+    }
+
+    fn edit(&self, edit: impl Fn(&str, usize) -> IglpEdit) -> String {
+        match self.case.format {
+            ReproducerFormat::Mir => MirText::read(&self.case.text).edit_iglp_opts(edit),
+            _ => IrText::read(&self.case.text).edit_iglp_opts(edit),
+        }
+    }
+
+    fn compile(&self, text: &str, stop: Stop) -> Result<Source> {
+        let source = self.case.with_text(text.to_owned()).source();
+        match self.case.format {
+            ReproducerFormat::Mir => self.compiler.resume(&source, self.target, Scheduler::PreRa, stop),
+            _ => self.compiler.compile(Ir::Text(&source), Some(self.target), stop),
+        }
+    }
+
+    fn final_mnemonics(&self, text: &str, function: &str) -> Result<Vec<String>> {
+        mnemonics(&self.compile(text, Stop::Assembly)?, function)
+    }
+}
+
+fn verdict(differs: bool, would_anyway: impl FnOnce() -> Result<bool>) -> Result<CompilerVerdict> {
+    if !differs {
+        return Ok(CompilerVerdict::NotShown);
+    }
+    Ok(if would_anyway()? { CompilerVerdict::Inconclusive } else { CompilerVerdict::Confirmed })
+}
+
+/// What the RUN line's `grep -v` leaves.
+fn without_marked(text: &str) -> String {
+    text.split_inclusive('\n').filter(|line| !line.trim_end().ends_with(WRITER_MARK)).collect()
+}
+
+fn compare_blocks(full: &Function, control: &Function) -> Option<BlockComparison> {
+    let (in_control, directive) = iglp_opts(control).next()?;
+    let [full_flow, control_flow] =
+        [full, control].map(|function| function.blocks.values().map(|block| &block.successors));
+    // Two loops of one function may have the same contents, so position decides wherever the control flow is the same.
+    let in_full = if full_flow.eq(control_flow) {
+        in_control
+    } else {
+        let counterpart = Correspondence::between(control, full).later(directive)?;
+        iglp_opts(full).find(|&(_, id)| id == counterpart)?.0
+    };
+    Some(BlockComparison {
+        full: full.blocks[in_full].number,
+        control: control.blocks[in_control].number,
+        differs: opcodes(full, in_full).ne(opcodes(control, in_control)),
+    })
+}
+
+/// What the RUN line's `sed` and `grep` pick from assembly, so that the test fails exactly where the trial does.
+fn mnemonics(assembly: &Source, function: &str) -> Result<Vec<String>> {
+    let is_label = |line: &str| line.split_once(':').is_some_and(|(label, _)| label.trim_matches('"') == function);
+    let mut lines = assembly.text.lines().skip_while(|line| !is_label(line));
+    lines.next().ok_or_else(|| missing(function))?;
+    let code = lines.take_while(|line| !line.starts_with(".Lfunc_end")).filter_map(|line| line.strip_prefix('\t'));
+    let code = code.filter(|line| line.starts_with(|first: char| first.is_ascii_lowercase()));
+    Ok(code.filter_map(|line| line.split_whitespace().next()).map(str::to_owned).collect())
+}
+
+fn missing(function: &str) -> Diagnostic {
+    Diagnostic::new(format!("the compiler's output has no function `{function}`")).of_kind(ErrorKind::Compiler)
+}

@@ -1,0 +1,145 @@
+//! Cuts a test case down by delta debugging, for as long as it has a finding of the same kind.
+
+use std::ops::Range;
+
+use super::confirm::Confirmer;
+use super::options::ReproducerFormat;
+use super::result::{CompilerVerdict, Reproducer, ReproducerSize, ShrinkStop, StaleRead, StaleReadKind};
+use super::run_lines::with_run_lines;
+use super::sequence::{ChosenFunctions, FunctionSequence};
+use super::test_case::TestCase;
+use crate::compile::Options;
+use crate::compiler::Compiler;
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::progress::{self, Progress};
+use crate::target::Target;
+
+/// What a test case must keep; `llvm-reduce` has the same term.
+#[derive(Clone, Copy)]
+pub struct InterestingnessTest<'a> {
+    pub kinds: &'a [StaleReadKind],
+    /// One of them must have the finding.
+    pub functions: ChosenFunctions<'a>,
+    pub options: &'a Options,
+    pub target: &'a Target,
+    /// If present, it must confirm what the model finds.
+    pub compiler: Option<&'a Compiler>,
+}
+
+#[derive(Clone, Copy)]
+enum CutUnit {
+    Functions,
+    Pieces,
+}
+
+impl InterestingnessTest<'_> {
+    /// The first finding that holds.
+    fn finding(&self, case: &TestCase) -> Result<Option<StaleRead>> {
+        let inputs = [case.open()?];
+        let (_, findings) = FunctionSequence::new(&inputs, self.options)?.examine(self.functions, self.kinds, &())?;
+        let Some(compiler) = self.compiler else { return Ok(findings.into_iter().next()) };
+        for finding in findings {
+            let verdict = Confirmer::new(case, compiler, self.target)?.trial(&finding)?.map(|trial| trial.verdict);
+            if verdict.is_none_or(|verdict| verdict == CompilerVerdict::Confirmed) {
+                return Ok(Some(StaleRead { verdict, ..finding }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The same, for a text of our own making. If that is invalid or needs too many registers, it has no finding;
+    /// a failure that is not the text's stays an error.
+    pub fn finding_if_valid(&self, case: &TestCase) -> Result<Option<StaleRead>> {
+        match self.finding(case) {
+            Err(error) if !matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::NoCompiler | ErrorKind::Io) => {
+                Ok(None)
+            }
+            result => result,
+        }
+    }
+
+    /// Shrinks the case if there is a budget of tries.
+    pub fn reproducer(&self, case: &TestCase, budget: Option<usize>, progress: &dyn Progress) -> Result<Reproducer> {
+        let finding = self.finding(case)?.ok_or_else(|| {
+            Diagnostic::new("the compiler does not show this finding, so there is nothing to reproduce")
+                .help("it selects its own instructions for a workload; `--search` looks for one that it does show")
+        })?;
+        let kinds = [finding.kind];
+        let test = InterestingnessTest { kinds: &kinds, ..*self };
+        let mut shrinker = Shrinker { test, case: case.clone(), finding, tries: 0 };
+        let stop = budget.map(|budget| shrinker.run(budget, progress)).transpose()?;
+        let Shrinker { case: shrunk, finding, tries, .. } = shrinker;
+        let mut text = shrunk.text.clone();
+        if let Some(compiler) = self.compiler.filter(|_| shrunk.format != ReproducerFormat::Workload) {
+            let confirmer = Confirmer::new(&shrunk, compiler, self.target)?;
+            if let Some(trial) = confirmer.trial(&finding)? {
+                text = with_run_lines(&confirmer, &trial, &finding.function)?;
+            }
+        }
+        Ok(Reproducer { finding, before: size(case)?, after: size(&shrunk)?, tries, stop, text })
+    }
+}
+
+struct Shrinker<'a> {
+    test: InterestingnessTest<'a>,
+    case: TestCase,
+    finding: StaleRead,
+    tries: usize,
+}
+
+impl Shrinker<'_> {
+    /// Tries to cut halves, then quarters and so on, and then single pieces until none can go.
+    fn run(&mut self, budget: usize, progress: &dyn Progress) -> Result<ShrinkStop> {
+        progress.begin("shrinking", None);
+        let mut is_first_round = true;
+        loop {
+            let mut has_shrunk = false;
+            for unit in [CutUnit::Functions, CutUnit::Pieces] {
+                let widest = if is_first_round { self.count(unit)?.div_ceil(2).max(1) } else { 1 };
+                for width in std::iter::successors(Some(widest), |&width| (width > 1).then(|| width.div_ceil(2))) {
+                    // From the end, so that a cut leaves the positions that are still to try as they were.
+                    let mut end = self.count(unit)?;
+                    while end > 0 {
+                        if self.tries == budget {
+                            return Ok(ShrinkStop::Budget);
+                        }
+                        progress::check(progress)?;
+                        let start = end.saturating_sub(width);
+                        has_shrunk |= self.try_cut(unit, start..end)?;
+                        progress.advance(1);
+                        end = start.min(self.count(unit)?);
+                    }
+                }
+            }
+            if !has_shrunk {
+                return Ok(ShrinkStop::Minimal);
+            }
+            is_first_round = false;
+        }
+    }
+
+    fn count(&self, unit: CutUnit) -> Result<usize> {
+        let text = self.case.reducible()?;
+        Ok(match unit {
+            CutUnit::Functions => text.function_count(),
+            CutUnit::Pieces => text.piece_count(),
+        })
+    }
+
+    fn try_cut(&mut self, unit: CutUnit, cut: Range<usize>) -> Result<bool> {
+        self.tries += 1;
+        let smaller = self.case.with_text(match unit {
+            CutUnit::Functions => self.case.reducible()?.without_functions(cut)?,
+            CutUnit::Pieces => self.case.reducible()?.without_pieces(cut)?,
+        });
+        let Some(finding) = self.test.finding_if_valid(&smaller)? else { return Ok(false) };
+        self.case = smaller;
+        self.finding = finding;
+        Ok(true)
+    }
+}
+
+fn size(case: &TestCase) -> Result<ReproducerSize> {
+    let text = case.reducible()?;
+    Ok(ReproducerSize { functions: text.function_count(), instructions: text.instruction_count() })
+}
