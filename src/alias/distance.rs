@@ -1,11 +1,13 @@
 //! Proves from the distance between two pointers that their accesses do not meet.
 
-use super::Values;
-use super::bits::{are_unequal, is_non_zero, signed, unsigned};
-use super::sum::{are_cast_alike, linear, plain};
+use super::decompose::{are_cast_alike, linear, plain};
+use super::known_bits::{signed, unsigned};
+use super::non_zero::{are_unequal, is_non_zero};
+use super::objects::AddressValues;
 use crate::program::address::{Arithmetic, Sum, Term, ValueId};
 
 /// `first - second`, bases aside. An index cancels only if it `is_fixed`: the same on both sides.
+/// Models `BasicAAResult::subtractDecomposedGEPs` (BasicAliasAnalysis.cpp).
 pub fn between(first: &Sum, second: &Sum, is_fixed: impl Fn(ValueId) -> bool) -> Sum {
     let bits = first.bits;
     let constant = signed(first.constant.wrapping_sub(second.constant), bits);
@@ -21,7 +23,8 @@ pub fn between(first: &Sum, second: &Sum, is_fixed: impl Fn(ValueId) -> bool) ->
         let like = &mut gap.terms[position];
         let scale = if std::mem::take(&mut like.is_negated) { like.scale.wrapping_neg() } else { like.scale };
         may_borrow |= unsigned(scale, bits) < unsigned(term.scale, bits);
-        (like.scale, like.is_exact) = (signed(scale.wrapping_sub(term.scale), bits), false);
+        like.scale = signed(scale.wrapping_sub(term.scale), bits);
+        like.is_exact = false;
         if like.scale == 0 {
             gap.terms.remove(position);
         }
@@ -33,9 +36,12 @@ pub fn between(first: &Sum, second: &Sum, is_fixed: impl Fn(ValueId) -> bool) ->
 }
 
 /// Whether an access of `sizes[0]` bytes at `gap` misses one of `sizes[1]` bytes at zero.
-pub fn clears(values: &Values, gap: &Sum, sizes: [u64; 2], across_iterations: bool) -> bool {
+/// Models the second half of `BasicAAResult::aliasGEP`.
+pub fn clears(values: &AddressValues, gap: &Sum, sizes: [u64; 2], across_iterations: bool) -> bool {
     let [first, second] = sizes.map(i128::from);
-    let (constant, whole) = (i128::from(gap.constant), 1i128 << gap.bits);
+    let constant = i128::from(gap.constant);
+    // Addresses wrap round with this period.
+    let whole = 1i128 << gap.bits;
     if gap.terms.is_empty() {
         return constant >= second || -constant >= first;
     }
@@ -50,22 +56,24 @@ pub fn clears(values: &Values, gap: &Sum, sizes: [u64; 2], across_iterations: bo
     };
     // Whether the indices move the address by so much, one way or the other, that the constant cannot undo it.
     let outweighs = |least: i128| least - constant >= first && least + constant >= second;
+    if fits((constant, constant), period(gap)) || span(gap).is_some_and(|span| fits(span, whole)) {
+        return true;
+    }
     let stride = i128::from(gap.terms[0].scale).abs();
-    fits((constant, constant), period(gap))
-        || span(gap).is_some_and(|span| fits(span, whole))
-        || match *gap.terms {
-            [term] => outweighs(stride) && keeps_magnitude(term) && is_non_zero(values, term.index.value, 0),
-            [a, b] if are_opposed(values, a, b, gap.bits) => {
-                let differ =
-                    || keeps_magnitude(a) && keeps_magnitude(b) && are_unequal(values, a.index.value, b.index.value, 0);
-                !across_iterations && outweighs(stride) && differ()
-                    || fixed_difference(values, a, b, across_iterations).is_some_and(|steps| {
-                        i128::from(unsigned(steps.wrapping_mul(stride as i64), gap.bits))
-                            >= first.max(second) + constant.abs()
-                    })
+    match *gap.terms {
+        [term] => outweighs(stride) && keeps_magnitude(term) && is_non_zero(values, term.index.value, 0),
+        [a, b] if are_opposed(values, a, b, gap.bits) => {
+            // Indices that differ within one iteration may be equal across two.
+            let may_compare = !across_iterations && keeps_magnitude(a) && keeps_magnitude(b);
+            if may_compare && outweighs(stride) && are_unequal(values, a.index.value, b.index.value, 0) {
+                return true;
             }
-            _ => false,
+            let Some(steps) = fixed_difference(values, a, b, across_iterations) else { return false };
+            let bytes = unsigned(steps.wrapping_mul(stride as i64), gap.bits);
+            i128::from(bytes) >= first.max(second) + constant.abs()
         }
+        _ => false,
+    }
 }
 
 /// A number that divides every term. A product that may overflow keeps only its factors of two.
@@ -74,6 +82,7 @@ fn period(gap: &Sum) -> i128 {
         .terms
         .iter()
         .map(|term| if term.is_exact { term.scale.unsigned_abs() } else { 1 << term.scale.trailing_zeros() });
+    // Their greatest common divisor, by Euclid's algorithm.
     let common = divisors.fold(0, |mut a, mut b| {
         while b != 0 {
             (a, b) = (b, a % b);
@@ -85,7 +94,8 @@ fn period(gap: &Sum) -> i128 {
 
 /// The least and the greatest distance.
 fn span(gap: &Sum) -> Option<(i128, i128)> {
-    let (least, greatest) = (-1i128 << (gap.bits - 1), (1i128 << (gap.bits - 1)) - 1);
+    let least = -1i128 << (gap.bits - 1);
+    let greatest = (1i128 << (gap.bits - 1)) - 1;
     gap.terms.iter().try_fold((gap.constant.into(), gap.constant.into()), |(low, high): (i128, i128), term| {
         let ends = [term.bounds.0, term.bounds.1].map(|bound| i128::from(bound) * i128::from(term.scale));
         let clamped = ends.map(|end| end.clamp(least, greatest));
@@ -101,7 +111,7 @@ fn keeps_magnitude(term: Term) -> bool {
 }
 
 /// Whether two terms amount to `scale * (a - b)`.
-fn are_opposed(values: &Values, a: Term, b: Term, bits: u8) -> bool {
+fn are_opposed(values: &AddressValues, a: Term, b: Term, bits: u8) -> bool {
     let opposite = if a.is_negated == b.is_negated { signed(b.scale.wrapping_neg(), bits) } else { b.scale };
     a.scale == opposite
         && a.index.truncated == 0
@@ -110,7 +120,8 @@ fn are_opposed(values: &Values, a: Term, b: Term, bits: u8) -> bool {
 }
 
 /// How far apart two indices are at least, if they differ by a constant before they are extended.
-fn fixed_difference(values: &Values, a: Term, b: Term, across_iterations: bool) -> Option<i64> {
+/// Models `BasicAAResult::constantOffsetHeuristic`.
+fn fixed_difference(values: &AddressValues, a: Term, b: Term, across_iterations: bool) -> Option<i64> {
     let bits = values[a.index.value].ty.bits;
     let [a, b] = [a, b].map(|term| linear(values, plain(term.index.value), 0));
     let is_same = a.index.value == b.index.value && !(across_iterations && values[a.index.value].in_loop);

@@ -2,15 +2,15 @@
 
 use smallvec::SmallVec;
 
+use super::accesses::{is_ordered, lie_apart};
 use super::objects::root;
-use super::{is_ordered, lie_apart};
 use crate::program::address::ValueKind;
 use crate::program::{Base, Function, InstId, Instruction, Operand, Register};
 use crate::target::{Family, Role, Target, Traits};
 
 /// An address as the hardware forms it.
 #[derive(Clone, Debug)]
-pub struct Address {
+pub struct MachineAddress {
     /// The most significant first.
     pub bases: SmallVec<[Operand; 3]>,
     pub offset: i64,
@@ -19,7 +19,8 @@ pub struct Address {
 }
 
 /// Absent where the operands do not give one run of bytes.
-pub fn address(target: &Target, function: &Function, id: InstId) -> Option<Address> {
+/// Models `SIInstrInfo::getMemOperandsWithOffsetWidth` (SIInstrInfo.cpp).
+pub fn address(target: &Target, function: &Function, id: InstId) -> Option<MachineAddress> {
     let instruction = &function[id];
     if target.family != Family::Amdgpu || !instruction.is(Traits::LOAD | Traits::STORE) {
         return None;
@@ -41,7 +42,8 @@ pub fn address(target: &Target, function: &Function, id: InstId) -> Option<Addre
                     return None;
                 }
                 bytes = size(Role::Result).or_else(|| Some(bytes + size(Role::Data1)?))?;
-                first * i64::from(bytes / 2) * if instruction.opcode.name.contains("ST64") { 64 } else { 1 }
+                let elements_per_step = if instruction.opcode.name.contains("ST64") { 64 } else { 1 };
+                first * i64::from(bytes / 2) * elements_per_step
             }
         };
         ([Some(operand(Role::Address)?), None, None], offset)
@@ -59,7 +61,7 @@ pub fn address(target: &Target, function: &Function, id: InstId) -> Option<Addre
     } else {
         return None;
     };
-    Some(Address { bases: bases.into_iter().flatten().collect(), offset, bytes })
+    Some(MachineAddress { bases: bases.into_iter().flatten().collect(), offset, bytes })
 }
 
 fn are_identical(a: &Operand, b: &Operand) -> bool {
@@ -70,7 +72,8 @@ fn are_identical(a: &Operand, b: &Operand) -> bool {
 }
 
 /// Whether two accesses have the same first base operand, or go to the same object.
-pub fn share_base(function: &Function, a: (InstId, &Address), b: (InstId, &Address)) -> bool {
+/// Models `memOpsHaveSameBasePtr` (SIInstrInfo.cpp).
+pub fn share_base(function: &Function, a: (InstId, &MachineAddress), b: (InstId, &MachineAddress)) -> bool {
     let facts = &function.memory;
     let object = |id: InstId| match function[id].accesses.as_slice() {
         [access] if let Base::Pointer(pointer) = access.base => {
@@ -88,8 +91,9 @@ pub fn share_base(function: &Function, a: (InstId, &Address), b: (InstId, &Addre
 }
 
 /// Whether the two instructions are independent whatever their pointers hold.
-pub fn are_plainly_disjoint(target: &Target, function: &Function, earlier: InstId, later: InstId) -> bool {
-    let (first, second) = (&function[earlier], &function[later]);
+/// Models `areMemAccessesTriviallyDisjoint` (SIInstrInfo.cpp, SystemZInstrInfo.cpp).
+pub fn are_trivially_disjoint(target: &Target, function: &Function, earlier: InstId, later: InstId) -> bool {
+    let [first, second] = [&function[earlier], &function[later]];
     let only = |instruction: &Instruction| if let [access] = *instruction.accesses { Some(access) } else { None };
     match target.family {
         Family::Nvptx => return false,
@@ -115,25 +119,28 @@ pub fn are_plainly_disjoint(target: &Target, function: &Function, earlier: InstI
         {
             return None;
         }
-        let (sizes, a, b) =
-            (only(first).zip(only(second))?, address(target, function, earlier)?, address(target, function, later)?);
+        let sizes = only(first).zip(only(second))?;
+        let a = address(target, function, earlier)?;
+        let b = address(target, function, later)?;
         let same_bases =
             a.bases.len() == b.bases.len() && a.bases.iter().zip(&b.bases).all(|(a, b)| are_identical(a, b));
         Some(same_bases && lie_apart((a.offset, sizes.0.bytes), (b.offset, sizes.1.bytes)))
     };
     // The table is not symmetric: after a flat or global access, LLVM leaves LDS to the pointers.
-    match (Path::of(first), Path::of(second)) {
-        (Path::Global, Path::Scratch) | (Path::Scratch, Path::Global) => true,
-        (a, b) if a == b && a != Path::Other || a.is_flat() && b.is_flat() => by_offsets() == Some(true),
-        (Path::Lds, other) => other != Path::Flat,
-        (Path::Buffer | Path::Scalar, other) => matches!(other, Path::Lds | Path::Scratch | Path::Other),
+    match (MemoryPath::of(first), MemoryPath::of(second)) {
+        (MemoryPath::Global, MemoryPath::Scratch) | (MemoryPath::Scratch, MemoryPath::Global) => true,
+        (a, b) if a == b && a != MemoryPath::Other || a.is_flat() && b.is_flat() => by_offsets() == Some(true),
+        (MemoryPath::Lds, other) => other != MemoryPath::Flat,
+        (MemoryPath::Buffer | MemoryPath::Scalar, other) => {
+            matches!(other, MemoryPath::Lds | MemoryPath::Scratch | MemoryPath::Other)
+        }
         _ => false,
     }
 }
 
 /// The way by which an AMDGPU instruction reaches memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Path {
+enum MemoryPath {
     Lds,
     Buffer,
     Scalar,
@@ -143,7 +150,7 @@ enum Path {
     Other,
 }
 
-impl Path {
+impl MemoryPath {
     fn of(instruction: &Instruction) -> Self {
         let paths = [
             (Traits::DS, Self::Lds),

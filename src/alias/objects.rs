@@ -1,25 +1,28 @@
 //! The objects that a pointer may lie in.
 
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::Values;
-use crate::program::address::{Conversion, Operator, Root, Step, ValueId, ValueKind};
+use crate::program::address::{Conversion, Operator, Root, Step, Value, ValueId, ValueKind};
 use crate::program::{AccessFlags, Base, Function, InstId};
 
-/// LLVM follows a pointer back through at most this many steps.
+/// The pointers and integers that lead to a function's accesses.
+pub type AddressValues = PrimaryMap<ValueId, Value>;
+
+/// LLVM follows a pointer back through at most this many steps: `MaxLookupSearchDepth`.
 pub const LONGEST_WALK: usize = 10;
 
 /// Memory that overlaps no other object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Object {
+pub enum UnderlyingObject {
     Value(ValueId),
     Frame(i32),
     Spill(i32),
     Constant,
 }
 
-impl Object {
+impl UnderlyingObject {
     /// Whether a pointer could reach it.
     pub fn may_alias(&self) -> bool {
         matches!(self, Self::Value(_) | Self::Frame(_))
@@ -27,30 +30,33 @@ impl Object {
 }
 
 /// The objects that an instruction may access, if all of them are known.
-pub fn objects(function: &Function, id: InstId) -> Option<SmallVec<[Object; 2]>> {
+/// Models `getUnderlyingObjectsForInstr` (ScheduleDAGInstrs.cpp).
+pub fn objects(function: &Function, id: InstId) -> Option<SmallVec<[UnderlyingObject; 2]>> {
     let facts = &function.memory;
     let mut objects = SmallVec::new();
     for access in &function[id].accesses {
         match access.base {
             _ if access.flags.intersects(AccessFlags::VOLATILE | AccessFlags::ATOMIC) => return None,
             Base::Pointer(pointer) => collect(&facts.values, facts.pointers[pointer].value, &mut objects)?,
+            // With a tail call, two stack objects may share their place.
             _ if facts.has_tail_call => return None,
             Base::Unknown | Base::Frame { aliased: true, .. } => return None,
-            Base::Frame { index, .. } => objects.push(Object::Frame(index)),
-            Base::Spill(slot) => objects.push(Object::Spill(slot)),
-            Base::Constant => objects.push(Object::Constant),
+            Base::Frame { index, .. } => objects.push(UnderlyingObject::Frame(index)),
+            Base::Spill(slot) => objects.push(UnderlyingObject::Spill(slot)),
+            Base::Constant => objects.push(UnderlyingObject::Constant),
         }
     }
     Some(objects).filter(|objects| !objects.is_empty())
 }
 
-fn collect(values: &Values, pointer: ValueId, objects: &mut SmallVec<[Object; 2]>) -> Option<()> {
+/// Models `getUnderlyingObjectsForCodeGen` (ValueTracking.cpp).
+fn collect(values: &AddressValues, pointer: ValueId, objects: &mut SmallVec<[UnderlyingObject; 2]>) -> Option<()> {
     let mut pending: SmallVec<[ValueId; 4]> = smallvec![pointer];
     let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop().map(|pointer| root(values, pointer)) {
         match &values[value].kind {
             _ if is_identified(values, value) => {
-                objects.extend(Some(Object::Value(value)).filter(|object| !objects.contains(object)));
+                objects.extend(Some(UnderlyingObject::Value(value)).filter(|object| !objects.contains(object)));
             }
             _ if !seen.insert(value) => {}
             ValueKind::Select { arms, .. } => pending.extend_from_slice(arms),
@@ -62,8 +68,8 @@ fn collect(values: &Values, pointer: ValueId, objects: &mut SmallVec<[Object; 2]
     Some(())
 }
 
-/// The pointer that an integer was made from, by adding what looks like an offset.
-fn pointer_behind(values: &Values, integer: ValueId) -> Option<ValueId> {
+/// The pointer that an integer was made from, by adding what looks like an offset. Models `getUnderlyingObjectFromInt`.
+fn pointer_behind(values: &AddressValues, integer: ValueId) -> Option<ValueId> {
     let is_offset = |value: ValueId| {
         matches!(
             values[value].kind,
@@ -81,7 +87,7 @@ fn pointer_behind(values: &Values, integer: ValueId) -> Option<ValueId> {
 }
 
 /// The pointer that this one is computed from, if there is just one.
-pub fn origin(values: &Values, pointer: ValueId) -> Option<ValueId> {
+pub fn origin(values: &AddressValues, pointer: ValueId) -> Option<ValueId> {
     match &values[pointer].kind {
         ValueKind::Step(Step { base, .. }) | ValueKind::Cast(base) | ValueKind::Derived(base) => Some(*base),
         ValueKind::Phi { incoming, .. } if let [(_, only)] = **incoming => Some(only),
@@ -89,15 +95,16 @@ pub fn origin(values: &Values, pointer: ValueId) -> Option<ValueId> {
     }
 }
 
-/// As far back as a pointer can be followed without a choice.
-pub fn root(values: &Values, pointer: ValueId) -> ValueId {
+/// As far back as a pointer can be followed without a choice. Models `getUnderlyingObject`.
+pub fn root(values: &AddressValues, pointer: ValueId) -> ValueId {
     std::iter::successors(Some(pointer), |&pointer| origin(values, pointer))
         .take(LONGEST_WALK + 1)
         .last()
-        .unwrap_or(pointer)
+        .expect("the walk starts with the pointer")
 }
 
 /// Whether it is the start of an object that no other such value points into.
-pub fn is_identified(values: &Values, pointer: ValueId) -> bool {
+/// Models `isIdentifiedObject` (AliasAnalysis.cpp).
+pub fn is_identified(values: &AddressValues, pointer: ValueId) -> bool {
     matches!(values[pointer].kind, ValueKind::Root(Root::Global { .. } | Root::Stack { .. } | Root::Restricted { .. }))
 }

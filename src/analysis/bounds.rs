@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use cranelift_entity::EntityRef;
 
-use super::symbols::{SymbolId, Symbols};
+use super::symbol::{OpaqueSymbols, SymbolId};
 use crate::kernel::{Expression, Factors};
 
 /// The most substitutions in one proof, which can otherwise double with each symbol.
@@ -12,19 +12,19 @@ const FUEL: u32 = 64;
 
 /// Also knows a twin of each symbol: the same assignment in some other iteration.
 #[derive(Clone, Copy)]
-pub struct Bounds<'a> {
-    symbols: &'a Symbols,
+pub struct SymbolBounds<'a> {
+    table: &'a OpaqueSymbols,
 }
 
-impl<'a> Bounds<'a> {
-    pub fn new(symbols: &'a Symbols) -> Self {
-        Self { symbols }
+impl<'a> SymbolBounds<'a> {
+    pub fn new(table: &'a OpaqueSymbols) -> Self {
+        Self { table }
     }
 
     /// A symbol that no loop changes is its own twin.
     pub fn twin(self, symbol: SymbolId) -> SymbolId {
-        match self.symbols.table[symbol].varies_in {
-            Some(_) => SymbolId::new(symbol.index() + self.symbols.table.len()),
+        match self.table[symbol].varies_in {
+            Some(_) => SymbolId::new(symbol.index() + self.table.len()),
             None => symbol,
         }
     }
@@ -90,8 +90,8 @@ impl<'a> Bounds<'a> {
     }
 
     fn end(self, symbol: SymbolId, is_high: bool) -> Option<Cow<'a, Expression>> {
-        let original = SymbolId::new(symbol.index() % self.symbols.table.len());
-        let entry = &self.symbols.table[original];
+        let original = SymbolId::new(symbol.index() % self.table.len());
+        let entry = &self.table[original];
         let end = if is_high { &entry.high } else { &entry.low }.as_ref()?;
         let is_same = original == symbol || end.as_constant().is_some();
         Some(if is_same { Cow::Borrowed(end) } else { Cow::Owned(self.in_other_iteration(end)) })
@@ -106,7 +106,8 @@ pub fn negated(expression: &Expression) -> Option<Expression> {
 pub fn divide(dividend: &Expression, divisor: &Expression) -> Option<(Expression, Expression)> {
     let mut terms = divisor.terms();
     let (by_factors, by) = terms.next().filter(|_| terms.next().is_none())?;
-    let (mut quotient, mut remainder) = (Vec::new(), Vec::new());
+    let mut quotient = Vec::new();
+    let mut remainder = Vec::new();
     for (factors, coefficient) in dividend.terms() {
         let left = coefficient.checked_rem_euclid(by)?;
         match without(factors, by_factors).filter(|_| left == 0 || factors.is_empty()) {

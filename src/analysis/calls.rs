@@ -4,11 +4,11 @@ use cranelift_entity::SecondaryMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::kernel::{Action, Function, FunctionId, Module};
+use crate::kernel::{FunctionId, KernelFunction, KernelModule, OperationKind};
 
-pub fn callees(function: &Function) -> impl Iterator<Item = FunctionId> {
+pub fn callees(function: &KernelFunction) -> impl Iterator<Item = FunctionId> {
     function.walk().filter_map(|(_, action)| match action {
-        Action::Call { callee, .. } => Some(*callee),
+        OperationKind::Call { callee, .. } => Some(*callee),
         _ => None,
     })
 }
@@ -20,7 +20,7 @@ pub struct CallGraph {
 }
 
 impl CallGraph {
-    pub fn new(module: &Module) -> Self {
+    pub fn new(module: &KernelModule) -> Self {
         let mut graph = DiGraph::<FunctionId, ()>::new();
         for id in module.functions.keys() {
             graph.add_node(id);

@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use crate::diagnostic::{Diagnostic, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
-pub enum Analysis {
+pub enum KernelAnalysis {
     Inlining,
     Interference,
     Dependence,
@@ -56,7 +57,7 @@ pub enum BasisSearch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(into = "&'static str")]
 #[schemars(with = "String")]
-pub enum Variant {
+pub enum AnalysisVariant {
     Inlining(GlobalScan),
     Interference(AccessVisit),
     Dependence(SplitCache),
@@ -64,22 +65,22 @@ pub enum Variant {
 }
 
 /// Each analysis's variants, LLVM 22's first.
-const VARIANTS: [(&str, Variant); 12] = [
-    ("callee-scan", Variant::Inlining(GlobalScan::Callee)),
-    ("module-scan", Variant::Inlining(GlobalScan::Module)),
-    ("cached-generic", Variant::Interference(AccessVisit { cache_kernel: true, generic: true })),
-    ("cached-dyn", Variant::Interference(AccessVisit { cache_kernel: true, generic: false })),
-    ("lookup-generic", Variant::Interference(AccessVisit { cache_kernel: false, generic: true })),
-    ("lookup-dyn", Variant::Interference(AccessVisit { cache_kernel: false, generic: false })),
-    ("recompute", Variant::Dependence(SplitCache::None)),
-    ("instruction-cache", Variant::Dependence(SplitCache::ByInstruction)),
-    ("sized-cache", Variant::Dependence(SplitCache::BySizes)),
-    ("scan", Variant::StrengthReduction(BasisSearch::Scan)),
-    ("filtered", Variant::StrengthReduction(BasisSearch::Filtered)),
-    ("indexed", Variant::StrengthReduction(BasisSearch::Indexed)),
+const VARIANTS: [(&str, AnalysisVariant); 12] = [
+    ("callee-scan", AnalysisVariant::Inlining(GlobalScan::Callee)),
+    ("module-scan", AnalysisVariant::Inlining(GlobalScan::Module)),
+    ("cached-generic", AnalysisVariant::Interference(AccessVisit { cache_kernel: true, generic: true })),
+    ("cached-dyn", AnalysisVariant::Interference(AccessVisit { cache_kernel: true, generic: false })),
+    ("lookup-generic", AnalysisVariant::Interference(AccessVisit { cache_kernel: false, generic: true })),
+    ("lookup-dyn", AnalysisVariant::Interference(AccessVisit { cache_kernel: false, generic: false })),
+    ("recompute", AnalysisVariant::Dependence(SplitCache::None)),
+    ("instruction-cache", AnalysisVariant::Dependence(SplitCache::ByInstruction)),
+    ("sized-cache", AnalysisVariant::Dependence(SplitCache::BySizes)),
+    ("scan", AnalysisVariant::StrengthReduction(BasisSearch::Scan)),
+    ("filtered", AnalysisVariant::StrengthReduction(BasisSearch::Filtered)),
+    ("indexed", AnalysisVariant::StrengthReduction(BasisSearch::Indexed)),
 ];
 
-impl Analysis {
+impl KernelAnalysis {
     /// In the order in which they run.
     pub const ALL: [Self; 4] = [Self::Inlining, Self::Interference, Self::Dependence, Self::StrengthReduction];
 
@@ -93,33 +94,33 @@ impl Analysis {
     }
 
     /// LLVM 22's comes first.
-    pub fn variants(self) -> impl Iterator<Item = Variant> {
-        Variant::all().filter(move |variant| variant.analysis() == self)
+    pub fn variants(self) -> impl Iterator<Item = AnalysisVariant> {
+        AnalysisVariant::all().filter(move |variant| variant.analysis() == self)
     }
 }
 
-impl Variant {
+impl AnalysisVariant {
     pub fn all() -> impl Iterator<Item = Self> {
         VARIANTS.into_iter().map(|(_, variant)| variant)
     }
 
     /// Unique among the variants of all analyses.
     pub fn name(self) -> &'static str {
-        VARIANTS.into_iter().find(|&(_, variant)| variant == self).map_or("", |(name, _)| name)
+        VARIANTS.into_iter().find(|&(_, variant)| variant == self).expect("the table lists every variant").0
     }
 
-    pub fn analysis(self) -> Analysis {
+    pub fn analysis(self) -> KernelAnalysis {
         match self {
-            Self::Inlining(_) => Analysis::Inlining,
-            Self::Interference(_) => Analysis::Interference,
-            Self::Dependence(_) => Analysis::Dependence,
-            Self::StrengthReduction(_) => Analysis::StrengthReduction,
+            Self::Inlining(_) => KernelAnalysis::Inlining,
+            Self::Interference(_) => KernelAnalysis::Interference,
+            Self::Dependence(_) => KernelAnalysis::Dependence,
+            Self::StrengthReduction(_) => KernelAnalysis::StrengthReduction,
         }
     }
 }
 
-impl From<Variant> for &'static str {
-    fn from(variant: Variant) -> Self {
+impl From<AnalysisVariant> for &'static str {
+    fn from(variant: AnalysisVariant) -> Self {
         variant.name()
     }
 }
@@ -130,7 +131,7 @@ fn by_name<T: Copy>(what: &str, text: &str, all: &[T], name: fn(T) -> &'static s
     found.ok_or_else(|| Diagnostic::unknown(what, text, all.iter().copied().map(name)))
 }
 
-impl FromStr for Analysis {
+impl FromStr for KernelAnalysis {
     type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -138,7 +139,7 @@ impl FromStr for Analysis {
     }
 }
 
-impl FromStr for Variant {
+impl FromStr for AnalysisVariant {
     type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -148,33 +149,33 @@ impl FromStr for Variant {
 
 /// The variant of each analysis that runs, in running order. The default is all four, as in LLVM 22.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Choices(Vec<Variant>);
+pub struct AnalysisChoices(Vec<AnalysisVariant>);
 
-impl Default for Choices {
+impl Default for AnalysisChoices {
     fn default() -> Self {
-        Self(Analysis::ALL.into_iter().filter_map(|analysis| analysis.variants().next()).collect())
+        Self(KernelAnalysis::ALL.into_iter().filter_map(|analysis| analysis.variants().next()).collect())
     }
 }
 
-impl Choices {
+impl AnalysisChoices {
     /// This variant, and no other analysis.
-    pub fn only(variant: Variant) -> Self {
+    pub fn only(variant: AnalysisVariant) -> Self {
         Self(vec![variant])
     }
 
-    pub fn with(self, variant: Variant) -> Self {
+    pub fn with(self, variant: AnalysisVariant) -> Self {
         let Self(mut variants) = self.without(variant.analysis());
         variants.push(variant);
         variants.sort_by_key(|variant| variant.analysis());
         Self(variants)
     }
 
-    pub fn without(mut self, analysis: Analysis) -> Self {
+    pub fn without(mut self, analysis: KernelAnalysis) -> Self {
         self.0.retain(|variant| variant.analysis() != analysis);
         self
     }
 
-    pub fn variants(&self) -> &[Variant] {
+    pub fn variants(&self) -> &[AnalysisVariant] {
         &self.0
     }
 }

@@ -5,35 +5,22 @@
 
 use std::ops::Range;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::bounds::Bounds;
+use super::bounds::SymbolBounds;
+use super::symbol::{OpaqueSymbol, OpaqueSymbols, SymbolId};
 use crate::kernel::{
-    Access, Action, Argument, Base, Expression, Function, GlobalId, Loop, OperationId, Operator, Part, Type, ValueId,
+    Argument, CountedLoop, Expression, GlobalId, KernelAccess, KernelFunction, KernelOperator, KernelValueId,
+    OperationId, OperationKind, PointerBase, Type, WordRange,
 };
 
 /// The most threads in a workgroup, on any target.
 const MAX_THREADS: i64 = 1024;
 
-pub type SymbolId = ValueId;
-
-#[derive(Clone, Debug)]
-pub struct Symbol {
-    /// The value that was assigned it, or the global whose address it is.
-    pub origin: Base,
-    pub is_pointer: bool,
-    /// The innermost loop with whose iterations it may change.
-    pub varies_in: Option<OperationId>,
-    pub is_counter: bool,
-    /// Inclusive limits, over earlier symbols.
-    pub low: Option<Expression>,
-    pub high: Option<Expression>,
-}
-
 /// A load, a store, or one side of a copy.
 #[derive(Clone, Debug)]
-pub struct Touch {
+pub struct SymbolicAccess {
     pub operation: OperationId,
     pub line: u32,
     /// The operation's place in the function's text.
@@ -53,27 +40,28 @@ pub struct Touch {
 }
 
 /// What is known at one point of a walk through a function and, afterwards, of all of it.
-pub struct Symbols {
-    pub table: PrimaryMap<SymbolId, Symbol>,
-    pub touches: Vec<Touch>,
+/// Models `ScalarEvolution` (ScalarEvolution.h).
+pub struct ScalarEvolution {
+    pub table: OpaqueSymbols,
+    pub accesses: Vec<SymbolicAccess>,
     /// The positions of each loop and all within it.
     pub spans: FxHashMap<OperationId, Range<u32>>,
-    current: SecondaryMap<ValueId, Option<Expression>>,
+    current: SecondaryMap<KernelValueId, Option<Expression>>,
     globals: FxHashMap<GlobalId, SymbolId>,
     nest: Vec<OperationId>,
     position: u32,
 }
 
-impl Symbols {
-    pub fn of(function: &Function) -> Self {
+impl ScalarEvolution {
+    pub fn of(function: &KernelFunction) -> Self {
         Self::walk(function, |_, _| {})
     }
 
     /// Calls `visit` just before each operation takes effect.
-    pub fn walk(function: &Function, mut visit: impl FnMut(&mut Self, OperationId)) -> Self {
+    pub fn walk(function: &KernelFunction, mut visit: impl FnMut(&mut Self, OperationId)) -> Self {
         let mut symbols = Self {
-            table: PrimaryMap::new(),
-            touches: Vec::new(),
+            table: OpaqueSymbols::new(),
+            accesses: Vec::new(),
             spans: FxHashMap::default(),
             current: SecondaryMap::new(),
             globals: FxHashMap::default(),
@@ -94,7 +82,7 @@ impl Symbols {
     }
 
     /// What an integer or a pointer holds now.
-    pub fn value(&self, value: ValueId) -> Option<&Expression> {
+    pub fn value(&self, value: KernelValueId) -> Option<&Expression> {
         self.current[value].as_ref()
     }
 
@@ -103,10 +91,9 @@ impl Symbols {
             Argument::Constant(constant) => Some(word(constant).into()),
             Argument::Value(part) => self.value(part.value).cloned(),
             Argument::Global(global) => {
-                let symbol = self
-                    .globals
-                    .entry(global)
-                    .or_insert_with(|| self.table.push(Symbol::unbounded(Base::Global(global), true, None)));
+                let symbol = self.globals.entry(global).or_insert_with(|| {
+                    self.table.push(OpaqueSymbol::unbounded(PointerBase::Global(global), true, None))
+                });
                 Some((*symbol).into())
             }
         }
@@ -117,12 +104,17 @@ impl Symbols {
         self.table[symbol].varies_in.is_some_and(|inner| self.spans[&carrier].contains(&self.spans[&inner].start))
     }
 
-    fn walk_body(&mut self, function: &Function, body: &[OperationId], visit: &mut impl FnMut(&mut Self, OperationId)) {
+    fn walk_body(
+        &mut self,
+        function: &KernelFunction,
+        body: &[OperationId],
+        visit: &mut impl FnMut(&mut Self, OperationId),
+    ) {
         for &id in body {
             visit(self, id);
             self.position += 1;
             let action = &function[id].action;
-            if let Action::Loop(inner) = action {
+            if let OperationKind::Loop(inner) = action {
                 let start = self.position;
                 self.enter(function, id, inner);
                 self.walk_body(function, &inner.body, visit);
@@ -133,7 +125,7 @@ impl Symbols {
             }
             for (access, writes) in [(action.loaded(), false), (action.stored(), true)] {
                 if let Some(access) = access {
-                    self.touch(function, id, access, writes);
+                    self.record_access(function, id, access, writes);
                 }
             }
             if let Some(result) = action.result().filter(|result| is_scalar(function, *result)) {
@@ -142,9 +134,10 @@ impl Symbols {
         }
     }
 
-    fn enter(&mut self, function: &Function, id: OperationId, inner: &Loop) {
+    fn enter(&mut self, function: &KernelFunction, id: OperationId, inner: &CountedLoop) {
         let trips = self.polynomial(&inner.trips);
         self.nest.push(id);
+        // Whatever the body assigns may hold anything at the top of an iteration.
         for (_, action) in function.walk_from(&inner.body) {
             if let Some(result) = action.result().filter(|result| is_scalar(function, *result)) {
                 self.make_opaque(function, result.value);
@@ -152,7 +145,7 @@ impl Symbols {
         }
         // A loop runs once even if its trip count is lower, so `trips - 1` is no limit there.
         let last = trips.and_then(|trips| trips.checked_sub(&1.into()));
-        let bounds = Bounds::new(self);
+        let bounds = SymbolBounds::new(&self.table);
         let high = match last {
             Some(last) if bounds.is_at_least(&last, 0) => Some(last),
             Some(last) => bounds.highest(&last).map(|high| high.max(0).into()),
@@ -160,10 +153,12 @@ impl Symbols {
         };
         let counter = self.make_opaque(function, inner.counter);
         let symbol = &mut self.table[counter];
-        (symbol.is_counter, symbol.low, symbol.high) = (true, Some(0.into()), high);
+        symbol.is_counter = true;
+        symbol.low = Some(0.into());
+        symbol.high = high;
     }
 
-    fn assign(&mut self, function: &Function, value: ValueId, action: &Action) {
+    fn assign(&mut self, function: &KernelFunction, value: KernelValueId, action: &OperationKind) {
         if let Some(expression) = self.evaluate(action) {
             self.current[value] = Some(expression);
             return;
@@ -175,21 +170,24 @@ impl Symbols {
         }
     }
 
-    fn evaluate(&mut self, action: &Action) -> Option<Expression> {
+    fn evaluate(&mut self, action: &OperationKind) -> Option<Expression> {
         let result = match action {
-            Action::Gep { base, index, scale, .. } => {
+            OperationKind::Gep { base, index, scale, .. } => {
                 let offset = self.argument(*index)?.checked_mul(&(*scale).into())?;
                 return self.argument((*base).into())?.checked_add(&offset);
             }
-            Action::Compute { operator: Operator::Mov, arguments, .. } => self.argument(*arguments.first()?),
-            Action::Compute { operator, arguments, .. } => {
+            OperationKind::Compute { operator: KernelOperator::Mov, arguments, .. } => {
+                self.argument(*arguments.first()?)
+            }
+            OperationKind::Compute { operator, arguments, .. } => {
                 let &[left, right] = arguments.as_slice() else { return None };
-                let (left, right) = (self.argument(left)?, self.argument(right)?);
+                let left = self.argument(left)?;
+                let right = self.argument(right)?;
                 match operator {
-                    Operator::Add => left.checked_add(&right),
-                    Operator::Sub => left.checked_sub(&right),
-                    Operator::Mul => left.checked_mul(&right),
-                    Operator::Shl => left.checked_mul(&shift_factor(right.as_constant()?)?.into()),
+                    KernelOperator::Add => left.checked_add(&right),
+                    KernelOperator::Sub => left.checked_sub(&right),
+                    KernelOperator::Mul => left.checked_mul(&right),
+                    KernelOperator::Shl => left.checked_mul(&shift_factor(right.as_constant()?)?.into()),
                     _ => None,
                 }
             }
@@ -201,36 +199,44 @@ impl Symbols {
     }
 
     /// The upper limit of an opaque result that is known not to be negative.
-    fn highest_unsigned(&mut self, action: &Action) -> Option<i64> {
-        let Action::Compute { operator, arguments, .. } = action else { return None };
+    fn highest_unsigned(&mut self, action: &OperationKind) -> Option<i64> {
+        let OperationKind::Compute { operator, arguments, .. } = action else { return None };
         let mut limit = |argument: Argument| {
-            let (value, bounds) = (self.argument(argument)?, Bounds::new(self));
+            let value = self.argument(argument)?;
+            let bounds = SymbolBounds::new(&self.table);
             bounds.highest(&value).filter(|_| bounds.is_at_least(&value, 0))
         };
         match (operator, arguments.as_slice()) {
-            (Operator::Thread, _) => Some(MAX_THREADS - 1),
-            (Operator::And, &[left, right]) => limit(left).into_iter().chain(limit(right)).min(),
-            (Operator::Shr, &[left, Argument::Constant(shift)]) => Some(limit(left)? / shift_factor(shift)?),
+            (KernelOperator::Thread, _) => Some(MAX_THREADS - 1),
+            (KernelOperator::And, &[left, right]) => limit(left).into_iter().chain(limit(right)).min(),
+            (KernelOperator::Shr, &[left, Argument::Constant(shift)]) => Some(limit(left)? / shift_factor(shift)?),
             _ => None,
         }
     }
 
-    fn touch(&mut self, function: &Function, operation: OperationId, access: &Access, writes: bool) {
+    fn record_access(
+        &mut self,
+        function: &KernelFunction,
+        operation: OperationId,
+        access: &KernelAccess,
+        writes: bool,
+    ) {
         let base = self.argument(access.base.into());
         let split = base.as_ref().and_then(|base| self.split_pointer(base));
         let known =
             split.clone().and_then(|(root, start)| Some((root, start.checked_add(&self.polynomial(&access.offset)?)?)));
+        // What cannot be followed gets a symbol of its own, which equals nothing else.
         let (root, offset) = known.unwrap_or_else(|| {
             let varies_in = self.nest.last().copied();
-            let mut unknown = |is_pointer| self.table.push(Symbol::unbounded(access.base, is_pointer, varies_in));
+            let mut unknown = |is_pointer| self.table.push(OpaqueSymbol::unbounded(access.base, is_pointer, varies_in));
             (split.map_or_else(|| unknown(true), |(root, _)| root), unknown(false).into())
         });
         let action = &function[operation].action;
         let constant = match action {
-            Action::Store { value, .. } => self.argument(*value).and_then(|value| value.as_constant()),
+            OperationKind::Store { value, .. } => self.argument(*value).and_then(|value| value.as_constant()),
             _ => None,
         };
-        self.touches.push(Touch {
+        self.accesses.push(SymbolicAccess {
             operation,
             line: function[operation].line,
             position: self.position,
@@ -241,7 +247,7 @@ impl Symbols {
             writes,
             volatile: access.volatile,
             constant,
-            is_alone: !matches!(action, Action::Memcpy { .. }),
+            is_alone: !matches!(action, OperationKind::Memcpy { .. }),
         });
     }
 
@@ -255,30 +261,28 @@ impl Symbols {
 
     /// A polynomial over values, as one over symbols.
     fn polynomial(&self, written: &Expression) -> Option<Expression> {
-        let known = written.symbols().all(|value| self.current[value].is_some());
-        known.then(|| written.substitute(|value| self.current[value].clone()))?
+        if written.symbols().any(|value| self.current[value].is_none()) {
+            return None;
+        }
+        written.substitute(|value| self.current[value].clone())
     }
 
-    fn make_opaque(&mut self, function: &Function, value: ValueId) -> SymbolId {
+    fn make_opaque(&mut self, function: &KernelFunction, value: KernelValueId) -> SymbolId {
         let is_pointer = function.values[value].space().is_some();
-        let symbol = self.table.push(Symbol::unbounded(Base::Value(value), is_pointer, self.nest.last().copied()));
+        let symbol =
+            self.table.push(OpaqueSymbol::unbounded(PointerBase::Value(value), is_pointer, self.nest.last().copied()));
         self.current[value] = is_scalar(function, value.into()).then(|| symbol.into());
         symbol
     }
 
     fn limit(&mut self, symbol: SymbolId, low: i64, high: i64) {
-        (self.table[symbol].low, self.table[symbol].high) = (Some(low.into()), Some(high.into()));
-    }
-}
-
-impl Symbol {
-    fn unbounded(origin: Base, is_pointer: bool, varies_in: Option<OperationId>) -> Self {
-        Self { origin, is_pointer, varies_in, is_counter: false, low: None, high: None }
+        self.table[symbol].low = Some(low.into());
+        self.table[symbol].high = Some(high.into());
     }
 }
 
 /// Whether it is the whole of an integer or a pointer.
-pub fn is_scalar(function: &Function, part: Part) -> bool {
+pub fn is_scalar(function: &KernelFunction, part: WordRange) -> bool {
     matches!(function.values[part.value].kind, Type::INTEGER | Type::Pointer(_))
 }
 

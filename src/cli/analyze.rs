@@ -7,7 +7,7 @@ use clap::Args;
 use super::Status;
 use super::arguments::{OpeningFlags, TextOrJson};
 use super::output::Output;
-use crate::analysis::{self, Analysis, Choices, Variant};
+use crate::analysis::{self, AnalysisChoices, AnalysisVariant, KernelAnalysis};
 use crate::compile::{Content, Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::report::AnalysisReport;
@@ -23,18 +23,22 @@ pub struct AnalysisFlags {
 }
 
 fn variant_help() -> String {
-    let listed = Analysis::ALL.map(|analysis| {
-        format!("{}: {}", analysis.name(), analysis.variants().map(Variant::name).collect::<Vec<_>>().join(", "))
+    let listed = KernelAnalysis::ALL.map(|analysis| {
+        format!(
+            "{}: {}",
+            analysis.name(),
+            analysis.variants().map(AnalysisVariant::name).collect::<Vec<_>>().join(", ")
+        )
     });
     format!("How to analyse a workload; each first is LLVM 22's, and the default\n{}", listed.join("\n"))
 }
 
 impl AnalysisFlags {
-    pub fn choices(&self) -> Result<Choices> {
-        let off = self.without.iter().map(|name| name.parse()).collect::<Result<Vec<Analysis>>>()?;
-        let chosen = self.variants.iter().map(|name| name.parse()).collect::<Result<Vec<Variant>>>()?;
-        let choices = chosen.iter().copied().fold(Choices::default(), Choices::with);
-        let choices = off.into_iter().fold(choices, Choices::without);
+    pub fn choices(&self) -> Result<AnalysisChoices> {
+        let off = self.without.iter().map(|name| name.parse()).collect::<Result<Vec<KernelAnalysis>>>()?;
+        let chosen = self.variants.iter().map(|name| name.parse()).collect::<Result<Vec<AnalysisVariant>>>()?;
+        let choices = chosen.iter().copied().fold(AnalysisChoices::default(), AnalysisChoices::with);
+        let choices = off.into_iter().fold(choices, AnalysisChoices::without);
         match chosen.into_iter().find(|variant| !choices.variants().contains(variant)) {
             None => Ok(choices),
             Some(lost) => Err(Diagnostic::new(format!(

@@ -9,7 +9,7 @@ use super::Status;
 use super::arguments::{OpeningFlags, OutputFlags};
 use super::output::complain;
 use super::progress::Bar;
-use crate::analysis::{Analysis, Variant};
+use crate::analysis::{AnalysisVariant, KernelAnalysis};
 use crate::compile::{Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::{self, BenchSubject, SamplingMethod};
@@ -99,20 +99,22 @@ impl Bench {
         }
         let mut chosen = Vec::new();
         for name in &self.variants {
-            match (name.parse::<Analysis>(), name.parse::<Variant>()) {
+            match (name.parse::<KernelAnalysis>(), name.parse::<AnalysisVariant>()) {
                 (Ok(analysis), _) => chosen.extend(analysis.variants()),
                 (_, Ok(variant)) => chosen.push(variant),
                 _ => {
-                    let names = Variant::all().map(Variant::name).chain(Analysis::ALL.map(Analysis::name));
+                    let names = AnalysisVariant::all()
+                        .map(AnalysisVariant::name)
+                        .chain(KernelAnalysis::ALL.map(KernelAnalysis::name));
                     return Err(Diagnostic::unknown("variant", name, names));
                 }
             }
         }
-        let is_named = |analysis: &Analysis| chosen.iter().any(|variant| variant.analysis() == *analysis);
-        let subject = |analysis: Analysis| {
+        let is_named = |analysis: &KernelAnalysis| chosen.iter().any(|variant| variant.analysis() == *analysis);
+        let subject = |analysis: KernelAnalysis| {
             let others = analysis.variants().skip(1).filter(|variant| chosen.contains(variant));
             BenchSubject::Variants(analysis.variants().take(1).chain(others).collect())
         };
-        Ok(Analysis::ALL.into_iter().filter(is_named).map(subject).collect())
+        Ok(KernelAnalysis::ALL.into_iter().filter(is_named).map(subject).collect())
     }
 }

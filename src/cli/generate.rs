@@ -1,14 +1,15 @@
 //! `schedlab gen`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::Status;
-use super::arguments::{OpeningFlags, SchedulingFlags, key_and_value};
+use super::arguments::{OpeningFlags, OutputFlags, SchedulingFlags, key_and_value};
 use super::output::{Output, complain};
-use crate::analysis::Analysis;
-use crate::compile::{Content, Input, Opening, Options};
+use crate::analysis::KernelAnalysis;
+use crate::compile::{Input, Opening, Options};
+use crate::compiler::Scheduler;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::report::{DependenceGraphs, dependence_graphs, word};
 use crate::reuse::{Phase, Policy};
@@ -33,12 +34,12 @@ pub enum Generate {
     Large {
         /// The analysis to give work to
         #[arg(value_enum, ignore_case = true)]
-        analysis: Analysis,
+        analysis: KernelAnalysis,
         /// The number of calls, kernels, stores or addresses
         #[arg(long, value_name = "N", default_value_t = 100)]
         size: u32,
         #[command(flatten)]
-        writing: Writing,
+        writing: GenOutputFlags,
     },
     /// An existing workload; for a graph, MIR or LLVM IR too
     #[command(after_help = "Example:\n  schedlab gen from km_kn_mn --param unroll=2 --format dot")]
@@ -49,7 +50,7 @@ pub enum Generate {
         #[arg(long = "param", value_name = "NAME=VALUE", value_parser = key_and_value)]
         parameters: Vec<(String, String)>,
         #[command(flatten)]
-        writing: Writing,
+        writing: GenOutputFlags,
     },
     /// The names of the built-in workloads
     #[command(after_help = "Example:\n  schedlab gen list")]
@@ -64,18 +65,17 @@ pub struct Generated<T: Args> {
     #[arg(long)]
     name: Option<String>,
     #[command(flatten)]
-    writing: Writing,
+    writing: GenOutputFlags,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
-pub struct Writing {
+pub struct GenOutputFlags {
     /// What to write
     #[arg(long, value_enum, ignore_case = true, default_value = "yaml")]
-    format: Format,
-    /// Where to write it [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    format: GenFormat,
+    #[command(flatten)]
+    output: OutputFlags,
     #[command(flatten)]
     opening: OpeningFlags,
     /// The scheduler whose graph is written
@@ -86,7 +86,7 @@ pub struct Writing {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum GenFormat {
     /// A workload file with the generator's parameters
     Yaml,
     /// A workload file with every statement written out
@@ -97,12 +97,6 @@ enum Format {
     Dot,
     /// The same graph as JSON
     Json,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Scheduler {
-    PreRa,
-    PostRa,
 }
 
 impl Generate {
@@ -133,13 +127,13 @@ impl<T: Args> Generated<T> {
     }
 }
 
-impl Writing {
+impl GenOutputFlags {
     fn write_new(self, source: Source) -> Result<()> {
         self.write(&[], |opening| Input::of_workload(workload::parse(&source)?, opening))
     }
 
     fn write(self, parameters: &[(String, String)], open: impl FnOnce(&Opening) -> Result<Input>) -> Result<()> {
-        let is_graph = matches!(self.format, Format::Dot | Format::Json);
+        let is_graph = matches!(self.format, GenFormat::Dot | GenFormat::Json);
         let options = self.scheduling.options(Policy::Cached)?;
         if !is_graph
             && (options.strategy.is_some() || !self.opening.functions.is_empty() || self.phase != Scheduler::PreRa)
@@ -147,18 +141,19 @@ impl Writing {
             return Err(Diagnostic::new("--strategy, --pipeline, --function and --phase apply only to a graph")
                 .help("add --format dot or --format json"));
         }
-        let (output, opening) = (Output::open(self.output.as_deref())?, Opening::from(self.opening.clone()));
+        let output = self.output.open()?;
+        let opening = Opening::from(self.opening.clone());
         let mut input = open(&opening)?;
         if !parameters.is_empty() {
             input = Input::of_workload(workload_of(&input)?.with_parameters(parameters)?, &opening)?;
         }
         let target = opening.target.clone().or_else(|| workload_of(&input).ok()?.target.clone()).map(anchored);
         match self.format {
-            Format::Yaml => output.write(&workload_of(&input)?.text_with_parameters(parameters, target.as_deref())?),
-            Format::Statements => output.write(&workload::to_yaml(&workload_of(&input)?.module, target.as_deref())?),
-            Format::LlvmIr => output.write(&workload::to_llvm_ir(&workload_of(&input)?.module, &input.target)?),
-            Format::Dot => output.write(&self.graphs(&input, &options)?.dot()),
-            Format::Json => output.write_json(&self.graphs(&input, &options)?),
+            GenFormat::Yaml => output.write(&workload_of(&input)?.text_with_parameters(parameters, target.as_deref())?),
+            GenFormat::Statements => output.write(&workload::to_yaml(&workload_of(&input)?.module, target.as_deref())?),
+            GenFormat::LlvmIr => output.write(&workload::to_llvm_ir(&workload_of(&input)?.module, &input.target)?),
+            GenFormat::Dot => output.write(&self.graphs(&input, &options)?.dot()),
+            GenFormat::Json => output.write_json(&self.graphs(&input, &options)?),
         }
     }
 
@@ -171,11 +166,10 @@ impl Writing {
 }
 
 fn workload_of(input: &Input) -> Result<&Workload> {
-    match &input.content {
-        Content::Workload(workload) => Ok(workload),
-        _ => Err(Diagnostic::new(format!("`{}` is not a workload", input.name))
-            .help("of MIR and LLVM IR, only the graph can be written: use --format dot or --format json")),
-    }
+    input.workload().ok_or_else(|| {
+        Diagnostic::new(format!("`{}` is not a workload", input.name))
+            .help("of any other input, only the graph can be written: use --format dot or --format json")
+    })
 }
 
 /// A workload names a target file from its own folder, and the new workload may be put anywhere.

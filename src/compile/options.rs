@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::analysis::Choices;
+use crate::analysis::AnalysisChoices;
 use crate::iglp::{Solver, Strategy};
 use crate::profile::Profile;
 use crate::reuse::Policy;
@@ -29,7 +29,7 @@ pub struct Options {
     /// Whether IR and source get the model's prediction, even where their compiler's own code could be had.
     pub model_only: bool,
     /// Which analyses rewrite a workload before it is lowered.
-    pub(crate) analyses: Choices,
+    pub(crate) analyses: AnalysisChoices,
     /// Whether each attempt keeps its picks.
     pub(crate) trace: bool,
     /// Whether each attempt keeps its graph.
@@ -49,7 +49,7 @@ impl Default for Options {
             verify: false,
             listing: false,
             model_only: false,
-            analyses: Choices::default(),
+            analyses: AnalysisChoices::default(),
             trace: false,
             graphs: false,
             timeline: false,

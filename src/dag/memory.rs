@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::{Dag, DepKind, NodeId};
-use crate::alias::{self, Object};
+use crate::alias::{self, UnderlyingObject};
 use crate::program::{Function, InstId};
 use crate::target::{Class, Target, Traits};
 
@@ -18,17 +18,17 @@ const STORE_TO_LOAD_LATENCY: u32 = 1;
 #[derive(Default)]
 struct AccessesByObject {
     /// Each list is descending.
-    nodes: IndexMap<Option<Object>, Vec<NodeId>, FxBuildHasher>,
+    nodes: IndexMap<Option<UnderlyingObject>, Vec<NodeId>, FxBuildHasher>,
     count: usize,
 }
 
 impl AccessesByObject {
-    fn insert(&mut self, object: Option<Object>, node: NodeId) {
+    fn insert(&mut self, object: Option<UnderlyingObject>, node: NodeId) {
         self.nodes.entry(object).or_default().push(node);
         self.count += 1;
     }
 
-    fn of(&self, object: Option<Object>) -> impl Iterator<Item = NodeId> {
+    fn of(&self, object: Option<UnderlyingObject>) -> impl Iterator<Item = NodeId> {
         self.nodes.get(&object).into_iter().flatten().copied()
     }
 
@@ -55,7 +55,7 @@ struct StoresAndLoads {
 }
 
 impl StoresAndLoads {
-    fn insert(&mut self, is_store: bool, object: Option<Object>, node: NodeId) {
+    fn insert(&mut self, is_store: bool, object: Option<UnderlyingObject>, node: NodeId) {
         let accesses = if is_store { &mut self.stores } else { &mut self.loads };
         accesses.insert(object, node);
     }
@@ -186,7 +186,7 @@ impl<'a> MemoryDeps<'a> {
         }
     }
 
-    fn accesses_like(&mut self, object: Object) -> &mut StoresAndLoads {
+    fn accesses_like(&mut self, object: UnderlyingObject) -> &mut StoresAndLoads {
         if object.may_alias() { &mut self.aliasing } else { &mut self.non_aliasing }
     }
 

@@ -12,7 +12,7 @@ use super::mutate::mutate;
 use crate::compile::{self, Input, Opening, Options};
 use crate::diagnostic::{Result, Source};
 use crate::iglp::Strategy;
-use crate::kernel::{Expression, ValueId};
+use crate::kernel::{Expression, KernelValueId};
 use crate::report::Report;
 use crate::target::Target;
 use crate::workload;
@@ -87,7 +87,8 @@ fn pipeline() {
 #[test]
 fn address() {
     const NAMES: [&str; 4] = ["i", "j", "n", "row_2"];
-    let symbol = |name: &str| Ok(ValueId::from_u32(NAMES.iter().position(|&known| known == name).unwrap_or(0) as u32));
+    let symbol =
+        |name: &str| Ok(KernelValueId::from_u32(NAMES.iter().position(|&known| known == name).unwrap_or(0) as u32));
     let seeds = &["4*n*i - 8 + 0x10*(j + -3)", "(i + 1)*(row_2 - j)*(n*n + 2) - -i"];
     fuzz("address", 1000, one_of(seeds), move |text| {
         let expression = Expression::parse(text, symbol)?;

@@ -131,7 +131,8 @@ impl<'a> Cursor<'a> {
     pub fn number<T: TryFrom<i128>>(&mut self) -> Option<T> {
         let bytes = self.rest.as_bytes();
         let sign = usize::from(bytes.first() == Some(&b'-'));
-        let (mut length, mut magnitude) = (sign, 0u64);
+        let mut length = sign;
+        let mut magnitude = 0u64;
         while let Some(digit @ b'0'..=b'9') = bytes.get(length) {
             magnitude = magnitude.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
             length += 1;
@@ -163,7 +164,8 @@ impl<'a> Cursor<'a> {
 
 /// See [`Cursor::skip_to`].
 fn distance_to(bytes: &[u8], stops: &[u8]) -> usize {
-    let (mut at, mut depth) = (0, 0usize);
+    let mut at = 0;
+    let mut depth = 0usize;
     while let Some(&byte) = bytes.get(at) {
         let after = &bytes[at + 1..];
         match byte {

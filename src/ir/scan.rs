@@ -41,7 +41,8 @@ pub fn line_of_code(text: &str) -> &str {
 /// The position of the `}` that closes a `{` just before `text`.
 pub fn closing_brace(text: &str) -> Option<usize> {
     let bytes = text.as_bytes();
-    let (mut at, mut depth) = (0, 0usize);
+    let mut at = 0;
+    let mut depth = 0usize;
     loop {
         let found = at + memchr3(b'{', b'}', b'"', &bytes[at..])?;
         while let Some(comment) = bytes.get(at..found).and_then(|gap| memchr2(b';', b'/', gap)) {

@@ -8,7 +8,7 @@ use winnow::combinator::{alt, delimited, repeat};
 use winnow::token::{one_of, take_while};
 use winnow::{Parser, Result as Parsed};
 
-use super::ValueId;
+use super::ids::KernelValueId;
 use crate::diagnostic::{Diagnostic, Result};
 
 /// Arithmetic whose result would pass these limits fails, as on overflow.
@@ -17,7 +17,7 @@ const MAX_DEGREE: usize = 8;
 const MAX_PARENTHESES: usize = 32;
 
 /// The symbols of one term, in ascending order and repeated for powers. Empty in the constant term.
-pub type Factors = SmallVec<[ValueId; 4]>;
+pub type Factors = SmallVec<[KernelValueId; 4]>;
 
 /// A sum of terms, none with a coefficient of zero, so that equal polynomials compare equal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,23 +29,24 @@ impl From<i64> for Expression {
     }
 }
 
-impl From<ValueId> for Expression {
-    fn from(symbol: ValueId) -> Self {
+impl From<KernelValueId> for Expression {
+    fn from(symbol: KernelValueId) -> Self {
         Self::term(1, [symbol])
     }
 }
 
 impl Expression {
-    pub fn term(coefficient: i64, factors: impl IntoIterator<Item = ValueId>) -> Self {
+    pub fn term(coefficient: i64, factors: impl IntoIterator<Item = KernelValueId>) -> Self {
         let mut factors: Factors = factors.into_iter().collect();
         factors.sort_unstable();
-        Self((coefficient != 0).then_some((factors, coefficient)).into_iter().collect())
+        if coefficient == 0 { Self::default() } else { Self(BTreeMap::from([(factors, coefficient)])) }
     }
 
     /// The sum of terms whose factors are each in ascending order.
     pub fn sum(terms: impl IntoIterator<Item = (Factors, i64)>) -> Option<Self> {
         let mut sum = BTreeMap::<Factors, i64>::new();
         for (factors, coefficient) in terms {
+            debug_assert!(factors.is_sorted(), "equal terms must have equal keys");
             let total = sum.entry(factors).or_default();
             *total = total.checked_add(coefficient)?;
         }
@@ -59,7 +60,7 @@ impl Expression {
     }
 
     /// Every mention of a symbol, repeats included.
-    pub fn symbols(&self) -> impl Iterator<Item = ValueId> {
+    pub fn symbols(&self) -> impl Iterator<Item = KernelValueId> {
         self.0.keys().flatten().copied()
     }
 
@@ -98,7 +99,7 @@ impl Expression {
     }
 
     /// Replaces each symbol for which `replacement` has an expression.
-    pub fn substitute(&self, replacement: impl Fn(ValueId) -> Option<Self>) -> Option<Self> {
+    pub fn substitute(&self, replacement: impl Fn(KernelValueId) -> Option<Self>) -> Option<Self> {
         self.terms().try_fold(Self::default(), |sum, (factors, coefficient)| {
             let product = factors.iter().try_fold(Self::from(coefficient), |product, &symbol| {
                 product.checked_mul(&replacement(symbol).unwrap_or_else(|| symbol.into()))
@@ -108,21 +109,21 @@ impl Expression {
     }
 
     /// The same polynomial over other symbols. `rename` must give different symbols for different ones.
-    pub fn renamed(&self, rename: impl Fn(ValueId) -> ValueId) -> Self {
+    pub fn renamed(&self, rename: impl Fn(KernelValueId) -> KernelValueId) -> Self {
         let term =
             |(factors, coefficient): (&Factors, i64)| Self::term(coefficient, factors.iter().map(|&s| rename(s)));
         Self(self.terms().flat_map(|old| term(old).0).collect())
     }
 
     #[cfg(test)]
-    pub fn evaluate(&self, value: impl Fn(ValueId) -> Option<i64>) -> Option<i64> {
+    pub fn evaluate(&self, value: impl Fn(KernelValueId) -> Option<i64>) -> Option<i64> {
         self.terms().try_fold(0_i64, |sum, (factors, coefficient)| {
             sum.checked_add(factors.iter().try_fold(coefficient, |product, &s| product.checked_mul(value(s)?))?)
         })
     }
 
     /// Text that [`Self::parse`] reads back. Its order depends only on the names, highest degree first.
-    pub fn text<'a>(&self, name: impl Fn(ValueId) -> &'a str) -> String {
+    pub fn text<'a>(&self, name: impl Fn(KernelValueId) -> &'a str) -> String {
         let mut terms: Vec<(Vec<&str>, i64)> = self
             .terms()
             .map(|(factors, coefficient)| (factors.iter().map(|&s| name(s)).collect(), coefficient))
@@ -147,7 +148,7 @@ impl Expression {
     }
 
     /// Reads text such as `-k*i + 2*(k + 1)`; `symbol` gives the value that a name stands for.
-    pub fn parse(text: &str, symbol: impl Fn(&str) -> Result<ValueId>) -> Result<Self> {
+    pub fn parse(text: &str, symbol: impl Fn(&str) -> Result<KernelValueId>) -> Result<Self> {
         let malformed = || {
             Diagnostic::new(format!("`{}` is not an expression", text.trim()))
                 .help("write integers and names joined by `+`, `-`, `*` and parentheses, as in `2*k + 1`")
@@ -172,15 +173,15 @@ pub fn parse_integer(text: &str) -> Option<i64> {
 }
 
 /// An expression as written: a sum of products.
-type Sum<'a> = Vec<Vec<Factor<'a>>>;
+type WrittenSum<'a> = Vec<Vec<WrittenFactor<'a>>>;
 
-enum Factor<'a> {
+enum WrittenFactor<'a> {
     Number(i64),
     Name(&'a str),
-    Group(Sum<'a>),
+    Group(WrittenSum<'a>),
 }
 
-fn sum<'a>(input: &mut &'a str) -> Parsed<Sum<'a>> {
+fn sum<'a>(input: &mut &'a str) -> Parsed<WrittenSum<'a>> {
     let mut terms = vec![product(input)?];
     // A minus sign is left for the product to read as a factor of -1.
     while input.starts_with(['+', '-']) {
@@ -190,21 +191,21 @@ fn sum<'a>(input: &mut &'a str) -> Parsed<Sum<'a>> {
     Ok(terms)
 }
 
-fn product<'a>(input: &mut &'a str) -> Parsed<Vec<Factor<'a>>> {
+fn product<'a>(input: &mut &'a str) -> Parsed<Vec<WrittenFactor<'a>>> {
     let mut factors = Vec::new();
     loop {
         let signs: usize = repeat(0.., (space0, '-')).parse_next(input)?;
         if signs % 2 == 1 {
-            factors.push(Factor::Number(-1));
+            factors.push(WrittenFactor::Number(-1));
         }
         let name = (
             one_of(|c: char| c.is_alphabetic() || c == '_'),
             take_while(0.., |c: char| c.is_alphanumeric() || c == '_'),
         );
         let factor = alt((
-            name.take().map(Factor::Name),
-            alphanumeric1.verify_map(parse_integer).map(Factor::Number),
-            delimited('(', sum, ')').map(Factor::Group),
+            name.take().map(WrittenFactor::Name),
+            alphanumeric1.verify_map(parse_integer).map(WrittenFactor::Number),
+            delimited('(', sum, ')').map(WrittenFactor::Group),
         ));
         factors.push(delimited(space0, factor, space0).parse_next(input)?);
         match input.strip_prefix('*') {
@@ -214,7 +215,7 @@ fn product<'a>(input: &mut &'a str) -> Parsed<Vec<Factor<'a>>> {
     }
 }
 
-fn expand(written: &Sum, symbol: &impl Fn(&str) -> Result<ValueId>) -> Result<Expression> {
+fn expand(written: &WrittenSum, symbol: &impl Fn(&str) -> Result<KernelValueId>) -> Result<Expression> {
     let too_large = || {
         Diagnostic::new("the expression is too large")
             .help(format!("the limits are {MAX_TERMS} terms, {MAX_DEGREE} names in a term, and 64-bit coefficients"))
@@ -222,9 +223,9 @@ fn expand(written: &Sum, symbol: &impl Fn(&str) -> Result<ValueId>) -> Result<Ex
     written.iter().try_fold(Expression::default(), |sum, factors| {
         let product = factors.iter().try_fold(Expression::from(1), |product, factor| {
             let factor = match factor {
-                Factor::Number(number) => Expression::from(*number),
-                Factor::Name(name) => symbol(name)?.into(),
-                Factor::Group(inner) => expand(inner, symbol)?,
+                WrittenFactor::Number(number) => Expression::from(*number),
+                WrittenFactor::Name(name) => symbol(name)?.into(),
+                WrittenFactor::Group(inner) => expand(inner, symbol)?,
             };
             product.checked_mul(&factor).ok_or_else(too_large)
         })?;

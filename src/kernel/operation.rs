@@ -1,70 +1,69 @@
 //! One operation of a kernel.
 
-use cranelift_entity::entity_impl;
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Expression, FunctionId, GlobalId, ValueId};
+use super::expression::Expression;
+use super::ids::{FunctionId, GlobalId, KernelValueId, OperationId};
 use crate::program::Directive;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct OperationId(u32);
-entity_impl!(OperationId, "operation");
 
 /// A run of a value's words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Part {
-    pub value: ValueId,
+pub struct WordRange {
+    pub value: KernelValueId,
     pub first: u8,
     pub words: u8,
 }
 
-impl From<ValueId> for Part {
+impl From<KernelValueId> for WordRange {
     /// All of an integer or a pointer; the first word of anything wider.
-    fn from(value: ValueId) -> Self {
+    fn from(value: KernelValueId) -> Self {
         Self { value, first: 0, words: 1 }
     }
 }
 
-impl Part {
+impl WordRange {
     /// `words` words, from the `first` of this part.
     pub fn slice(self, first: u8, words: u8) -> Self {
+        debug_assert!(first + words <= self.words, "a slice lies within its part");
         Self { value: self.value, first: self.first + first, words }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Argument {
-    Value(Part),
+    Value(WordRange),
     /// The same bits in every word.
     Constant(i64),
     /// A pointer to the start of a global.
     Global(GlobalId),
 }
 
-impl From<Part> for Argument {
-    fn from(part: Part) -> Self {
+impl From<WordRange> for Argument {
+    fn from(part: WordRange) -> Self {
         Self::Value(part)
     }
 }
 
-impl From<ValueId> for Argument {
-    fn from(value: ValueId) -> Self {
+impl From<KernelValueId> for Argument {
+    fn from(value: KernelValueId) -> Self {
         Self::Value(value.into())
     }
 }
 
-impl From<Base> for Argument {
-    fn from(base: Base) -> Self {
+impl From<PointerBase> for Argument {
+    fn from(base: PointerBase) -> Self {
         match base {
-            Base::Global(global) => Self::Global(global),
-            Base::Value(value) => value.into(),
+            PointerBase::Global(global) => Self::Global(global),
+            PointerBase::Value(value) => value.into(),
         }
     }
 }
 
 impl Argument {
-    pub fn part(self) -> Option<Part> {
+    pub fn part(self) -> Option<WordRange> {
         match self {
             Self::Value(part) => Some(part),
             Self::Constant(_) | Self::Global(_) => None,
@@ -74,16 +73,16 @@ impl Argument {
 
 /// A pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Base {
+pub enum PointerBase {
     Global(GlobalId),
     /// A parameter, a local, or the result of an operation.
-    Value(ValueId),
+    Value(KernelValueId),
 }
 
 /// Some bytes of memory, `offset` bytes from `base`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Access {
-    pub base: Base,
+pub struct KernelAccess {
+    pub base: PointerBase,
     pub offset: Expression,
     /// Of a load or a store: 1, 2, or four for each word of its value.
     pub bytes: u32,
@@ -122,6 +121,12 @@ impl Element {
     }
 }
 
+impl fmt::Display for Element {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
 /// Of the numbers of words that a target's products take of each factor, the one to use for factors of
 /// `words`: the most that they fill or, failing that, the fewest, with their words repeated.
 pub fn product_depth(offered: impl Iterator<Item = usize> + Clone, words: usize) -> Option<usize> {
@@ -132,7 +137,7 @@ pub fn product_depth(offered: impl Iterator<Item = usize> + Clone, words: usize)
 /// Arithmetic, word by word. An argument of one word serves every word of a wider result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Operator {
+pub enum KernelOperator {
     /// Copies its argument, which may be a constant or a pointer.
     Mov,
     /// The thread's number in its workgroup.
@@ -159,7 +164,7 @@ pub enum Operator {
     Perm,
 }
 
-impl Operator {
+impl KernelOperator {
     /// Each operator, with its name and the number of its arguments.
     pub const ALL: [(Self, &'static str, usize); 17] = [
         (Self::Mov, "mov", 1),
@@ -182,7 +187,9 @@ impl Operator {
     ];
 
     pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
+        let (operator, name, _) = Self::ALL[self as usize];
+        debug_assert_eq!(operator, self, "the table is in the order of the variants");
+        name
     }
 
     /// Whether its result is an integer that is the same in all threads if its arguments are.
@@ -193,51 +200,51 @@ impl Operator {
 
 /// Runs `body` with `counter` at 0, 1, ... `trips - 1`, and at least once.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Loop {
+pub struct CountedLoop {
     /// Assigned by nothing else, and read only in the body.
-    pub counter: ValueId,
+    pub counter: KernelValueId,
     pub trips: Expression,
     pub body: Vec<OperationId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Action {
+pub enum OperationKind {
     Compute {
-        operator: Operator,
-        result: Part,
+        operator: KernelOperator,
+        result: WordRange,
         arguments: Vec<Argument>,
     },
     /// `result = left * right + addend`: a thread's share of a 32x32 tile, so 16 words of sums from
     /// 1, 2 or 4 words of each factor. Without an addend the sums start at zero.
     Matrix {
         element: Element,
-        result: Part,
-        left: Part,
-        right: Part,
-        addend: Option<Part>,
+        result: WordRange,
+        left: WordRange,
+        right: WordRange,
+        addend: Option<WordRange>,
     },
     /// `result = base + index * scale`, in bytes.
     Gep {
-        result: ValueId,
-        base: Base,
+        result: KernelValueId,
+        base: PointerBase,
         index: Argument,
         scale: i64,
     },
     Load {
-        result: Part,
-        from: Access,
+        result: WordRange,
+        from: KernelAccess,
     },
     Store {
         value: Argument,
-        to: Access,
+        to: KernelAccess,
     },
     /// Both accesses have the same size.
     Memcpy {
-        to: Access,
-        from: Access,
+        to: KernelAccess,
+        from: KernelAccess,
     },
     Call {
-        result: Option<ValueId>,
+        result: Option<KernelValueId>,
         callee: FunctionId,
         arguments: Vec<Argument>,
     },
@@ -248,29 +255,29 @@ pub enum Action {
     /// Waits for the workgroup, and makes its earlier writes visible.
     Barrier,
     Directive(Directive),
-    Loop(Loop),
+    Loop(CountedLoop),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Operation {
-    pub action: Action,
+pub struct KernelOperation {
+    pub action: OperationKind,
     /// The line of the workload that wrote it, or that names its generator, from 1.
     pub line: u32,
 }
 
-impl Action {
+impl OperationKind {
     /// What it assigns. Of a call, the one word that a function may return.
-    pub fn result(&self) -> Option<Part> {
+    pub fn result(&self) -> Option<WordRange> {
         match *self {
             Self::Compute { result, .. } | Self::Matrix { result, .. } | Self::Load { result, .. } => Some(result),
-            Self::Gep { result, .. } | Self::Loop(Loop { counter: result, .. }) => Some(result.into()),
-            Self::Call { result, .. } => result.map(Part::from),
+            Self::Gep { result, .. } | Self::Loop(CountedLoop { counter: result, .. }) => Some(result.into()),
+            Self::Call { result, .. } => result.map(WordRange::from),
             _ => None,
         }
     }
 
     /// The memory that it reads, calls aside.
-    pub fn loaded(&self) -> Option<&Access> {
+    pub fn loaded(&self) -> Option<&KernelAccess> {
         match self {
             Self::Load { from, .. } | Self::Memcpy { from, .. } => Some(from),
             _ => None,
@@ -278,7 +285,7 @@ impl Action {
     }
 
     /// The memory that it writes, calls aside.
-    pub fn stored(&self) -> Option<&Access> {
+    pub fn stored(&self) -> Option<&KernelAccess> {
         match self {
             Self::Store { to, .. } | Self::Memcpy { to, .. } => Some(to),
             _ => None,
@@ -306,15 +313,16 @@ impl Action {
 
     /// The same action on other values, as when it moves to another function. `rename` must give
     /// different values for different ones. A loop keeps the ids of its body.
-    pub fn renamed(&self, rename: impl Fn(ValueId) -> ValueId) -> Self {
-        let part = |part: &Part| Part { value: rename(part.value), ..*part };
+    pub fn renamed(&self, rename: impl Fn(KernelValueId) -> KernelValueId) -> Self {
+        let part = |part: &WordRange| WordRange { value: rename(part.value), ..*part };
         let argument = |argument: &Argument| argument.part().map_or(*argument, |found| part(&found).into());
         let list = |arguments: &[Argument]| arguments.iter().map(argument).collect();
-        let base = |base: &Base| match *base {
-            Base::Value(value) => Base::Value(rename(value)),
-            Base::Global(_) => *base,
+        let base = |base: &PointerBase| match *base {
+            PointerBase::Value(value) => PointerBase::Value(rename(value)),
+            PointerBase::Global(_) => *base,
         };
-        let access = |old: &Access| Access { base: base(&old.base), offset: old.offset.renamed(&rename), ..*old };
+        let access =
+            |old: &KernelAccess| KernelAccess { base: base(&old.base), offset: old.offset.renamed(&rename), ..*old };
         match self {
             Self::Compute { operator, result, arguments } => {
                 Self::Compute { operator: *operator, result: part(result), arguments: list(arguments) }
@@ -338,8 +346,8 @@ impl Action {
             Self::Use(arguments) => Self::Use(list(arguments)),
             Self::Return(value) => Self::Return(argument(value)),
             Self::Barrier | Self::Directive(_) => self.clone(),
-            Self::Loop(Loop { counter, trips, body }) => {
-                Self::Loop(Loop { counter: rename(*counter), trips: trips.renamed(&rename), body: body.clone() })
+            Self::Loop(CountedLoop { counter, trips, body }) => {
+                Self::Loop(CountedLoop { counter: rename(*counter), trips: trips.renamed(&rename), body: body.clone() })
             }
         }
     }

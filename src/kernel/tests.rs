@@ -8,7 +8,7 @@ const NAMES: [&str; 3] = ["k", "i", "n"];
 fn parse(text: &str) -> Result<Expression> {
     Expression::parse(text, |name| {
         let position = NAMES.iter().position(|&known| known == name);
-        position.map(ValueId::new).ok_or_else(|| Diagnostic::unknown("value", name, NAMES))
+        position.map(KernelValueId::new).ok_or_else(|| Diagnostic::unknown("value", name, NAMES))
     })
 }
 
@@ -36,12 +36,12 @@ fn bad_expressions_are_refused() {
 fn substitution_agrees_with_evaluation() {
     let (outer, inner) = (parse("k*i*i - 3*i + n").unwrap(), parse("2*n - k").unwrap());
     let composed = outer.substitute(|symbol| (symbol.index() == 1).then(|| inner.clone())).unwrap();
-    let at = |values: [i64; 3]| move |symbol: ValueId| Some(values[symbol.index()]);
+    let at = |values: [i64; 3]| move |symbol: KernelValueId| Some(values[symbol.index()]);
     assert_eq!(composed.evaluate(at([3, 0, 5])), Some(3 * 49 - 21 + 5));
     assert_eq!(outer.evaluate(at([i64::MAX, 2, 0])), None);
 }
 
 #[test]
 fn operators_are_listed_in_order() {
-    assert!(Operator::ALL.iter().enumerate().all(|(position, entry)| entry.0 as usize == position));
+    assert!(KernelOperator::ALL.iter().enumerate().all(|(position, entry)| entry.0 as usize == position));
 }

@@ -6,32 +6,35 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::MAX_INSTRUCTIONS;
-use super::select::Derivation;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::program::{
     Access, Block, BlockId, Function, Instruction, Operand, OperandFlags, Origin, Register, RegisterOperand, VirtualId,
 };
-use crate::target::{BankId, Form, Lanes, Line, Lowering, Opcodes, Piece, Placeholder, Target, Traits};
+use crate::target::{
+    BankId, Lanes, Lowering, LoweringPattern, Opcodes, PatternLine, PatternOperand, Placeholder, Target, Traits,
+};
+
+/// The most instructions in a lowered module.
+pub const MAX_INSTRUCTIONS: usize = 1_000_000;
 
 /// Where one word of a value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Word {
+pub struct RegisterWord {
     pub register: VirtualId,
     pub index: u8,
     pub bank: BankId,
 }
 
-pub type Words = SmallVec<[Word; 4]>;
+pub type RegisterWords = SmallVec<[RegisterWord; 4]>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Input {
+pub enum LoweredValue {
     Constant(i64),
-    Words(Words),
+    Words(RegisterWords),
 }
 
-impl Input {
-    pub fn words(&self) -> &[Word] {
+impl LoweredValue {
+    pub fn words(&self) -> &[RegisterWord] {
         match self {
             Self::Constant(_) => &[],
             Self::Words(words) => words,
@@ -53,16 +56,30 @@ impl Input {
     }
 }
 
+pub type LoweredValues = SmallVec<[LoweredValue; 3]>;
+
+/// Identifies a value that lowering has computed for itself.
+#[derive(PartialEq, Eq, Hash)]
+pub struct CseKey {
+    pub operation: &'static str,
+    pub bank: BankId,
+    pub words: usize,
+    pub inputs: LoweredValues,
+    pub versions: SmallVec<[u32; 4]>,
+    /// Of one that is not shared between blocks.
+    pub block: Option<BlockId>,
+}
+
 /// What a pattern needs apart from its registers.
 #[derive(Clone, Debug, Default)]
-pub struct Details {
+pub struct AccessDetails {
     pub offset: i64,
     pub space: u32,
     pub accesses: SmallVec<[Access; 1]>,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct RegisterState {
+pub struct VirtualState {
     pub words: u8,
     pub is_written: bool,
     /// Changes whenever its value may have.
@@ -71,50 +88,49 @@ pub struct RegisterState {
     pub changes_in: Option<BlockId>,
 }
 
-pub struct Code<'a> {
+pub struct FunctionBuilder<'a> {
     pub target: &'a Target,
     pub rules: &'a Lowering,
     opcodes: &'a mut Opcodes,
     pub function: Function,
-    pub states: SecondaryMap<VirtualId, RegisterState>,
+    pub states: SecondaryMap<VirtualId, VirtualState>,
     /// The block that instructions are appended to.
     pub cursor: BlockId,
     /// The open loops, outermost first, each as the block before it and its header.
     pub loops: Vec<(BlockId, BlockId)>,
-    pub derived: FxHashMap<Derivation, Words>,
+    pub derived: FxHashMap<CseKey, RegisterWords>,
     /// The workload's line that is being lowered.
     pub line: u32,
     room: usize,
 }
 
-impl<'a> Code<'a> {
+impl<'a> FunctionBuilder<'a> {
     pub fn new(target: &'a Target, opcodes: &'a mut Opcodes, room: usize) -> Self {
         let mut function = Function::default();
         let cursor = function.blocks.push(Block::default());
-        let (states, derived) = Default::default();
         Self {
             target,
             rules: &target.lowering,
             opcodes,
             function,
-            states,
+            states: SecondaryMap::new(),
             cursor,
             loops: Vec::new(),
-            derived,
+            derived: FxHashMap::default(),
             line: 1,
             room,
         }
     }
 
     /// Fresh registers for a value.
-    pub fn allocate(&mut self, bank: BankId, words: usize) -> Words {
+    pub fn allocate(&mut self, bank: BankId, words: usize) -> RegisterWords {
         let classes = &self.rules.bank(bank).classes;
-        let mut all = Words::new();
+        let mut all = RegisterWords::new();
         while all.len() < words {
             let count = classes.len().min(words - all.len());
             let register = self.function.virtuals.push(classes[count - 1]);
             self.states[register].words = count as u8;
-            all.extend((0..count as u8).map(|index| Word { register, index, bank }));
+            all.extend((0..count as u8).map(|index| RegisterWord { register, index, bank }));
         }
         all
     }
@@ -134,15 +150,21 @@ impl<'a> Code<'a> {
     }
 
     /// Appends the form's instructions. Every operand already fits its slot.
-    pub fn spell(&mut self, form: &Form, result: &[Word], inputs: &[Input], details: &Details) -> Result<()> {
-        let temporaries: Vec<Input> =
-            form.temporaries.iter().map(|&bank| Input::Words(self.allocate(bank, 1))).collect();
-        let result = Input::Words(result.into());
+    pub fn spell(
+        &mut self,
+        form: &LoweringPattern,
+        result: &[RegisterWord],
+        inputs: &[LoweredValue],
+        details: &AccessDetails,
+    ) -> Result<()> {
+        let temporaries: Vec<LoweredValue> =
+            form.temporaries.iter().map(|&bank| LoweredValue::Words(self.allocate(bank, 1))).collect();
+        let result = LoweredValue::Words(result.into());
         for line in &form.code {
             let mut operands = Vec::new();
             for (position, piece) in line.operands.iter().enumerate() {
                 let side = if position < line.definitions { OperandFlags::DEFINITION } else { OperandFlags::empty() };
-                let Piece::Virtual { of, parts, flags } = piece else {
+                let PatternOperand::Virtual { of, parts, flags } = piece else {
                     operands.push(self.plain_operand(piece, side, details));
                     continue;
                 };
@@ -159,7 +181,7 @@ impl<'a> Code<'a> {
         Ok(())
     }
 
-    fn instruction(&mut self, line: &Line, operands: Vec<Operand>, details: &Details) -> Instruction {
+    fn instruction(&mut self, line: &PatternLine, operands: Vec<Operand>, details: &AccessDetails) -> Instruction {
         let opcode =
             if line.is_assembly { self.opcodes.inline_asm(&line.opcode) } else { self.opcodes.get(&line.opcode) };
         let mut instruction = Instruction::new(opcode, operands);
@@ -184,7 +206,7 @@ impl<'a> Code<'a> {
     }
 
     /// Operands that keep these inputs alive.
-    pub fn implicit_uses(&self, inputs: &[Input]) -> Vec<Operand> {
+    pub fn implicit_uses(&self, inputs: &[LoweredValue]) -> Vec<Operand> {
         let mut operands = Vec::new();
         for input in inputs.iter().filter(|input| input.bank().is_some()) {
             self.add_operands(&mut operands, input, None, OperandFlags::IMPLICIT);
@@ -192,41 +214,49 @@ impl<'a> Code<'a> {
         operands
     }
 
-    fn plain_operand(&self, piece: &Piece, side: OperandFlags, details: &Details) -> Operand {
+    fn plain_operand(&self, piece: &PatternOperand, side: OperandFlags, details: &AccessDetails) -> Operand {
         match piece {
-            Piece::Physical { register, flags } => {
+            PatternOperand::Physical { register, flags } => {
                 let flags = side | operand_flags(flags);
                 Operand::Register(RegisterOperand { register: Register::Physical(*register), lanes: 0, flags })
             }
-            Piece::Immediate(value) => Operand::Immediate(*value),
-            Piece::Offset => Operand::Immediate(details.offset),
-            Piece::Space => Operand::Immediate(details.space.into()),
-            Piece::Header => self.loops.last().map_or(Operand::Other, |&(_, header)| Operand::Block(header)),
-            Piece::Clobbers => Operand::Clobbers,
-            Piece::Other | Piece::Virtual { .. } => Operand::Other,
+            PatternOperand::Immediate(value) => Operand::Immediate(*value),
+            PatternOperand::Offset => Operand::Immediate(details.offset),
+            PatternOperand::Space => Operand::Immediate(details.space.into()),
+            PatternOperand::Header => self.loops.last().map_or(Operand::Other, |&(_, header)| Operand::Block(header)),
+            PatternOperand::Clobbers => Operand::Clobbers,
+            PatternOperand::Other | PatternOperand::Virtual { .. } => Operand::Other,
         }
     }
 
     /// One operand for each register that holds the chosen 32-bit parts of the input.
-    fn add_operands(&self, operands: &mut Vec<Operand>, input: &Input, parts: Option<Range<u8>>, flags: OperandFlags) {
+    fn add_operands(
+        &self,
+        operands: &mut Vec<Operand>,
+        input: &LoweredValue,
+        parts: Option<Range<u8>>,
+        flags: OperandFlags,
+    ) {
         let words = match input {
-            Input::Constant(value) => return operands.push(Operand::Immediate(*value)),
-            Input::Words(words) => words,
+            LoweredValue::Constant(value) => return operands.push(Operand::Immediate(*value)),
+            LoweredValue::Words(words) => words,
         };
-        let width = |word: &Word| self.rules.bank(word.bank).width;
+        let width = |word: &RegisterWord| self.rules.bank(word.bank).width;
         let all =
             words.iter().flat_map(|word| (0..width(word)).map(move |part| (word, word.index * width(word) + part)));
         let is_chosen = |position: &u8| parts.as_ref().is_none_or(|parts| parts.contains(position));
         let chosen: SmallVec<[_; 8]> = (0..).zip(all).filter(|(at, _)| is_chosen(at)).map(|(_, part)| part).collect();
-        let is_packed = |word: &Word| self.rules.bank(word.bank).is_packed;
+        let is_packed = |word: &RegisterWord| self.rules.bank(word.bank).is_packed;
         let runs = chosen
             .chunk_by(|(one, at), (next, then)| one.register == next.register && (is_packed(one) || at + 1 == *then));
         for run in runs {
             let (word, first) = run[0];
             let is_whole = is_packed(word) || run.len() == usize::from(self.states[word.register].words * width(word));
-            let (lanes, flags) = match is_whole {
-                true => (self.function.virtuals[word.register].lanes(), flags),
-                false => ((Lanes::MAX >> (64 - 2 * run.len())) << (2 * first), flags | OperandFlags::SUBREGISTER),
+            let (lanes, flags) = if is_whole {
+                (self.function.virtuals[word.register].lanes(), flags)
+            } else {
+                // A 32-bit part has two lanes.
+                ((Lanes::MAX >> (64 - 2 * run.len())) << (2 * first), flags | OperandFlags::SUBREGISTER)
             };
             operands.push(Operand::Register(RegisterOperand {
                 register: Register::Virtual(word.register),
@@ -238,10 +268,12 @@ impl<'a> Code<'a> {
 
     fn append(&mut self, mut instruction: Instruction) -> Result<()> {
         if self.function.instructions.len() >= self.room {
-            return Err(Diagnostic::new(format!("the workload passes the limit of {MAX_INSTRUCTIONS} instructions")));
+            let message = format!("the workload passes the limit of {MAX_INSTRUCTIONS} instructions");
+            return Err(Diagnostic::new(message).of_kind(ErrorKind::Limit));
         }
         for operand in instruction.operands.iter_mut().filter_map(Operand::register_mut) {
             let Some(register) = operand.as_virtual().filter(|_| operand.is_definition()) else { continue };
+            // The first write of a part must not read the rest.
             if !std::mem::replace(&mut self.states[register].is_written, true) && operand.is(OperandFlags::SUBREGISTER)
             {
                 operand.flags |= OperandFlags::UNDEF;
@@ -267,7 +299,8 @@ impl<'a> Code<'a> {
             }
         }
         let entry = BlockId::from_u32(0);
-        let (mut known, mut live_ins) = (Vec::new(), Vec::new());
+        let mut known = Vec::new();
+        let mut live_ins = Vec::new();
         for operand in self.function.code(entry).flat_map(|(_, i)| i.reads().chain(i.definitions())) {
             let Some(register) = operand.as_physical().filter(|register| !known.contains(register)) else { continue };
             known.push(register);
@@ -287,7 +320,8 @@ fn operand_flags(keywords: &[&str]) -> OperandFlags {
         "implicit-def" => OperandFlags::IMPLICIT | OperandFlags::DEFINITION,
         "dead" => OperandFlags::DEAD,
         "killed" => OperandFlags::KILLED,
-        _ => OperandFlags::EARLY_CLOBBER,
+        "early-clobber" => OperandFlags::EARLY_CLOBBER,
+        other => unreachable!("a pattern with the flag `{other}` is refused when its target is loaded"),
     };
     keywords.iter().map(flag).collect()
 }

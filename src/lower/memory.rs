@@ -1,28 +1,14 @@
 //! Loads, stores and copies, and what each tells alias analysis.
 
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::code::{Details, Input, Word};
-use super::operations::Lowerer;
-use super::placement::Root;
-use super::select::Attempt;
-use crate::diagnostic::Result;
-use crate::kernel::{Access, Base, Expression, OperationId, Space};
-use crate::program::{self, AccessFlags, MemoryFacts, PointerId};
-
-/// A base, the part of an offset that is not constant, and the versions of the values in both.
-type Place = (Base, Expression, SmallVec<[u32; 4]>);
-
-/// Accesses that differ by a constant share a pointer, so that their offsets tell them apart.
-#[derive(Default)]
-pub struct Pointers {
-    pub facts: MemoryFacts,
-    objects: FxHashMap<Base, PointerId>,
-    places: FxHashMap<Place, PointerId>,
-    /// A verdict is about two pointers, so each access that has one gets a pointer of its own.
-    own: FxHashMap<OperationId, SmallVec<[PointerId; 1]>>,
-}
+use super::code::{AccessDetails, LoweredValue, RegisterWord};
+use super::lowerer::{LoweredPointers, Lowerer};
+use super::placement::PointsTo;
+use super::select::PatternMatch;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::kernel::{KernelAccess, OperationId, PointerBase, Space};
+use crate::program::{self, AccessFlags, PointerId};
 
 /// The operation that moves a piece of this size, as `load16_shared` does two bytes.
 fn operation(verb: &str, bytes: u32, space: Space) -> String {
@@ -31,13 +17,13 @@ fn operation(verb: &str, bytes: u32, space: Space) -> String {
 }
 
 /// An access with its pointer and its offset from that, if its object is known.
-pub struct Described<'a> {
-    access: &'a Access,
+pub struct DescribedAccess<'a> {
+    access: &'a KernelAccess,
     space: Space,
     record: program::Access,
 }
 
-impl Described<'_> {
+impl DescribedAccess<'_> {
     fn piece(&self, further: u32, bytes: u32) -> program::Access {
         program::Access { offset: self.record.offset.wrapping_add(further.into()), bytes: Some(bytes), ..self.record }
     }
@@ -53,7 +39,7 @@ impl Lowerer<'_> {
 
     /// Hands the analyses' verdicts on to the graph and to the recurrence bound.
     pub fn record_verdicts(&mut self) {
-        let Pointers { facts, own, .. } = &mut self.pointers;
+        let LoweredPointers { facts, own, .. } = &mut self.pointers;
         let own = &*own;
         let pairs = |one, other| own[&one].iter().flat_map(move |&a| own[&other].iter().map(move |&b| (a, b)));
         for &(one, other) in &self.source.facts.independent {
@@ -69,14 +55,19 @@ impl Lowerer<'_> {
         }
     }
 
-    pub fn describe<'b>(&mut self, id: OperationId, access: &'b Access, kind: AccessFlags) -> Described<'b> {
+    pub fn describe<'b>(
+        &mut self,
+        id: OperationId,
+        access: &'b KernelAccess,
+        kind: AccessFlags,
+    ) -> DescribedAccess<'b> {
         let space = self.module.space(self.source, access.base);
         let mut flags = kind;
         flags.set(AccessFlags::VOLATILE, access.volatile);
         flags.set(AccessFlags::INVARIANT | AccessFlags::DEREFERENCEABLE, space == Space::Constant);
         let number = space.addressing(self.code.rules).number;
         let mut record = program::Access { flags, space: number, ..program::Access::default() };
-        if let Root::Object(object) = self.placement.root(access.base) {
+        if let PointsTo::Object(object) = self.placement.root(access.base) {
             let mut pointer = self.place(object, access, number);
             record.offset = access.offset.constant_term();
             if let Some(own) = self.pointers.own.get_mut(&id) {
@@ -85,24 +76,28 @@ impl Lowerer<'_> {
             }
             record.base = program::Base::Pointer(pointer);
         }
-        Described { access, space, record }
+        DescribedAccess { access, space, record }
     }
 
-    fn place(&mut self, object: Base, access: &Access, space: u32) -> PointerId {
+    fn place(&mut self, object: PointerBase, access: &KernelAccess, space: u32) -> PointerId {
         let varying = access.offset.filter(|factors| !factors.is_empty());
-        let base = if let Base::Value(value) = access.base { Some(value) } else { None };
+        let base = if let PointerBase::Value(value) = access.base { Some(value) } else { None };
         let words = base.into_iter().chain(varying.symbols()).filter_map(|value| self.homes[value].first());
         let versions = words.map(|word| self.code.states[word.register].version).collect();
-        let (module, source) = (self.module, self.source);
-        let Pointers { facts, objects, places, .. } = &mut self.pointers;
+        let Self { module, source, .. } = *self;
+        let LoweredPointers { facts, objects, places, .. } = &mut self.pointers;
         let start = *objects.entry(object).or_insert_with(|| {
             let name = module.base_name(source, object);
             match object {
-                Base::Global(_) => facts.add_global(name, space),
-                _ if source.parameters.iter().any(|given| Base::Value(given.value) == object && !given.restrict) => {
+                PointerBase::Global(_) => facts.add_global(name, space),
+                _ if source
+                    .parameters
+                    .iter()
+                    .any(|given| PointerBase::Value(given.value) == object && !given.restrict) =>
+                {
                     facts.add_argument(name, space)
                 }
-                Base::Value(_) => facts.add_object(name, space),
+                PointerBase::Value(_) => facts.add_object(name, space),
             }
         });
         if access.base == object && varying.as_constant().is_some() {
@@ -117,28 +112,30 @@ impl Lowerer<'_> {
     /// Loads `bytes` from `further` past the access into `result`, or else stores `value` there.
     fn transfer(
         &mut self,
-        at: &Described,
+        at: &DescribedAccess,
         further: u32,
         bytes: u32,
-        result: &[Word],
-        value: Option<&Input>,
+        result: &[RegisterWord],
+        value: Option<&LoweredValue>,
     ) -> Result<()> {
         self.await_copies(at.space == Space::Shared)?;
         let operation = operation(if value.is_some() { "store" } else { "load" }, bytes, at.space);
         let stored = usize::from(value.is_some());
         let may_index = self.code.rules.forms(&operation).iter().any(|form| form.inputs.len() == 2 + stored);
-        let (mut done, words) = (0, bytes.div_ceil(4) as usize);
+        let words = bytes.div_ceil(4) as usize;
+        let mut done = 0;
         while done < words {
             let further = further + 4 * done as u32;
             let address = self.address(at.access.base, &at.access.offset, further, may_index)?;
             let first = self.code.function.instructions.len();
-            let details = Details { offset: address.offset, space: at.record.space, accesses: smallvec![at.record] };
+            let details =
+                AccessDetails { offset: address.offset, space: at.record.space, accesses: smallvec![at.record] };
             let covered = self.code.cheapest(&operation, &details, |form| {
                 let covered = value.map_or(form.result_words(), |_| form.input_words(address.inputs.len()));
                 let range = Some(done..done + covered).filter(|range| range.end <= words)?;
                 let inputs =
                     address.inputs.iter().cloned().chain(value.map(|value| value.slice(range.clone()))).collect();
-                Some(Attempt { result: result.get(range).unwrap_or_default().into(), inputs, covered })
+                Some(PatternMatch { result: result.get(range).unwrap_or_default().into(), inputs, covered })
             })?;
             // The size is known only once the form is.
             let piece = at.piece(further, bytes.min(4 * covered as u32));
@@ -148,33 +145,41 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    pub fn load(&mut self, result: &[Word], from: &Described) -> Result<()> {
+    pub fn load(&mut self, result: &[RegisterWord], from: &DescribedAccess) -> Result<()> {
         self.transfer(from, 0, from.access.bytes, result, None)
     }
 
-    pub fn store(&mut self, to: &Described, value: &Input) -> Result<()> {
+    pub fn store(&mut self, to: &DescribedAccess, value: &LoweredValue) -> Result<()> {
         self.transfer(to, 0, to.access.bytes, &[], Some(value))
     }
 
     /// Puts the whole address of an access into a pointer register.
-    pub fn point_at(&mut self, pointer: &[Word], access: &Access, further: u32) -> Result<()> {
-        let (start, offset) = (self.input(access.base.into())?, access.offset.checked_add(&i64::from(further).into()));
-        let offset = self.evaluate(offset.as_ref().unwrap_or(&access.offset))?;
+    pub fn point_at(&mut self, pointer: &[RegisterWord], access: &KernelAccess, further: u32) -> Result<()> {
+        let start = self.input(access.base.into())?;
+        let offset = access.offset.checked_add(&i64::from(further).into());
+        let offset = self.evaluate(&offset.ok_or_else(|| Diagnostic::new("the offset has too many terms"))?)?;
         self.code.compute("advance", pointer, &[start, offset])
     }
 
     /// Starts a copy from main memory to shared memory that passes through no register.
-    pub fn start_copy(&mut self, to: &Described, further: u32, from: Input, read: program::Access) -> Result<()> {
+    pub fn start_copy(
+        &mut self,
+        to: &DescribedAccess,
+        further: u32,
+        from: LoweredValue,
+        read: program::Access,
+    ) -> Result<()> {
         let address = self.address(to.access.base, &to.access.offset, further, false)?;
-        let bytes = read.bytes.unwrap_or_default();
-        let details = Details {
+        let bytes = read.bytes.expect("a piece has a size");
+        let details = AccessDetails {
             offset: address.offset,
             space: to.record.space,
             accesses: smallvec![read, to.piece(further, bytes)],
         };
-        let inputs = || address.inputs.iter().cloned().chain([from.clone(), Input::Constant(bytes.into())]).collect();
+        let inputs =
+            || address.inputs.iter().cloned().chain([from.clone(), LoweredValue::Constant(bytes.into())]).collect();
         self.code.cheapest("copy", &details, |form| {
-            (4 * form.input_words(2) == bytes as usize).then(|| Attempt {
+            (4 * form.input_words(2) == bytes as usize).then(|| PatternMatch {
                 result: smallvec![],
                 inputs: inputs(),
                 covered: 1,
@@ -185,7 +190,7 @@ impl Lowerer<'_> {
     }
 
     /// What a deferred load will read, at a place in its object that is no longer known.
-    pub fn deferred_read(&mut self, from: &Described) -> program::Access {
+    pub fn deferred_read(&mut self, from: &DescribedAccess) -> program::Access {
         let base = match from.record.base {
             program::Base::Pointer(pointer) => {
                 let name = self.pointers.facts.pointers[pointer].name.clone();
@@ -198,28 +203,29 @@ impl Lowerer<'_> {
 
     pub fn await_copies(&mut self, is_needed: bool) -> Result<()> {
         if is_needed && std::mem::take(&mut self.copies_pending) {
-            self.code.single("await", &[], &[], &Details::default())?;
+            self.code.single("await", &[], &[], &AccessDetails::default())?;
         }
         Ok(())
     }
 
-    pub fn copies_directly(&self, to: &Access, from: &Access) -> bool {
-        let space = |access: &Access| self.module.space(self.source, access.base);
+    pub fn copies_directly(&self, to: &KernelAccess, from: &KernelAccess) -> bool {
+        let space = |access: &KernelAccess| self.module.space(self.source, access.base);
         (space(to), space(from)) == (Space::Shared, Space::Global) && !self.code.rules.forms("copy").is_empty()
     }
 
-    pub fn memcpy(&mut self, to: &Described, from: &Described) -> Result<()> {
-        let (rules, mut done) = (self.code.rules, 0);
+    pub fn memcpy(&mut self, to: &DescribedAccess, from: &DescribedAccess) -> Result<()> {
+        let rules = self.code.rules;
+        let mut done = 0;
         while let Some(bytes) = [16, 8, 4, 2, 1].into_iter().find(|bytes| done + bytes <= to.access.bytes) {
             let has_form = rules.forms("copy").iter().any(|form| 4 * form.input_words(2) == bytes as usize);
             if has_form && self.copies_directly(to.access, from.access) {
                 let pointer = self.code.allocate(rules.homes.pointer, 1);
                 self.point_at(&pointer, from.access, done)?;
-                self.start_copy(to, done, Input::Words(pointer), from.piece(done, bytes))?;
+                self.start_copy(to, done, LoweredValue::Words(pointer), from.piece(done, bytes))?;
             } else {
                 let words = self.code.allocate(rules.homes.data, bytes.div_ceil(4) as usize);
                 self.transfer(from, done, bytes, &words, None)?;
-                self.transfer(to, done, bytes, &[], Some(&Input::Words(words)))?;
+                self.transfer(to, done, bytes, &[], Some(&LoweredValue::Words(words)))?;
             }
             done += bytes;
         }

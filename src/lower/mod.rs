@@ -6,6 +6,7 @@
 
 mod address;
 mod code;
+mod lowerer;
 mod memory;
 mod operations;
 mod placement;
@@ -14,21 +15,18 @@ mod select;
 mod tests;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::kernel::Module;
+use crate::kernel::KernelModule;
 use crate::program::Program;
 use crate::target::{Opcodes, Target};
 
-/// The most instructions in a lowered module.
-const MAX_INSTRUCTIONS: usize = 1_000_000;
-
 /// Lowers every function that has a body.
-pub fn lower(module: &Module, target: &Target) -> Result<Program> {
+pub fn lower(module: &KernelModule, target: &Target) -> Result<Program> {
     let mut opcodes = Opcodes::new(target);
-    let mut room = MAX_INSTRUCTIONS;
+    let mut room = code::MAX_INSTRUCTIONS;
     let mut functions = Vec::new();
     for function in module.functions.values().filter(|function| !function.body.is_empty()) {
-        let code = code::Code::new(target, &mut opcodes, room);
-        let lowered = operations::Lowerer::new(module, function, code).run()?;
+        let code = code::FunctionBuilder::new(target, &mut opcodes, room);
+        let lowered = lowerer::Lowerer::new(module, function, code).run()?;
         room = room.saturating_sub(lowered.instructions.len());
         functions.push(lowered);
     }

@@ -2,12 +2,15 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::kernel::{Action, Argument, Base, Function, Module, Operator, Part, Space, Type, ValueId};
+use crate::kernel::{
+    Argument, KernelFunction, KernelModule, KernelOperator, KernelValueId, OperationKind, PointerBase, Space, Type,
+    WordRange,
+};
 use crate::target::{BankId, Lowering};
 
 /// Each kind can hold the ones before it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum Divergence {
     #[default]
     Uniform,
     Integer,
@@ -15,15 +18,15 @@ enum Kind {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub enum Root {
+pub enum PointsTo {
     #[default]
     Unassigned,
     /// A global, a parameter or a local.
-    Object(Base),
+    Object(PointerBase),
     Several,
 }
 
-impl Root {
+impl PointsTo {
     fn join(self, other: Self) -> Self {
         match (self, other) {
             (Self::Unassigned, root) | (root, Self::Unassigned) => root,
@@ -34,7 +37,7 @@ impl Root {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Uses {
+struct ValueUses {
     is_read: bool,
     as_integer: bool,
     is_sum: bool,
@@ -44,37 +47,44 @@ struct Uses {
     not_only_staged: bool,
 }
 
-pub struct Placement {
-    pub banks: SecondaryMap<ValueId, BankId>,
+/// Stands for what `RegBankSelect` and divergence analysis decide in LLVM.
+pub struct BankAssignment {
+    pub banks: SecondaryMap<KernelValueId, BankId>,
     /// Values that only pass from main memory to shared memory, on a target that can copy without
     /// registers. Their loads keep the address, and their stores do the copying.
-    pub is_deferred: SecondaryMap<ValueId, bool>,
-    roots: SecondaryMap<ValueId, Root>,
-    uses: SecondaryMap<ValueId, Uses>,
+    pub is_deferred: SecondaryMap<KernelValueId, bool>,
+    roots: SecondaryMap<KernelValueId, PointsTo>,
+    uses: SecondaryMap<KernelValueId, ValueUses>,
 }
 
-impl Placement {
-    pub fn new(module: &Module, function: &Function, rules: &Lowering) -> Self {
-        let (banks, is_deferred, uses) = Default::default();
-        let mut placement = Self { banks, is_deferred, uses, roots: roots(function) };
+impl BankAssignment {
+    pub fn new(module: &KernelModule, function: &KernelFunction, rules: &Lowering) -> Self {
+        let mut placement = Self {
+            banks: SecondaryMap::new(),
+            is_deferred: SecondaryMap::new(),
+            uses: SecondaryMap::new(),
+            roots: roots(function),
+        };
         placement.note_uses(module, function);
-        let (kinds, homes) = (kinds(function, &placement.uses), rules.homes);
+        let kinds = kinds(function, &placement.uses);
+        let homes = rules.homes;
         let sums = function.values.iter().filter(|&(id, _)| placement.uses[id].is_sum);
         let many_sums = sums.map(|(_, value)| u32::from(value.words())).sum::<u32>() > rules.sums_in_data;
         for (id, value) in &function.values {
-            let (uses, words) = (placement.uses[id], usize::from(value.words()));
+            let uses = placement.uses[id];
+            let words = usize::from(value.words());
             let is_wide = value.space().is_some_and(|space| !space.addressing(rules).narrow);
             let loads_factor = rules.forms("load_shared").iter().any(|form| {
                 form.result_words() == words && form.result.iter().any(|slot| slot.banks.contains(&homes.factor))
             });
             let copies = rules.forms("copy").iter().any(|form| form.input_words(2) == words);
-            let is_data = kinds[id] == Kind::Data;
+            let is_data = kinds[id] == Divergence::Data;
             placement.is_deferred[id] = is_data && copies && uses.is_read && !uses.not_only_staged;
             placement.banks[id] = match kinds[id] {
-                Kind::Uniform if is_wide => homes.uniform_pointer,
+                Divergence::Uniform if is_wide => homes.uniform_pointer,
                 _ if is_wide || placement.is_deferred[id] => homes.pointer,
-                Kind::Uniform => homes.uniform,
-                _ if kinds[id] == Kind::Integer || value.space().is_some() => homes.integer,
+                Divergence::Uniform => homes.uniform,
+                _ if kinds[id] == Divergence::Integer || value.space().is_some() => homes.integer,
                 _ if uses.is_sum && many_sums => homes.sum,
                 _ if loads_factor && !uses.not_only_factor => homes.factor,
                 _ => homes.data,
@@ -83,44 +93,46 @@ impl Placement {
         placement
     }
 
-    pub fn is_read(&self, value: ValueId) -> bool {
+    pub fn is_read(&self, value: KernelValueId) -> bool {
         self.uses[value].is_read
     }
 
-    pub fn root(&self, base: Base) -> Root {
+    pub fn root(&self, base: PointerBase) -> PointsTo {
         match base {
-            Base::Global(_) => Root::Object(base),
-            Base::Value(value) => self.roots[value],
+            PointerBase::Global(_) => PointsTo::Object(base),
+            PointerBase::Value(value) => self.roots[value],
         }
     }
 
-    fn note_uses(&mut self, module: &Module, function: &Function) {
+    fn note_uses(&mut self, module: &KernelModule, function: &KernelFunction) {
         let constant_inputs = self.unwritten_parameters(function);
         for (_, action) in function.walk() {
             let space = action.loaded().or(action.stored()).map(|access| module.space(function, access.base));
-            let is_plain = |part: Part| {
+            let is_plain = |part: WordRange| {
                 let access = action.loaded().or(action.stored());
                 part == function.whole(part.value) && access.is_some_and(|access| access.bytes >= 4 && !access.volatile)
             };
             if let Some(result) = action.result() {
                 let source = action.loaded().filter(|_| is_plain(result)).map(|from| self.root(from.base));
                 let uses = &mut self.uses[result.value];
-                uses.is_sum |= matches!(action, Action::Matrix { .. });
+                uses.is_sum |= matches!(action, OperationKind::Matrix { .. });
                 uses.not_only_factor |= source.is_none() || space != Some(Space::Shared);
                 uses.not_only_staged |=
                     space != Some(Space::Global) || !source.is_some_and(|root| constant_inputs.contains(&root));
             }
             for part in action.arguments().into_iter().filter_map(Argument::part) {
-                let is_factor = matches!(action, Action::Matrix { addend, .. } if *addend != Some(part));
-                let is_stored = matches!(action, Action::Store { value, to } if *value == part.into()
+                let is_factor = matches!(action, OperationKind::Matrix { addend, .. } if *addend != Some(part));
+                let is_stored = matches!(action, OperationKind::Store { value, to } if *value == part.into()
                     && to.offset.symbols().all(|symbol| symbol != part.value));
                 let uses = &mut self.uses[part.value];
                 uses.is_read = true;
                 uses.not_only_factor |= !is_factor;
                 uses.not_only_staged |= !(is_stored && is_plain(part) && space == Some(Space::Shared));
                 uses.as_integer |= match action {
-                    Action::Compute { operator, .. } => operator.keeps_uniform() && *operator != Operator::Mov,
-                    Action::Matrix { .. } | Action::Use(_) => false,
+                    OperationKind::Compute { operator, .. } => {
+                        operator.keeps_uniform() && *operator != KernelOperator::Mov
+                    }
+                    OperationKind::Matrix { .. } | OperationKind::Use(_) => false,
                     _ => !is_stored,
                 };
             }
@@ -128,13 +140,14 @@ impl Placement {
     }
 
     /// The `restrict` parameters whose objects hold still while the function runs.
-    fn unwritten_parameters(&self, function: &Function) -> Vec<Root> {
+    fn unwritten_parameters(&self, function: &KernelFunction) -> Vec<PointsTo> {
         let restricted = function.parameters.iter().filter(|parameter| parameter.restrict);
-        let mut unwritten: Vec<Root> = restricted.map(|parameter| self.root(Base::Value(parameter.value))).collect();
+        let mut unwritten: Vec<PointsTo> =
+            restricted.map(|parameter| self.root(PointerBase::Value(parameter.value))).collect();
         for (_, action) in function.walk() {
             match action.stored().map(|to| self.root(to.base)) {
-                Some(Root::Object(object)) => unwritten.retain(|&root| root != Root::Object(object)),
-                None if !matches!(action, Action::Call { .. }) => {}
+                Some(PointsTo::Object(object)) => unwritten.retain(|&root| root != PointsTo::Object(object)),
+                None if !matches!(action, OperationKind::Call { .. }) => {}
                 _ => return Vec::new(),
             }
         }
@@ -143,22 +156,26 @@ impl Placement {
 }
 
 /// The arguments whose kind and object an action's result takes on.
-fn passed_on(action: &Action) -> Vec<Argument> {
+fn passed_on(action: &OperationKind) -> Vec<Argument> {
     match action {
-        Action::Compute { operator, .. } if operator.keeps_uniform() => action.arguments(),
-        Action::Gep { .. } => action.arguments(),
+        OperationKind::Compute { operator, .. } if operator.keeps_uniform() => action.arguments(),
+        OperationKind::Gep { .. } => action.arguments(),
         _ => Vec::new(),
     }
 }
 
 /// Joins each value's fact into those of the values that are computed from it.
-fn spread<T: Copy + PartialEq>(function: &Function, facts: &mut SecondaryMap<ValueId, T>, join: impl Fn(T, T) -> T) {
-    let mut users = SecondaryMap::<ValueId, Vec<ValueId>>::new();
+fn spread<T: Copy + PartialEq>(
+    function: &KernelFunction,
+    facts: &mut SecondaryMap<KernelValueId, T>,
+    join: impl Fn(T, T) -> T,
+) {
+    let mut users = SecondaryMap::<KernelValueId, Vec<KernelValueId>>::new();
     for (_, action) in function.walk() {
         let sources = passed_on(action).into_iter().filter_map(Argument::part);
         sources.for_each(|source| users[source.value].extend(action.result().map(|result| result.value)));
     }
-    let mut changed: Vec<ValueId> = function.values.keys().collect();
+    let mut changed: Vec<KernelValueId> = function.values.keys().collect();
     while let Some(source) = changed.pop() {
         for &user in &users[source] {
             let joined = join(facts[user], facts[source]);
@@ -169,35 +186,41 @@ fn spread<T: Copy + PartialEq>(function: &Function, facts: &mut SecondaryMap<Val
     }
 }
 
-fn kinds(function: &Function, uses: &SecondaryMap<ValueId, Uses>) -> SecondaryMap<ValueId, Kind> {
-    let mut kinds = SecondaryMap::<ValueId, Kind>::new();
-    for (action, Part { value, .. }) in function.walk().filter_map(|(_, action)| Some((action, action.result()?))) {
+fn kinds(
+    function: &KernelFunction,
+    uses: &SecondaryMap<KernelValueId, ValueUses>,
+) -> SecondaryMap<KernelValueId, Divergence> {
+    let mut kinds = SecondaryMap::<KernelValueId, Divergence>::new();
+    for (action, WordRange { value, .. }) in function.walk().filter_map(|(_, action)| Some((action, action.result()?)))
+    {
         let kind = match action {
-            _ if matches!(function.values[value].kind, Type::Words(2..)) => Kind::Data,
-            Action::Compute { operator: Operator::Thread, .. } | Action::Call { .. } => Kind::Integer,
-            Action::Load { .. } if uses[value].as_integer => Kind::Integer,
-            Action::Compute { operator, .. } if operator.keeps_uniform() => Kind::Uniform,
-            Action::Gep { .. } | Action::Loop(_) => Kind::Uniform,
-            _ => Kind::Data,
+            _ if matches!(function.values[value].kind, Type::Words(2..)) => Divergence::Data,
+            OperationKind::Compute { operator: KernelOperator::Thread, .. } | OperationKind::Call { .. } => {
+                Divergence::Integer
+            }
+            OperationKind::Load { .. } if uses[value].as_integer => Divergence::Integer,
+            OperationKind::Compute { operator, .. } if operator.keeps_uniform() => Divergence::Uniform,
+            OperationKind::Gep { .. } | OperationKind::Loop(_) => Divergence::Uniform,
+            _ => Divergence::Data,
         };
         kinds[value] = kinds[value].max(kind);
     }
-    spread(function, &mut kinds, Kind::max);
+    spread(function, &mut kinds, Divergence::max);
     kinds
 }
 
-fn roots(function: &Function) -> SecondaryMap<ValueId, Root> {
-    let mut roots = SecondaryMap::<ValueId, Root>::new();
+fn roots(function: &KernelFunction) -> SecondaryMap<KernelValueId, PointsTo> {
+    let mut roots = SecondaryMap::<KernelValueId, PointsTo>::new();
     let given =
         function.parameters.iter().map(|given| given.value).chain(function.locals.iter().map(|local| local.value));
     for value in given.filter(|&value| function.values[value].space().is_some()) {
-        roots[value] = Root::Object(Base::Value(value));
+        roots[value] = PointsTo::Object(PointerBase::Value(value));
     }
     for (action, result) in function.walk().filter_map(|(_, action)| Some((action, action.result()?.value))) {
         if let Some(&Argument::Global(global)) = passed_on(action).first() {
-            roots[result] = roots[result].join(Root::Object(Base::Global(global)));
+            roots[result] = roots[result].join(PointsTo::Object(PointerBase::Global(global)));
         }
     }
-    spread(function, &mut roots, Root::join);
+    spread(function, &mut roots, PointsTo::join);
     roots
 }

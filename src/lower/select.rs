@@ -1,53 +1,38 @@
 //! Choosing among an operation's forms, and moving operands to where the chosen one needs them.
 
-use smallvec::SmallVec;
-
-use super::code::{Code, Details, Input, Word, Words};
+use super::code::{AccessDetails, CseKey, FunctionBuilder, LoweredValue, LoweredValues, RegisterWord, RegisterWords};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::program::BlockId;
-use crate::target::{BankId, Form, Slot};
+use crate::target::{BankId, LoweringPattern, OperandSlot};
 
 const COMMUTATIVE: [&str; 6] = ["add", "mul", "and", "fadd", "fmul", "fmax"];
 /// More than any moves of inputs: a form for another bank's results is the last resort.
 const OTHER_BANK: usize = 64;
 
-pub type Inputs = SmallVec<[Input; 3]>;
-
 /// One use of a form, which does `covered` words of an operation's work.
-pub struct Attempt {
-    pub result: Words,
-    pub inputs: Inputs,
+pub struct PatternMatch {
+    pub result: RegisterWords,
+    pub inputs: LoweredValues,
     pub covered: usize,
 }
 
-/// Identifies a value that lowering has computed for itself.
-#[derive(PartialEq, Eq, Hash)]
-pub struct Derivation {
-    operation: &'static str,
-    bank: BankId,
-    words: usize,
-    inputs: Inputs,
-    versions: SmallVec<[u32; 4]>,
-    /// Of one that is not shared between blocks.
-    block: Option<BlockId>,
-}
-
-impl<'a> Code<'a> {
+impl<'a> FunctionBuilder<'a> {
     /// Emits the form that costs least for each word that it covers, and returns how many that is.
     pub fn cheapest(
         &mut self,
         operation: &str,
-        details: &Details,
-        attempt: impl Fn(&Form) -> Option<Attempt>,
+        details: &AccessDetails,
+        attempt: impl Fn(&LoweringPattern) -> Option<PatternMatch>,
     ) -> Result<usize> {
         let rules = self.rules;
-        let mut best: Option<(usize, &Form, Attempt)> = None;
+        let mut best: Option<(usize, &LoweringPattern, PatternMatch)> = None;
         for form in rules.forms(operation) {
             for is_swapped in [false, true].into_iter().filter(|&swaps| !swaps || COMMUTATIVE.contains(&operation)) {
                 let Some(mut attempt) = attempt(form).filter(|attempt| attempt.covered > 0) else { continue };
                 if is_swapped {
                     attempt.inputs.reverse();
                 }
+                // Instructions for each word, in 256ths.
                 let cost = self.moves(form, &attempt).map(|moves| 256 * (1 + moves) / attempt.covered);
                 if let Some(cost) = cost.filter(|&cost| best.as_ref().is_none_or(|best| cost < best.0)) {
                     best = Some((cost, form, attempt));
@@ -59,27 +44,33 @@ impl<'a> Code<'a> {
     }
 
     /// Emits an operation that is not split.
-    pub fn single(&mut self, operation: &str, result: &[Word], inputs: &[Input], details: &Details) -> Result<()> {
-        let attempt = || Attempt { result: result.into(), inputs: inputs.into(), covered: 1 };
+    pub fn single(
+        &mut self,
+        operation: &str,
+        result: &[RegisterWord],
+        inputs: &[LoweredValue],
+        details: &AccessDetails,
+    ) -> Result<()> {
+        let attempt = || PatternMatch { result: result.into(), inputs: inputs.into(), covered: 1 };
         self.cheapest(operation, details, |form| (form.result_words() == result.len()).then(attempt)).map(drop)
     }
 
     /// Emits arithmetic, word by word or as many words at once as a form takes.
-    pub fn compute(&mut self, operation: &str, result: &[Word], inputs: &[Input]) -> Result<()> {
+    pub fn compute(&mut self, operation: &str, result: &[RegisterWord], inputs: &[LoweredValue]) -> Result<()> {
         if let ("mov", [source]) = (operation, inputs) {
             return self.copy(result, source);
         }
         let rules = self.rules;
         let mut done = 0;
         while done < result.len() {
-            done += self.cheapest(operation, &Details::default(), |form| {
+            done += self.cheapest(operation, &AccessDetails::default(), |form| {
                 let slot = form.result.as_ref()?;
                 let rest = &result[done..];
                 let in_register = rest.iter().take_while(|word| word.register == rest[0].register).count();
                 let is_packed = rules.bank(*slot.banks.first()?).is_packed;
                 let covered = if is_packed { in_register.min(slot.words.into()) } else { slot.words.into() };
                 let inputs = inputs.iter().map(|input| input.slice(done..done + covered)).collect();
-                Some(Attempt { result: rest.get(..covered)?.into(), inputs, covered })
+                Some(PatternMatch { result: rest.get(..covered)?.into(), inputs, covered })
             })?;
         }
         Ok(())
@@ -91,7 +82,7 @@ impl<'a> Code<'a> {
     }
 
     /// How many moves the attempt needs, if the form can serve at all.
-    fn moves(&self, form: &Form, attempt: &Attempt) -> Option<usize> {
+    fn moves(&self, form: &LoweringPattern, attempt: &PatternMatch) -> Option<usize> {
         if form.inputs.len() != attempt.inputs.len() || form.result.is_none() != attempt.result.is_empty() {
             return None;
         }
@@ -103,7 +94,9 @@ impl<'a> Code<'a> {
         let is_direct = moves == 0;
         for (slot, input) in form.inputs.iter().zip(&attempt.inputs) {
             if slot.is_tied {
-                (is_direct && input.words() == attempt.result.as_slice()).then_some(())?;
+                if !is_direct || input.words() != attempt.result.as_slice() {
+                    return None;
+                }
             } else if !self.fits(input, slot) {
                 moves += slot.banks.first().map(|_| usize::from(slot.words))?;
             }
@@ -111,7 +104,7 @@ impl<'a> Code<'a> {
         Some(moves)
     }
 
-    fn apply(&mut self, form: &Form, attempt: &Attempt, details: &Details) -> Result<()> {
+    fn apply(&mut self, form: &LoweringPattern, attempt: &PatternMatch, details: &AccessDetails) -> Result<()> {
         let mut inputs = attempt.inputs.clone();
         for (slot, input) in form.inputs.iter().zip(&mut inputs) {
             if let Some(&bank) = slot.banks.first().filter(|_| !slot.is_tied && !self.fits(input, slot)) {
@@ -123,20 +116,20 @@ impl<'a> Code<'a> {
             Some(slot) if !slot.banks.contains(&attempt.result[0].bank) || !self.is_writable(&attempt.result) => {
                 let temporary = self.allocate(slot.banks[0], attempt.result.len());
                 self.spell(form, &temporary, &inputs, details)?;
-                self.copy(&attempt.result, &Input::Words(temporary))
+                self.copy(&attempt.result, &LoweredValue::Words(temporary))
             }
             _ => self.spell(form, &attempt.result, &inputs, details),
         }
     }
 
-    fn fits(&self, input: &Input, slot: &Slot) -> bool {
+    fn fits(&self, input: &LoweredValue, slot: &OperandSlot) -> bool {
         input
             .bank()
             .map_or(slot.takes_immediate, |bank| slot.banks.contains(&bank) && self.is_one_operand(input.words()))
     }
 
     /// Whether the words are a run in one register or, in a bank without tuples, a list of registers.
-    fn is_one_operand(&self, words: &[Word]) -> bool {
+    fn is_one_operand(&self, words: &[RegisterWord]) -> bool {
         words.array_windows().all(|[one, next]| {
             let bank = self.rules.bank(one.bank);
             bank.classes.len() == 1 || one.register == next.register && (bank.is_packed || one.index + 1 == next.index)
@@ -144,15 +137,15 @@ impl<'a> Code<'a> {
     }
 
     /// Whether an instruction can write these words, and spoil no others.
-    fn is_writable(&self, words: &[Word]) -> bool {
-        let spoils = |first: &Word| {
+    fn is_writable(&self, words: &[RegisterWord]) -> bool {
+        let spoils = |first: &RegisterWord| {
             let state = self.states[first.register];
             self.rules.bank(first.bank).is_packed && state.is_written && words.len() < state.words.into()
         };
         self.is_one_operand(words) && !words.first().is_some_and(spoils)
     }
 
-    pub fn copy(&mut self, to: &[Word], from: &Input) -> Result<()> {
+    pub fn copy(&mut self, to: &[RegisterWord], from: &LoweredValue) -> Result<()> {
         let mut done = 0;
         while let Some(word) = to.get(done) {
             let is_packed = self.rules.bank(word.bank).is_packed;
@@ -168,15 +161,16 @@ impl<'a> Code<'a> {
         Ok(())
     }
 
-    fn copy_once(&mut self, to: &[Word], from: Input) -> Result<()> {
-        let (rules, bank) = (self.rules, to[0].bank);
-        let (operation, details) = (if self.is_writable(to) { "mov" } else { "insert" }, Details::default());
-        let serves = |form: &&Form| match (&form.result, form.inputs.as_slice()) {
+    fn copy_once(&mut self, to: &[RegisterWord], from: LoweredValue) -> Result<()> {
+        let rules = self.rules;
+        let bank = to[0].bank;
+        let operation = if self.is_writable(to) { "mov" } else { "insert" };
+        let serves = |form: &&LoweringPattern| match (&form.result, form.inputs.as_slice()) {
             (Some(result), [input]) => result.banks.contains(&bank) && self.fits(&from, input),
             _ => false,
         };
         if let Some(form) = rules.forms(operation).iter().find(serves) {
-            return self.spell(form, to, &[from], &details);
+            return self.spell(form, to, &[from], &AccessDetails::default());
         }
         // Every bank can be reached from the data bank, so one step through it is enough.
         let data = rules.homes.data;
@@ -186,22 +180,27 @@ impl<'a> Code<'a> {
         }
         let between = self.allocate(data, 1);
         self.copy_once(&between, from)?;
-        self.copy_once(to, Input::Words(between))
+        self.copy_once(to, LoweredValue::Words(between))
     }
 
     /// How many of the open loops change the input.
-    pub fn depth(&self, input: &Input) -> usize {
+    pub fn depth(&self, input: &LoweredValue) -> usize {
         let changes_in = input.words().iter().filter_map(|word| self.states[word.register].changes_in).max();
         self.loops.iter().filter(|&&(_, header)| changes_in >= Some(header)).count()
     }
 
     /// A word computed once, outside every loop that leaves its inputs alone.
-    pub fn derive(&mut self, operation: &'static str, bank: BankId, inputs: &[Input]) -> Result<Input> {
+    pub fn derive(&mut self, operation: &'static str, bank: BankId, inputs: &[LoweredValue]) -> Result<LoweredValue> {
         self.derive_words(operation, bank, 1, inputs, None)
     }
 
     /// A word computed once in this block: it is too cheap to hold a register throughout a loop.
-    pub fn derive_here(&mut self, operation: &'static str, bank: BankId, inputs: &[Input]) -> Result<Input> {
+    pub fn derive_here(
+        &mut self,
+        operation: &'static str,
+        bank: BankId,
+        inputs: &[LoweredValue],
+    ) -> Result<LoweredValue> {
         self.derive_words(operation, bank, 1, inputs, Some(self.cursor))
     }
 
@@ -210,14 +209,16 @@ impl<'a> Code<'a> {
         operation: &'static str,
         bank: BankId,
         words: usize,
-        inputs: &[Input],
+        inputs: &[LoweredValue],
         block: Option<BlockId>,
-    ) -> Result<Input> {
-        let versions = inputs.iter().flat_map(Input::words).map(|word| self.states[word.register].version).collect();
-        let key = Derivation { operation, bank, words, inputs: inputs.into(), versions, block };
+    ) -> Result<LoweredValue> {
+        let versions =
+            inputs.iter().flat_map(LoweredValue::words).map(|word| self.states[word.register].version).collect();
+        let key = CseKey { operation, bank, words, inputs: inputs.into(), versions, block };
         if let Some(known) = self.derived.get(&key) {
-            return Ok(Input::Words(known.clone()));
+            return Ok(LoweredValue::Words(known.clone()));
         }
+        // It goes before the outermost loop that changes none of its inputs.
         let depth = inputs.iter().map(|input| self.depth(input)).max().unwrap_or(0);
         let hoisted = self.loops.get(depth).map_or(self.cursor, |&(before, _)| before);
         let cursor = std::mem::replace(&mut self.cursor, block.unwrap_or(hoisted));
@@ -225,6 +226,6 @@ impl<'a> Code<'a> {
         self.compute(operation, &result, inputs)?;
         self.cursor = cursor;
         self.derived.insert(key, result.clone());
-        Ok(Input::Words(result))
+        Ok(LoweredValue::Words(result))
     }
 }

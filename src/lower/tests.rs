@@ -1,6 +1,6 @@
 use super::lower;
 use crate::diagnostic::Source;
-use crate::kernel::Module;
+use crate::kernel::KernelModule;
 use crate::liveness::Liveness;
 use crate::llc::{Llc, Scheduler, testing::has_llvm};
 use crate::program::{BlockId, Function, InstId};
@@ -12,12 +12,12 @@ fn target(name: &str) -> Target {
     Target::load(name, &[]).unwrap()
 }
 
-fn only_function(module: &Module, target: &Target) -> Function {
+fn only_function(module: &KernelModule, target: &Target) -> Function {
     lower(module, target).unwrap().functions.pop().unwrap()
 }
 
 /// A function with pointers `p` and `q`, a `restrict` one `r`, an integer `n`, and `t = thread`.
-fn written(body: &str) -> Module {
+fn written(body: &str) -> KernelModule {
     let header = "version: 1\nglobals: {tile: {space: shared, bytes: 100}}\nfunctions:\n- name: f";
     let parameters = "parameters: {p: global, q: global, r: global restrict, n: int}";
     let body: String = body.lines().map(|line| format!("\n  - {}", line.trim())).collect();
@@ -92,7 +92,7 @@ fn an_address_is_computed_again_once_its_variable_changes() {
 }
 
 /// Whether the first store may overlap each of the others.
-fn overlaps(module: &Module, target: &Target) -> Vec<bool> {
+fn overlaps(module: &KernelModule, target: &Target) -> Vec<bool> {
     let function = only_function(module, target);
     let stores: Vec<InstId> = function.instructions.keys().filter(|&id| function[id].is(Traits::STORE)).collect();
     let stores = &stores[..stores.iter().take_while(|&&id| !function[id].accesses.is_empty()).count()];

@@ -4,8 +4,8 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use super::document::without_slot;
-use super::instruction::{Reader, block_number};
-use super::write::{Layout, Written};
+use super::instruction::{InstructionReader, block_number};
+use super::write::{MirLayout, WrittenInstruction};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::ir::cursor::{Cursor, items, lines, span, unescape};
 use crate::program::{Block, BlockId, Function, InstId, Operand, OperandFlags};
@@ -19,10 +19,10 @@ const BUNDLE_EFFECTS: Traits = Traits::LOAD
     .union(Traits::TERMINATOR)
     .union(Traits::NO_FALLTHROUGH);
 
-pub struct Body<'a, 'b> {
+pub struct MirBodyReader<'a, 'b> {
     source: &'a Source,
-    reader: Reader<'a, 'b>,
-    layout: &'b mut Layout,
+    reader: InstructionReader<'a, 'b>,
+    layout: &'b mut MirLayout,
     function: Function,
     positions: FxHashMap<u32, BlockId>,
     /// The blocks that have a `successors` line, with its number.
@@ -31,14 +31,22 @@ pub struct Body<'a, 'b> {
     bundle: Option<(InstId, usize)>,
 }
 
-impl<'a, 'b> Body<'a, 'b> {
-    pub fn new(source: &'a Source, reader: Reader<'a, 'b>, layout: &'b mut Layout) -> Self {
-        let (positions, listed) = Default::default();
-        Self { source, reader, layout, function: Function::default(), positions, listed, bundle: None }
+impl<'a, 'b> MirBodyReader<'a, 'b> {
+    pub fn new(source: &'a Source, reader: InstructionReader<'a, 'b>, layout: &'b mut MirLayout) -> Self {
+        Self {
+            source,
+            reader,
+            layout,
+            function: Function::default(),
+            positions: FxHashMap::default(),
+            listed: FxHashMap::default(),
+            bundle: None,
+        }
     }
 
     pub fn read(mut self, body: &'a str, first_line: u32) -> Result<Function> {
         self.layout.functions.push(Vec::new());
+        // A body of empty lines must not reserve more than its text could fill.
         let count = memchr::memchr_iter(b'\n', body.as_bytes()).count().min(body.len() / 16);
         self.function.instructions.reserve(count);
         self.layout.instructions.reserve(count);
@@ -59,7 +67,7 @@ impl<'a, 'b> Body<'a, 'b> {
     }
 
     fn at(&self, error: Diagnostic, id: InstId) -> Diagnostic {
-        error.at(self.source, self.function[id].origin.map_or(0, |origin| origin.line as usize))
+        error.at(self.source, self.function[id].origin.expect("what is read has a line").line as usize)
     }
 
     fn line(&mut self, line: &'a str, number: u32) -> Result<()> {
@@ -123,8 +131,9 @@ impl<'a, 'b> Body<'a, 'b> {
                 self.bundle = opens_bundle.then_some((id, self.layout.instructions.len()));
             }
         }
-        let (code, mentions) = (span(self.reader.text, code), first_mention..self.reader.mentions.len());
-        self.layout.instructions.push(Written { line: number, lines, code, mentions, closing: 0..0 });
+        let code = span(self.reader.text, code);
+        let mentions = first_mention..self.reader.mentions.len();
+        self.layout.instructions.push(WrittenInstruction { line: number, lines, code, mentions, closing: 0..0 });
         Ok(())
     }
 
@@ -134,9 +143,7 @@ impl<'a, 'b> Body<'a, 'b> {
         }
         let number = block.number;
         let id = self.function.blocks.push(block);
-        if let Some(blocks) = self.layout.functions.last_mut() {
-            blocks.push(header_end..header_end);
-        }
+        self.layout.functions.last_mut().expect("`read` has started the function").push(header_end..header_end);
         match self.positions.insert(number, id) {
             Some(_) => Err(Diagnostic::new(format!("bb.{number} is defined twice"))),
             None => Ok(()),
@@ -204,6 +211,7 @@ fn position(positions: &FxHashMap<u32, BlockId>, number: BlockId) -> Result<Bloc
 }
 
 /// The blocks that the code names, then the next one if control can fall into it.
+/// Models `guessSuccessors` (MIRPrinter.cpp).
 fn implied_successors(function: &Function, block: BlockId) -> Vec<BlockId> {
     let operands = function.code(block).flat_map(|(_, instruction)| &instruction.operands);
     let named = operands.filter_map(|operand| if let Operand::Block(named) = operand { Some(*named) } else { None });

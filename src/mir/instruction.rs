@@ -2,9 +2,9 @@
 
 use cranelift_entity::EntityRef;
 
-use super::memory::Memory;
-use super::registers::{Names, Virtuals};
-use super::write::Mention;
+use super::memory::{MemOperandReader, frame_index};
+use super::registers::{RegisterNameCache, VRegTable};
+use super::write::WrittenRegister;
 use super::{inline_asm, stage};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::cursor::{Cursor, span, unescape};
@@ -37,19 +37,19 @@ const ATTACHMENTS: [&str; 9] = [
     "heap-alloc-marker", "cfi-type", "deactivation-symbol",
 ];
 
-/// What the lines of one function share.
-pub struct Reader<'a, 'b> {
+/// What the lines of one function share. Models `MIParser` (MIParser.cpp).
+pub struct InstructionReader<'a, 'b> {
     /// The whole file.
     pub text: &'a str,
     pub opcodes: &'b mut Opcodes,
-    pub names: &'b mut Names<'a>,
-    pub mentions: &'b mut Vec<Mention>,
-    pub virtuals: Virtuals<'a>,
-    pub memory: Memory<'a, 'b>,
+    pub names: &'b mut RegisterNameCache<'a>,
+    pub mentions: &'b mut Vec<WrittenRegister>,
+    pub virtuals: VRegTable<'a>,
+    pub memory: MemOperandReader<'a, 'b>,
     pub operands: Vec<Operand>,
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> InstructionReader<'a, '_> {
     /// The instruction, and whether it opens a bundle. Until the function is complete, a block
     /// operand holds the block's number, and a whole virtual register has no lanes.
     pub fn instruction(&mut self, text: &'a str, line: u32) -> Result<(Instruction, bool)> {
@@ -61,6 +61,7 @@ impl<'a> Reader<'a, '_> {
                 break;
             }
         }
+        // Of the flags before the opcode, only `nofpexcept` bears on scheduling.
         let mut may_raise = true;
         let mut name = cursor.word();
         while name.starts_with(|first: char| first.is_ascii_lowercase()) && INSTRUCTION_FLAGS.contains(&name) {
@@ -99,6 +100,7 @@ impl<'a> Reader<'a, '_> {
                 instruction.fenced_space = self.memory.fenced_space(*cursor);
             }
             self.operand(cursor, &mut origin)?;
+            // A `/* comment */` may describe the operand.
             if cursor.peek() == Some(b'/') {
                 cursor.skip_to(b",;:{");
             }
@@ -231,7 +233,7 @@ impl<'a> Reader<'a, '_> {
             cursor.group();
         }
         self.operands.push(register.map_or(Operand::Other, |register| {
-            self.mentions.push(Mention { start: span(self.text, outer.rest()).start, register, flags });
+            self.mentions.push(WrittenRegister { start: span(self.text, outer.rest()).start, register, flags });
             Operand::Register(RegisterOperand { register, lanes, flags })
         }));
         *outer = cursor;
@@ -241,17 +243,4 @@ impl<'a> Reader<'a, '_> {
 
 pub fn block_number(cursor: &mut Cursor) -> Result<u32> {
     cursor.number().filter(|&number| number < u32::MAX).ok_or_else(|| cursor.expected("the number of a block"))
-}
-
-/// `%stack.N` or `%fixed-stack.N`. As in LLVM, fixed objects count down from -1.
-pub fn frame_index(cursor: &mut Cursor) -> Option<i32> {
-    let is_fixed = cursor.eat("%fixed-stack.");
-    if !is_fixed && !cursor.eat("%stack.") {
-        return None;
-    }
-    let number: i32 = cursor.number()?;
-    if cursor.peek() == Some(b'.') {
-        cursor.word();
-    }
-    Some(if is_fixed { !number } else { number })
 }

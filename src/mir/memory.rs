@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::document::{FunctionText, field, mappings};
-use super::instruction::frame_index;
 use super::ir::{AliasMetadata, EmbeddedIr, ValueName, ValueReader};
 use crate::diagnostic::Result;
 use crate::ir::cursor::Cursor;
@@ -15,7 +14,7 @@ const OUTGOING_ARGUMENTS: i32 = i32::MAX;
 const TARGET_DEFINED: i32 = i32::MAX - 1;
 
 /// Collects what one function's memory operands lead to.
-pub struct Memory<'a, 'b> {
+pub struct MemOperandReader<'a, 'b> {
     ir: &'b EmbeddedIr<'a>,
     values: ValueReader<'a, 'b>,
     metadata: AliasMetadata<'a, 'b>,
@@ -24,7 +23,7 @@ pub struct Memory<'a, 'b> {
     facts: MemoryFacts,
 }
 
-impl<'a, 'b> Memory<'a, 'b> {
+impl<'a, 'b> MemOperandReader<'a, 'b> {
     pub fn new(ir: &'b EmbeddedIr<'a>, function: &FunctionText<'a>) -> Self {
         let has_tail_call = function.get("frameInfo").and_then(|info| field(info, "hasTailCall")) == Some("true");
         let mut frame = FxHashMap::default();
@@ -32,6 +31,7 @@ impl<'a, 'b> Memory<'a, 'b> {
             for object in mappings(function.get(table).unwrap_or_default()) {
                 let Some(id) = field(object, "id").and_then(|id| id.parse::<i32>().ok()) else { continue };
                 let index = if is_fixed { !id } else { id };
+                // A tail call overwrites the incoming arguments, so none of them is immutable then.
                 let aliased = !is_fixed || field(object, "isAliased") == Some("true");
                 let immutable = !has_tail_call && field(object, "isImmutable") == Some("true");
                 let is_spill = field(object, "type") == Some("spill-slot");
@@ -57,6 +57,7 @@ impl<'a, 'b> Memory<'a, 'b> {
         self.facts
     }
 
+    /// Models `MIParser::parseMachineMemoryOperand` (MIParser.cpp).
     pub fn access(&mut self, cursor: &mut Cursor<'a>) -> Result<Access> {
         cursor.expect("(")?;
         let mut access = Access::default();
@@ -72,13 +73,13 @@ impl<'a, 'b> Memory<'a, 'b> {
                 cursor.quoted(b'`').map(|text| ValueName::Constant(text, ValueType::default()))
             };
             match name {
-                Some(name) => pointer = Some((name, start.strip_suffix(cursor.rest()).unwrap_or_default())),
+                Some(name) => pointer = Some((name, &start[..start.len() - cursor.rest().len()])),
                 None => access.base = self.pseudo_value(cursor)?,
             }
-            let sign = if cursor.eat("+") { 1 } else { -i64::from(cursor.eat("-")) };
-            if sign != 0 {
+            let is_negative = cursor.eat("-");
+            if is_negative || cursor.eat("+") {
                 let distance: i64 = cursor.number().ok_or_else(|| cursor.expected("an offset"))?;
-                access.offset = distance.saturating_mul(sign);
+                access.offset = if is_negative { distance.saturating_neg() } else { distance };
             }
         }
         let mut nodes = [None; 3];
@@ -95,8 +96,8 @@ impl<'a, 'b> Memory<'a, 'b> {
         cursor.expect(")")?;
         access.tags = self.metadata.tags(nodes);
         if let Some((name, text)) = pointer {
-            let value;
-            (value, access.space) = self.values.pointer(name, access.space);
+            let (value, space) = self.values.pointer(name, access.space);
+            access.space = space;
             let add = || {
                 self.facts.pointers.push(Pointer { name: text.trim_ascii_end().to_owned(), space: access.space, value })
             };
@@ -150,10 +151,10 @@ impl<'a, 'b> Memory<'a, 'b> {
                 _ => return Err(before.expected("a kind of access or its size")),
             };
         }
-        match access.flags.intersects(AccessFlags::LOAD | AccessFlags::STORE) {
-            true => Ok(()),
-            false => Err(cursor.expected("`load` or `store` before this")),
+        if !access.flags.intersects(AccessFlags::LOAD | AccessFlags::STORE) {
+            return Err(cursor.expected("`load` or `store` before this"));
         }
+        Ok(())
     }
 
     /// The size of `s32`, `p1` or `<4 x s16>`.
@@ -165,7 +166,7 @@ impl<'a, 'b> Memory<'a, 'b> {
         Some(count.checked_mul(bits)?.div_ceil(8))
     }
 
-    /// Memory that the IR has no name for.
+    /// Memory that the IR has no name for. Models `PseudoSourceValue` (PseudoSourceValue.h).
     fn pseudo_value(&self, cursor: &mut Cursor) -> Result<Base> {
         if let Some(index) = frame_index(cursor) {
             let unlisted = Base::Frame { index, aliased: index >= 0, immutable: false };
@@ -183,4 +184,17 @@ impl<'a, 'b> Memory<'a, 'b> {
             _ => return Err(before.expected("an address")),
         })
     }
+}
+
+/// `%stack.N` or `%fixed-stack.N`. As in LLVM, fixed objects count down from -1.
+pub fn frame_index(cursor: &mut Cursor) -> Option<i32> {
+    let is_fixed = cursor.eat("%fixed-stack.");
+    if !is_fixed && !cursor.eat("%stack.") {
+        return None;
+    }
+    let number: i32 = cursor.number()?;
+    if cursor.peek() == Some(b'.') {
+        cursor.word();
+    }
+    Some(if is_fixed { !number } else { number })
 }

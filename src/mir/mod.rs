@@ -19,16 +19,16 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::body::Body;
+use self::body::MirBodyReader;
 pub use self::display::display;
 pub use self::document::{FunctionText, MirDocument};
 use self::document::{field, mappings};
-use self::instruction::Reader;
+use self::instruction::InstructionReader;
 use self::ir::EmbeddedIr;
-use self::memory::Memory;
-use self::registers::{Names, Virtuals};
-use self::write::{Layout, Mention, Writer};
-use crate::diagnostic::{Diagnostic, Result, Source};
+use self::memory::MemOperandReader;
+use self::registers::{RegisterNameCache, VRegTable};
+use self::write::{MirLayout, MirWriter, WrittenRegister};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
 use crate::ir::cursor::span;
 use crate::ir::{IrFunction, MdNode, source_line};
 use crate::program::{Attributes, Instruction, Program, SourceLine};
@@ -48,25 +48,25 @@ const RESERVED_REGISTERS: [&str; 6] = [
 ];
 
 /// A program, with the text that it was read from.
-pub struct Module {
+pub struct MirModule {
     pub program: Program,
     pub warnings: Vec<Diagnostic>,
     /// A warning for each opcode that no rule of the target knows.
     pub unknown_opcodes: Vec<Diagnostic>,
     source: Source,
     target: Target,
-    layout: Layout,
-    mentions: Vec<Mention>,
+    layout: MirLayout,
+    mentions: Vec<WrittenRegister>,
     metadata: FxHashMap<u32, Range<usize>>,
 }
 
-impl Module {
+impl MirModule {
     /// The same text, with each block's instructions in the order that `program` gives them and
     /// their `undef`, `dead` and `killed` flags as it has them.
     pub fn write(&self, program: &Program) -> String {
         let text = &self.source.text;
         let output = String::with_capacity(text.len() + text.len() / 8);
-        Writer { text, target: &self.target, layout: &self.layout, mentions: &self.mentions, output }.write(program)
+        MirWriter { text, target: &self.target, layout: &self.layout, mentions: &self.mentions, output }.write(program)
     }
 
     pub fn source(&self) -> &Source {
@@ -113,24 +113,31 @@ pub fn recognise(source: &Source) -> Result<()> {
     Ok(())
 }
 
-pub fn parse(source: &Source, target: &Target) -> Result<Module> {
+/// Models `MIRParser::parseMachineFunctions` (MIRParser.cpp).
+pub fn parse(source: &Source, target: &Target) -> Result<MirModule> {
     read(source, target, false)
 }
 
-fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> {
+fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<MirModule> {
     let text: &str = &source.text;
     let document = MirDocument::split(text);
     if document.functions.is_empty() {
         return Err(stage::no_functions(source, &target.name));
     }
     let lines = |parts: &FunctionText| memchr::memchr_iter(b'\n', parts.body().as_bytes()).count();
+    // A text with fewer bytes than that needs no counting.
     if text.len() > MAX_LINES && document.functions.iter().map(lines).sum::<usize>() > MAX_LINES {
         let message = format!("`{}` has more than the limit of {MAX_LINES} lines of machine code", source.name);
-        return Err(Diagnostic::new(message).help("take the kernel out of its module with `llvm-extract`"));
+        return Err(Diagnostic::new(message)
+            .of_kind(ErrorKind::Limit)
+            .help("take the kernel out of its module with `llvm-extract`"));
     }
     let ir = EmbeddedIr::new(document.ir, target.family);
-    let (mut opcodes, mut names) = (Opcodes::new(target), Names::new(target));
-    let (mut program, mut layout, mut mentions) = (Program::default(), Layout::default(), Vec::new());
+    let mut opcodes = Opcodes::new(target);
+    let mut names = RegisterNameCache::new(target);
+    let mut program = Program::default();
+    let mut layout = MirLayout::default();
+    let mut mentions = Vec::new();
     let mut counter = LineCounter { text, counted: 0, line: 1 };
     let mut seen = FxHashSet::default();
     let mut warnings = Vec::new();
@@ -143,20 +150,30 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
             return Err(at_name(Diagnostic::new(format!("function `{name}` appears twice")).help(help)));
         }
         stage::check_properties(parts, &target.name).map_err(at_name)?;
-        let mut virtuals = match keep_numbers || document.is_dump {
-            true => Virtuals::keeping_numbers(),
-            false => Virtuals::new(parts.get("registers").unwrap_or_default()).map_err(at_name)?,
+        let mut virtuals = if keep_numbers || document.is_dump {
+            VRegTable::keeping_numbers()
+        } else {
+            VRegTable::new(parts.get("registers").unwrap_or_default()).map_err(at_name)?
         };
+        // llc numbers the registers of the arguments before those that only the code mentions.
         for argument in mappings(parts.get("liveins").unwrap_or_default()) {
             if let Some(register) = field(argument, "virtual-reg").and_then(|name| name.strip_prefix('%')) {
                 virtuals.id(register).map_err(at_name)?;
             }
         }
         let preferred = virtuals.preferences(parts.get("registers").unwrap_or_default(), &mut names);
-        let memory = Memory::new(&ir, parts);
-        let (opcodes, names, mentions) = (&mut opcodes, &mut names, &mut mentions);
-        let reader = Reader { text, opcodes, names, mentions, virtuals, memory, operands: Vec::new() };
-        let mut function = Body::new(source, reader, &mut layout).read(parts.body(), counter.line_of(parts.body()))?;
+        let memory = MemOperandReader::new(&ir, parts);
+        let reader = InstructionReader {
+            text,
+            opcodes: &mut opcodes,
+            names: &mut names,
+            mentions: &mut mentions,
+            virtuals,
+            memory,
+            operands: Vec::new(),
+        };
+        let mut function =
+            MirBodyReader::new(source, reader, &mut layout).read(parts.body(), counter.line_of(parts.body()))?;
         function.name = name.to_owned();
         function.preferred = preferred;
         function.attributes = attributes(target, &ir, parts);
@@ -177,7 +194,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
     }
     let metadata = ir.module.numbered_nodes().map(|(number, node)| (number, span(text, node.text))).collect();
     let unknown_opcodes = opcodes.warnings();
-    Ok(Module {
+    Ok(MirModule {
         program,
         warnings,
         unknown_opcodes,
@@ -189,6 +206,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<Module> 
     })
 }
 
+/// Models `SIMachineFunctionInfo::initializeBaseYamlFields` (SIMachineFunctionInfo.cpp).
 fn attributes(target: &Target, ir: &EmbeddedIr, function: &FunctionText) -> Attributes {
     let info = function.get("machineFunctionInfo").unwrap_or_default();
     let number = |key| field(info, key).and_then(|value| value.parse::<u32>().ok());

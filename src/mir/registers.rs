@@ -6,21 +6,22 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 use super::document::{field, mappings};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::program::{Register, VirtualId};
 use crate::target::{Lanes, PhysicalRegister, RegisterClass, Target};
 
 /// A bound on the tables that a register's number can make us allocate.
 const MOST_VIRTUALS: usize = 1 << 22;
 
-pub struct Names<'a> {
+/// Models `PerTargetMIParsingState` (MIParser.h).
+pub struct RegisterNameCache<'a> {
     pub target: &'a Target,
     classes: FxHashMap<&'a str, Option<RegisterClass>>,
     physicals: FxHashMap<&'a str, Option<PhysicalRegister>>,
     subregisters: FxHashMap<&'a str, Option<Lanes>>,
 }
 
-impl<'a> Names<'a> {
+impl<'a> RegisterNameCache<'a> {
     pub fn new(target: &'a Target) -> Self {
         Self {
             target,
@@ -55,7 +56,8 @@ impl<'a> Names<'a> {
 ///
 /// llc numbers them in order of first mention, the `registers` table first. In a table that llc
 /// printed this changes nothing, and the code repeats the classes, so such a table is not read.
-pub struct Virtuals<'a> {
+/// Models `PerFunctionMIParsingState::getVRegInfo` (MIParser.cpp).
+pub struct VRegTable<'a> {
     table: &'a str,
     /// Numbers below this one stand for themselves.
     unchanged: usize,
@@ -64,7 +66,7 @@ pub struct Virtuals<'a> {
     pub classes: PrimaryMap<VirtualId, RegisterClass>,
 }
 
-impl<'a> Virtuals<'a> {
+impl<'a> VRegTable<'a> {
     pub fn new(table: &'a str) -> Result<Self> {
         let entries = memchr::memchr_iter(b'{', table.as_bytes()).count();
         let last = table.rsplit_once('{').and_then(|(_, entry)| field(entry, "id")?.parse::<usize>().ok());
@@ -89,7 +91,10 @@ impl<'a> Virtuals<'a> {
         let id = match name.parse::<usize>() {
             Ok(number) if number < self.unchanged => VirtualId::new(number),
             _ if self.classes.len() < MOST_VIRTUALS => *self.renumbered.entry(name).or_insert(self.classes.next_key()),
-            _ => return Err(Diagnostic::new(format!("a function may have at most {MOST_VIRTUALS} virtual registers"))),
+            _ => {
+                let message = format!("a function may have at most {MOST_VIRTUALS} virtual registers");
+                return Err(Diagnostic::new(message).of_kind(ErrorKind::Limit));
+            }
         };
         while !self.classes.is_valid(id) {
             self.classes.push(RegisterClass::default());
@@ -98,7 +103,7 @@ impl<'a> Virtuals<'a> {
     }
 
     /// The table's `preferred-register` entries. One that cannot be read is no more than a lost hint.
-    pub fn preferences(&self, table: &'a str, names: &mut Names<'a>) -> BTreeMap<VirtualId, Register> {
+    pub fn preferences(&self, table: &'a str, names: &mut RegisterNameCache<'a>) -> BTreeMap<VirtualId, Register> {
         let known = |name: &str| {
             let number = name.parse().ok().filter(|&number| number < self.unchanged).map(VirtualId::new);
             number.or_else(|| self.renumbered.get(name).copied()).filter(|&id| self.classes.is_valid(id))
@@ -116,7 +121,7 @@ impl<'a> Virtuals<'a> {
     }
 
     /// A register's class, from the table if the code did not give it.
-    pub fn class(&mut self, id: VirtualId, names: &mut Names<'a>) -> Result<RegisterClass> {
+    pub fn class(&mut self, id: VirtualId, names: &mut RegisterNameCache<'a>) -> Result<RegisterClass> {
         if self.classes[id].halves == 0 {
             for entry in mappings(std::mem::take(&mut self.table)) {
                 if let (Some(name), Some(class)) =

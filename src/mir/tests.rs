@@ -46,7 +46,7 @@ body:             |
 ...
 "#;
 
-fn parsed(text: &str) -> Result<Module> {
+fn parsed(text: &str) -> Result<MirModule> {
     parse(&source(text), &Target::load("gfx942", &[]).unwrap())
 }
 
@@ -55,7 +55,7 @@ fn order(function: &Function) -> Vec<InstId> {
 }
 
 /// Everything that was read, as text.
-fn meaning(module: &Module) -> String {
+fn meaning(module: &MirModule) -> String {
     format!("{:?}", module.program)
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::display::display;
 use crate::ir::cursor::Cursor;
 use crate::program::{Function, InstId, Instruction, OperandFlags, Program, Register};
 use crate::target::Target;
@@ -11,7 +12,7 @@ const LIVENESS: [(&str, OperandFlags); 3] =
     [("dead", OperandFlags::DEAD), ("killed", OperandFlags::KILLED), ("undef", OperandFlags::UNDEF)];
 
 /// A register operand as it was written.
-pub struct Mention {
+pub struct WrittenRegister {
     /// Where its flags start.
     pub start: usize,
     pub register: Register,
@@ -19,7 +20,7 @@ pub struct Mention {
 }
 
 /// An instruction as it was written.
-pub struct Written {
+pub struct WrittenInstruction {
     pub line: u32,
     /// Its line, and the comments above it.
     pub lines: Range<usize>,
@@ -32,30 +33,30 @@ pub struct Written {
 
 /// Where the code lies in the text.
 #[derive(Default)]
-pub struct Layout {
+pub struct MirLayout {
     /// By function and block: the lines of its instructions.
     pub functions: Vec<Vec<Range<usize>>>,
     /// In the order of their lines.
-    pub instructions: Vec<Written>,
+    pub instructions: Vec<WrittenInstruction>,
 }
 
-impl Layout {
-    pub fn find(&self, instruction: &Instruction) -> Option<&Written> {
+impl MirLayout {
+    pub fn find(&self, instruction: &Instruction) -> Option<&WrittenInstruction> {
         let position =
             self.instructions.binary_search_by_key(&instruction.origin?.line, |written| written.line).ok()?;
         self.instructions.get(position)
     }
 }
 
-pub struct Writer<'a> {
+pub struct MirWriter<'a> {
     pub text: &'a str,
     pub target: &'a Target,
-    pub layout: &'a Layout,
-    pub mentions: &'a [Mention],
+    pub layout: &'a MirLayout,
+    pub mentions: &'a [WrittenRegister],
     pub output: String,
 }
 
-impl Writer<'_> {
+impl MirWriter<'_> {
     pub fn write(mut self, program: &Program) -> String {
         let mut copied = 0;
         for (function, extents) in program.functions.iter().zip(&self.layout.functions) {
@@ -72,7 +73,7 @@ impl Writer<'_> {
     }
 
     fn copy(&mut self, range: Range<usize>) {
-        self.output.push_str(self.text.get(range).unwrap_or_default());
+        self.output.push_str(&self.text[range]);
     }
 
     /// The file's last line may lack its ending, and may no longer be the last.
@@ -95,7 +96,7 @@ impl Writer<'_> {
     }
 
     /// Gives the text that it used, where that still describes the instruction.
-    fn instruction(&mut self, function: &Function, id: InstId) -> Option<&Written> {
+    fn instruction(&mut self, function: &Function, id: InstId) -> Option<&WrittenInstruction> {
         self.start_line();
         let instruction = &function[id];
         let written = self.layout.find(instruction).and_then(|written| {
@@ -105,7 +106,7 @@ impl Writer<'_> {
         });
         let Some((written, mentions)) = written else {
             let opening = if instruction.members.is_empty() { "" } else { " {" };
-            self.output += &format!("    {}{opening}\n", super::display(self.target, function, id));
+            self.output += &format!("    {}{opening}\n", display(self.target, function, id));
             return None;
         };
         let mut copied = written.lines.start;
@@ -121,16 +122,19 @@ impl Writer<'_> {
 
     /// Rewrites the flags that start here, and gives the position from which the old text goes on.
     fn flags(&mut self, start: usize, flags: OperandFlags) -> usize {
-        let mut cursor = Cursor::new(self.text.get(start..).unwrap_or_default());
-        let old: Vec<&str> =
-            std::iter::from_fn(|| cursor.peek().is_some_and(|first| first.is_ascii_lowercase()).then(|| cursor.word()))
-                .filter(|word| LIVENESS.iter().all(|flag| flag.0 != *word))
-                .collect();
-        let leads = |word: &&str| matches!(*word, "implicit" | "implicit-def" | "def" | "internal");
-        let liveness = LIVENESS.iter().filter(|flag| flags.contains(flag.1)).map(|flag| flag.0);
-        for word in
-            old.iter().copied().filter(leads).chain(liveness).chain(old.iter().copied().filter(|word| !leads(word)))
-        {
+        let mut cursor = Cursor::new(&self.text[start..]);
+        // llc prints the operand's role first, then its liveness, and then flags such as `renamable`.
+        let mut role = Vec::new();
+        let mut others = Vec::new();
+        while cursor.peek().is_some_and(|first| first.is_ascii_lowercase()) {
+            match cursor.word() {
+                word @ ("implicit" | "implicit-def" | "def" | "internal") => role.push(word),
+                word if LIVENESS.iter().any(|&(name, _)| name == word) => {}
+                word => others.push(word),
+            }
+        }
+        let liveness = LIVENESS.iter().filter(|&&(_, flag)| flags.contains(flag)).map(|&(name, _)| name);
+        for word in role.into_iter().chain(liveness).chain(others) {
             self.output.push_str(word);
             self.output.push(' ');
         }

@@ -5,7 +5,9 @@ use serde::Serialize;
 
 use super::reuse::reuse_table;
 use super::word;
-use crate::analysis::{Analysis, Call, Disjoint, Load, Pair, Results, Rewrite};
+use crate::analysis::{
+    AnalysisResults, DependencePair, DisjointPairs, InlineRecord, KernelAnalysis, LoadRecord, StrengthRewrite,
+};
 use crate::reuse::{self, Policy, Store, Tally};
 
 /// The rows of one table, unless it is shown whole.
@@ -17,12 +19,12 @@ pub struct AnalysisReport {
     target: String,
     policy: Policy,
     #[serde(flatten)]
-    results: Results,
+    results: AnalysisResults,
     reuse: Vec<Tally>,
 }
 
 impl AnalysisReport {
-    pub fn new(input: &str, target: &str, results: Results, store: &Store) -> Self {
+    pub fn new(input: &str, target: &str, results: AnalysisResults, store: &Store) -> Self {
         let reuse = reuse::summary(&store.events);
         Self { input: input.to_owned(), target: target.to_owned(), policy: store.policy, results, reuse }
     }
@@ -31,24 +33,24 @@ impl AnalysisReport {
         let results = &self.results;
         let most = if whole { usize::MAX } else { ROWS };
         let mut lines = vec![format!("{} on {}", self.input, self.target)];
-        for analysis in Analysis::ALL {
+        for analysis in KernelAnalysis::ALL {
             let Some(variant) = results.variants.get(&analysis) else {
                 lines.push(format!("\n{}: off", analysis.name()));
                 continue;
             };
             let (rows, nothing) = match analysis {
-                Analysis::Inlining => (table(results.calls.iter().map(call), most), "no calls"),
-                Analysis::Interference => {
+                KernelAnalysis::Inlining => (table(results.calls.iter().map(call), most), "no calls"),
+                KernelAnalysis::Interference => {
                     let loads = table(results.loads.iter().map(load), most);
                     ([loads, table(results.disjoint.iter().map(disjoint), most)].concat(), "nothing to prove")
                 }
-                Analysis::Dependence => (table(results.pairs.iter().map(pair), most), "no stores in loops"),
-                Analysis::StrengthReduction => (table(results.rewrites.iter().map(rewrite), most), "no rewrites"),
+                KernelAnalysis::Dependence => (table(results.pairs.iter().map(pair), most), "no stores in loops"),
+                KernelAnalysis::StrengthReduction => (table(results.rewrites.iter().map(rewrite), most), "no rewrites"),
             };
             let remark = if rows.is_empty() { nothing } else { "" };
             lines.push(format!("\n{} ({}): {remark}", analysis.name(), variant.name()));
             lines.extend(rows);
-            if analysis == Analysis::Dependence {
+            if analysis == KernelAnalysis::Dependence {
                 lines.extend(table(results.stale.iter().map(|stale| [stale.to_string()]), most));
             }
         }
@@ -56,7 +58,10 @@ impl AnalysisReport {
         let counted = results.counters.iter().filter(|&(_, &count)| count > 0);
         let counters = table(counted.map(|(name, count)| [(*name).to_owned(), count.to_string()]), usize::MAX);
         for block in [with_heading("counters", counters), reuse_table(self.policy, &self.reuse)] {
-            lines.extend((!block.is_empty()).then(String::new).into_iter().chain(block));
+            if !block.is_empty() {
+                lines.push(String::new());
+                lines.extend(block);
+            }
         }
         lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
     }
@@ -80,8 +85,8 @@ fn table<const COLUMNS: usize>(rows: impl Iterator<Item = [String; COLUMNS]>, mo
     runs.iter().map(line).chain((left > 0).then(|| format!("  and {left} more; --full shows them"))).collect()
 }
 
-fn call(call: &Call) -> [String; 4] {
-    let Call { function, line, callee, instructions, cost, threshold, bonus, decision } = call;
+fn call(call: &InlineRecord) -> [String; 4] {
+    let InlineRecord { function, line, callee, instructions, cost, threshold, bonus, decision } = call;
     [
         format!("{function}:{line}"),
         format!("calls {callee}"),
@@ -90,7 +95,7 @@ fn call(call: &Call) -> [String; 4] {
     ]
 }
 
-fn load(load: &Load) -> [String; 4] {
+fn load(load: &LoadRecord) -> [String; 4] {
     let mut lines: Vec<String> = load.write_lines.iter().map(u32::to_string).collect();
     lines.dedup();
     let more = if load.interfering_writes > load.write_lines.len() { ", ..." } else { "" };
@@ -101,17 +106,17 @@ fn load(load: &Load) -> [String; 4] {
     };
     let outcome = match load.constant {
         Some(constant) => format!("becomes {constant}"),
-        None => format!("stays: {}", load.kept_because.unwrap_or_default()),
+        None => format!("stays: {}", load.kept_because.expect("a load that is not folded has a reason")),
     };
     [format!("{}:{}", load.function, load.line), format!("load of {}", load.object), writes, outcome]
 }
 
-fn disjoint(Disjoint { function, object, pairs }: &Disjoint) -> [String; 2] {
+fn disjoint(DisjointPairs { function, object, pairs }: &DisjointPairs) -> [String; 2] {
     [function.clone(), format!("disjoint pairs in {object}, which need no memory edge: {pairs}")]
 }
 
-fn pair(pair: &Pair) -> [String; 4] {
-    let Pair { function, lines: [first, second], accesses: [one, other], .. } = pair;
+fn pair(pair: &DependencePair) -> [String; 4] {
+    let DependencePair { function, lines: [first, second], accesses: [one, other], .. } = pair;
     let notes = [
         Some(pair.verdict.to_string()),
         pair.shape.as_ref().map(|shape| format!("split as {shape}")),
@@ -123,7 +128,7 @@ fn pair(pair: &Pair) -> [String; 4] {
     [format!("{function}:{first},{second}"), one.clone(), other.clone(), notes.join("; ")]
 }
 
-fn rewrite(Rewrite { function, line, value, basis, bump }: &Rewrite) -> [String; 2] {
+fn rewrite(StrengthRewrite { function, line, value, basis, bump }: &StrengthRewrite) -> [String; 2] {
     let bump = bump.strip_prefix('-').map_or_else(|| format!("+ {bump}"), |magnitude| format!("- {magnitude}"));
     [format!("{function}:{line}"), format!("{value} = {basis} {bump}")]
 }

@@ -21,6 +21,7 @@ pub struct Analyses {
 }
 
 /// Raises the inlining threshold of a call whose two sides work on the same memory.
+/// Models `SystemZTTIImpl::adjustInliningThreshold`.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InlineBonus {

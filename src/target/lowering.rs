@@ -1,5 +1,6 @@
 //! How a kernel's abstract operations become instructions.
 
+mod bank;
 mod form;
 
 use indexmap::IndexMap;
@@ -7,14 +8,15 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{RegisterClass, Registers};
-use crate::diagnostic::{self, Diagnostic};
+use super::Registers;
+use crate::diagnostic::Diagnostic;
 use crate::yaml::Fault;
 
-pub use form::{Form, Line, Piece, Placeholder, Slot};
+pub use bank::{Bank, BankId};
+use bank::{BankEntry, bank_named};
+pub use form::{LoweringPattern, OperandSlot, PatternLine, PatternOperand, Placeholder};
 
 const MAX_BANKS: usize = 32;
-const MAX_WORDS: u8 = 16;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -46,19 +48,6 @@ pub struct Intrinsic {
     pub sums: String,
     /// The callee and its arguments, with `%a`, `%b` and `%c` for the factors and the addend.
     pub call: String,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct BankEntry {
-    /// The register class of one word.
-    class: String,
-    /// The class of several words, in which `#` stands for their size in bits.
-    tuple: Option<String>,
-    /// The most words in one register. Without `tuple` they share one of `class`, which has no parts.
-    words: Option<u8>,
-    /// How many 32-bit parts of a register a word takes.
-    width: Option<u8>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
@@ -100,18 +89,6 @@ pub struct Addressing {
     pub offsets: std::num::NonZeroU32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct BankId(u8);
-
-#[derive(Clone, Debug)]
-pub struct Bank {
-    /// The class of a register of one word, of two, and so on.
-    pub classes: Vec<RegisterClass>,
-    pub width: u8,
-    /// Whether several words share a register that can only be written whole.
-    pub is_packed: bool,
-}
-
 #[derive(Clone, Debug)]
 pub struct Lowering {
     banks: IndexMap<String, Bank>,
@@ -119,7 +96,7 @@ pub struct Lowering {
     pub sums_in_data: u32,
     pub spaces: Spaces,
     pub intrinsics: Vec<Intrinsic>,
-    forms: FxHashMap<String, Vec<Form>>,
+    forms: FxHashMap<String, Vec<LoweringPattern>>,
 }
 
 impl Lowering {
@@ -143,10 +120,10 @@ impl Lowering {
             uniform_pointer: home("uniform_pointer", &named.uniform_pointer)?,
             pointer: home("pointer", &named.pointer)?,
         };
-        let mut forms = FxHashMap::<String, Vec<Form>>::default();
+        let mut forms = FxHashMap::<String, Vec<LoweringPattern>>::default();
         for (signature, code) in &section.patterns {
             let Some(code) = code else { continue };
-            let (operation, form) = Form::parse(signature, code, &banks, registers)
+            let (operation, form) = LoweringPattern::parse(signature, code, &banks, registers)
                 .map_err(|error| Fault::new(&["lowering", "patterns", signature], error))?;
             forms.entry(operation).or_default().push(form);
         }
@@ -159,36 +136,12 @@ impl Lowering {
     }
 
     pub fn bank_name(&self, id: BankId) -> &str {
-        self.banks.get_index(id.0.into()).map_or("", |(name, _)| name)
+        self.banks.get_index(id.0.into()).expect("an id is a position among the banks").0
     }
 
     /// The forms of an operation. One such as `load_shared` that has none takes those of `load`.
-    pub fn forms(&self, operation: &str) -> &[Form] {
+    pub fn forms(&self, operation: &str) -> &[LoweringPattern] {
         let general = || self.forms.get(operation.split_once('_')?.0);
         self.forms.get(operation).or_else(general).map_or(&[], Vec::as_slice)
-    }
-}
-
-fn bank_named(banks: &IndexMap<String, Bank>, name: &str) -> diagnostic::Result<BankId> {
-    let found = banks.get_index_of(name).map(|position| BankId(position as u8));
-    found.ok_or_else(|| Diagnostic::unknown("bank", name, banks.keys().map(String::as_str)))
-}
-
-impl BankEntry {
-    fn resolve(&self, registers: &Registers) -> diagnostic::Result<Bank> {
-        let (words, width) = (self.words.unwrap_or(1), self.width.unwrap_or(1));
-        if !(1..=MAX_WORDS).contains(&words) || !(1..=2).contains(&width) {
-            return Err(Diagnostic::new(format!("`words` must be from 1 to {MAX_WORDS}, and `width` 1 or 2")));
-        }
-        let class = |words: u8| {
-            let tuple = self.tuple.as_ref().filter(|_| words > 1);
-            let bits = 32 * u32::from(words * width);
-            let name = tuple.map_or_else(|| self.class.clone(), |tuple| tuple.replace('#', &bits.to_string()));
-            let parts = if tuple.is_some() { words * width } else { width };
-            let found = registers.class(&name).filter(|class| class.size() >= parts.into());
-            found.ok_or_else(|| Diagnostic::new(format!("`{name}` is not a register class of {parts} parts or more")))
-        };
-        let classes = (1..=words).map(class).collect::<diagnostic::Result<_>>()?;
-        Ok(Bank { classes, width, is_packed: words > 1 && self.tuple.is_none() })
     }
 }

@@ -2,11 +2,13 @@
 
 use serde_json::Value;
 
-use super::file::{FunctionEntry, GlobalEntry, WorkloadFile};
-use super::scope::{Declarations, Scope, check_name};
-use crate::diagnostic::{Diagnostic, Result};
+use super::file::{FunctionEntry, WorkloadFile};
+use super::items::GlobalEntry;
+use super::scope::{Declarations, ValueScope, check_name};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::kernel::{
-    Action, Function, Global, Local, Loop, Module, OperationId, Parameter, Space, Type, parse_integer,
+    CountedLoop, Global, KernelFunction, KernelModule, Local, OperationId, OperationKind, Parameter, Space, Type,
+    parse_integer,
 };
 use crate::yaml::{Document, Fault};
 
@@ -14,7 +16,7 @@ use crate::yaml::{Document, Fault};
 pub const MAX_STATEMENTS: usize = 500_000;
 const MAX_LOOP_DEPTH: usize = 16;
 
-pub fn module(mut file: WorkloadFile, document: &Document) -> Result<Module> {
+pub fn module(mut file: WorkloadFile, document: &Document) -> Result<KernelModule> {
     if file.functions.is_empty() {
         return Err(document.blame(Diagnostic::new("a workload needs at least one function"), &["functions"]));
     }
@@ -22,6 +24,7 @@ pub fn module(mut file: WorkloadFile, document: &Document) -> Result<Module> {
     for (name, &entry) in &file.globals {
         declare_global(&mut declarations, name, entry).map_err(|error| document.blame(error, &["globals", name]))?;
     }
+    // Every function is declared before any body is read, since a call may name a later one.
     let mut functions = Vec::new();
     let mut generated_statements = 0;
     for (position, entry) in file.functions.iter_mut().enumerate() {
@@ -34,16 +37,17 @@ pub fn module(mut file: WorkloadFile, document: &Document) -> Result<Module> {
         let blame = |fault: Fault| document.blame(fault.diagnostic, &[path.clone(), fault.path].concat());
         functions.push((declared.map_err(blame)?, path));
     }
-    let mut module = Module::default();
+    let mut module = KernelModule::default();
     let mut statements = 0;
     for (((function, is_generated), mut path), entry) in functions.into_iter().zip(&file.functions) {
         path.push(if is_generated { "name" } else { "body" }.to_owned());
-        let scope = Scope::new(function, &declarations);
-        let mut reader = BodyReader { scope, document, path, statements: &mut statements, depth: 0, returned: false };
+        let scope = ValueScope::new(function, &declarations);
+        let mut reader =
+            StatementReader { scope, document, path, statements: &mut statements, depth: 0, returned: false };
         let body = reader.body(&entry.body).map_err(|error| document.blame(error, &reader.path))?;
-        module.functions.push(Function { body, ..reader.scope.function });
+        module.functions.push(KernelFunction { body, ..reader.scope.function });
     }
-    Ok(Module { globals: declarations.globals, ..module })
+    Ok(KernelModule { globals: declarations.globals, ..module })
 }
 
 fn declare_global(declarations: &mut Declarations, name: &str, entry: GlobalEntry) -> Result<()> {
@@ -79,13 +83,14 @@ fn generate(
         entry.attributes.entry(name.to_owned()).or_insert(value.into());
     }
     entry.kernel.get_or_insert(true);
-    (entry.parameters, entry.body) = (code.parameters, code.body);
+    entry.parameters = code.parameters;
+    entry.body = code.body;
     Ok(true)
 }
 
 /// The function without its body.
-fn signature(entry: &FunctionEntry) -> std::result::Result<Function, Fault> {
-    let mut function = Function { name: entry.name.clone(), ..Function::default() };
+fn signature(entry: &FunctionEntry) -> std::result::Result<KernelFunction, Fault> {
+    let mut function = KernelFunction { name: entry.name.clone(), ..KernelFunction::default() };
     for (name, value) in &entry.attributes {
         let text = match value {
             Value::Null => String::new(),
@@ -114,7 +119,7 @@ fn signature(entry: &FunctionEntry) -> std::result::Result<Function, Fault> {
     Ok(function)
 }
 
-fn parameter(function: &mut Function, name: &str, written: &str) -> Result<Parameter> {
+fn parameter(function: &mut KernelFunction, name: &str, written: &str) -> Result<Parameter> {
     check_name(name)?;
     let written = written.trim().to_lowercase();
     let (word, rest) = written.split_once(char::is_whitespace).unwrap_or((&written, ""));
@@ -140,10 +145,11 @@ fn parameter(function: &mut Function, name: &str, written: &str) -> Result<Param
 
 fn too_many_statements() -> Diagnostic {
     Diagnostic::new(format!("written out, the workload has more than the limit of {MAX_STATEMENTS} statements"))
+        .of_kind(ErrorKind::Limit)
 }
 
-struct BodyReader<'a> {
-    scope: Scope<'a>,
+struct StatementReader<'a> {
+    scope: ValueScope<'a>,
     document: &'a Document,
     /// Leads to the item being read, and is left there by an error.
     path: Vec<String>,
@@ -152,7 +158,7 @@ struct BodyReader<'a> {
     returned: bool,
 }
 
-impl BodyReader<'_> {
+impl StatementReader<'_> {
     fn body(&mut self, items: &[Value]) -> Result<Vec<OperationId>> {
         let mut body = Vec::new();
         for (position, item) in items.iter().enumerate() {
@@ -176,7 +182,7 @@ impl BodyReader<'_> {
         match (item, only_entry) {
             (Value::String(text), _) => {
                 let action = self.scope.statement(text)?;
-                self.returned = matches!(action, Action::Return(_));
+                self.returned = matches!(action, OperationKind::Return(_));
                 if self.returned && self.depth > 0 {
                     return Err(Diagnostic::new("`return` cannot stand in a loop"));
                 }
@@ -184,7 +190,8 @@ impl BodyReader<'_> {
             }
             (_, Some((heading, Value::Array(items)))) if !items.is_empty() => {
                 if self.depth == MAX_LOOP_DEPTH {
-                    return Err(Diagnostic::new(format!("loops nest deeper than the limit of {MAX_LOOP_DEPTH}")));
+                    return Err(Diagnostic::new(format!("loops nest deeper than the limit of {MAX_LOOP_DEPTH}"))
+                        .of_kind(ErrorKind::Limit));
                 }
                 self.depth += 1;
                 self.nested(heading, items, line, body)?;
@@ -209,10 +216,10 @@ impl BodyReader<'_> {
                     return Err(Diagnostic::new("a loop runs at least once"));
                 }
                 let counter = self.scope.open_counter(name, None)?;
-                let id = self.scope.function.add_operation(Action::Barrier, line);
+                let id = self.scope.function.add_operation(OperationKind::Barrier, line);
                 let inner = self.inner_body(heading, items)?;
                 self.scope.close_counter(name);
-                self.scope.function[id].action = Action::Loop(Loop { counter, trips, body: inner });
+                self.scope.function[id].action = OperationKind::Loop(CountedLoop { counter, trips, body: inner });
                 body.push(id);
                 Ok(())
             }

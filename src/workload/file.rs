@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::items::GlobalEntry;
 use super::{Attention, Gemm, Generator, Random};
-use crate::kernel::Space;
 
 #[derive(Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -22,14 +22,6 @@ pub struct WorkloadFile {
     pub globals: IndexMap<String, GlobalEntry>,
     /// In the order that a compiler would take them.
     pub functions: Vec<FunctionEntry>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct GlobalEntry {
-    #[serde(default)]
-    pub space: Space,
-    pub bytes: u32,
 }
 
 /// A function: generated, written out in `body`, or with neither only declared.
@@ -75,9 +67,4 @@ impl FunctionEntry {
         let attention = self.attention.take().map(Generator::Attention);
         [gemm, attention, self.random.take().map(Generator::Random)].into_iter().flatten().collect()
     }
-}
-
-/// A loop as a file has it.
-pub fn nested(heading: String, body: Vec<Value>) -> Value {
-    Value::Object([(heading, Value::Array(body))].into_iter().collect())
 }

@@ -4,6 +4,8 @@ mod build;
 mod file;
 mod generate;
 mod ir;
+mod items;
+mod large;
 mod scope;
 mod statement;
 #[cfg(test)]
@@ -15,11 +17,12 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::kernel::Module;
+use crate::kernel::KernelModule;
 use crate::yaml::{self, Document};
 
-pub use generate::{Attention, Gemm, Generator, Random, large_module};
+pub use generate::{Attention, Gemm, Generator, Random};
 pub use ir::to_llvm_ir;
+pub use large::large_module;
 pub use write::to_yaml;
 
 include!(concat!(env!("OUT_DIR"), "/workloads.rs"));
@@ -29,7 +32,7 @@ pub struct Workload {
     pub source: Source,
     /// The target that the file names. A path is already joined to the file's folder.
     pub target: Option<String>,
-    pub module: Module,
+    pub module: KernelModule,
 }
 
 /// The names of the built-in workloads.

@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kernel::{
-    Access, Argument, Base, Expression, Function, FunctionId, Global, GlobalId, MAX_WORDS, Part, Space, Type, ValueId,
-    parse_integer,
+    Argument, Expression, FunctionId, Global, GlobalId, KernelAccess, KernelFunction, KernelValueId, MAX_WORDS,
+    PointerBase, Space, Type, WordRange, parse_integer,
 };
 
 const MAX_NAME_LENGTH: usize = 200;
@@ -40,7 +40,7 @@ impl Declarations {
         Ok(())
     }
 
-    pub fn add_function(&mut self, function: &Function) -> Result<()> {
+    pub fn add_function(&mut self, function: &KernelFunction) -> Result<()> {
         self.check_unused(&function.name)?;
         let types = function.parameters.iter().map(|parameter| function.values[parameter.value].kind);
         self.functions.insert(function.name.clone(), types.collect());
@@ -62,7 +62,7 @@ impl Declarations {
 }
 
 #[derive(Clone, Copy, Default)]
-struct State {
+struct AssignmentState {
     /// One bit for each word that has been assigned.
     assigned: u32,
     /// Once it is read, a value's width is settled.
@@ -73,17 +73,18 @@ struct State {
     constant: Option<i64>,
 }
 
-pub struct Scope<'a> {
-    pub function: Function,
+pub struct ValueScope<'a> {
+    pub function: KernelFunction,
     pub declarations: &'a Declarations,
-    names: IndexMap<String, ValueId>,
-    states: SecondaryMap<ValueId, State>,
+    names: IndexMap<String, KernelValueId>,
+    states: SecondaryMap<KernelValueId, AssignmentState>,
 }
 
 /// `x`, `x:4`, `x.2` or `x.2..3`: a name, and perhaps the first of some words and their number.
 fn split_words(text: &str) -> Result<(&str, Option<(u8, u8)>)> {
     let Some(at) = text.find([':', '.']) else { return Ok((text, None)) };
-    let (name, suffix) = (text[..at].trim(), &text[at + 1..]);
+    let name = text[..at].trim();
+    let suffix = &text[at + 1..];
     let number = |text: &str| text.trim().parse::<u8>().ok();
     let words = || {
         let (first, last) = match suffix.split_once("..") {
@@ -100,26 +101,26 @@ fn split_words(text: &str) -> Result<(&str, Option<(u8, u8)>)> {
     }
 }
 
-fn bits(part: Part) -> u32 {
+fn bits(part: WordRange) -> u32 {
     ((1 << part.words) - 1) << part.first
 }
 
-impl<'a> Scope<'a> {
-    pub fn new(function: Function, declarations: &'a Declarations) -> Self {
+impl<'a> ValueScope<'a> {
+    pub fn new(function: KernelFunction, declarations: &'a Declarations) -> Self {
         let names = function.values.iter().map(|(id, value)| (value.name.clone(), id)).collect();
-        let given = State { assigned: 1, is_fixed: true, ..State::default() };
+        let given = AssignmentState { assigned: 1, is_fixed: true, ..AssignmentState::default() };
         let mut states = SecondaryMap::new();
         function.values.keys().for_each(|id| states[id] = given);
         Self { function, declarations, names, states }
     }
 
-    pub fn open_counter(&mut self, name: &str, constant: Option<i64>) -> Result<ValueId> {
+    pub fn open_counter(&mut self, name: &str, constant: Option<i64>) -> Result<KernelValueId> {
         check_name(name)?;
         if self.names.contains_key(name) {
             return Err(Diagnostic::new(format!("`{name}` is already in use, so it cannot be a counter")));
         }
         let value = self.add(name, Type::INTEGER);
-        self.states[value] = State { assigned: 1, is_read: true, is_fixed: true, constant };
+        self.states[value] = AssignmentState { assigned: 1, is_read: true, is_fixed: true, constant };
         Ok(value)
     }
 
@@ -127,13 +128,13 @@ impl<'a> Scope<'a> {
         self.names.swap_remove(name);
     }
 
-    fn add(&mut self, name: &str, kind: Type) -> ValueId {
+    fn add(&mut self, name: &str, kind: Type) -> KernelValueId {
         let value = self.function.add_value(name, kind);
         self.names.insert(name.to_owned(), value);
         value
     }
 
-    fn value(&self, name: &str) -> Result<ValueId> {
+    fn value(&self, name: &str) -> Result<KernelValueId> {
         self.names.get(name).copied().ok_or_else(|| {
             if self.declarations.global_names.contains_key(name) {
                 return Diagnostic::new(format!("`{name}` is a global, whose address is not a number"));
@@ -144,7 +145,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Assigns the words that `text` names. A bare name means the whole value, of `kind` if it is new.
-    pub fn assign(&mut self, text: &str, kind: Type) -> Result<Part> {
+    pub fn assign(&mut self, text: &str, kind: Type) -> Result<WordRange> {
         let (name, words) = split_words(text)?;
         check_name(name)?;
         if self.declarations.global_names.contains_key(name) && !self.names.contains_key(name) {
@@ -159,7 +160,7 @@ impl<'a> Scope<'a> {
             ))
             .help("copy it with `mov` first"));
         }
-        let part = words.map_or(self.function.whole(value), |(first, words)| Part { value, first, words });
+        let part = words.map_or(self.function.whole(value), |(first, words)| WordRange { value, first, words });
         let end = part.first + part.words;
         match (&mut self.function.values[value].kind, kind) {
             (Type::Words(width), Type::Words(_)) if end <= *width || !state.is_read => *width = end.max(*width),
@@ -185,7 +186,7 @@ impl<'a> Scope<'a> {
             return Ok(Argument::Global(global));
         }
         let value = self.value(name)?;
-        let part = words.map_or(self.function.whole(value), |(first, words)| Part { value, first, words });
+        let part = words.map_or(self.function.whole(value), |(first, words)| WordRange { value, first, words });
         let missing = bits(part) & !self.states[value].assigned;
         if missing != 0 {
             return Err(Diagnostic::new(format!(
@@ -217,11 +218,11 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub fn pointer(&mut self, text: &str) -> Result<(Base, Space)> {
+    pub fn pointer(&mut self, text: &str) -> Result<(PointerBase, Space)> {
         let argument = self.argument(text)?;
         match (argument, self.type_of(argument)) {
-            (Argument::Global(global), Type::Pointer(space)) => Ok((Base::Global(global), space)),
-            (Argument::Value(part), Type::Pointer(space)) => Ok((Base::Value(part.value), space)),
+            (Argument::Global(global), Type::Pointer(space)) => Ok((PointerBase::Global(global), space)),
+            (Argument::Value(part), Type::Pointer(space)) => Ok((PointerBase::Value(part.value), space)),
             _ => Err(Diagnostic::new(format!("`{text}` is not a pointer"))),
         }
     }
@@ -242,13 +243,13 @@ impl<'a> Scope<'a> {
     }
 
     /// Reads `base[offset]`.
-    pub fn access(&mut self, text: &str, bytes: u32, volatile: bool) -> Result<(Access, Space)> {
+    pub fn access(&mut self, text: &str, bytes: u32, volatile: bool) -> Result<(KernelAccess, Space)> {
         let Some((base, offset)) = text.strip_suffix(']').and_then(|text| text.split_once('[')) else {
             return Err(Diagnostic::new(format!("`{text}` is not an address"))
                 .help("write a pointer and an offset in bytes, as in `a[4*i]`"));
         };
         let (base, space) = self.pointer(base.trim())?;
-        Ok((Access { base, offset: self.expression(offset)?, bytes, volatile }, space))
+        Ok((KernelAccess { base, offset: self.expression(offset)?, bytes, volatile }, space))
     }
 }
 

@@ -1,9 +1,11 @@
 //! One line of a function's body.
 
-use super::scope::{Scope, noun};
+use super::scope::{ValueScope, noun};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::Mask;
-use crate::kernel::{Access, Action, Argument, Element, MAX_WORDS, Operator, Part, Space, Type, parse_integer};
+use crate::kernel::{
+    Argument, Element, KernelAccess, KernelOperator, MAX_WORDS, OperationKind, Space, Type, WordRange, parse_integer,
+};
 use crate::program::Directive;
 
 const MAX_COPY_BYTES: i64 = 4096;
@@ -45,13 +47,13 @@ fn small_integer(text: &str) -> Result<i32> {
 }
 
 fn malformed(keyword: &str) -> Diagnostic {
-    let operator = Operator::ALL.iter().find(|entry| entry.1 == keyword);
+    let operator = KernelOperator::ALL.iter().find(|entry| entry.1 == keyword);
     let arithmetic =
         operator.map(|&(_, name, count)| format!("VALUE = {name} {}", ["A", "B", "C"][..count].join(", ")));
     match FORMS.iter().find(|(name, _)| *name == keyword).map(|(_, form)| (*form).to_owned()).or(arithmetic) {
         Some(form) => Diagnostic::new(format!("`{keyword}` is written `{}`", form.trim_end())),
         None => {
-            let names = FORMS.iter().map(|form| form.0).chain(Operator::ALL.iter().map(|entry| entry.1));
+            let names = FORMS.iter().map(|form| form.0).chain(KernelOperator::ALL.iter().map(|entry| entry.1));
             Diagnostic::unknown("operation", keyword, names)
         }
     }
@@ -71,8 +73,8 @@ fn check_width(text: &str, found: u8, allowed: &[u8]) -> Result<()> {
     Err(Diagnostic::new(format!("`{text}` is {}, but must be {} here", noun(Type::Words(found)), allowed.join(" or "))))
 }
 
-impl Scope<'_> {
-    pub fn statement(&mut self, text: &str) -> Result<Action> {
+impl ValueScope<'_> {
+    pub fn statement(&mut self, text: &str) -> Result<OperationKind> {
         let (result, text) = text.split_once('=').map_or((None, text), |(result, rest)| (Some(result.trim()), rest));
         let (keyword, mut rest) = first_word(text);
         let (qualifier, after_qualifier) = first_word(rest);
@@ -83,7 +85,7 @@ impl Scope<'_> {
         }
         // A directive may be written as the builtin is called.
         let rest = rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(rest);
-        let operator = Operator::ALL.iter().find(|entry| entry.1 == keyword);
+        let operator = KernelOperator::ALL.iter().find(|entry| entry.1 == keyword);
         match (result, keyword.as_str(), list(rest).as_slice()) {
             (Some(result), _, arguments)
                 if let Some(&(operator, _, count)) = operator
@@ -99,36 +101,39 @@ impl Scope<'_> {
             (Some(result), "load" | "load8" | "load16", [from]) => {
                 let (from, _) = self.access(from, 0, volatile)?;
                 let part = self.assign(result, Type::INTEGER)?;
-                Ok(Action::Load { result: part, from: sized(from, &keyword, result, part.words)? })
+                Ok(OperationKind::Load { result: part, from: sized(from, &keyword, result, part.words)? })
             }
             (None, "store" | "store8" | "store16", [to, stored]) => {
                 let (value, words) = self.data(stored)?;
-                Ok(Action::Store { value, to: sized(self.writable(to, 0, volatile)?, &keyword, stored, words)? })
+                Ok(OperationKind::Store { value, to: sized(self.writable(to, 0, volatile)?, &keyword, stored, words)? })
             }
             (None, "memcpy", [to, from, bytes]) => {
                 let bytes = parse_integer(bytes).filter(|bytes| (1..=MAX_COPY_BYTES).contains(bytes));
                 let refusal = || Diagnostic::new(format!("`memcpy` copies from 1 to {MAX_COPY_BYTES} bytes"));
                 let bytes = bytes.ok_or_else(refusal)? as u32;
-                Ok(Action::Memcpy {
+                Ok(OperationKind::Memcpy {
                     to: self.writable(to, bytes, volatile)?,
                     from: self.access(from, bytes, volatile)?.0,
                 })
             }
             (_, "call", _) => self.call(result, rest),
             (None, "use", kept @ [_, ..]) => {
-                kept.iter().map(|text| self.argument(text)).collect::<Result<_>>().map(Action::Use)
+                kept.iter().map(|text| self.argument(text)).collect::<Result<_>>().map(OperationKind::Use)
             }
-            (None, "return", [value]) => self.word(value).map(Action::Return),
-            (None, "barrier", []) => Ok(Action::Barrier),
+            (None, "return", [value]) => self.word(value).map(OperationKind::Return),
+            (None, "barrier", []) => Ok(OperationKind::Barrier),
             (None, "sched_barrier", [mask]) => {
-                Ok(Action::Directive(Directive::Barrier { mask: Mask::parse(mask)?.bits() }))
+                Ok(OperationKind::Directive(Directive::Barrier { mask: Mask::parse(mask)?.bits() }))
             }
             (None, "sched_group_barrier", [mask, size, sync @ ..]) if sync.len() <= 1 => {
-                let (mask, size) = (Mask::parse(mask)?.bits(), small_integer(size)?);
+                let mask = Mask::parse(mask)?.bits();
+                let size = small_integer(size)?;
                 let sync = small_integer(sync.first().unwrap_or(&"0"))?;
-                Ok(Action::Directive(Directive::Group { mask, size, sync }))
+                Ok(OperationKind::Directive(Directive::Group { mask, size, sync }))
             }
-            (None, "iglp_opt", [id]) => Ok(Action::Directive(Directive::Strategy { id: small_integer(id)?.into() })),
+            (None, "iglp_opt", [id]) => {
+                Ok(OperationKind::Directive(Directive::Strategy { id: small_integer(id)?.into() }))
+            }
             _ => Err(malformed(&keyword)),
         }
     }
@@ -138,29 +143,33 @@ impl Scope<'_> {
         check_width(text, words, &[1]).map(|()| argument)
     }
 
-    fn writable(&mut self, text: &str, bytes: u32, volatile: bool) -> Result<Access> {
+    fn writable(&mut self, text: &str, bytes: u32, volatile: bool) -> Result<KernelAccess> {
         match self.access(text, bytes, volatile)? {
             (_, Space::Constant) => Err(Diagnostic::new(format!("`{text}` is constant, and cannot be written"))),
             (access, _) => Ok(access),
         }
     }
 
-    fn compute(&mut self, result: &str, operator: Operator, written: &[&str]) -> Result<Action> {
-        if let (Operator::Mov, [source]) = (operator, written) {
+    fn compute(&mut self, result: &str, operator: KernelOperator, written: &[&str]) -> Result<OperationKind> {
+        if let (KernelOperator::Mov, [source]) = (operator, written) {
             let source = self.argument(source)?;
             if let kind @ Type::Pointer(_) = self.type_of(source) {
-                return Ok(Action::Compute { operator, result: self.assign(result, kind)?, arguments: vec![source] });
+                return Ok(OperationKind::Compute {
+                    operator,
+                    result: self.assign(result, kind)?,
+                    arguments: vec![source],
+                });
             }
         }
         let (arguments, widths): (Vec<_>, Vec<_>) =
             written.iter().map(|text| self.data(text)).collect::<Result<_>>()?;
         let part = self.assign(result, Type::Words(widths.iter().copied().max().unwrap_or(1)))?;
         written.iter().zip(widths).try_for_each(|(text, words)| check_width(text, words, &[1, part.words]))?;
-        if operator == Operator::Thread {
+        if operator == KernelOperator::Thread {
             check_width(result, part.words, &[1])?;
         }
         // Words are computed in order, so an early one must not overwrite what a later one reads.
-        let clashes = |read: Part| {
+        let clashes = |read: WordRange| {
             let word = |step: u8| read.first + step.min(read.words - 1);
             read.value == part.value
                 && (1..part.words).any(|step| (part.first..part.first + step).contains(&word(step)))
@@ -169,10 +178,16 @@ impl Scope<'_> {
             return Err(Diagnostic::new(format!("`{result}` overwrites a word that it has still to read"))
                 .help("give the result another name"));
         }
-        Ok(Action::Compute { operator, result: part, arguments })
+        Ok(OperationKind::Compute { operator, result: part, arguments })
     }
 
-    fn matrix(&mut self, result: &str, element: &str, factors: [&str; 2], addend: Option<&str>) -> Result<Action> {
+    fn matrix(
+        &mut self,
+        result: &str,
+        element: &str,
+        factors: [&str; 2],
+        addend: Option<&str>,
+    ) -> Result<OperationKind> {
         let Some(element) = Element::ALL.into_iter().find(|known| known.name() == element) else {
             return Err(Diagnostic::unknown("element type", element, Element::ALL.map(Element::name)));
         };
@@ -190,19 +205,21 @@ impl Scope<'_> {
         if [left.value, right.value].contains(&sums.value) {
             return Err(Diagnostic::new(format!("`{result}` cannot be both a factor and the sums")));
         }
-        Ok(Action::Matrix { element, result: sums, left, right, addend })
+        Ok(OperationKind::Matrix { element, result: sums, left, right, addend })
     }
 
-    fn gep(&mut self, result: &str, base: &str, index: &str, scale: i32) -> Result<Action> {
-        let ((base, space), index) = (self.pointer(base)?, self.word(index)?);
+    fn gep(&mut self, result: &str, base: &str, index: &str, scale: i32) -> Result<OperationKind> {
+        let (base, space) = self.pointer(base)?;
+        let index = self.word(index)?;
         let result = self.assign(result, Type::Pointer(space))?.value;
-        Ok(Action::Gep { result, base, index, scale: scale.into() })
+        Ok(OperationKind::Gep { result, base, index, scale: scale.into() })
     }
 
-    fn call(&mut self, result: Option<&str>, text: &str) -> Result<Action> {
+    fn call(&mut self, result: Option<&str>, text: &str) -> Result<OperationKind> {
         let (name, written) =
             text.strip_suffix(')').and_then(|text| text.split_once('(')).ok_or_else(|| malformed("call"))?;
-        let (name, written) = (name.trim(), list(written));
+        let name = name.trim();
+        let written = list(written);
         let (callee, types) = self.declarations.function(name)?;
         if types.len() != written.len() {
             return Err(Diagnostic::new(format!("`{name}` takes {} arguments, not {}", types.len(), written.len())));
@@ -225,14 +242,14 @@ impl Scope<'_> {
             check_width(text, self.function.values[value].words(), &[1])?;
             self.argument(text).map(|_| value)
         });
-        Ok(Action::Call { result: result.transpose()?, callee, arguments })
+        Ok(OperationKind::Call { result: result.transpose()?, callee, arguments })
     }
 }
 
 /// Gives an access the size that its keyword or its value calls for.
-fn sized(access: Access, keyword: &str, value: &str, words: u8) -> Result<Access> {
+fn sized(access: KernelAccess, keyword: &str, value: &str, words: u8) -> Result<KernelAccess> {
     match narrow_bytes(keyword) {
-        Some(bytes) => check_width(value, words, &[1]).map(|()| Access { bytes, ..access }),
-        None => Ok(Access { bytes: 4 * u32::from(words), ..access }),
+        Some(bytes) => check_width(value, words, &[1]).map(|()| KernelAccess { bytes, ..access }),
+        None => Ok(KernelAccess { bytes: 4 * u32::from(words), ..access }),
     }
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::kernel::{Action, Operator};
+use crate::kernel::{KernelOperator, OperationKind};
 
 /// Uses every kind of statement.
 pub const EVERYTHING: &str = "
@@ -76,15 +76,16 @@ pub fn with(name: &str, overrides: &[(&str, &str)]) -> Result<Workload> {
 /// Matrix operations, loads, stores and permutes in the first loop.
 fn counts(workload: &Workload) -> [usize; 4] {
     let function = workload.module.functions.values().next().unwrap();
-    let body =
-        function.walk().find_map(|(_, action)| if let Action::Loop(inner) = action { Some(&inner.body) } else { None });
+    let body = function
+        .walk()
+        .find_map(|(_, action)| if let OperationKind::Loop(inner) = action { Some(&inner.body) } else { None });
     let count =
-        |test: fn(&Action) -> bool| function.walk_from(body.unwrap()).filter(|(_, action)| test(action)).count();
+        |test: fn(&OperationKind) -> bool| function.walk_from(body.unwrap()).filter(|(_, action)| test(action)).count();
     [
-        count(|action| matches!(action, Action::Matrix { .. })),
+        count(|action| matches!(action, OperationKind::Matrix { .. })),
         count(|action| action.loaded().is_some()),
         count(|action| action.stored().is_some()),
-        count(|action| matches!(action, Action::Compute { operator: Operator::Perm, .. })),
+        count(|action| matches!(action, OperationKind::Compute { operator: KernelOperator::Perm, .. })),
     ]
 }
 
@@ -99,7 +100,7 @@ fn what_is_written_out_reads_back_the_same() {
         let again = read(&text).unwrap();
         assert_eq!(again.target.as_deref(), Some("gfx942"));
         assert_eq!(to_yaml(&again.module, Some("gfx942")).unwrap(), text);
-        let sizes = |module: &Module| module.functions.values().map(|f| f.walk().count()).collect::<Vec<_>>();
+        let sizes = |module: &KernelModule| module.functions.values().map(|f| f.walk().count()).collect::<Vec<_>>();
         assert_eq!(sizes(&again.module), sizes(&module));
     }
 }

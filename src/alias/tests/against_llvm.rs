@@ -21,14 +21,14 @@ entry:
   %loaded = load ptr addrspace(1), ptr addrspace(1) %in
 "#;
 
-struct Generator {
+struct RandomIr {
     random: ChaCha8Rng,
     text: String,
     integers: Vec<String>,
     pointers: Vec<(u32, String)>,
 }
 
-impl Generator {
+impl RandomIr {
     fn pick(&mut self, choices: &[&'static str]) -> &'static str {
         choices.choose(&mut self.random).unwrap()
     }
@@ -118,7 +118,7 @@ impl Generator {
 
 fn random_function(seed: u64) -> String {
     let pointers = [(3, "@tile"), (3, "@small"), (3, "@dynamic"), (3, "%lds"), (1, "%in"), (1, "%out"), (1, "%loaded")];
-    let mut generator = Generator {
+    let mut generator = RandomIr {
         random: ChaCha8Rng::seed_from_u64(seed),
         text: PRELUDE.to_owned(),
         integers: vec!["%id".to_owned(), "%x".to_owned()],

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::*;
 use crate::mir::testing::{function, function_with_ir};
+use crate::program::{Base, Function, InstId};
+use crate::target::Target;
 
 const LDS_READ: &str = "$vgpr9 = DS_READ_B32_gfx9 $vgpr0, 0, 0 :: (load (s32), addrspace 3)";
 const LDS_WRITE: &str = "DS_WRITE_B32_gfx9 $vgpr0, $vgpr1, 0, 0 :: (store (s32), addrspace 3)";

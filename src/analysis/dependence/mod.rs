@@ -5,76 +5,36 @@ mod split;
 mod tests;
 mod verdict;
 
-use std::fmt;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
-use schemars::JsonSchema;
-use serde::Serialize;
 
-pub use verdict::Verdict;
-
-use super::symbols::{SymbolId, Symbols, Touch};
-use super::{MAX_PAIRS, Results, SplitCache, site};
-use crate::kernel::{Carried, Expression, Facts, Function, Module, OperationId};
+use super::choices::SplitCache;
+use super::results::{AnalysisResults, DependencePair, DependenceResult, StaleReuse};
+use super::symbol::SymbolId;
+use super::symbols::{ScalarEvolution, SymbolicAccess};
+use super::work::{MAX_PAIRS, site};
+use crate::kernel::{CarriedDependence, DependenceFacts, Expression, KernelFunction, KernelModule, OperationId};
 use crate::reuse::{Policy, Store, Use};
-use split::{Split, Splitter};
-use verdict::Tester;
+use split::{Delinearization, Delinearizer};
+use verdict::DependenceTester;
 
-/// Two accesses through one pointer in one loop nest, of which one writes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Pair {
-    pub function: String,
-    pub lines: [u32; 2],
-    /// As `a[i][j]` where delinearized, else as `a + bytes`.
-    pub accesses: [String; 2],
-    /// The array that they were split by, as `[*][n]`.
-    pub shape: Option<String>,
-    /// How many of the two splits came from the cache.
-    pub cached: u64,
-    pub verdict: Verdict,
-    /// Whether they need no memory edge.
-    pub apart: bool,
-    /// The distance at which a store is certain to feed a load of its own loop.
-    pub carried: Option<u32>,
-}
-
-/// A pair that was judged on splits made for other pairs, by different sizes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct StaleReuse {
-    pub function: String,
-    pub lines: [u32; 2],
-    pub shapes: [String; 2],
-    pub used: Verdict,
-    pub fresh: Verdict,
-}
-
-impl fmt::Display for StaleReuse {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { function, lines: [first, second], shapes: [one, other], used, fresh } = self;
-        write!(
-            formatter,
-            "stale reuse in `{function}`: line {first} was split as {one} and line {second} as {other}, \
-             which gives \"{used}\"; afresh it is \"{fresh}\""
-        )
-    }
-}
-
-pub fn run(module: &mut Module, cache: SplitCache, store: &mut Store, results: &mut Results) {
+/// Models `DependenceInfo::depends` (DependenceAnalysis.cpp), asked of every pair in a loop nest.
+pub fn run(module: &mut KernelModule, cache: SplitCache, store: &mut Store, results: &mut AnalysisResults) {
     let cache = if store.policy == Policy::None { SplitCache::None } else { cache };
     for id in module.functions.keys() {
         let mut facts = std::mem::take(&mut module.functions[id].facts);
         let function = &module.functions[id];
-        let symbols = Symbols::of(function);
-        let splitter = Splitter::new(&symbols, cache);
-        let mut pass = Pass {
-            names: Names { module, function, symbols: &symbols, flat: SecondaryMap::new() },
+        let symbols = ScalarEvolution::of(function);
+        let splitter = Delinearizer::new(&symbols, cache);
+        let mut pass = DependencePass {
+            names: AccessPrinter { module, function, symbols: &symbols, flat: SecondaryMap::new() },
             splitter,
-            tester: Tester::new(&symbols),
+            tester: DependenceTester::new(&symbols),
         };
         let nests = nests(&symbols);
-        let mut pairs = nests.values().flat_map(|touches| pairs_among(touches));
+        let mut pairs = nests.values().flat_map(|accesses| pairs_among(accesses));
         let before = results.pairs.len();
         pairs.by_ref().take(MAX_PAIRS).for_each(|pair| pass.judge(pair, &mut facts, results));
         if pairs.next().is_some() {
@@ -82,12 +42,12 @@ pub fn run(module: &mut Module, cache: SplitCache, store: &mut Store, results: &
                 .stopped
                 .push(format!("dependence tested only {MAX_PAIRS} pairs of accesses in `{}`", function.name));
         }
-        let Splitter { computed, reused, stale, .. } = pass.splitter;
+        let Delinearizer { computed, reused, stale, .. } = pass.splitter;
         for (kind, tally) in [(Use::Computed, computed), (Use::Reused, reused), (Use::WrongKey, stale)] {
             store.record_many("delinearization", site(function), kind, tally.times, tally.work);
         }
         let tested = &results.pairs[before..];
-        let independent = tested.iter().filter(|pair| pair.verdict == Verdict::Independent).count();
+        let independent = tested.iter().filter(|pair| pair.verdict == DependenceResult::Independent).count();
         results.count([
             ("dependence-pairs", tested.len() as u64),
             ("independent-pairs", independent as u64),
@@ -100,44 +60,46 @@ pub fn run(module: &mut Module, cache: SplitCache, store: &mut Store, results: &
 }
 
 /// The accesses of each outermost loop through each pointer. Alias analysis tells pointers apart later.
-fn nests(symbols: &Symbols) -> IndexMap<(OperationId, SymbolId), Vec<&Touch>> {
+fn nests(symbols: &ScalarEvolution) -> IndexMap<(OperationId, SymbolId), Vec<&SymbolicAccess>> {
     let mut nests = IndexMap::<_, Vec<_>>::new();
-    for touch in symbols.touches.iter().filter(|touch| touch.is_alone && !touch.volatile) {
-        if let Some(&outermost) = touch.nest.first() {
-            nests.entry((outermost, touch.root)).or_default().push(touch);
+    for access in symbols.accesses.iter().filter(|access| access.is_alone && !access.volatile) {
+        if let Some(&outermost) = access.nest.first() {
+            nests.entry((outermost, access.root)).or_default().push(access);
         }
     }
-    nests.retain(|_, touches| touches.iter().any(|touch| touch.writes));
+    nests.retain(|_, accesses| accesses.iter().any(|access| access.writes));
     nests
 }
 
 /// In the order written, each store with itself too.
-fn pairs_among<'a>(touches: &[&'a Touch]) -> impl Iterator<Item = [&'a Touch; 2]> {
-    let stores: Vec<&Touch> = touches.iter().copied().filter(|touch| touch.writes).collect();
-    touches.iter().flat_map(move |&first| {
-        let partners = if first.writes { touches } else { &stores };
+fn pairs_among<'a>(accesses: &[&'a SymbolicAccess]) -> impl Iterator<Item = [&'a SymbolicAccess; 2]> {
+    let stores: Vec<&SymbolicAccess> = accesses.iter().copied().filter(|access| access.writes).collect();
+    accesses.iter().flat_map(move |&first| {
+        let partners = if first.writes { accesses } else { &stores };
         let later = &partners[partners.partition_point(|other| other.position < first.position)..];
         later.iter().map(|&second| [first, second]).collect::<Vec<_>>()
     })
 }
 
-struct Pass<'a> {
-    names: Names<'a>,
-    splitter: Splitter<'a>,
-    tester: Tester<'a>,
+struct DependencePass<'a> {
+    names: AccessPrinter<'a>,
+    splitter: Delinearizer<'a>,
+    tester: DependenceTester<'a>,
 }
 
-impl<'a> Pass<'a> {
-    fn judge(&mut self, pair: [&'a Touch; 2], facts: &mut Facts, results: &mut Results) {
+impl<'a> DependencePass<'a> {
+    fn judge(&mut self, pair: [&'a SymbolicAccess; 2], facts: &mut DependenceFacts, results: &mut AnalysisResults) {
         let [first, second] = pair;
-        let (function, lines) = (self.names.function.name.clone(), pair.map(|touch| touch.line));
+        let function = self.names.function.name.clone();
+        let lines = pair.map(|access| access.line);
         let before = self.splitter.reused.times;
         let splits = self.splitter.split_pair(pair);
         let verdict = self.tester.verdict(pair, splits.as_ref());
+        // Splits by different sizes can only come from the cache. The wrong verdict stands, as in a compiler.
         if let Some(both @ [one, other]) = &splits
             && one.sizes != other.sizes
         {
-            let afresh = Splitter::new(self.names.symbols, SplitCache::None).split_pair(pair);
+            let afresh = Delinearizer::new(self.names.symbols, SplitCache::None).split_pair(pair);
             results.stale.push(StaleReuse {
                 function: function.clone(),
                 lines,
@@ -153,7 +115,7 @@ impl<'a> Pass<'a> {
         }
         let carried = self.carried(pair, &verdict).filter(|_| are_neighbours);
         facts.carried.extend(carried);
-        results.pairs.push(Pair {
+        results.pairs.push(DependencePair {
             function,
             lines,
             accesses: [0, 1].map(|side| self.names.access(pair[side], splits.as_ref().map(|both| &both[side]))),
@@ -166,12 +128,12 @@ impl<'a> Pass<'a> {
     }
 
     /// A true dependence that is certain, since only such a one bounds the loop from below.
-    fn carried(&self, [first, second]: [&Touch; 2], verdict: &Verdict) -> Option<Carried> {
-        let Verdict::Dependent(distances) = verdict else { return None };
+    fn carried(&self, [first, second]: [&SymbolicAccess; 2], verdict: &DependenceResult) -> Option<CarriedDependence> {
+        let DependenceResult::Dependent(distances) = verdict else { return None };
         let (store, load, sign) = if first.writes { (first, second, 1) } else { (second, first, -1) };
         // Without a distance, the address may be the same in every iteration: a load above sees the last one's store.
         let distance = distances.last()?.map_or(Some((sign < 0).into()), |distance| distance.checked_mul(sign))?;
-        let carried = Carried {
+        let carried = CarriedDependence {
             from: store.operation,
             to: load.operation,
             carrier: *store.nest.last()?,
@@ -181,15 +143,15 @@ impl<'a> Pass<'a> {
     }
 }
 
-struct Names<'a> {
-    module: &'a Module,
-    function: &'a Function,
-    symbols: &'a Symbols,
+struct AccessPrinter<'a> {
+    module: &'a KernelModule,
+    function: &'a KernelFunction,
+    symbols: &'a ScalarEvolution,
     /// The text of each access that has been shown unsplit.
     flat: SecondaryMap<OperationId, String>,
 }
 
-impl Names<'_> {
+impl AccessPrinter<'_> {
     fn text(&self, expression: &Expression) -> String {
         expression.text(|symbol| self.module.base_name(self.function, self.symbols.table[symbol].origin))
     }
@@ -198,17 +160,18 @@ impl Names<'_> {
         expressions.map(|expression| format!("[{}]", self.text(expression))).collect()
     }
 
-    fn shape(&self, split: &Split) -> String {
+    fn shape(&self, split: &Delinearization) -> String {
         format!("[*]{}", self.brackets(split.sizes.iter().skip(1).rev()))
     }
 
-    fn access(&mut self, touch: &Touch, split: Option<&Rc<Split>>) -> String {
+    fn access(&mut self, access: &SymbolicAccess, split: Option<&Rc<Delinearization>>) -> String {
         if let Some(split) = split {
-            return self.text(&touch.root.into()) + &self.brackets(split.subscripts.iter());
+            return self.text(&access.root.into()) + &self.brackets(split.subscripts.iter());
         }
-        if self.flat[touch.operation].is_empty() {
-            self.flat[touch.operation] = format!("{} + ({})", self.text(&touch.root.into()), self.text(&touch.offset));
+        if self.flat[access.operation].is_empty() {
+            self.flat[access.operation] =
+                format!("{} + ({})", self.text(&access.root.into()), self.text(&access.offset));
         }
-        self.flat[touch.operation].clone()
+        self.flat[access.operation].clone()
     }
 }

@@ -5,25 +5,26 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::bounds::{Bounds, divide, divide_exactly};
-use crate::analysis::symbols::{Symbols, Touch};
-use crate::analysis::{SplitCache, Tally};
+use crate::analysis::bounds::{SymbolBounds, divide, divide_exactly};
+use crate::analysis::choices::SplitCache;
+use crate::analysis::symbols::{ScalarEvolution, SymbolicAccess};
+use crate::analysis::work::UseCount;
 use crate::kernel::{Expression, Factors, OperationId};
 
 /// An array's sizes, innermost first: its element's bytes, then the length of each dimension but the outermost.
-pub type Sizes = Vec<Expression>;
+pub type ArraySizes = Vec<Expression>;
 
 /// An access in an array. Every subscript but the outermost is proved to lie within its size.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Split {
-    pub sizes: Sizes,
+pub struct Delinearization {
+    pub sizes: ArraySizes,
     /// Outermost first.
     pub subscripts: Vec<Expression>,
 }
 
-/// The terms that multiply a counter in an address, each with its magnitude.
-fn strides<'a>(symbols: &'a Symbols, touch: &'a Touch) -> impl Iterator<Item = (Factors, i64)> {
-    touch.offset.terms().filter_map(|(factors, coefficient)| {
+/// The terms that multiply a counter in an address, each with its magnitude. Models `collectParametricTerms`.
+fn strides<'a>(symbols: &'a ScalarEvolution, access: &'a SymbolicAccess) -> impl Iterator<Item = (Factors, i64)> {
+    access.offset.terms().filter_map(|(factors, coefficient)| {
         let (varying, fixed): (Factors, Factors) =
             factors.iter().copied().partition(|&s| symbols.table[s].varies_in.is_some());
         let is_stride = matches!(varying.as_slice(), &[symbol] if symbols.table[symbol].is_counter);
@@ -32,12 +33,13 @@ fn strides<'a>(symbols: &'a Symbols, touch: &'a Touch) -> impl Iterator<Item = (
 }
 
 /// The sizes that the strides of both accesses suggest: constant ones if all are, else the symbolic ones.
-fn shared_sizes(symbols: &Symbols, pair: [&Touch; 2]) -> Option<Sizes> {
+/// Models `findArrayDimensions` (Delinearization.cpp).
+fn shared_sizes(symbols: &ScalarEvolution, pair: [&SymbolicAccess; 2]) -> Option<ArraySizes> {
     let element = pair[0].bytes;
     if pair[1].bytes != element || symbols.table[pair[0].root].varies_in.is_some() {
         return None;
     }
-    let all: Vec<_> = pair.into_iter().flat_map(|touch| strides(symbols, touch)).collect();
+    let all: Vec<_> = pair.into_iter().flat_map(|access| strides(symbols, access)).collect();
     let is_fixed = all.iter().all(|(factors, _)| factors.is_empty());
     let ascending: BTreeSet<_> = all
         .into_iter()
@@ -54,10 +56,11 @@ fn shared_sizes(symbols: &Symbols, pair: [&Touch; 2]) -> Option<Sizes> {
     (sizes.len() > 1).then_some(sizes)
 }
 
-fn split(symbols: &Symbols, touch: &Touch, sizes: &Sizes) -> Option<Rc<Split>> {
-    let bounds = Bounds::new(symbols);
+/// Models `computeAccessFunctions` (Delinearization.cpp), with the check that each subscript is in range.
+fn split(symbols: &ScalarEvolution, access: &SymbolicAccess, sizes: &ArraySizes) -> Option<Rc<Delinearization>> {
+    let bounds = SymbolBounds::new(&symbols.table);
     let (element, lengths) = sizes.split_first()?;
-    let mut outer = divide_exactly(&touch.offset, element)?;
+    let mut outer = divide_exactly(&access.offset, element)?;
     let mut subscripts = Vec::new();
     for length in lengths {
         let (mut quotient, mut inner) = divide(&outer, length)?;
@@ -73,42 +76,42 @@ fn split(symbols: &Symbols, touch: &Touch, sizes: &Sizes) -> Option<Rc<Split>> {
     }
     subscripts.push(outer);
     subscripts.reverse();
-    Some(Rc::new(Split { sizes: sizes.clone(), subscripts }))
+    Some(Rc::new(Delinearization { sizes: sizes.clone(), subscripts }))
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Key<'a> {
+struct DelinearizationKey<'a> {
     instruction: OperationId,
     in_loop: Option<OperationId>,
     access_function: &'a Expression,
-    sizes: Option<Sizes>,
+    sizes: Option<ArraySizes>,
 }
 
-impl<'a> Key<'a> {
-    fn new(touch: &'a Touch, sizes: Option<&Sizes>) -> Self {
-        let in_loop = touch.nest.last().copied();
-        Self { instruction: touch.operation, in_loop, access_function: &touch.offset, sizes: sizes.cloned() }
+impl<'a> DelinearizationKey<'a> {
+    fn new(access: &'a SymbolicAccess, sizes: Option<&ArraySizes>) -> Self {
+        let in_loop = access.nest.last().copied();
+        Self { instruction: access.operation, in_loop, access_function: &access.offset, sizes: sizes.cloned() }
     }
 }
 
-pub struct Splitter<'a> {
-    symbols: &'a Symbols,
+pub struct Delinearizer<'a> {
+    symbols: &'a ScalarEvolution,
     variant: SplitCache,
-    cache: FxHashMap<Key<'a>, Option<Rc<Split>>>,
-    pub computed: Tally,
-    pub reused: Tally,
+    cache: FxHashMap<DelinearizationKey<'a>, Option<Rc<Delinearization>>>,
+    pub computed: UseCount,
+    pub reused: UseCount,
     /// Those of the reuses whose sizes were not the other access's.
-    pub stale: Tally,
+    pub stale: UseCount,
 }
 
-impl<'a> Splitter<'a> {
-    pub fn new(symbols: &'a Symbols, variant: SplitCache) -> Self {
-        let none = Tally::default();
+impl<'a> Delinearizer<'a> {
+    pub fn new(symbols: &'a ScalarEvolution, variant: SplitCache) -> Self {
+        let none = UseCount::default();
         Self { symbols, variant, cache: FxHashMap::default(), computed: none, reused: none, stale: none }
     }
 
     /// Both accesses as subscripts. Their sizes differ only after a stale reuse.
-    pub fn split_pair(&mut self, pair: [&'a Touch; 2]) -> Option<[Rc<Split>; 2]> {
+    pub fn split_pair(&mut self, pair: [&'a SymbolicAccess; 2]) -> Option<[Rc<Delinearization>; 2]> {
         match self.variant {
             SplitCache::None => self.compute_pair(pair),
             SplitCache::ByInstruction => self.by_instruction(pair),
@@ -119,19 +122,20 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn compute(&mut self, touch: &Touch, sizes: &Sizes) -> Option<Rc<Split>> {
+    fn compute(&mut self, access: &SymbolicAccess, sizes: &ArraySizes) -> Option<Rc<Delinearization>> {
         self.computed.add(sizes.len() as u64);
-        split(self.symbols, touch, sizes)
+        split(self.symbols, access, sizes)
     }
 
-    fn compute_pair(&mut self, pair: [&Touch; 2]) -> Option<[Rc<Split>; 2]> {
+    fn compute_pair(&mut self, pair: [&SymbolicAccess; 2]) -> Option<[Rc<Delinearization>; 2]> {
         let sizes = shared_sizes(self.symbols, pair)?;
         Some([self.compute(pair[0], &sizes)?, self.compute(pair[1], &sizes)?])
     }
 
     /// Keeps only successes, and needs both accesses for a hit.
-    fn by_instruction(&mut self, pair: [&'a Touch; 2]) -> Option<[Rc<Split>; 2]> {
-        if let [Some(one), Some(other)] = pair.map(|touch| self.cache.get(&Key::new(touch, None)).cloned().flatten())
+    fn by_instruction(&mut self, pair: [&'a SymbolicAccess; 2]) -> Option<[Rc<Delinearization>; 2]> {
+        if let [Some(one), Some(other)] =
+            pair.map(|access| self.cache.get(&DelinearizationKey::new(access, None)).cloned().flatten())
             && one.subscripts.len() == other.subscripts.len()
         {
             for split in [&one, &other] {
@@ -141,19 +145,19 @@ impl<'a> Splitter<'a> {
             return Some([one, other]);
         }
         let splits = self.compute_pair(pair)?;
-        for (touch, split) in pair.into_iter().zip(&splits) {
-            self.cache.entry(Key::new(touch, None)).or_insert_with(|| Some(split.clone()));
+        for (access, split) in pair.into_iter().zip(&splits) {
+            self.cache.entry(DelinearizationKey::new(access, None)).or_insert_with(|| Some(split.clone()));
         }
         Some(splits)
     }
 
-    fn by_sizes(&mut self, touch: &'a Touch, sizes: &Sizes) -> Option<Rc<Split>> {
-        let key = Key::new(touch, Some(sizes));
+    fn by_sizes(&mut self, access: &'a SymbolicAccess, sizes: &ArraySizes) -> Option<Rc<Delinearization>> {
+        let key = DelinearizationKey::new(access, Some(sizes));
         if let Some(known) = self.cache.get(&key) {
             self.reused.add(sizes.len() as u64);
             return known.clone();
         }
-        let split = self.compute(touch, sizes);
+        let split = self.compute(access, sizes);
         self.cache.insert(key, split.clone());
         split
     }

@@ -1,14 +1,14 @@
 use super::Verdict::{self, Dependent, Independent};
 use crate::analysis::tests::*;
-use crate::analysis::{Choices, Results, run};
-use crate::kernel::Module;
+use crate::analysis::{AnalysisChoices, AnalysisResults, run};
+use crate::kernel::KernelModule;
 use crate::reuse::{Store, summary};
 
-fn nest(body: &str) -> Module {
+fn nest(body: &str) -> KernelModule {
     module("", &[function("f", "parameters: {a: global, n: int 3..6, m: int 2..4, z: int -1..2}", body)])
 }
 
-fn verdicts(results: &Results) -> Vec<Verdict> {
+fn verdicts(results: &AnalysisResults) -> Vec<Verdict> {
     results.pairs.iter().map(|pair| pair.verdict.clone()).collect()
 }
 
@@ -30,7 +30,8 @@ fn the_example_has_three_pairs_and_the_last_is_cached() {
 fn the_key_without_sizes_answers_for_another_pair() {
     let (module, gfx942) = (example("delinearization-stale"), target("gfx942"));
     let mut store = Store::default();
-    let results = run(&mut module.clone(), &gfx942, &Choices::only("instruction-cache".parse().unwrap()), &mut store);
+    let results =
+        run(&mut module.clone(), &gfx942, &AnalysisChoices::only("instruction-cache".parse().unwrap()), &mut store);
     let [stale] = results.stale.as_slice() else { panic!("{:?}", results.stale) };
     assert_eq!((&stale.used, &stale.fresh), (&Independent, &Dependent(vec![None])));
     assert_eq!(stale.shapes, ["[*][n]", "[*][m]"]);
@@ -83,7 +84,7 @@ fn only_a_certain_store_to_load_is_carried() {
 }
 
 /// A nest of three accesses. Without `wild`, it keeps to what LLVM's analysis can read.
-fn random_nest(dice: &mut Dice, wild: bool) -> Module {
+fn random_nest(dice: &mut Dice, wild: bool) -> KernelModule {
     let (width, bytes) = dice.pick(&[("8", 1), ("", 4)]);
     let stride = dice.pick(&["n", "n", "-n", "m", "8", "n*m", "1", "0"]);
     let inner = dice.pick(&["n", "m", "2", "3", "i + 1", "z"][..if wild { 6 } else { 4 }]);
@@ -174,7 +175,7 @@ fn opt_is_never_at_odds() {
         let body = format!("for i < 3 {{ store8 a[{step}*i], 0; store8 a[{step}*i + 2*k + 1], 0 }}");
         module("", &[function("f", "parameters: {a: global, k: int 2..999}", &body)])
     };
-    let mut module = Module::default();
+    let mut module = KernelModule::default();
     let nests = (0..150).map(|seed| random_nest(&mut Dice::new(seed), false));
     for (number, nest) in [shown("k"), shown("-k")].into_iter().chain(nests).enumerate() {
         let mut function = nest.functions.values().next().unwrap().clone();

@@ -3,21 +3,24 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::CallSite;
-use crate::analysis::GlobalScan;
-use crate::kernel::{Access, Action, Argument, Base, Function, FunctionId, GlobalId, Module, OperationId, ValueId};
+use super::callee::plain_access;
+use super::cost::CallSite;
+use crate::analysis::choices::GlobalScan;
+use crate::kernel::{
+    FunctionId, GlobalId, KernelFunction, KernelModule, KernelValueId, OperationId, OperationKind, PointerBase,
+};
 use crate::target::InlineBonus;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Work {
+pub struct BonusWork {
     pub globals: u64,
     pub uses: u64,
     pub operations: u64,
 }
 
-impl Work {
+impl BonusWork {
     pub fn total(self) -> u64 {
         self.globals + self.uses + self.operations
     }
@@ -27,18 +30,18 @@ impl Work {
 pub struct GlobalUsers(SecondaryMap<GlobalId, Vec<FunctionId>>);
 
 impl GlobalUsers {
-    pub fn new(module: &Module) -> Self {
+    pub fn new(module: &KernelModule) -> Self {
         let mut users = Self(SecondaryMap::new());
         module.functions.iter().for_each(|(id, function)| users.add(id, function, &function.body));
         users
     }
 
-    pub fn add(&mut self, id: FunctionId, function: &Function, body: &[OperationId]) {
+    pub fn add(&mut self, id: FunctionId, function: &KernelFunction, body: &[OperationId]) {
         global_accesses(function, body).flatten().for_each(|global| self.0[global].push(id));
     }
 
     /// How often each of two functions uses a global.
-    fn count(&self, global: GlobalId, functions: [FunctionId; 2], work: &mut Work) -> [u64; 2] {
+    fn count(&self, global: GlobalId, functions: [FunctionId; 2], work: &mut BonusWork) -> [u64; 2] {
         work.globals += 1;
         work.uses += self.0[global].len() as u64;
         self.0[global].iter().fold([0, 0], |[first, second], &user| {
@@ -47,23 +50,19 @@ impl GlobalUsers {
     }
 }
 
-fn plain_access(action: &Action) -> Option<&Access> {
-    match action {
-        Action::Load { from: access, .. } | Action::Store { to: access, .. } => Some(access).filter(|a| !a.volatile),
-        _ => None,
-    }
-}
-
 /// For each operation, the global that it loads or stores, directly or through GEPs.
-fn global_accesses<'a>(function: &'a Function, body: &'a [OperationId]) -> impl Iterator<Item = Option<GlobalId>> {
-    let mut derived = FxHashMap::<ValueId, Option<GlobalId>>::default();
+fn global_accesses<'a>(
+    function: &'a KernelFunction,
+    body: &'a [OperationId],
+) -> impl Iterator<Item = Option<GlobalId>> {
+    let mut derived = FxHashMap::<KernelValueId, Option<GlobalId>>::default();
     function.walk_from(body).map(move |(_, action)| {
         let global = |base| match base {
-            Base::Global(global) => Some(global),
-            Base::Value(value) => derived.get(&value).copied().flatten(),
+            PointerBase::Global(global) => Some(global),
+            PointerBase::Value(value) => derived.get(&value).copied().flatten(),
         };
         let accessed = plain_access(action).and_then(|access| global(access.base));
-        if let Action::Gep { result, base, .. } = *action {
+        if let OperationKind::Gep { result, base, .. } = *action {
             let source = global(base);
             derived.insert(result, source);
         }
@@ -71,51 +70,21 @@ fn global_accesses<'a>(function: &'a Function, body: &'a [OperationId]) -> impl 
     })
 }
 
-/// What a function does with a pointer and the GEPs from it.
-#[derive(Clone, Copy, Debug)]
-pub struct PointerUses {
-    pub loads: u64,
-    pub stores: u64,
-    is_copied: bool,
-    is_only_copied: bool,
-    /// Whether it is only loaded and stored, at constant offsets.
-    pub is_promotable: bool,
-}
-
-pub fn pointer_uses(function: &Function, pointer: ValueId) -> PointerUses {
-    let mut uses = PointerUses { loads: 0, stores: 0, is_copied: false, is_only_copied: true, is_promotable: true };
-    let mut derived = FxHashSet::from_iter([Argument::from(pointer)]);
-    for (_, action) in function.walk() {
-        let mentions = action.arguments().iter().filter(|argument| derived.contains(argument)).count();
-        let is_base = |access: &Access| mentions == 1 && derived.contains(&access.base.into());
-        match action {
-            _ if mentions == 0 => {}
-            Action::Gep { result, index, .. } => {
-                uses.is_promotable &= matches!(index, Argument::Constant(_));
-                derived.insert((*result).into());
-            }
-            Action::Memcpy { to, from } if is_base(from) && !from.volatile && !to.volatile => {
-                (uses.is_copied, uses.is_promotable) = (true, false);
-            }
-            _ => {
-                let access = plain_access(action).filter(|access| is_base(access));
-                let count = if action.stored().is_some() { &mut uses.stores } else { &mut uses.loads };
-                *count += u64::from(access.is_some());
-                uses.is_only_copied = false;
-                uses.is_promotable &= access.is_some_and(|access| access.offset.as_constant().is_some());
-            }
-        }
-    }
-    uses
-}
-
-pub fn for_call(call: &CallSite, rule: InlineBonus, scan: GlobalScan, users: &GlobalUsers, work: &mut Work) -> u32 {
+/// Models `SystemZTTIImpl::adjustInliningThreshold` (SystemZTargetTransformInfo.cpp).
+pub fn for_call(
+    call: &CallSite,
+    rule: InlineBonus,
+    scan: GlobalScan,
+    users: &GlobalUsers,
+    work: &mut BonusWork,
+) -> u32 {
     let callee = &call.module.functions[call.callee];
     let is_many = |count: u64| count > rule.uses.into();
     let copies_argument = call.pointers.iter().flatten().any(|uses| uses.is_copied && uses.is_only_copied);
     let is_shared =
-        |global, work: &mut Work| users.count(global, [call.caller, call.callee], work).into_iter().all(is_many);
+        |global, work: &mut BonusWork| users.count(global, [call.caller, call.callee], work).into_iter().all(is_many);
     let shares_global = match scan {
+        // It visits every global even after a hit, since that work is what the variant is there to show.
         GlobalScan::Module => call.module.globals.keys().filter(|&global| is_shared(global, work)).count() > 0,
         GlobalScan::Callee if call.size.instructions >= rule.callee_instructions.into() => false,
         GlobalScan::Callee => {

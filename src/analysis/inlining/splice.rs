@@ -3,11 +3,16 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use crate::kernel::{Action, Argument, Base, Function, Local, OperationId, Operator, ValueId};
+use crate::kernel::{
+    Argument, KernelFunction, KernelOperator, KernelValueId, Local, OperationId, OperationKind, PointerBase,
+};
 
 /// Adds the callee's values and operations to the caller, and returns what stands for the call.
-pub fn copy(caller: &mut Function, call: OperationId, callee: &Function) -> Vec<OperationId> {
-    let Action::Call { result, arguments, .. } = caller[call].action.clone() else { return vec![call] };
+/// Models `InlineFunction` (InlineFunction.cpp).
+pub fn copy(caller: &mut KernelFunction, call: OperationId, callee: &KernelFunction) -> Vec<OperationId> {
+    let OperationKind::Call { result, arguments, .. } = caller[call].action.clone() else {
+        unreachable!("only a call is inlined")
+    };
     let line = caller[call].line;
     let mut copier = Copier { caller, callee, values: SecondaryMap::new(), globals: SecondaryMap::new(), result };
     let mut body = Vec::new();
@@ -36,29 +41,29 @@ pub fn copy(caller: &mut Function, call: OperationId, callee: &Function) -> Vec<
         callee.locals.iter().map(|local| Local { value: copier.value(local.value), ..*local }).collect();
     copier.caller.locals.extend(locals);
     body.extend(copier.body(&callee.body));
-    let returns = callee.body.last().is_some_and(|&last| matches!(callee[last].action, Action::Return(_)));
+    let returns = callee.body.last().is_some_and(|&last| matches!(callee[last].action, OperationKind::Return(_)));
     if let Some(result) = result.filter(|_| !returns) {
         body.push(caller.add_operation(mov(caller, result, Argument::Constant(0)), line));
     }
     body
 }
 
-fn mov(function: &Function, value: ValueId, argument: Argument) -> Action {
-    Action::Compute { operator: Operator::Mov, result: function.whole(value), arguments: vec![argument] }
+fn mov(function: &KernelFunction, value: KernelValueId, argument: Argument) -> OperationKind {
+    OperationKind::Compute { operator: KernelOperator::Mov, result: function.whole(value), arguments: vec![argument] }
 }
 
 struct Copier<'a> {
-    caller: &'a mut Function,
-    callee: &'a Function,
-    values: SecondaryMap<ValueId, Option<ValueId>>,
+    caller: &'a mut KernelFunction,
+    callee: &'a KernelFunction,
+    values: SecondaryMap<KernelValueId, Option<KernelValueId>>,
     /// The parameters that were given a global.
-    globals: SecondaryMap<ValueId, Option<Argument>>,
-    result: Option<ValueId>,
+    globals: SecondaryMap<KernelValueId, Option<Argument>>,
+    result: Option<KernelValueId>,
 }
 
 impl Copier<'_> {
-    fn value(&self, old: ValueId) -> ValueId {
-        self.values[old].unwrap_or(old)
+    fn value(&self, old: KernelValueId) -> KernelValueId {
+        self.values[old].expect("every value of the callee has a copy")
     }
 
     fn body(&mut self, body: &[OperationId]) -> Vec<OperationId> {
@@ -67,11 +72,11 @@ impl Copier<'_> {
             let mut action = self.callee[id].action.clone();
             self.pass_globals(&mut action);
             let action = match (action.renamed(|old| self.value(old)), self.result) {
-                (Action::Return(_), None) => continue,
-                (Action::Return(value), Some(result)) => mov(self.caller, result, value),
-                (Action::Loop(mut inner), _) => {
+                (OperationKind::Return(_), None) => continue,
+                (OperationKind::Return(value), Some(result)) => mov(self.caller, result, value),
+                (OperationKind::Loop(mut inner), _) => {
                     inner.body = self.body(&inner.body);
-                    Action::Loop(inner)
+                    OperationKind::Loop(inner)
                 }
                 (action, _) => action,
             };
@@ -80,30 +85,35 @@ impl Copier<'_> {
         copies
     }
 
-    fn pass_globals(&self, action: &mut Action) {
+    fn pass_globals(&self, action: &mut OperationKind) {
         let pass = |argument: &mut Argument| {
             *argument = argument.part().and_then(|part| self.globals[part.value]).unwrap_or(*argument);
         };
-        let pass_base = |base: &mut Base| {
-            if let Base::Value(value) = *base
+        let pass_base = |base: &mut PointerBase| {
+            if let PointerBase::Value(value) = *base
                 && let Some(Argument::Global(global)) = self.globals[value]
             {
-                *base = Base::Global(global);
+                *base = PointerBase::Global(global);
             }
         };
         match action {
-            Action::Compute { arguments, .. } | Action::Call { arguments, .. } | Action::Use(arguments) => {
+            OperationKind::Compute { arguments, .. }
+            | OperationKind::Call { arguments, .. }
+            | OperationKind::Use(arguments) => {
                 arguments.iter_mut().for_each(pass);
             }
-            Action::Gep { base, .. } => pass_base(base),
-            Action::Load { from, .. } => pass_base(&mut from.base),
-            Action::Store { value, to } => {
+            OperationKind::Gep { base, .. } => pass_base(base),
+            OperationKind::Load { from, .. } => pass_base(&mut from.base),
+            OperationKind::Store { value, to } => {
                 pass(value);
                 pass_base(&mut to.base);
             }
-            Action::Memcpy { to, from } => [to, from].into_iter().for_each(|access| pass_base(&mut access.base)),
-            Action::Return(value) => pass(value),
-            Action::Matrix { .. } | Action::Barrier | Action::Directive(_) | Action::Loop(_) => {}
+            OperationKind::Memcpy { to, from } => [to, from].into_iter().for_each(|access| pass_base(&mut access.base)),
+            OperationKind::Return(value) => pass(value),
+            OperationKind::Matrix { .. }
+            | OperationKind::Barrier
+            | OperationKind::Directive(_)
+            | OperationKind::Loop(_) => {}
         }
     }
 }

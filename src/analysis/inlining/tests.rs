@@ -1,6 +1,6 @@
-use super::Decision;
+use super::InlineDecision;
 use crate::analysis::tests::*;
-use crate::kernel::Module;
+use crate::kernel::KernelModule;
 
 const POINTER: &str = "parameters: {p: private, n: int}";
 
@@ -13,14 +13,14 @@ fn padding(instructions: u32) -> String {
     format!("x = add n, 1; repeat {} {{ x = mul x, n }}", instructions - 1)
 }
 
-fn pair(caller: &str, callee: &str) -> Module {
+fn pair(caller: &str, callee: &str) -> KernelModule {
     let caller =
         function("caller", "parameters: {n: int}; locals: {slot: 256}", &format!("{caller}; call callee(slot, n)"));
     module("g: {bytes: 64}, h: {bytes: 64}", &[function("callee", POINTER, callee), caller])
 }
 
 /// Each edge of the bonus: the module, and what it earns.
-fn edges() -> Vec<(&'static str, Module, u32)> {
+fn edges() -> Vec<(&'static str, KernelModule, u32)> {
     let many = stores(11, "g[0]");
     let padded = |body: &str| format!("{}; {body}", padding(100));
     let loads = |times: u32| format!("repeat k < {times} {{ y = load p[4*k] }}");
@@ -56,7 +56,7 @@ fn the_bonus_at_each_edge() {
     let z16 = target("z16");
     for (case, module, bonus) in edges() {
         let call = after(&module, &z16, "callee-scan").1.calls.remove(0);
-        assert_eq!((call.bonus, call.decision == Decision::Inlined), (bonus, bonus > 0), "{case}");
+        assert_eq!((call.bonus, call.decision == InlineDecision::Inlined), (bonus, bonus > 0), "{case}");
         // The older scan had no limit on the callee's size, and is otherwise the same.
         let older = if case == "200 instructions" { 1000 } else { bonus };
         assert_eq!(after(&module, &z16, "module-scan").1.calls[0].bonus, older, "{case}");
@@ -76,7 +76,7 @@ fn opt_gives_the_same_threshold_cost_and_decision() {
         let remark = remarks.lines().find(|line| line.contains("'callee'")).unwrap();
         let call = after(&module, target, "callee-scan").1.calls.remove(0);
         assert!(remark.contains(&format!("threshold={})", call.threshold)), "{case}: {call:?}, but {remark}");
-        assert_eq!(!remark.contains("not inlined"), call.decision == Decision::Inlined, "{case}");
+        assert_eq!(!remark.contains("not inlined"), call.decision == InlineDecision::Inlined, "{case}");
         // LLVM charges a memcpy as a call.
         assert!(
             case.contains("memcpy") || remark.contains(&format!("cost={},", call.cost)),

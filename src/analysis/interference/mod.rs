@@ -7,58 +7,45 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
+use super::choices::AccessVisit;
+use super::results::{AnalysisResults, DisjointPairs, LoadRecord};
 use super::symbols::word;
-use super::{AccessVisit, MAX_PAIRS, Results, site};
-use crate::kernel::{Action, Argument, Base, Function, Module, OperationId, Operator};
+use super::work::{MAX_PAIRS, site};
+use crate::kernel::{Argument, KernelFunction, KernelModule, KernelOperator, OperationId, OperationKind, PointerBase};
 use crate::reuse::{Policy, Store, Use};
 use crate::target::Analyses;
-use objects::{Entry, ObjectId, Objects, Scan};
-use query::{Functions, Sources};
+use objects::{BinnedAccess, FunctionScan, ObjectId, PointerInfo};
+use query::{InterferenceQueries, InterferingWrites};
 
 /// The most bins and accesses that the queries of one module visit.
 const MAX_VISITS: u64 = 200_000_000;
 /// The most interfering writes that are listed for one load.
 const MAX_LISTED: usize = 8;
 
-/// What one load of a global or a local may see.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Load {
-    pub function: String,
-    pub line: u32,
-    pub object: String,
-    pub interfering_writes: usize,
-    /// The lines of the first few of them.
-    pub write_lines: Vec<u32>,
-    /// What it was replaced by.
-    pub constant: Option<i64>,
-    /// Why it was not.
-    pub kept_because: Option<&'static str>,
-}
-
-/// How many pairs of accesses to one object need no memory edge.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Disjoint {
-    pub function: String,
-    pub object: String,
-    pub pairs: u64,
-}
-
-pub fn run(module: &mut Module, model: &Analyses, mut visit: AccessVisit, store: &mut Store, results: &mut Results) {
+pub fn run(
+    module: &mut KernelModule,
+    model: &Analyses,
+    mut visit: AccessVisit,
+    store: &mut Store,
+    results: &mut AnalysisResults,
+) {
     visit.cache_kernel &= store.policy != Policy::None;
-    let scans: Vec<Scan> = module.functions.values().map(Scan::of).collect();
-    let objects = Objects::new(module, &scans);
-    let mut functions = Functions::new(module, visit, model.kernel_lifetime);
-    let (mut folds, mut apart, mut visited) = (Vec::new(), Vec::new(), 0);
+    let scans: Vec<FunctionScan> = module.functions.values().map(FunctionScan::of).collect();
+    let objects = PointerInfo::new(module, &scans);
+    let mut functions = InterferenceQueries::new(module, visit, model.kernel_lifetime);
+    // The scans borrow the module, so it is rewritten only once all functions are analysed.
+    let mut folds = Vec::new();
+    let mut apart = Vec::new();
+    let mut visited = 0;
     for ((id, function), scan) in module.functions.iter().zip(&scans) {
         let name = |object| match object {
-            ObjectId::Global(global) => module.base_name(function, Base::Global(global)).to_owned(),
+            ObjectId::Global(global) => module.base_name(function, PointerBase::Global(global)).to_owned(),
             ObjectId::Local(_, value) => function.values[value].name.clone(),
         };
-        let (entries, mut queries, mut left) = (&objects.by_function[id], 0, 0);
-        for (object_id, load) in entries.iter().filter(|(_, entry)| !entry.touch.writes && entry.touch.is_alone) {
+        let entries = &objects.by_function[id];
+        let mut queries = 0;
+        let mut left = 0;
+        for (object_id, load) in entries.iter().filter(|(_, entry)| !entry.access.writes && entry.access.is_alone) {
             if visited + functions.work.bins + functions.work.accesses > MAX_VISITS {
                 left += 1;
                 continue;
@@ -66,14 +53,14 @@ pub fn run(module: &mut Module, model: &Analyses, mut visit: AccessVisit, store:
             let object = &objects.by_id[object_id];
             let sources = functions.sources(*object_id, object, load, &scan.symbols);
             let outcome = if object.escapes { Err("the object's address escapes") } else { constant(load, &sources) };
-            folds.extend(outcome.map(|constant| (id, load.touch.operation, constant)));
+            folds.extend(outcome.map(|constant| (id, load.access.operation, constant)));
             queries += 1;
             let mut write_lines: Vec<u32> =
-                sources.writes.iter().take(MAX_LISTED).map(|write| write.touch.line).collect();
+                sources.writes.iter().take(MAX_LISTED).map(|write| write.access.line).collect();
             write_lines.sort_unstable();
-            results.loads.push(Load {
+            results.loads.push(LoadRecord {
                 function: function.name.clone(),
-                line: load.touch.line,
+                line: load.access.line,
                 object: name(*object_id),
                 interfering_writes: sources.writes.len(),
                 write_lines,
@@ -101,7 +88,11 @@ pub fn run(module: &mut Module, model: &Analyses, mut visit: AccessVisit, store:
         ]);
         for (object, pairs) in disjoint_pairs(function, entries, &mut results.stopped) {
             let count = pairs.len() as u64;
-            results.disjoint.push(Disjoint { function: function.name.clone(), object: name(object), pairs: count });
+            results.disjoint.push(DisjointPairs {
+                function: function.name.clone(),
+                object: name(object),
+                pairs: count,
+            });
             apart.push((id, pairs));
         }
     }
@@ -112,16 +103,18 @@ pub fn run(module: &mut Module, model: &Analyses, mut visit: AccessVisit, store:
     }
     for (id, operation, constant) in folds {
         let action = &mut module.functions[id][operation].action;
-        if let Some(result) = action.result() {
-            *action =
-                Action::Compute { operator: Operator::Mov, result, arguments: vec![Argument::Constant(constant)] };
-        }
+        let result = action.result().expect("a load has a result");
+        *action = OperationKind::Compute {
+            operator: KernelOperator::Mov,
+            result,
+            arguments: vec![Argument::Constant(constant)],
+        };
     }
 }
 
-/// The one value that a load can return.
-fn constant(load: &Entry, sources: &Sources) -> Result<i64, &'static str> {
-    if load.touch.volatile {
+/// The one value that a load can return. Models `AA::getPotentiallyLoadedValues` (Attributor.cpp).
+fn constant(load: &BinnedAccess, sources: &InterferingWrites) -> Result<i64, &'static str> {
+    if load.access.volatile {
         return Err("it is volatile");
     }
     let mut value = None;
@@ -129,9 +122,9 @@ fn constant(load: &Entry, sources: &Sources) -> Result<i64, &'static str> {
         if !load.extent.is_certain || write.extent != load.extent {
             return Err("a write may overlap it in part");
         }
-        let stored = write.touch.constant.filter(|_| !write.touch.volatile).ok_or("a write stores a variable")?;
+        let stored = write.access.constant.filter(|_| !write.access.volatile).ok_or("a write stores a variable")?;
         // A load of less than a word fills the rest with zeros.
-        let loaded = if load.touch.bytes < 4 { stored & ((1 << (8 * load.touch.bytes)) - 1) } else { word(stored) };
+        let loaded = if load.access.bytes < 4 { stored & ((1 << (8 * load.access.bytes)) - 1) } else { word(stored) };
         if *value.get_or_insert(loaded) != loaded {
             return Err("the writes store different constants");
         }
@@ -141,25 +134,25 @@ fn constant(load: &Entry, sources: &Sources) -> Result<i64, &'static str> {
 
 /// By object, the pairs of accesses in one body of which one writes and whose ranges do not meet.
 fn disjoint_pairs(
-    function: &Function,
-    entries: &[(ObjectId, Entry)],
+    function: &KernelFunction,
+    entries: &[(ObjectId, BinnedAccess)],
     stopped: &mut Vec<String>,
 ) -> BTreeMap<ObjectId, Vec<(OperationId, OperationId)>> {
-    let mut groups = BTreeMap::<_, Vec<&Entry>>::new();
-    for (object, entry) in entries.iter().filter(|(_, entry)| entry.touch.is_alone && !entry.touch.volatile) {
-        groups.entry((*object, entry.touch.nest.last())).or_default().push(entry);
+    let mut groups = BTreeMap::<_, Vec<&BinnedAccess>>::new();
+    for (object, entry) in entries.iter().filter(|(_, entry)| entry.access.is_alone && !entry.access.volatile) {
+        groups.entry((*object, entry.access.nest.last())).or_default().push(entry);
     }
     let mut candidates = groups.iter().flat_map(|(&(object, _), group)| {
-        let writes = group.iter().enumerate().filter(|(_, entry)| entry.touch.writes);
+        let writes = group.iter().enumerate().filter(|(_, entry)| entry.access.writes);
         writes.flat_map(move |(at, write)| {
-            let others = group.iter().enumerate().filter(move |(other, entry)| *other > at || !entry.touch.writes);
+            let others = group.iter().enumerate().filter(move |(other, entry)| *other > at || !entry.access.writes);
             others.map(move |(_, other)| (object, write, other))
         })
     });
     let mut pairs = BTreeMap::<_, Vec<_>>::new();
     for (object, write, other) in candidates.by_ref().take(MAX_PAIRS) {
         if !write.extent.overlaps(other.extent) {
-            pairs.entry(object).or_default().push((write.touch.operation, other.touch.operation));
+            pairs.entry(object).or_default().push((write.access.operation, other.access.operation));
         }
     }
     if candidates.next().is_some() {

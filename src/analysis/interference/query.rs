@@ -2,40 +2,41 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::objects::{Entry, Object, ObjectId};
+use super::objects::{BinnedAccess, ObjectAccesses, ObjectId};
 use crate::analysis::calls::{CallGraph, callees};
-use crate::analysis::symbols::Symbols;
-use crate::analysis::{AccessVisit, Tally};
-use crate::kernel::{Action, Function, FunctionId, Module, Space};
+use crate::analysis::choices::AccessVisit;
+use crate::analysis::symbols::ScalarEvolution;
+use crate::analysis::work::UseCount;
+use crate::kernel::{FunctionId, KernelFunction, KernelModule, OperationKind, Space};
 
 /// What is asked of functions again and again.
-pub struct Functions<'a> {
-    module: &'a Module,
+pub struct InterferenceQueries<'a> {
+    module: &'a KernelModule,
     visit: AccessVisit,
     is_kernel: SecondaryMap<FunctionId, Option<bool>>,
     /// Whether another thread, or another run of the same function, can act in order with it while it runs.
     is_interrupted: SecondaryMap<FunctionId, bool>,
     has_kernel_lifetimes: bool,
-    pub work: Work,
+    pub work: InterferenceWork,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Work {
-    pub lookups: Tally,
-    pub lookups_spared: Tally,
+pub struct InterferenceWork {
+    pub lookups: UseCount,
+    pub lookups_spared: UseCount,
     pub bins: u64,
     pub accesses: u64,
 }
 
 /// The writes whose value a load may return.
-pub struct Sources<'a> {
-    pub writes: Vec<Entry<'a>>,
+pub struct InterferingWrites<'a> {
+    pub writes: Vec<BinnedAccess<'a>>,
     /// Whether it may instead return what the object held at the start.
     pub sees_initial: bool,
 }
 
-impl<'m> Functions<'m> {
-    pub fn new(module: &'m Module, visit: AccessVisit, has_kernel_lifetimes: bool) -> Self {
+impl<'m> InterferenceQueries<'m> {
+    pub fn new(module: &'m KernelModule, visit: AccessVisit, has_kernel_lifetimes: bool) -> Self {
         let graph = CallGraph::new(module);
         let mut is_interrupted = SecondaryMap::new();
         for &id in &graph.bottom_up {
@@ -45,8 +46,14 @@ impl<'m> Functions<'m> {
                 || synchronises(function)
                 || callees(function).any(|callee| is_interrupted[callee]);
         }
-        let (is_kernel, work) = (SecondaryMap::new(), Work::default());
-        Self { module, visit, is_kernel, is_interrupted, has_kernel_lifetimes, work }
+        Self {
+            module,
+            visit,
+            is_kernel: SecondaryMap::new(),
+            is_interrupted,
+            has_kernel_lifetimes,
+            work: InterferenceWork::default(),
+        }
     }
 
     fn is_kernel(&mut self, function: FunctionId) -> bool {
@@ -62,7 +69,14 @@ impl<'m> Functions<'m> {
         found
     }
 
-    pub fn sources<'a>(&mut self, id: ObjectId, object: &Object<'a>, load: &Entry, symbols: &Symbols) -> Sources<'a> {
+    /// Models `AAPointerInfoImpl::forallInterferingAccesses` (AttributorAttributes.cpp).
+    pub fn sources<'a>(
+        &mut self,
+        id: ObjectId,
+        object: &ObjectAccesses<'a>,
+        load: &BinnedAccess,
+        symbols: &ScalarEvolution,
+    ) -> InterferingWrites<'a> {
         let space = match id {
             ObjectId::Global(global) => self.module.globals[global].space,
             ObjectId::Local(..) => Space::Private,
@@ -71,31 +85,37 @@ impl<'m> Functions<'m> {
         let dies_with_kernel = self.is_kernel(load.function) && self.has_kernel_lifetimes && space != Space::Global;
         let mut writes = self.overlapping_writes(object, load, dies_with_kernel);
 
-        let is_here = |write: &Entry| write.function == load.function;
-        let is_exact = |write: &&Entry| is_here(write) && write.extent.is_certain && write.extent == load.extent;
-        let mut exact: Vec<u32> = writes.iter().filter(is_exact).map(|write| write.touch.position).collect();
+        let is_here = |write: &BinnedAccess| write.function == load.function;
+        let is_exact = |write: &&BinnedAccess| is_here(write) && write.extent.is_certain && write.extent == load.extent;
+        let mut exact: Vec<u32> = writes.iter().filter(is_exact).map(|write| write.access.position).collect();
         exact.sort_unstable();
-        let dominating = exact.iter().copied().rfind(|&position| position < load.touch.position);
+        let dominating = exact.iter().copied().rfind(|&position| position < load.access.position);
+        // Control flow says which writes reach the load only if nobody else can write in between.
         let is_undisturbed =
             !self.is_interrupted[load.function] && (space == Space::Private || writes.iter().all(is_here));
         if is_local || is_undisturbed {
             let paths =
-                Paths { symbols, load, exact: &exact, dominating, outlives_call: !is_local && !dies_with_kernel };
+                PathsToLoad { symbols, load, exact: &exact, dominating, outlives_call: !is_local && !dies_with_kernel };
             writes.retain(|write| !is_here(write) || paths.lead_from(write));
         }
         let starts_undefined = matches!(space, Space::Shared | Space::Private);
-        Sources { writes, sees_initial: dominating.is_none() && !starts_undefined }
+        InterferingWrites { writes, sees_initial: dominating.is_none() && !starts_undefined }
     }
 
-    fn overlapping_writes<'a>(&mut self, object: &Object<'a>, load: &Entry, dies_with_kernel: bool) -> Vec<Entry<'a>> {
+    fn overlapping_writes<'a>(
+        &mut self,
+        object: &ObjectAccesses<'a>,
+        load: &BinnedAccess,
+        dies_with_kernel: bool,
+    ) -> Vec<BinnedAccess<'a>> {
         let mut writes = Vec::new();
         let is_generic = self.visit.generic;
         self.work.bins += object.bins() as u64;
-        let mut callback = |entry: &Entry<'a>| {
+        let mut callback = |entry: &BinnedAccess<'a>| {
             self.work.accesses += 1;
             let is_other_kernels =
                 dies_with_kernel && entry.function != load.function && self.is_kernel(entry.function);
-            if !is_other_kernels && entry.touch.writes {
+            if !is_other_kernels && entry.access.writes {
                 writes.push(*entry);
             }
         };
@@ -103,32 +123,34 @@ impl<'m> Functions<'m> {
             object.for_overlapping(load.extent, &mut callback);
         } else {
             // Hidden from the optimiser, which would otherwise turn this variant into the other.
-            let callback: &mut dyn FnMut(&Entry<'a>) = std::hint::black_box(&mut callback);
+            let callback: &mut dyn FnMut(&BinnedAccess<'a>) = std::hint::black_box(&mut callback);
             object.for_overlapping(load.extent, callback);
         }
         writes
     }
 }
 
-fn synchronises(function: &Function) -> bool {
+fn synchronises(function: &KernelFunction) -> bool {
     function.walk().any(|(_, action)| {
-        *action == Action::Barrier || action.loaded().into_iter().chain(action.stored()).any(|access| access.volatile)
+        *action == OperationKind::Barrier
+            || action.loaded().into_iter().chain(action.stored()).any(|access| access.volatile)
     })
 }
 
 /// The ways to a load through its own function. A certain write to exactly its bytes blocks one.
-struct Paths<'a> {
-    symbols: &'a Symbols,
-    load: &'a Entry<'a>,
+struct PathsToLoad<'a> {
+    symbols: &'a ScalarEvolution,
+    load: &'a BinnedAccess<'a>,
     /// The positions of those writes, ascending, and of the last one above the load.
     exact: &'a [u32],
     dominating: Option<u32>,
     outlives_call: bool,
 }
 
-impl Paths<'_> {
-    fn lead_from(&self, write: &Entry) -> bool {
-        let (from, load) = (write.touch.position, self.load.touch);
+impl PathsToLoad<'_> {
+    fn lead_from(&self, write: &BinnedAccess) -> bool {
+        let from = write.access.position;
+        let load = self.load.access;
         if from < load.position {
             return self.dominating.is_none_or(|last| last <= from);
         }

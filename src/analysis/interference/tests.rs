@@ -1,12 +1,12 @@
 use crate::analysis::tests::*;
-use crate::analysis::{Analysis, Results};
-use crate::kernel::Module;
+use crate::analysis::{AnalysisResults, KernelAnalysis};
+use crate::kernel::KernelModule;
 
 const KERNEL: &str = "kernel: true; parameters: {out: global, n: int}";
 const PLAIN: &str = "parameters: {out: global, n: int}";
 const SHARED: &str = "g: {space: shared, bytes: 64}";
 
-fn folds(results: &Results) -> Vec<Option<i64>> {
+fn folds(results: &AnalysisResults) -> Vec<Option<i64>> {
     results.loads.iter().map(|load| load.constant).collect()
 }
 
@@ -14,7 +14,7 @@ fn round_trip(constant: u32) -> String {
     format!("store g[0], {constant}; x = load g[0]; store out[0], x")
 }
 
-fn cases() -> Vec<(&'static str, Module, Vec<Option<i64>>)> {
+fn cases() -> Vec<(&'static str, KernelModule, Vec<Option<i64>>)> {
     let one = |body: &str| module(SHARED, &[function("a", KERNEL, &format!("{body}; store out[0], x"))]);
     let two =
         |globals, keys| module(globals, &[function("a", keys, &round_trip(1)), function("b", keys, &round_trip(2))]);
@@ -40,7 +40,7 @@ fn cases() -> Vec<(&'static str, Module, Vec<Option<i64>>)> {
 fn every_variant_folds_the_same_loads() {
     let gfx942 = target("gfx942");
     for (case, module, expected) in cases() {
-        for variant in Analysis::Interference.variants() {
+        for variant in KernelAnalysis::Interference.variants() {
             assert_eq!(folds(&after(&module, &gfx942, variant.name()).1), expected, "{case}, {variant:?}");
         }
     }

@@ -8,18 +8,18 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::candidate::{Candidate, CandidateId, Differing};
-use crate::kernel::{Expression, Factors, ValueId};
+use super::candidate::{CandidateId, DeltaKind, SlsrCandidate};
+use crate::kernel::{Expression, Factors, KernelValueId};
 
 /// The computed values that may serve as deltas. An opaque value always may.
 #[derive(Default)]
 pub struct Deltas {
-    holders: FxHashMap<Expression, ValueId>,
+    holders: FxHashMap<Expression, KernelValueId>,
     by_factors: FxHashMap<Factors, Vec<Expression>>,
 }
 
 impl Deltas {
-    pub fn offer(&mut self, delta: &Expression, holder: ValueId) {
+    pub fn offer(&mut self, delta: &Expression, holder: KernelValueId) {
         if self.holders.insert(delta.clone(), holder).is_none() {
             for (factors, _) in delta.terms() {
                 self.by_factors.entry(factors.clone()).or_default().push(delta.clone());
@@ -27,7 +27,7 @@ impl Deltas {
         }
     }
 
-    pub fn holder(&self, delta: &Expression) -> Option<ValueId> {
+    pub fn holder(&self, delta: &Expression) -> Option<KernelValueId> {
         self.holders.get(delta).copied()
     }
 }
@@ -48,8 +48,8 @@ fn symbolic(part: &Expression) -> Expression {
 }
 
 impl Bucket {
-    pub fn index(&mut self, id: CandidateId, candidate: &Candidate, differing: Differing) {
-        if differing == Differing::Index {
+    pub fn index(&mut self, id: CandidateId, candidate: &SlsrCandidate, differing: DeltaKind) {
+        if differing == DeltaKind::Index {
             self.by_index.insert(candidate.index, id);
             return;
         }

@@ -8,38 +8,38 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
-use super::symbols::Symbols;
-use super::{BasisSearch, Results, site};
-use crate::kernel::{Argument, Expression, Function, Module};
+use super::choices::BasisSearch;
+use super::results::{AnalysisResults, StrengthRewrite};
+use super::symbols::ScalarEvolution;
+use super::work::site;
+use crate::kernel::{Argument, Expression, KernelFunction, KernelModule};
 use crate::reuse::{Store, Use};
 use crate::target::Analyses;
-use candidate::Finder;
+use candidate::CandidateFinder;
 use rewrite::Bump;
-use search::{Known, Search, Work};
+use search::{BasisFinder, BasisWork, CandidateDictionary};
 
 /// The most bases that the searches of one function visit.
 const MAX_BASES: u64 = 5_000_000;
 
-/// `value` is now computed as `basis + bump`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Rewrite {
-    pub function: String,
-    pub line: u32,
-    pub value: String,
-    pub basis: String,
-    pub bump: String,
-}
-
-pub fn run(module: &mut Module, model: &Analyses, variant: BasisSearch, store: &mut Store, results: &mut Results) {
+/// Models `StraightLineStrengthReduce::runOnFunction` (StraightLineStrengthReduce.cpp).
+pub fn run(
+    module: &mut KernelModule,
+    model: &Analyses,
+    variant: BasisSearch,
+    store: &mut Store,
+    results: &mut AnalysisResults,
+) {
     for id in module.functions.keys() {
         let mut renamed = rename::with_single_assignments(&module.functions[id]);
         let function = &renamed;
-        let (mut finder, mut known) = (Finder::new(module, function), Known::default());
-        let (mut work, mut searches, mut left, mut bumps) = (Work::default(), 0, 0, Vec::new());
-        Symbols::walk(function, |symbols, operation| {
+        let mut finder = CandidateFinder::new(module, function);
+        let mut known = CandidateDictionary::default();
+        let mut work = BasisWork::default();
+        let mut searches = 0;
+        let mut left = 0;
+        let mut bumps = Vec::new();
+        ScalarEvolution::walk(function, |symbols, operation| {
             let mut candidates = finder.candidates(symbols, operation);
             for candidate in &mut candidates {
                 known.offer_stride(candidate, &finder);
@@ -52,12 +52,13 @@ pub fn run(module: &mut Module, model: &Analyses, variant: BasisSearch, store: &
                 }
                 searches += 1;
                 candidate.link =
-                    Search { variant, known: &known, symbols, finder: &finder, candidate, work: &mut work }.run();
+                    BasisFinder { variant, known: &known, symbols, finder: &finder, candidate, work: &mut work }.run();
             }
             // Of two readings that cost the same, LLVM takes the second.
             let linked = candidates.iter().rev().filter_map(|candidate| Some((candidate, candidate.link?)));
             if let Some((best, link)) = linked.min_by_key(|(candidate, link)| candidate.cost_from(*link)) {
-                let ((factor, value), basis) = (best.bump(link), known.candidates[link.basis].result);
+                let (factor, value) = best.bump(link);
+                let basis = known.candidates[link.basis].result;
                 bumps.push(Bump { operation, result: best.result, form: best.form, basis, factor, value }.folded());
             }
             candidates.into_iter().for_each(|candidate| known.add(candidate, variant));
@@ -86,13 +87,13 @@ pub fn run(module: &mut Module, model: &Analyses, variant: BasisSearch, store: &
     }
 }
 
-fn describe(function: &Function, bump: &Bump) -> Rewrite {
+fn describe(function: &KernelFunction, bump: &Bump) -> StrengthRewrite {
     let name = |value| function.values[value].name.as_str();
     let step = match bump.value {
         Argument::Constant(constant) => constant.into(),
         value => Expression::term(bump.factor, value.part().map(|part| part.value)),
     };
-    Rewrite {
+    StrengthRewrite {
         function: function.name.clone(),
         line: function[bump.operation].line,
         value: name(bump.result).to_owned(),

@@ -3,18 +3,19 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::candidate::Form;
-use crate::analysis::replace_operations;
+use super::candidate::CandidateKind;
 use crate::analysis::symbols::word;
-use crate::kernel::{Action, Argument, Base, Function, OperationId, Operator, Type, ValueId};
+use crate::kernel::{
+    Argument, KernelFunction, KernelOperator, KernelValueId, OperationId, OperationKind, PointerBase, Type,
+};
 
 /// `result = basis + factor * value`
 #[derive(Clone, Copy, Debug)]
 pub struct Bump {
     pub operation: OperationId,
-    pub result: ValueId,
-    pub form: Form,
-    pub basis: ValueId,
+    pub result: KernelValueId,
+    pub form: CandidateKind,
+    pub basis: KernelValueId,
     pub factor: i64,
     pub value: Argument,
 }
@@ -32,56 +33,66 @@ impl Bump {
     }
 
     /// Rewrites the operation, and returns the multiplication that must come before it, if any.
-    fn apply(self, function: &mut Function) -> Option<OperationId> {
+    /// Models `StraightLineStrengthReduce::rewriteCandidate`.
+    fn apply(self, function: &mut KernelFunction) -> Option<OperationId> {
         let Self { operation, result, basis, factor, value, .. } = self;
-        let compute =
-            |operator, result: ValueId, arguments| Action::Compute { operator, result: result.into(), arguments };
+        let compute = |operator, result: KernelValueId, arguments| OperationKind::Compute {
+            operator,
+            result: result.into(),
+            arguments,
+        };
         let mut multiplication = None;
         function[operation].action = if value == Argument::Constant(0) {
-            compute(Operator::Mov, result, vec![basis.into()])
-        } else if let Form::Gep(_) = self.form {
-            Action::Gep { result, base: Base::Value(basis), index: value, scale: factor }
+            compute(KernelOperator::Mov, result, vec![basis.into()])
+        } else if let CandidateKind::Gep(_) = self.form {
+            OperationKind::Gep { result, base: PointerBase::Value(basis), index: value, scale: factor }
         } else {
             let magnitude = factor.unsigned_abs();
             let mut step = value;
             if magnitude != 1 {
                 let product = function.add_value(format!("{}_bump", function.values[result].name), Type::INTEGER);
-                let (operator, by) = match magnitude.is_power_of_two() {
-                    true => (Operator::Shl, magnitude.ilog2().into()),
-                    false => (Operator::Mul, factor.abs()),
+                let (operator, by) = if magnitude.is_power_of_two() {
+                    (KernelOperator::Shl, magnitude.ilog2().into())
+                } else {
+                    (KernelOperator::Mul, factor.abs())
                 };
                 let action = compute(operator, product, vec![value, Argument::Constant(by)]);
                 multiplication = Some(function.add_operation(action, function[operation].line));
                 step = product.into();
             }
-            compute(if factor < 0 { Operator::Sub } else { Operator::Add }, result, vec![basis.into(), step])
+            compute(
+                if factor < 0 { KernelOperator::Sub } else { KernelOperator::Add },
+                result,
+                vec![basis.into(), step],
+            )
         };
         multiplication
     }
 }
 
-fn values_read(function: &Function, operation: OperationId) -> impl Iterator<Item = ValueId> + use<> {
+fn values_read(function: &KernelFunction, operation: OperationId) -> impl Iterator<Item = KernelValueId> + use<> {
     function[operation].action.arguments().into_iter().filter_map(Argument::part).map(|part| part.value)
 }
 
 /// Returns how many operations were removed.
-pub fn apply(function: &mut Function, bumps: &[Bump]) -> u64 {
+pub fn apply(function: &mut KernelFunction, bumps: &[Bump]) -> u64 {
     let mut suspects = Vec::new();
     let mut expanded = FxHashMap::default();
     for bump in bumps {
         suspects.extend(values_read(function, bump.operation));
         expanded.extend(bump.apply(function).map(|before| (bump.operation, vec![before, bump.operation])));
     }
-    replace_operations(function, &expanded);
+    function.replace_operations(&expanded);
 
+    // Only what the rewritten operations used to read can have become dead, and then what that read.
     let assignments = function.assignments();
-    let mut readers = SecondaryMap::<ValueId, u32>::new();
+    let mut readers = SecondaryMap::<KernelValueId, u32>::new();
     function.walk().flat_map(|(id, _)| values_read(function, id)).for_each(|value| readers[value] += 1);
     let mut removed = FxHashMap::default();
     while let Some(value) = suspects.pop() {
         if let [assignment] = *assignments[value]
             && readers[value] == 0
-            && matches!(function[assignment].action, Action::Compute { .. } | Action::Gep { .. })
+            && matches!(function[assignment].action, OperationKind::Compute { .. } | OperationKind::Gep { .. })
             && removed.insert(assignment, Vec::new()).is_none()
         {
             for read in values_read(function, assignment) {
@@ -90,6 +101,6 @@ pub fn apply(function: &mut Function, bumps: &[Bump]) -> u64 {
             }
         }
     }
-    replace_operations(function, &removed);
+    function.replace_operations(&removed);
     removed.len() as u64
 }

@@ -1,16 +1,16 @@
 use std::collections::BTreeMap;
 
-use crate::analysis::Results;
+use crate::analysis::AnalysisResults;
 use crate::analysis::tests::*;
-use crate::kernel::Module;
+use crate::kernel::KernelModule;
 
 const PARAMETERS: &str = "parameters: {p: global, q: shared, a: int, b: int, c: int, d: int}";
 
-fn kernel(body: &str) -> Module {
+fn kernel(body: &str) -> KernelModule {
     module("", &[function("f", PARAMETERS, body)])
 }
 
-fn rewrites(results: &Results) -> Vec<String> {
+fn rewrites(results: &AnalysisResults) -> Vec<String> {
     results.rewrites.iter().map(|rewrite| format!("{} = {} + {}", rewrite.value, rewrite.basis, rewrite.bump)).collect()
 }
 

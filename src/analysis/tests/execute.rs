@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use crate::kernel::{Access, Action, Argument, Function, Module, OperationId, Operator, Space, ValueId};
+use crate::kernel::{
+    Argument, KernelAccess, KernelFunction, KernelModule, KernelOperator, KernelValueId, OperationId, OperationKind,
+    Space,
+};
 
 /// Objects lie this far apart.
 const APART: i64 = 1 << 40;
@@ -22,32 +25,32 @@ impl Visit {
 }
 
 /// `None` stands for an undefined value.
-type Word = Option<i64>;
+type InterpreterWord = Option<i64>;
 
 #[derive(Debug, Default)]
-pub struct Run {
+pub struct InterpreterRun {
     /// The arguments of each `use`.
-    pub used: Vec<Word>,
+    pub used: Vec<InterpreterWord>,
     pub visits: Vec<Visit>,
-    memory: HashMap<i64, Word>,
+    memory: HashMap<i64, InterpreterWord>,
     /// For each object, whether it starts out defined.
     objects: Vec<bool>,
     iteration: Vec<i64>,
 }
 
-impl Run {
+impl InterpreterRun {
     /// Whether it shows all that `before` does, undefined values aside.
     pub fn refines(&self, before: &Self) -> bool {
         self.used.len() == before.used.len()
             && self.used.iter().zip(&before.used).all(|(new, old)| old.is_none() || new == old)
     }
 
-    fn allocate(&mut self, is_defined: bool) -> Word {
+    fn allocate(&mut self, is_defined: bool) -> InterpreterWord {
         self.objects.push(is_defined);
         Some(self.objects.len() as i64 * APART)
     }
 
-    fn byte(&self, address: i64) -> Word {
+    fn byte(&self, address: i64) -> InterpreterWord {
         let is_defined = self.objects[((address + APART / 2) / APART - 1) as usize];
         let initial = is_defined.then_some(if address % 4 == 0 { (address / 4 * 7 + 3) % 11 } else { 0 });
         self.memory.get(&address).copied().unwrap_or(initial)
@@ -55,8 +58,8 @@ impl Run {
 }
 
 /// Calls the named functions in turn, with `integers` for their integer parameters.
-pub fn execute(module: &Module, names: &[&str], integers: &[i64]) -> Run {
-    let mut run = Run::default();
+pub fn execute(module: &KernelModule, names: &[&str], integers: &[i64]) -> InterpreterRun {
+    let mut run = InterpreterRun::default();
     for global in module.globals.values() {
         run.allocate(matches!(global.space, Space::Global | Space::Constant));
     }
@@ -71,21 +74,26 @@ pub fn execute(module: &Module, names: &[&str], integers: &[i64]) -> Run {
     run
 }
 
-fn call(module: &Module, function: &Function, arguments: Vec<Word>, run: &mut Run) -> Word {
+fn call(
+    module: &KernelModule,
+    function: &KernelFunction,
+    arguments: Vec<InterpreterWord>,
+    run: &mut InterpreterRun,
+) -> InterpreterWord {
     let mut values: HashMap<_, _> = function.parameters.iter().map(|p| p.value).zip(arguments).collect();
     values.extend(function.locals.iter().map(|local| (local.value, run.allocate(false))));
-    Frame { module, function, values, run }.body(&function.body)
+    InterpreterFrame { module, function, values, run }.body(&function.body)
 }
 
-struct Frame<'a> {
-    module: &'a Module,
-    function: &'a Function,
-    values: HashMap<ValueId, Word>,
-    run: &'a mut Run,
+struct InterpreterFrame<'a> {
+    module: &'a KernelModule,
+    function: &'a KernelFunction,
+    values: HashMap<KernelValueId, InterpreterWord>,
+    run: &'a mut InterpreterRun,
 }
 
-impl Frame<'_> {
-    fn read(&self, argument: Argument) -> Word {
+impl InterpreterFrame<'_> {
+    fn read(&self, argument: Argument) -> InterpreterWord {
         match argument {
             Argument::Constant(constant) => Some((constant as i32).into()),
             Argument::Value(part) => self.values[&part.value],
@@ -93,7 +101,7 @@ impl Frame<'_> {
         }
     }
 
-    fn visit(&mut self, operation: OperationId, access: &Access) -> std::ops::Range<i64> {
+    fn visit(&mut self, operation: OperationId, access: &KernelAccess) -> std::ops::Range<i64> {
         let offset = access.offset.evaluate(|value| self.values[&value]).unwrap();
         let start = self.read(access.base.into()).unwrap() + offset;
         let (bytes, iteration) = (start..start + i64::from(access.bytes), self.run.iteration.clone());
@@ -101,51 +109,51 @@ impl Frame<'_> {
         bytes
     }
 
-    fn compute(&self, operator: Operator, arguments: &[Argument]) -> Word {
+    fn compute(&self, operator: KernelOperator, arguments: &[Argument]) -> InterpreterWord {
         let word = |at: usize| self.read(arguments[at]).map(|value| value as i32);
         Some(i64::from(match operator {
-            Operator::Mov => return self.read(arguments[0]),
-            Operator::Thread => 5,
-            Operator::Add => word(0)?.wrapping_add(word(1)?),
-            Operator::Sub => word(0)?.wrapping_sub(word(1)?),
-            Operator::Mul => word(0)?.wrapping_mul(word(1)?),
-            Operator::And => word(0)? & word(1)?,
-            Operator::Shl => word(0)? << word(1)?,
-            Operator::Shr => (word(0)? as u32 >> word(1)?) as i32,
+            KernelOperator::Mov => return self.read(arguments[0]),
+            KernelOperator::Thread => 5,
+            KernelOperator::Add => word(0)?.wrapping_add(word(1)?),
+            KernelOperator::Sub => word(0)?.wrapping_sub(word(1)?),
+            KernelOperator::Mul => word(0)?.wrapping_mul(word(1)?),
+            KernelOperator::And => word(0)? & word(1)?,
+            KernelOperator::Shl => word(0)? << word(1)?,
+            KernelOperator::Shr => (word(0)? as u32 >> word(1)?) as i32,
             _ => panic!("{operator:?} is not an integer operator"),
         }))
     }
 
-    fn body(&mut self, body: &[OperationId]) -> Word {
+    fn body(&mut self, body: &[OperationId]) -> InterpreterWord {
         for &id in body {
             let action = &self.function[id].action;
             let result = match action {
-                Action::Compute { operator, arguments, .. } => self.compute(*operator, arguments),
-                Action::Gep { base, index, scale, .. } => {
+                OperationKind::Compute { operator, arguments, .. } => self.compute(*operator, arguments),
+                OperationKind::Gep { base, index, scale, .. } => {
                     self.read((*base).into()).zip(self.read(*index)).map(|(base, index)| base + index * scale)
                 }
-                Action::Load { from, .. } => {
+                OperationKind::Load { from, .. } => {
                     let word = self.visit(id, from).rev().try_fold(0, |word, at| Some(word << 8 | self.run.byte(at)?));
                     word.map(|word| (word as i32).into())
                 }
-                Action::Store { value, to } => {
+                OperationKind::Store { value, to } => {
                     for (place, address) in self.visit(id, to).enumerate() {
                         let byte = self.read(*value).map(|word| word >> (8 * place) & 0xff);
                         self.run.memory.insert(address, byte);
                     }
                     None
                 }
-                Action::Call { callee, arguments, .. } => {
+                OperationKind::Call { callee, arguments, .. } => {
                     let arguments = arguments.iter().map(|&argument| self.read(argument)).collect();
                     call(self.module, &self.module.functions[*callee], arguments, self.run)
                 }
-                Action::Use(arguments) => {
+                OperationKind::Use(arguments) => {
                     let words: Vec<_> = arguments.iter().map(|&argument| self.read(argument)).collect();
                     self.run.used.extend(words);
                     None
                 }
-                Action::Return(value) => return self.read(*value),
-                Action::Loop(inner) => {
+                OperationKind::Return(value) => return self.read(*value),
+                OperationKind::Loop(inner) => {
                     for trip in 0..inner.trips.evaluate(|value| self.values[&value]).unwrap().max(1) {
                         self.values.insert(inner.counter, Some(trip));
                         self.run.iteration.push(trip);

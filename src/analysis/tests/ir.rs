@@ -7,11 +7,14 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use crate::kernel::{Access, Action, Argument, Expression, Function, Module, OperationId, Operator, Space, ValueId};
+use crate::kernel::{
+    Argument, Expression, KernelAccess, KernelFunction, KernelModule, KernelOperator, KernelValueId, OperationId,
+    OperationKind, Space,
+};
 use crate::target::Target;
 
 /// What `opt` prints on both streams, or nothing where LLVM is absent.
-pub fn opt(module: &Module, target: &Target, flags: &[&str]) -> Option<String> {
+pub fn opt(module: &KernelModule, target: &Target, flags: &[&str]) -> Option<String> {
     if !crate::llc::testing::has_llvm() {
         return None;
     }
@@ -26,7 +29,7 @@ pub fn opt(module: &Module, target: &Target, flags: &[&str]) -> Option<String> {
     Some(text)
 }
 
-pub fn to_ir(module: &Module, target: &Target) -> String {
+pub fn to_ir(module: &KernelModule, target: &Target) -> String {
     let mut text = format!("target datalayout = \"e\"\ntarget triple = \"{}\"\n", target.triple);
     text += "declare void @llvm.fake.use(...)\ndeclare void @llvm.amdgcn.s.barrier()\n";
     let is_gpu = target.analyses.kernel_lifetime;
@@ -51,10 +54,10 @@ fn address_space(space: Space, is_gpu: bool) -> &'static str {
 }
 
 struct Printer<'a> {
-    module: &'a Module,
-    function: &'a Function,
+    module: &'a KernelModule,
+    function: &'a KernelFunction,
     is_gpu: bool,
-    names: HashMap<ValueId, String>,
+    names: HashMap<KernelValueId, String>,
     lines: Vec<String>,
     block: String,
 }
@@ -111,7 +114,7 @@ impl Printer<'_> {
         name
     }
 
-    fn define(&mut self, value: ValueId, text: String) {
+    fn define(&mut self, value: KernelValueId, text: String) {
         let mut name = format!("%{}", self.function.values[value].name);
         if self.names.contains_key(&value) {
             name = format!("{name}.{}", self.lines.len());
@@ -130,7 +133,7 @@ impl Printer<'_> {
         terms.into_iter().reduce(|a, b| self.temporary(format!("add nsw i64 {a}, {b}"))).unwrap_or("0".to_owned())
     }
 
-    fn address(&mut self, access: &Access) -> String {
+    fn address(&mut self, access: &KernelAccess) -> String {
         let (base, offset) = (access.base.into(), self.polynomial(&access.offset));
         if offset == "0" {
             return self.typed(base);
@@ -141,43 +144,43 @@ impl Printer<'_> {
 
     fn body(&mut self, body: &[OperationId]) {
         for &id in body {
-            let volatile = |access: &Access| if access.volatile { "volatile" } else { "" };
+            let volatile = |access: &KernelAccess| if access.volatile { "volatile" } else { "" };
             match &self.function[id].action {
-                Action::Compute { operator: Operator::Mov, result, arguments } => {
+                OperationKind::Compute { operator: KernelOperator::Mov, result, arguments } => {
                     self.names.insert(result.value, self.operand(arguments[0]));
                 }
-                Action::Compute { operator, result, arguments } => {
+                OperationKind::Compute { operator, result, arguments } => {
                     let (left, right) = (self.typed(arguments[0]), self.operand(arguments[1]));
                     self.define(result.value, format!("{} {left}, {right}", operator.name()));
                 }
-                &Action::Gep { result, base, index, scale } => {
+                &OperationKind::Gep { result, base, index, scale } => {
                     let element = format!("[{} x i8]", scale.abs());
                     self.define(result, format!("getelementptr {element}, {}", self.list(&[base.into(), index])));
                 }
                 // A loaded value keeps its own width, so it can only be stored again.
-                Action::Load { result, from } => {
+                OperationKind::Load { result, from } => {
                     let (address, bits) = (self.address(from), 8 * from.bytes);
                     let load = format!("load {} i{bits}, {address}", volatile(from));
                     self.define(result.value, load);
                 }
-                Action::Store { value, to } => {
+                OperationKind::Store { value, to } => {
                     let (address, bits) = (self.address(to), 8 * to.bytes);
                     self.lines.push(format!("store {} i{bits} {}, {address}", volatile(to), self.operand(*value)));
                 }
-                Action::Memcpy { to, from } => {
+                OperationKind::Memcpy { to, from } => {
                     let (into, source) = (self.address(to), self.address(from));
                     let rest = format!("i64 {}, i1 {}", to.bytes, to.volatile);
                     self.lines.push(format!("call void @llvm.memcpy.p0.p0.i64({into}, {source}, {rest})"));
                 }
-                Action::Call { callee, arguments, .. } => {
+                OperationKind::Call { callee, arguments, .. } => {
                     let name = &self.module.functions[*callee].name;
                     self.lines.push(format!("call void @{name}({})", self.list(arguments)));
                 }
-                Action::Use(arguments) => {
+                OperationKind::Use(arguments) => {
                     self.lines.push(format!("call void (...) @llvm.fake.use({})", self.list(arguments)))
                 }
-                Action::Barrier => self.lines.push("call void @llvm.amdgcn.s.barrier()".to_owned()),
-                Action::Loop(inner) => {
+                OperationKind::Barrier => self.lines.push("call void @llvm.amdgcn.s.barrier()".to_owned()),
+                OperationKind::Loop(inner) => {
                     let (trips, head) = (self.polynomial(&inner.trips), format!("loop{}", id.as_u32()));
                     self.lines.push(format!("br label %{head}\n{head}:"));
                     let (phi, before) = (self.lines.len(), std::mem::replace(&mut self.block, head.clone()));

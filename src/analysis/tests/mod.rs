@@ -15,7 +15,7 @@ use crate::diagnostic::Source;
 use crate::reuse::{Policy, summary};
 use crate::workload;
 
-pub fn parse(text: &str) -> Module {
+pub fn parse(text: &str) -> KernelModule {
     let parsed = workload::parse(&Source::new("test", &format!("version: 1\n{text}")));
     parsed.unwrap_or_else(|error| panic!("{error}\n{text}")).module
 }
@@ -37,11 +37,11 @@ pub fn function(name: &str, keys: &str, body: &str) -> String {
     text
 }
 
-pub fn module(globals: &str, functions: &[String]) -> Module {
+pub fn module(globals: &str, functions: &[String]) -> KernelModule {
     parse(&format!("globals: {{{globals}}}\nfunctions:\n{}", functions.concat()))
 }
 
-pub fn example(name: &str) -> Module {
+pub fn example(name: &str) -> KernelModule {
     workload::load(&format!("analyses/{name}")).unwrap().module
 }
 
@@ -50,9 +50,9 @@ pub fn target(name: &str) -> Target {
 }
 
 /// The module after one variant has run, and what it found.
-pub fn after(module: &Module, target: &Target, variant: &str) -> (Module, Results) {
+pub fn after(module: &KernelModule, target: &Target, variant: &str) -> (KernelModule, AnalysisResults) {
     let mut module = module.clone();
-    let results = run(&mut module, target, &Choices::only(variant.parse().unwrap()), &mut Store::default());
+    let results = run(&mut module, target, &AnalysisChoices::only(variant.parse().unwrap()), &mut Store::default());
     (module, results)
 }
 
@@ -70,17 +70,17 @@ impl Dice {
 
 #[test]
 fn variants_are_found_by_name() {
-    assert!(Variant::all().all(|variant| variant.name().parse() == Ok(variant)));
-    assert_eq!(" Strength_Reduction".parse(), Ok(Analysis::StrengthReduction));
-    assert!("indexd".parse::<Variant>().unwrap_err().advice().unwrap().contains("`indexed`"));
-    let choices = Choices::default().without(Analysis::Interference).with("module-scan".parse().unwrap());
+    assert!(AnalysisVariant::all().all(|variant| variant.name().parse() == Ok(variant)));
+    assert_eq!(" Strength_Reduction".parse(), Ok(KernelAnalysis::StrengthReduction));
+    assert!("indexd".parse::<AnalysisVariant>().unwrap_err().advice().unwrap().contains("`indexed`"));
+    let choices = AnalysisChoices::default().without(KernelAnalysis::Interference).with("module-scan".parse().unwrap());
     let names: Vec<_> = choices.variants().iter().map(|variant| variant.name()).collect();
     assert_eq!(names, ["module-scan", "recompute", "scan"]);
 }
 
 #[test]
 fn the_policy_none_empties_every_cache() {
-    let choices = Choices::default().with("instruction-cache".parse().unwrap());
+    let choices = AnalysisChoices::default().with("instruction-cache".parse().unwrap());
     let target = target("gfx942");
     let reuses = |name, policy| {
         let mut store = Store::new(policy);
@@ -111,10 +111,10 @@ fn work_grows_as_each_variant_promises() {
     let target = target("sm_80");
     let with_bonus = self::target("z16");
     for (variant, counter, factor) in cases {
-        let analysis = variant.parse::<Variant>().unwrap().analysis();
+        let analysis = variant.parse::<AnalysisVariant>().unwrap().analysis();
         let work = |size| {
             let module = workload::parse(&workload::large_module(analysis, size, None).unwrap()).unwrap().module;
-            let target = if analysis == Analysis::Inlining { &with_bonus } else { &target };
+            let target = if analysis == KernelAnalysis::Inlining { &with_bonus } else { &target };
             after(&module, target, variant).1.counters[counter] as f64
         };
         let growth = work(32) / work(16);

@@ -45,7 +45,7 @@ pub struct Input {
 
 pub enum Content {
     Workload(Box<Workload>),
-    Mir(Box<mir::Module>),
+    Mir(Box<mir::MirModule>),
     Ir(Box<CompiledIr>),
     Assembly(Box<AssemblyModule>),
 }
@@ -176,7 +176,7 @@ impl Input {
     }
 
     /// The MIR that it is, or that the compiler made of it.
-    pub(crate) fn module(&self) -> Option<&mir::Module> {
+    pub(crate) fn module(&self) -> Option<&mir::MirModule> {
         match &self.content {
             Content::Workload(_) | Content::Assembly(_) => None,
             Content::Mir(module) => Some(module),
@@ -235,7 +235,7 @@ fn first_bytes(path: &Path) -> Vec<u8> {
 }
 
 /// Refuses a module, or gives the warnings that it comes with.
-fn admit(module: &mir::Module, target: &Target, opening: &Opening) -> Result<Vec<Diagnostic>> {
+fn admit(module: &mir::MirModule, target: &Target, opening: &Opening) -> Result<Vec<Diagnostic>> {
     let mut warnings = module.warnings.clone();
     warnings.extend(opening.admit_unknown(&module.unknown_opcodes)?);
     for function in &module.program.functions {

@@ -20,7 +20,7 @@ pub struct CompiledIr {
     pub text: Option<Source>,
     pub(super) path: PathBuf,
     /// As it reaches the pre-RA scheduler.
-    pub module: mir::Module,
+    pub module: mir::MirModule,
     /// Shared among the inputs that differ only in what the compiler never sees.
     pub(super) later: Arc<[OnceLock<Result<CompilerOutput>>; LATER_STOPS.len()]>,
 }

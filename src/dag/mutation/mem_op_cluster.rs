@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::alias::{self, Address};
+use crate::alias::{self, MachineAddress};
 use crate::dag::{Dag, DagEditor, DepKind, NodeId};
 use crate::profile::SchedulerProfile;
 use crate::program::{Function, InstId, Operand, Register, VirtualId};
@@ -12,7 +12,7 @@ use crate::target::{FileKind, Target, Traits};
 struct MemOp {
     node: NodeId,
     id: InstId,
-    address: Address,
+    address: MachineAddress,
     /// Only accesses with the same value here may cluster.
     group: Option<NodeId>,
     /// Its cluster up to and including itself, once it has joined an earlier access.

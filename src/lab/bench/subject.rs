@@ -1,7 +1,7 @@
 //! What `bench` compares, and on which inputs.
 
 use super::timer::TimedStep;
-use crate::analysis::{Choices, Variant};
+use crate::analysis::{AnalysisChoices, AnalysisVariant};
 use crate::compile::{Input, Opening, Options, Pass};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::reuse::Policy;
@@ -17,7 +17,7 @@ pub enum BenchSubject {
     /// Times the two schedulers.
     Policies(Vec<Policy>),
     /// Times one kernel analysis.
-    Variants(Vec<Variant>),
+    Variants(Vec<AnalysisVariant>),
 }
 
 impl BenchSubject {
@@ -66,8 +66,8 @@ impl BenchSubject {
     /// Each one's name, and the options that choose it.
     pub(super) fn contenders(&self) -> Vec<(String, Options)> {
         let policy = |&reuse: &Policy| (format!("{reuse:?}").to_lowercase(), Options { reuse, ..Options::default() });
-        let variant = |&variant: &Variant| {
-            (variant.name().to_owned(), Options { analyses: Choices::only(variant), ..Options::default() })
+        let variant = |&variant: &AnalysisVariant| {
+            (variant.name().to_owned(), Options { analyses: AnalysisChoices::only(variant), ..Options::default() })
         };
         match self {
             Self::Policies(policies) => policies.iter().map(policy).collect(),

@@ -5,7 +5,7 @@ use ndarray::aview1;
 
 use super::statistics::WelchTest;
 use super::*;
-use crate::analysis::Analysis;
+use crate::analysis::KernelAnalysis;
 use crate::compile::{self, Opening};
 use crate::diagnostic::ErrorKind;
 use crate::reuse::Policy;
@@ -78,7 +78,7 @@ fn a_timed_run_schedules_as_a_whole_compile_does() {
 
 #[test]
 fn variants_are_counted_on_a_large_module() {
-    let subject = BenchSubject::Variants(Analysis::Inlining.variants().collect());
+    let subject = BenchSubject::Variants(KernelAnalysis::Inlining.variants().collect());
     let input = Rc::new(subject.default_inputs(&Opening::default(), 5).unwrap().remove(0));
     let case = bench(&[(input, &subject)], None, &()).unwrap().cases.remove(0);
     let scanned: Vec<_> = case.contenders.iter().map(|it| (it.name.as_str(), it.counts["globals-scanned"])).collect();

@@ -86,7 +86,7 @@ impl Tags {
     }
 }
 
-type Compiled<'a> = (&'a mir::Module, &'a Function);
+type Compiled<'a> = (&'a mir::MirModule, &'a Function);
 
 fn code(function: &Function) -> impl Iterator<Item = InstId> {
     function.blocks.keys().flat_map(|block| function.members(block))

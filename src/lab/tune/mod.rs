@@ -22,7 +22,7 @@ use self::frame::Frame;
 pub use self::frame::{Anchor, Kept, Slot};
 use self::judge::{Floor, Judge};
 use self::listing::{Edits, Listing};
-use self::search::Search;
+use self::search::BasisFinder;
 use self::survey::Workshop;
 use crate::compile::{self, Compiled, Content, Input, Options, Unit};
 use crate::diagnostic::{Diagnostic, Result, Source};

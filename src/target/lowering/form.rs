@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use super::{Bank, BankId, MAX_WORDS, bank_named};
+use super::bank::{Bank, BankId, MAX_WORDS, bank_named};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::target::{PhysicalRegister, Registers};
 
@@ -16,7 +16,7 @@ const INPUT_NAMES: [&str; 4] = ["a", "b", "c", "d"];
 
 /// What a result or an input may be.
 #[derive(Clone, Debug)]
-pub struct Slot {
+pub struct OperandSlot {
     /// Anything else is first moved to the first of these.
     pub banks: Vec<BankId>,
     pub takes_immediate: bool,
@@ -29,13 +29,13 @@ pub struct Slot {
 pub enum Placeholder {
     Result,
     Input(usize),
-    /// A position in [`Form::temporaries`].
+    /// A position in [`LoweringPattern::temporaries`].
     Temporary(usize),
 }
 
 /// An operand in a line. `flags` holds MIR's keywords, such as `implicit-def` and `dead`.
 #[derive(Clone, Debug)]
-pub enum Piece {
+pub enum PatternOperand {
     /// All of a placeholder's registers, or some of their 32-bit parts.
     Virtual {
         of: Placeholder,
@@ -58,22 +58,22 @@ pub enum Piece {
 }
 
 #[derive(Clone, Debug)]
-pub struct Line {
+pub struct PatternLine {
     /// An opcode's name or, if `is_assembly`, the mnemonic of inline assembly.
     pub opcode: String,
     pub is_assembly: bool,
     pub no_fp_exception: bool,
     /// The first `definitions` of them stand before the `=`.
-    pub operands: Vec<Piece>,
+    pub operands: Vec<PatternOperand>,
     pub definitions: usize,
 }
 
 #[derive(Clone, Debug)]
-pub struct Form {
-    pub result: Option<Slot>,
-    pub inputs: Vec<Slot>,
+pub struct LoweringPattern {
+    pub result: Option<OperandSlot>,
+    pub inputs: Vec<OperandSlot>,
     pub temporaries: Vec<BankId>,
-    pub code: Vec<Line>,
+    pub code: Vec<PatternLine>,
 }
 
 fn items(list: &str) -> impl Iterator<Item = &str> {
@@ -88,7 +88,7 @@ fn known(what: &str, name: &str, valid: &'static str) -> Result<&'static str> {
     valid.split(' ').find(|known| *known == name).ok_or_else(|| Diagnostic::unknown(what, name, valid.split(' ')))
 }
 
-impl Form {
+impl LoweringPattern {
     /// Returns the operation's name too.
     pub(super) fn parse(
         signature: &str,
@@ -101,13 +101,13 @@ impl Form {
         let (stem, suffix) = operation.split_once('_').map_or((operation, None), |(stem, suffix)| (stem, Some(suffix)));
         known("operation", stem, OPERATIONS)?;
         suffix.map(|suffix| known("suffix", suffix, SUFFIXES)).transpose()?;
-        let result = result.map(|result| Slot::parse(result.trim(), banks)).transpose()?;
+        let result = result.map(|result| OperandSlot::parse(result.trim(), banks)).transpose()?;
         if result.as_ref().is_some_and(|result| result.banks.is_empty()) {
             return Err(Diagnostic::new("a result needs a bank"));
         }
-        let inputs = items(inputs).map(|input| Slot::parse(input, banks)).collect::<Result<_>>()?;
+        let inputs = items(inputs).map(|input| OperandSlot::parse(input, banks)).collect::<Result<_>>()?;
         let form = Self { result, inputs, temporaries: Vec::new(), code: Vec::new() };
-        let mut reader = Reader { form, temporaries: Vec::new(), banks, registers };
+        let mut reader = PatternReader { form, temporaries: Vec::new(), banks, registers };
         let lines = code.lines().filter(|line| !line.trim().is_empty());
         let code = lines.map(|line| reader.line(line)).collect::<Result<_>>()?;
         Ok((operation.to_owned(), Self { code, ..reader.form }))
@@ -122,7 +122,7 @@ impl Form {
     }
 }
 
-impl Slot {
+impl OperandSlot {
     fn parse(text: &str, banks: &IndexMap<String, Bank>) -> Result<Self> {
         let (names, words) = text.split_once(':').unwrap_or((text, "1"));
         let words = words.trim().parse().ok().filter(|words| (1..=MAX_WORDS).contains(words));
@@ -139,21 +139,21 @@ impl Slot {
     }
 }
 
-struct Reader<'a> {
-    form: Form,
+struct PatternReader<'a> {
+    form: LoweringPattern,
     temporaries: Vec<&'a str>,
     banks: &'a IndexMap<String, Bank>,
     registers: &'a Registers,
 }
 
-impl<'a> Reader<'a> {
-    fn line(&mut self, text: &'a str) -> Result<Line> {
+impl<'a> PatternReader<'a> {
+    fn line(&mut self, text: &'a str) -> Result<PatternLine> {
         let (definitions, rest) = text.split_once('=').unwrap_or(("", text));
         let unflagged = rest.trim().strip_prefix("nofpexcept ");
         let (opcode, uses) = first_word(unflagged.unwrap_or(rest));
         let is_assembly = opcode == "INLINEASM";
         let (opcode, uses) = if is_assembly { first_word(uses) } else { (opcode, uses) };
-        Ok(Line {
+        Ok(PatternLine {
             opcode: opcode.to_owned(),
             is_assembly,
             no_fp_exception: unflagged.is_some(),
@@ -162,26 +162,28 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn piece(&mut self, text: &'a str) -> Result<Piece> {
+    fn piece(&mut self, text: &'a str) -> Result<PatternOperand> {
         let (flags, name) = text.rsplit_once(' ').unwrap_or(("", text));
         let flag = |flag| known("flag", flag, "implicit implicit-def dead killed early-clobber");
         let flags = flags.split_whitespace().map(flag).collect::<Result<_>>()?;
         Ok(match (name, name.split_at_checked(1)) {
-            ("%offset", _) => Piece::Offset,
-            ("%space", _) => Piece::Space,
-            ("%header", _) => Piece::Header,
-            ("%clobbers", _) => Piece::Clobbers,
-            ("%symbol" | "$noreg", _) => Piece::Other,
+            ("%offset", _) => PatternOperand::Offset,
+            ("%space", _) => PatternOperand::Space,
+            ("%header", _) => PatternOperand::Header,
+            ("%clobbers", _) => PatternOperand::Clobbers,
+            ("%symbol" | "$noreg", _) => PatternOperand::Other,
             (_, Some(("$", register))) => {
                 let unknown = || Diagnostic::new(format!("the target has no register `{name}`"));
-                Piece::Physical { register: self.registers.physical(register).ok_or_else(unknown)?, flags }
+                PatternOperand::Physical { register: self.registers.physical(register).ok_or_else(unknown)?, flags }
             }
             (_, Some(("%", name))) => {
                 let (name, parts) = name.split_once('.').map_or((name, None), |(name, parts)| (name, Some(parts)));
                 let of = self.placeholder(name)?;
-                Piece::Virtual { of, parts: parts.map(|parts| self.parts(of, parts)).transpose()?, flags }
+                PatternOperand::Virtual { of, parts: parts.map(|parts| self.parts(of, parts)).transpose()?, flags }
             }
-            _ => Piece::Immediate(name.parse().map_err(|_| Diagnostic::new(format!("`{name}` is not an operand")))?),
+            _ => PatternOperand::Immediate(
+                name.parse().map_err(|_| Diagnostic::new(format!("`{name}` is not an operand")))?,
+            ),
         })
     }
 
@@ -205,7 +207,8 @@ impl<'a> Reader<'a> {
             Placeholder::Input(position) => self.form.inputs.get(position),
             Placeholder::Temporary(_) => None,
         };
-        let size = |slot: &Slot| slot.banks.iter().map(|bank| self.banks[usize::from(bank.0)].width * slot.words).min();
+        let size =
+            |slot: &OperandSlot| slot.banks.iter().map(|bank| self.banks[usize::from(bank.0)].width * slot.words).min();
         let (first, last) = text.split_once("..").unwrap_or((text, text));
         let parts = || {
             let (first, last): (u8, u8) = (first.parse().ok()?, last.parse().ok()?);

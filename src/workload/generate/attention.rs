@@ -3,27 +3,30 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Checked, Code, LANES, emit, flag, require};
+#[cfg(feature = "cli")]
+use super::code::flag;
+use super::code::{GeneratedFunction, LANES, ParameterResult, emit, require};
 use crate::kernel::Element;
 
 const THREADS: u32 = 4 * LANES;
 /// What the workgroup moves when each thread moves 16 bytes.
 const PASS_BYTES: u32 = 16 * THREADS;
 
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema, clap::Args)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
 pub struct Attention {
     /// Keys in one iteration; a thread computes half as many exponentials
-    #[arg(long, value_name = "N", default_value_t = Self::default().keys)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().keys))]
     pub keys: u32,
     /// The head dimension
-    #[arg(long, value_name = "N", default_value_t = Self::default().head)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().head))]
     pub head: u32,
     /// The type of the second product: f16, or f32, in which nothing is packed
-    #[arg(long, value_name = "TYPE", value_parser = flag::<Element>, default_value_t = Self::default().probabilities)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TYPE", value_parser = flag::<Element>, default_value_t = Self::default().probabilities))]
     pub probabilities: Element,
     /// Put `iglp_opt(N)` in the loop; strategy 2 applies where keys and head are both 64 or both 128
-    #[arg(long, value_name = "N")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub iglp: Option<i32>,
 }
 
@@ -34,7 +37,7 @@ impl Default for Attention {
 }
 
 impl Attention {
-    pub(super) fn write(&self, code: &mut Code) -> Checked {
+    pub(super) fn write(&self, code: &mut GeneratedFunction) -> ParameterResult {
         for (size, name) in [(self.keys, "keys"), (self.head, "head")] {
             require(size % 32 == 0 && (32..=256).contains(&size), name, "a multiple of 32, from 32 to 256")?;
         }
@@ -82,7 +85,7 @@ impl Attention {
         0..self.head / 32
     }
 
-    fn scores(&self, code: &mut Code, tile: &str) {
+    fn scores(&self, code: &mut GeneratedFunction, tile: &str) {
         let pitch = self.key_pitch();
         for j in 0..self.keys / 32 {
             for d in 0..self.head / 16 {
@@ -94,7 +97,7 @@ impl Attention {
     }
 
     /// Finds the new maximum, and scales what has been summed so far to it.
-    fn rescale(&self, code: &mut Code) {
+    fn rescale(&self, code: &mut GeneratedFunction) {
         let mut highest = "top".to_owned();
         for (j, word) in (0..self.keys / 32).flat_map(|j| (0..16).map(move |word| (j, word))) {
             emit!(code, "scaled{j}_{word} = fmul scale, s{j}.{word}");
@@ -110,7 +113,7 @@ impl Attention {
     }
 
     /// Four probabilities, and their products with V.
-    fn accumulate(&self, code: &mut Code, tile: &str, j: u32, group: u32) {
+    fn accumulate(&self, code: &mut GeneratedFunction, tile: &str, j: u32, group: u32) {
         let is_packed = self.probabilities == Element::F16;
         for word in 4 * group..4 * group + 4 {
             emit!(code, "x{j}_{word} = fma s{j}.{word}, scale, shift");
@@ -125,7 +128,9 @@ impl Attention {
         }
         let (words, weights) = if is_packed { (2, format!("p{j}_{group}")) } else { (1, "sum".to_owned()) };
         // One read serves two groups.
-        let (pitch, pair, first) = (self.value_pitch(), group / 2, group % 2 * words);
+        let pair = group / 2;
+        let first = group % 2 * words;
+        let pitch = self.value_pitch();
         for h in self.outputs() {
             if first == 0 {
                 let offset = 16 * h * pitch + 64 * j + 32 * pair;
@@ -138,7 +143,7 @@ impl Attention {
 }
 
 /// Copies this iteration's block of `from` into shared memory.
-fn fill(code: &mut Code, tile: &str, from: &str, passes: u32) {
+fn fill(code: &mut GeneratedFunction, tile: &str, from: &str, passes: u32) {
     for pass in 0..passes {
         let first = pass * PASS_BYTES;
         emit!(code, "{from}_part{pass}:4 = load {from}[{}*step + 16*t + {first}]", passes * PASS_BYTES);

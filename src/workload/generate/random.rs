@@ -9,7 +9,9 @@ use rand_chacha::ChaCha8Rng;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Checked, Code, LANES, emit, flag, require, require_within};
+#[cfg(feature = "cli")]
+use super::code::flag;
+use super::code::{GeneratedFunction, LANES, ParameterResult, emit, require, require_within};
 
 const MAX_SIZE: u32 = 100_000;
 const MAX_WEIGHT: u32 = 1_000_000;
@@ -19,7 +21,7 @@ const SLOTS: u32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum RandomClass {
     Matrix,
     Valu,
     Trans,
@@ -30,7 +32,7 @@ pub enum Kind {
     VmemWrite,
 }
 
-impl Kind {
+impl RandomClass {
     /// Its name in a mix, and as a mask.
     fn name(self) -> &'static str {
         ["matrix", "valu", "trans", "salu", "ds_read", "ds_write", "vmem_read", "vmem_write"][self as usize]
@@ -40,8 +42,9 @@ impl Kind {
 /// The relative frequency of each class; one that is left out does not occur.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(transparent)]
-pub struct Mix(pub BTreeMap<Kind, u32>);
+pub struct Mix(pub BTreeMap<RandomClass, u32>);
 
+#[cfg(feature = "cli")]
 impl Mix {
     fn parse(text: &str) -> Result<Self, String> {
         let entry = |entry: &str| {
@@ -60,35 +63,36 @@ impl fmt::Display for Mix {
     }
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema, clap::Args)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
 pub struct Random {
     /// The same seed gives the same graph
-    #[arg(long, value_name = "N", default_value_t = Self::default().seed)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().seed))]
     pub seed: u64,
     /// Operations in the loop
-    #[arg(long, value_name = "N", default_value_t = Self::default().size)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().size))]
     pub size: u32,
     /// Operations in a layer
-    #[arg(long, value_name = "N", default_value_t = Self::default().width)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().width))]
     pub width: u32,
     /// The relative frequency of each class
-    #[arg(long, value_name = "CLASS=N,...", value_parser = Mix::parse, default_value_t = Self::default().mix)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "CLASS=N,...", value_parser = Mix::parse, default_value_t = Self::default().mix))]
     pub mix: Mix,
     /// The chance, from 0 to 1, that an operand comes from the layer above and not from outside the loop
-    #[arg(long, value_name = "P", default_value_t = Self::default().density)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "P", default_value_t = Self::default().density))]
     pub density: f64,
     /// End the loop with so many `sched_group_barrier`s, which take the classes in turn
-    #[arg(long, value_name = "N", default_value_t = Self::default().groups)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().groups))]
     pub groups: u32,
     /// Put `iglp_opt(N)` in the loop
-    #[arg(long, value_name = "N")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub iglp: Option<i32>,
 }
 
 impl Default for Random {
     fn default() -> Self {
-        use Kind::*;
+        use RandomClass::*;
         let mix =
             [(Matrix, 4), (Valu, 8), (Trans, 1), (Salu, 1), (DsRead, 3), (DsWrite, 1), (VmemRead, 1), (VmemWrite, 1)];
         Self { seed: 0, size: 100, width: 8, mix: Mix(mix.into()), density: 0.7, groups: 0, iglp: None }
@@ -106,7 +110,7 @@ struct Layer {
     open_pair: Option<String>,
 }
 
-struct Graph<'a> {
+struct LayeredGraph<'a> {
     random: ChaCha8Rng,
     density: f64,
     buffer: &'a str,
@@ -115,7 +119,7 @@ struct Graph<'a> {
 }
 
 impl Random {
-    pub(super) fn write(&self, code: &mut Code) -> Checked {
+    pub(super) fn write(&self, code: &mut GeneratedFunction) -> ParameterResult {
         require_within(self.size, "size", 1..=MAX_SIZE)?;
         require_within(self.width, "width", 1..=MAX_SIZE)?;
         require_within(self.groups, "groups", 0..=MAX_SIZE)?;
@@ -132,14 +136,19 @@ impl Random {
         let buffer = code.shared("buffer", 8 * SLOTS * LANES);
         emit!(code, "t = thread");
         emit!(code, "given:2 = load input[{}*t]", 8 * SLOTS);
-        let accumulators =
-            0..if self.mix.0.get(&Kind::Matrix).is_some_and(|&weight| weight > 0) { ACCUMULATORS } else { 0 };
+        let has_matrix = self.mix.0.get(&RandomClass::Matrix).is_some_and(|&weight| weight > 0);
+        let accumulators = if has_matrix { 0..ACCUMULATORS } else { 0..0 };
         accumulators.clone().for_each(|sums| emit!(code, "sums{sums}:16 = mov 0"));
         let random = ChaCha8Rng::seed_from_u64(self.seed);
-        let mut graph =
-            Graph { random, density: self.density, buffer: &buffer, above: Layer::default(), layer: Layer::default() };
+        let mut graph = LayeredGraph {
+            random,
+            density: self.density,
+            buffer: &buffer,
+            above: Layer::default(),
+            layer: Layer::default(),
+        };
         code.in_loop("for i < trips", self.iglp, |code| {
-            let mut counts = BTreeMap::<Kind, u32>::new();
+            let mut counts = BTreeMap::<RandomClass, u32>::new();
             for node in 0..self.size {
                 if node % self.width == 0 {
                     graph.above = std::mem::take(&mut graph.layer);
@@ -158,48 +167,49 @@ impl Random {
         Ok(())
     }
 
-    fn draw(&self, mut ticket: u64) -> Kind {
-        let drawn = self
-            .mix
-            .0
-            .iter()
-            .find(|&(_, &weight)| ticket.checked_sub(weight.into()).map(|rest| ticket = rest).is_none());
-        drawn.map_or(Kind::Valu, |(&kind, _)| kind)
+    fn draw(&self, mut number: u64) -> RandomClass {
+        for (&kind, &weight) in &self.mix.0 {
+            match number.checked_sub(weight.into()) {
+                Some(rest) => number = rest,
+                None => return kind,
+            }
+        }
+        unreachable!("the number is drawn from below the sum of the weights")
     }
 }
 
-impl Graph<'_> {
-    fn add(&mut self, code: &mut Code, kind: Kind, node: u32) {
+impl LayeredGraph<'_> {
+    fn add(&mut self, code: &mut GeneratedFunction, kind: RandomClass, node: u32) {
         let offset = format!("{}*t + {}", 8 * SLOTS, 8 * self.random.random_range(0..SLOTS));
         let memory = match kind {
-            Kind::VmemRead => "input",
-            Kind::VmemWrite => "output",
+            RandomClass::VmemRead => "input",
+            RandomClass::VmemWrite => "output",
             _ => self.buffer,
         };
         match kind {
-            Kind::Matrix => {
+            RandomClass::Matrix => {
                 let sums = self.random.random_range(0..ACCUMULATORS);
                 let [left, right] = [(); 2].map(|()| self.pick(|layer| &layer.pairs, "given"));
                 emit!(code, "sums{sums} = matrix f16 {left}, {right}, sums{sums}");
                 self.layer.words.push(format!("sums{sums}.{}", node % 16));
             }
-            Kind::Valu | Kind::Trans => {
+            RandomClass::Valu | RandomClass::Trans => {
                 let choices: &[_] =
-                    if kind == Kind::Valu { &[("fadd", 2), ("fmul", 2), ("fma", 3)] } else { &[("exp", 1)] };
+                    if kind == RandomClass::Valu { &[("fadd", 2), ("fmul", 2), ("fma", 3)] } else { &[("exp", 1)] };
                 let (operator, count) = choices[self.random.random_range(0..choices.len() as u32) as usize];
                 let operands: Vec<String> = (0..count).map(|_| self.word()).collect();
                 emit!(code, "{} = {operator} {}", self.layer.new_word(node), operands.join(", "));
             }
-            Kind::Salu => {
+            RandomClass::Salu => {
                 emit!(code, "n{node} = add {}, {}", self.pick(|layer| &layer.uniform, "bias"), node + 1);
                 self.layer.uniform.push(format!("n{node}"));
             }
-            Kind::DsRead | Kind::VmemRead => {
+            RandomClass::DsRead | RandomClass::VmemRead => {
                 emit!(code, "n{node}:2 = load {memory}[{offset}]");
                 self.layer.pairs.push(format!("n{node}"));
                 self.layer.words.push(format!("n{node}.0"));
             }
-            Kind::DsWrite | Kind::VmemWrite => emit!(code, "store {memory}[{offset}], {}", self.word()),
+            RandomClass::DsWrite | RandomClass::VmemWrite => emit!(code, "store {memory}[{offset}], {}", self.word()),
         }
     }
 

@@ -2,32 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use cranelift_entity::SecondaryMap;
-
-use super::values::{Typed, given_name};
-use super::{Usage, vector};
+use super::types::{FunctionUsage, vector};
+use super::values::{IrWriter, TypedValue, given_name};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kernel::{
-    Access, Action, Argument, Element, Expression, Function, FunctionId, Loop, Module, OperationId, Operator, Part,
-    ValueId, product_depth,
+    Argument, CountedLoop, Element, Expression, KernelAccess, KernelOperator, KernelValueId, OperationId,
+    OperationKind, WordRange, product_depth,
 };
 use crate::program::Directive;
-use crate::target::Target;
-
-pub struct Writer<'a> {
-    pub module: &'a Module,
-    pub function: &'a Function,
-    pub target: &'a Target,
-    usages: &'a SecondaryMap<FunctionId, Usage>,
-    /// What stands for each value at this point.
-    pub current: SecondaryMap<ValueId, Option<String>>,
-    pub lines: Vec<String>,
-    pub count: usize,
-    block: String,
-}
 
 /// The type of an access in memory, and what follows its address.
-fn memory_type(access: &Access) -> (String, &'static str, u32) {
+fn memory_type(access: &KernelAccess) -> (String, &'static str, u32) {
     let kind =
         if access.bytes < 4 { format!("i{}", 8 * access.bytes) } else { vector(access.bytes as usize / 4, "i32") };
     (kind, if access.volatile { "volatile " } else { "" }, 1 << access.bytes.trailing_zeros().min(4))
@@ -44,30 +29,21 @@ fn words_in(kind: &str) -> Option<usize> {
     Some(usize::from(count.parse::<u16>().ok()?.checked_mul(bits)? / 32)).filter(|words| (1..=16).contains(words))
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(
-        module: &'a Module,
-        function: &'a Function,
-        target: &'a Target,
-        usages: &'a SecondaryMap<FunctionId, Usage>,
-    ) -> Self {
-        let (current, lines) = Default::default();
-        Self { module, function, target, usages, current, lines, count: 0, block: String::new() }
-    }
-
-    pub fn run(mut self, usage: Usage) -> Result<String> {
+impl IrWriter<'_> {
+    pub fn run(mut self, usage: FunctionUsage) -> Result<String> {
         let function = self.function;
         self.start_block("entry".to_owned());
         for parameter in &function.parameters {
             self.current[parameter.value] = Some(given_name(function, parameter.value));
         }
         for local in &function.locals {
-            let (name, space) = (given_name(function, local.value), self.target.lowering.spaces.private.number);
+            let name = given_name(function, local.value);
+            let space = self.target.lowering.spaces.private.number;
             self.line(format_args!("{name} = alloca [{} x i8], align 16, addrspace({space})", local.bytes));
             self.current[local.value] = Some(name);
         }
         self.body(&function.body)?;
-        if !matches!(function.body.last().map(|&last| &function[last].action), Some(Action::Return(_))) {
+        if !matches!(function.body.last().map(|&last| &function[last].action), Some(OperationKind::Return(_))) {
             self.line(if usage.returns { "ret i32 0" } else { "ret void" });
         }
         Ok(self.lines.concat())
@@ -84,46 +60,52 @@ impl<'a> Writer<'a> {
 
     fn operation(&mut self, id: OperationId) -> Result<()> {
         match &self.function[id].action {
-            &Action::Compute { operator, result, ref arguments } => self.compute(operator, result, arguments),
-            &Action::Matrix { element, result, left, right, addend } => {
+            &OperationKind::Compute { operator, result, ref arguments } => self.compute(operator, result, arguments),
+            &OperationKind::Matrix { element, result, left, right, addend } => {
                 self.matrix(element, result, [left, right], addend)?
             }
-            &Action::Gep { result, base, index, scale } => {
-                let (index, scale) = (self.read(index, 1), self.evaluate(&Expression::from(scale)));
+            &OperationKind::Gep { result, base, index, scale } => {
+                let index = self.read(index, 1);
+                let scale = self.evaluate(&Expression::from(scale));
                 let bytes = if scale.name == "1" { index } else { self.binary("mul", &index, &scale) };
                 let start = self.read(base.into(), 1);
                 self.current[result] = Some(self.advance(start, &bytes).name);
             }
-            Action::Load { result, from } => {
-                let (address, (kind, volatile, alignment)) = (self.address(from), memory_type(from));
+            OperationKind::Load { result, from } => {
+                let address = self.address(from);
+                let (kind, volatile, alignment) = memory_type(from);
                 let loaded = self.emit(&kind, format_args!("load {volatile}{kind}, {address}, align {alignment}"));
                 let loaded = self.convert("zext", loaded, &vector(result.words.into(), "i32"));
                 self.write(*result, loaded);
             }
-            Action::Store { value, to } => {
-                let (address, (kind, volatile, alignment)) = (self.address(to), memory_type(to));
+            OperationKind::Store { value, to } => {
+                let address = self.address(to);
+                let (kind, volatile, alignment) = memory_type(to);
                 let value = self.read(*value, to.bytes.div_ceil(4) as usize);
                 let value = self.convert("trunc", value, &kind);
                 self.line(format_args!("store {volatile}{value}, {address}, align {alignment}"));
             }
-            Action::Memcpy { to, from } => {
-                let (alignment, bytes, volatile) = (memory_type(to).2, to.bytes, to.volatile);
+            OperationKind::Memcpy { to, from } => {
+                let alignment = memory_type(to).2;
+                let bytes = to.bytes;
+                let volatile = to.volatile;
                 let [to, from] = [to, from]
                     .map(|access| self.address(access))
                     .map(|at| format!("{} align {alignment} {}", at.kind, at.name));
                 self.line(format_args!("call void @llvm.memcpy.inline({to}, {from}, i32 {bytes}, i1 {volatile})"));
             }
-            Action::Call { result, callee, arguments } => {
+            OperationKind::Call { result, callee, arguments } => {
                 let arguments: Vec<String> =
                     arguments.iter().map(|&argument| self.read(argument, 1).to_string()).collect();
-                let (kind, name) = (self.usages[*callee].return_type(), &self.module.functions[*callee].name);
+                let kind = self.usages[*callee].return_type();
+                let name = &self.module.functions[*callee].name;
                 let call = format!("call {kind} @{name}({})", arguments.join(", "));
                 match result {
                     Some(result) => self.current[*result] = Some(self.emit(kind, call).name),
                     None => self.line(call),
                 }
             }
-            Action::Use(arguments) => {
+            OperationKind::Use(arguments) => {
                 for part in arguments.iter().filter_map(|argument| argument.part()) {
                     for word in 0..part.words {
                         let word = self.read(part.slice(word, 1).into(), 1);
@@ -131,16 +113,16 @@ impl<'a> Writer<'a> {
                     }
                 }
             }
-            Action::Return(value) => {
+            OperationKind::Return(value) => {
                 let value = self.read(*value, 1);
                 self.line(format_args!("ret {value}"));
             }
-            Action::Barrier => {
+            OperationKind::Barrier => {
                 self.line("fence syncscope(\"workgroup\") release");
                 self.line("call void @llvm.amdgcn.s.barrier()");
                 self.line("fence syncscope(\"workgroup\") acquire");
             }
-            Action::Directive(directive) => {
+            OperationKind::Directive(directive) => {
                 let call = match *directive {
                     Directive::Barrier { mask } => format!("sched.barrier(i32 {})", mask as i32),
                     Directive::Group { mask, size, sync } => {
@@ -150,34 +132,41 @@ impl<'a> Writer<'a> {
                 };
                 self.line(format_args!("call void @llvm.amdgcn.{call}"));
             }
-            Action::Loop(inner) => self.repeat(id, inner)?,
+            OperationKind::Loop(inner) => self.repeat(id, inner)?,
         }
         Ok(())
     }
 
-    fn compute(&mut self, operator: Operator, result: Part, arguments: &[Argument]) {
-        let is_word_by_word =
-            matches!(operator, Operator::Exp | Operator::Rcp | Operator::Cvt | Operator::Pack | Operator::Perm);
+    fn compute(&mut self, operator: KernelOperator, result: WordRange, arguments: &[Argument]) {
+        let is_word_by_word = matches!(
+            operator,
+            KernelOperator::Exp
+                | KernelOperator::Rcp
+                | KernelOperator::Cvt
+                | KernelOperator::Pack
+                | KernelOperator::Perm
+        );
         let count = if is_word_by_word { 1 } else { result.words };
         for first in (0..result.words).step_by(count.into()) {
             let piece = |argument: &Argument| match argument.part() {
                 Some(part) if part.words > 1 => part.slice(first, count).into(),
                 _ => *argument,
             };
-            let operands: Vec<Typed> =
+            let operands: Vec<TypedValue> =
                 arguments.iter().map(|argument| self.read(piece(argument), count.into())).collect();
             let value = self.arithmetic(operator, operands, count.into());
             self.write(result.slice(first, count), value);
         }
     }
 
-    fn arithmetic(&mut self, operator: Operator, mut operands: Vec<Typed>, count: usize) -> Typed {
-        use Operator::*;
-        let (integers, floats) = (vector(count, "i32"), vector(count, "float"));
+    fn arithmetic(&mut self, operator: KernelOperator, mut operands: Vec<TypedValue>, count: usize) -> TypedValue {
+        use KernelOperator::*;
+        let integers = vector(count, "i32");
+        let floats = vector(count, "float");
         if matches!(operator, Fadd | Fmul | Fmax | Fma | Exp | Rcp | Cvt) {
             operands = operands.into_iter().map(|operand| self.convert("bitcast", operand, &floats)).collect();
         }
-        let list = operands.iter().map(Typed::to_string).collect::<Vec<_>>().join(", ");
+        let list = operands.iter().map(TypedValue::to_string).collect::<Vec<_>>().join(", ");
         let mut call = |kind: &str, name: &str| self.emit(kind, format_args!("call {kind} @llvm.{name}({list})"));
         let value = match (operator, operands.as_slice()) {
             (Thread, _) => call("i32", "amdgcn.workitem.id.x"),
@@ -192,7 +181,7 @@ impl<'a> Writer<'a> {
                 self.convert("zext", bits, "i32")
             }
             (Pack, halves) => {
-                let empty = Typed { kind: "<2 x half>".to_owned(), name: "poison".to_owned() };
+                let empty = TypedValue { kind: "<2 x half>".to_owned(), name: "poison".to_owned() };
                 halves.iter().enumerate().fold(empty, |pair, (position, word)| {
                     let bits = self.convert("trunc", word.clone(), "i16");
                     let half = self.convert("bitcast", bits, "half");
@@ -206,7 +195,13 @@ impl<'a> Writer<'a> {
         self.convert("bitcast", value, &integers)
     }
 
-    fn matrix(&mut self, element: Element, sums: Part, factors: [Part; 2], addend: Option<Part>) -> Result<()> {
+    fn matrix(
+        &mut self,
+        element: Element,
+        sums: WordRange,
+        factors: [WordRange; 2],
+        addend: Option<WordRange>,
+    ) -> Result<()> {
         let offered = self.target.lowering.intrinsics.iter().filter(|intrinsic| intrinsic.element == element.name());
         let depth =
             product_depth(offered.clone().map(|intrinsic| intrinsic.words.get().into()), factors[0].words.into());
@@ -222,7 +217,8 @@ impl<'a> Writer<'a> {
             ))
             .help("add one under `lowering.intrinsics`, with types of 1 to 16 words"));
         };
-        let (depth, mut addend) = (intrinsic.words.get().min(factors[0].words), addend);
+        let depth = intrinsic.words.get().min(factors[0].words);
+        let mut addend = addend;
         for first in (0..factors[0].words).step_by(depth.into()) {
             let [left, right] = factors.map(|factor| {
                 let words = self.read(factor.slice(first, depth.min(factor.words - first)).into(), factor_words);
@@ -245,14 +241,15 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn repeat(&mut self, id: OperationId, inner: &Loop) -> Result<()> {
+    fn repeat(&mut self, id: OperationId, inner: &CountedLoop) -> Result<()> {
         let trips = self.evaluate(&inner.trips);
         self.current[inner.counter] = Some("0".to_owned());
         let assigned = self.function.walk_from(&inner.body).filter_map(|(_, action)| Some(action.result()?.value));
-        let carried: BTreeSet<ValueId> =
+        let carried: BTreeSet<KernelValueId> =
             assigned.chain([inner.counter]).filter(|&value| self.current[value].is_some()).collect();
-        let (before, header, exit) =
-            (self.block.clone(), format!("loop{}", id.as_u32()), format!("after{}", id.as_u32()));
+        let before = self.block.clone();
+        let header = format!("loop{}", id.as_u32());
+        let exit = format!("after{}", id.as_u32());
         self.line(format_args!("br label %{header}"));
         self.start_block(header.clone());
         let mut phis = Vec::new();
@@ -270,8 +267,9 @@ impl<'a> Writer<'a> {
         let more = self.emit("i1", format_args!("icmp ult {next}, {}", trips.name));
         self.line(format_args!("br {more}, label %{header}, label %{exit}"));
         self.current[inner.counter] = Some(next.name);
-        let phi =
-            |(value, start): (ValueId, String)| format!("{start}, [ {}, %{} ]\n", self.whole(value).name, self.block);
+        let phi = |(value, start): (KernelValueId, String)| {
+            format!("{start}, [ {}, %{} ]\n", self.whole(value).name, self.block)
+        };
         self.lines[slot] = phis.into_iter().map(phi).collect();
         self.start_block(exit);
         Ok(())

@@ -3,38 +3,27 @@
 mod body;
 #[cfg(test)]
 mod tests;
+mod types;
 mod values;
-
-use std::fmt::Write;
 
 use cranelift_entity::SecondaryMap;
 
+use self::types::{FunctionUsage, type_name};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::kernel::{Action, Function, FunctionId, Module, Space, Type};
+use crate::ir::cursor::escape;
+use crate::kernel::{FunctionId, Global, KernelFunction, KernelModule, OperationKind, Space};
 use crate::target::{Family, Target};
 
-/// How a function is used, which decides its signature.
-#[derive(Clone, Copy, Default)]
-struct Usage {
-    is_called: bool,
-    returns: bool,
-}
-
-impl Usage {
-    fn return_type(self) -> &'static str {
-        if self.returns { "i32" } else { "void" }
-    }
-}
-
 /// Text that llc 22 compiles with no flags: it names its triple and its processor.
-pub fn to_llvm_ir(module: &Module, target: &Target) -> Result<String> {
+pub fn to_llvm_ir(module: &KernelModule, target: &Target) -> Result<String> {
     if target.family != Family::Amdgpu {
         let message = format!("LLVM IR is written only for AMD GPUs, which `{}` is not", target.name);
         return Err(Diagnostic::new(message).help("choose a target such as gfx942"));
     }
     let mut text = format!("target triple = {}\n\n", quoted(&target.triple));
     for global in module.globals.values() {
-        let (name, bytes, space) = (&global.name, global.bytes, global.space.addressing(&target.lowering).number);
+        let Global { name, bytes, .. } = global;
+        let space = global.space.addressing(&target.lowering).number;
         let definition = match global.space {
             Space::Shared => format!("internal addrspace({space}) global [{bytes} x i8] poison"),
             Space::Global => format!("protected addrspace({space}) global [{bytes} x i8] zeroinitializer"),
@@ -52,27 +41,28 @@ pub fn to_llvm_ir(module: &Module, target: &Target) -> Result<String> {
         if function.body.is_empty() {
             text += &format!("\ndeclare {signature}\n");
         } else {
-            let body = body::Writer::new(module, function, target, &usages).run(usages[id])?;
+            let body = values::IrWriter::new(module, function, target, &usages).run(usages[id])?;
             text += &format!("\ndefine {signature} {{\n{body}}}\n");
         }
     }
     Ok(text)
 }
 
-fn usages(module: &Module) -> SecondaryMap<FunctionId, Usage> {
-    let mut usages = SecondaryMap::<FunctionId, Usage>::new();
+fn usages(module: &KernelModule) -> SecondaryMap<FunctionId, FunctionUsage> {
+    let mut usages = SecondaryMap::<FunctionId, FunctionUsage>::new();
     for (id, function) in &module.functions {
         for (_, action) in function.walk() {
-            if let Action::Call { callee, result, .. } = action {
-                usages[*callee] = Usage { is_called: true, returns: usages[*callee].returns || result.is_some() };
+            if let OperationKind::Call { callee, result, .. } = action {
+                usages[*callee] =
+                    FunctionUsage { is_called: true, returns: usages[*callee].returns || result.is_some() };
             }
-            usages[id].returns |= matches!(action, Action::Return(_));
+            usages[id].returns |= matches!(action, OperationKind::Return(_));
         }
     }
     usages
 }
 
-fn signature(function: &Function, usage: Usage, target: &Target) -> String {
+fn signature(function: &KernelFunction, usage: FunctionUsage, target: &Target) -> String {
     let mut parameters = Vec::new();
     // LLVM's kernels cannot be called, return a value, or be given a stack's address.
     let mut is_entry = function.is_kernel() && !usage.is_called && !usage.returns;
@@ -99,24 +89,6 @@ fn signature(function: &Function, usage: Usage, target: &Target) -> String {
     text
 }
 
-fn type_name(kind: Type, target: &Target) -> String {
-    match kind {
-        Type::Words(words) => vector(words.into(), "i32"),
-        Type::Pointer(space) => format!("ptr addrspace({})", space.addressing(&target.lowering).number),
-    }
-}
-
-fn vector(count: usize, scalar: &str) -> String {
-    if count == 1 { scalar.to_owned() } else { format!("<{count} x {scalar}>") }
-}
-
 fn quoted(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for byte in text.bytes() {
-        match byte {
-            b' '..=b'~' if !b"\"\\".contains(&byte) => quoted.push(byte.into()),
-            _ => drop(write!(quoted, "\\{byte:02X}")),
-        }
-    }
-    quoted + "\""
+    format!("\"{}\"", escape(text))
 }

@@ -2,59 +2,93 @@
 
 use std::fmt;
 
-use super::body::Writer;
-use super::{type_name, vector};
-use crate::kernel::{Access, Argument, Expression, Function, Part, Type, ValueId};
+use cranelift_entity::SecondaryMap;
+
+use super::types::{FunctionUsage, type_name, vector};
+use crate::kernel::{
+    Argument, Expression, FunctionId, KernelAccess, KernelFunction, KernelModule, KernelValueId, Type, WordRange,
+};
+use crate::target::Target;
 
 /// An operand, which prints with its type.
 #[derive(Clone)]
-pub struct Typed {
+pub struct TypedValue {
     pub kind: String,
     pub name: String,
 }
 
-impl fmt::Display for Typed {
+impl fmt::Display for TypedValue {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} {}", self.kind, self.name)
     }
 }
 
 /// The name of a parameter or a local. The dot keeps it apart from the names of results and blocks.
-pub fn given_name(function: &Function, value: ValueId) -> String {
+pub fn given_name(function: &KernelFunction, value: KernelValueId) -> String {
     let name = function.values[value].name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
     format!("%{name}.{}", value.as_u32())
 }
 
-fn integer(value: i64) -> Typed {
-    Typed { kind: "i32".to_owned(), name: (value as i32).to_string() }
+fn integer(value: i64) -> TypedValue {
+    TypedValue { kind: "i32".to_owned(), name: (value as i32).to_string() }
 }
 
-impl Writer<'_> {
-    pub fn fresh(&mut self, kind: &str) -> Typed {
+pub struct IrWriter<'a> {
+    pub module: &'a KernelModule,
+    pub function: &'a KernelFunction,
+    pub target: &'a Target,
+    pub usages: &'a SecondaryMap<FunctionId, FunctionUsage>,
+    /// What stands for each value at this point.
+    pub current: SecondaryMap<KernelValueId, Option<String>>,
+    pub lines: Vec<String>,
+    pub count: usize,
+    pub block: String,
+}
+
+impl<'a> IrWriter<'a> {
+    pub fn new(
+        module: &'a KernelModule,
+        function: &'a KernelFunction,
+        target: &'a Target,
+        usages: &'a SecondaryMap<FunctionId, FunctionUsage>,
+    ) -> Self {
+        Self {
+            module,
+            function,
+            target,
+            usages,
+            current: SecondaryMap::new(),
+            lines: Vec::new(),
+            count: 0,
+            block: String::new(),
+        }
+    }
+
+    pub fn fresh(&mut self, kind: &str) -> TypedValue {
         self.count += 1;
-        Typed { kind: kind.to_owned(), name: format!("%v{}", self.count) }
+        TypedValue { kind: kind.to_owned(), name: format!("%v{}", self.count) }
     }
 
     pub fn line(&mut self, text: impl fmt::Display) {
         self.lines.push(format!("  {text}\n"));
     }
 
-    pub fn emit(&mut self, kind: &str, instruction: impl fmt::Display) -> Typed {
+    pub fn emit(&mut self, kind: &str, instruction: impl fmt::Display) -> TypedValue {
         let result = self.fresh(kind);
         self.line(format_args!("{} = {instruction}", result.name));
         result
     }
 
-    pub fn convert(&mut self, conversion: &str, value: Typed, kind: &str) -> Typed {
+    pub fn convert(&mut self, conversion: &str, value: TypedValue, kind: &str) -> TypedValue {
         if value.kind == kind { value } else { self.emit(kind, format_args!("{conversion} {value} to {kind}")) }
     }
 
-    pub fn binary(&mut self, operator: &str, left: &Typed, right: &Typed) -> Typed {
+    pub fn binary(&mut self, operator: &str, left: &TypedValue, right: &TypedValue) -> TypedValue {
         self.emit(&left.kind, format_args!("{operator} {left}, {}", right.name))
     }
 
     /// The listed words of a value that has `width`.
-    pub fn pick(&mut self, value: Typed, width: usize, words: &[usize]) -> Typed {
+    pub fn pick(&mut self, value: TypedValue, width: usize, words: &[usize]) -> TypedValue {
         let kind = vector(words.len(), "i32");
         if words.iter().copied().eq(0..width) {
             return value;
@@ -67,30 +101,33 @@ impl Writer<'_> {
         self.emit(&kind, format_args!("shufflevector {value}, {} poison, {kind} <{}>", value.kind, mask.join(", ")))
     }
 
-    pub fn whole(&self, value: ValueId) -> Typed {
+    pub fn whole(&self, value: KernelValueId) -> TypedValue {
         let name = self.current[value].clone().unwrap_or_else(|| "poison".to_owned());
-        Typed { kind: type_name(self.function.values[value].kind, self.target), name }
+        TypedValue { kind: type_name(self.function.values[value].kind, self.target), name }
     }
 
     /// An argument as `count` words: a narrower one is repeated.
-    pub fn read(&mut self, argument: Argument, count: usize) -> Typed {
+    pub fn read(&mut self, argument: Argument, count: usize) -> TypedValue {
         match argument {
             Argument::Constant(value) if count == 1 => integer(value),
             Argument::Constant(value) => {
-                Typed { kind: vector(count, "i32"), name: format!("splat ({})", integer(value)) }
+                TypedValue { kind: vector(count, "i32"), name: format!("splat ({})", integer(value)) }
             }
             Argument::Global(id) => {
                 let global = &self.module.globals[id];
-                Typed { kind: type_name(Type::Pointer(global.space), self.target), name: format!("@{}", global.name) }
+                TypedValue {
+                    kind: type_name(Type::Pointer(global.space), self.target),
+                    name: format!("@{}", global.name),
+                }
             }
-            Argument::Value(Part { value, first, words }) => {
+            Argument::Value(WordRange { value, first, words }) => {
                 let words: Vec<usize> = (first..first + words).map(usize::from).cycle().take(count).collect();
                 self.pick(self.whole(value), self.function.values[value].words().into(), &words)
             }
         }
     }
 
-    pub fn write(&mut self, part: Part, mut value: Typed) {
+    pub fn write(&mut self, part: WordRange, mut value: TypedValue) {
         if part != self.function.whole(part.value) {
             let mut whole = self.whole(part.value);
             for word in 0..part.words {
@@ -103,10 +140,10 @@ impl Writer<'_> {
         self.current[part.value] = Some(value.name);
     }
 
-    pub fn evaluate(&mut self, expression: &Expression) -> Typed {
-        let mut sum: Option<Typed> = None;
+    pub fn evaluate(&mut self, expression: &Expression) -> TypedValue {
+        let mut sum: Option<TypedValue> = None;
         for (symbols, coefficient) in expression.terms() {
-            let mut factors: Vec<Typed> = symbols.iter().map(|&symbol| self.whole(symbol)).collect();
+            let mut factors: Vec<TypedValue> = symbols.iter().map(|&symbol| self.whole(symbol)).collect();
             factors.extend((coefficient != 1).then(|| integer(coefficient)));
             let product = factors.into_iter().reduce(|product, factor| self.binary("mul", &product, &factor));
             let product = product.unwrap_or_else(|| integer(1));
@@ -115,7 +152,7 @@ impl Writer<'_> {
         sum.unwrap_or_else(|| integer(0))
     }
 
-    pub fn advance(&mut self, pointer: Typed, bytes: &Typed) -> Typed {
+    pub fn advance(&mut self, pointer: TypedValue, bytes: &TypedValue) -> TypedValue {
         if bytes.name == "0" {
             return pointer;
         }
@@ -123,7 +160,7 @@ impl Writer<'_> {
     }
 
     /// The constant comes last, where llc can fold it into the access.
-    pub fn address(&mut self, access: &Access) -> Typed {
+    pub fn address(&mut self, access: &KernelAccess) -> TypedValue {
         let varying = self.evaluate(&access.offset.filter(|symbols| !symbols.is_empty()));
         let start = self.read(access.base.into(), 1);
         let moved = self.advance(start, &varying);

@@ -3,19 +3,20 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::super::file::{FunctionEntry, GlobalEntry, WorkloadFile, nested};
-use super::super::write::file_text;
-use crate::analysis::Analysis;
+use super::file::{FunctionEntry, WorkloadFile};
+use super::items::{GlobalEntry, nested};
+use super::write::file_text;
+use crate::analysis::KernelAnalysis;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::kernel::Space;
 
 /// A workload of `size` calls, kernels, stores or addresses. It names its own target unless given one.
-pub fn large_module(analysis: Analysis, size: u32, target: Option<&str>) -> Result<Source> {
+pub fn large_module(analysis: KernelAnalysis, size: u32, target: Option<&str>) -> Result<Source> {
     let (largest, usual_target, write): (u32, &str, fn(u32) -> WorkloadFile) = match analysis {
-        Analysis::Inlining => (2000, "z16", calls),
-        Analysis::Interference => (4000, "gfx942", kernels),
-        Analysis::Dependence => (400, "gfx942", stores),
-        Analysis::StrengthReduction => (2000, "sm_80", addresses),
+        KernelAnalysis::Inlining => (2000, "z16", calls),
+        KernelAnalysis::Interference => (4000, "gfx942", kernels),
+        KernelAnalysis::Dependence => (400, "gfx942", stores),
+        KernelAnalysis::StrengthReduction => (2000, "sm_80", addresses),
     };
     if !(1..=largest).contains(&size) {
         return Err(Diagnostic::new(format!("the size for {} must be from 1 to {largest}", analysis.name())));

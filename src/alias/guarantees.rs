@@ -1,4 +1,4 @@
-//! Independence that is promised rather than proven: by address spaces, scopes and types.
+//! Independence that is guaranteed rather than proven: by address spaces, scopes and types.
 
 use crate::program::Tags;
 use crate::target::Family;
@@ -9,6 +9,7 @@ pub const LDS: u32 = 3;
 pub const CONSTANT: u32 = 4;
 pub const PRIVATE: u32 = 5;
 
+/// Models `AMDGPU::addrspacesMayAlias` (AMDGPU.h) and `NVPTXAAResult::alias` (NVPTXAliasAnalysis.cpp).
 pub fn are_spaces_disjoint(family: Family, a: u32, b: u32) -> bool {
     const GDS: u32 = 2;
     const CONSTANT_32_BIT: u32 = 6;
@@ -30,21 +31,25 @@ pub fn exclude(a: &Tags, b: &Tags) -> bool {
 }
 
 /// Whether, in some domain, `other` excludes every scope that `access` belongs to.
+/// Models `ScopedNoAliasAAResult::mayAliasInScopes` (ScopedNoAliasAA.cpp).
 fn is_out_of_scope(access: &Tags, other: &Tags) -> bool {
     access.scopes.iter().any(|&(domain, _)| {
         access.scopes.iter().filter(|scope| scope.0 == domain).all(|scope| other.excluded.contains(scope))
     })
 }
 
+/// Models `matchAccessTags` (TypeBasedAliasAnalysis.cpp).
 fn have_unrelated_types(a: &Tags, b: &Tags) -> bool {
-    // Types with different roots belong to different languages, which promise nothing about each other.
+    // Types with different roots belong to different languages, which guarantee nothing about each other.
     let Some(&common) = a.types.iter().find(|ty| b.types.contains(ty)) else { return false };
     encloses(a, b, common).or_else(|| encloses(b, a, common)) != Some(true)
 }
 
 /// If `inner`'s outermost type lies on the way to what `outer` accesses, whether the two can meet.
+/// Models `mayBeAccessToSubobjectOf`.
 fn encloses(outer: &Tags, inner: &Tags, common: u32) -> Option<bool> {
-    let (accessed, &(inner_type, inner_offset)) = (*outer.types.first()?, inner.path.first()?);
+    let accessed = *outer.types.first()?;
+    let &(inner_type, inner_offset) = inner.path.first()?;
     if outer.path.first()?.0 == accessed && accessed == common {
         return Some(true);
     }

@@ -1,51 +1,55 @@
 //! Compares two pointers by how they are computed.
+//!
+//! Models `BasicAAResult` (BasicAliasAnalysis.cpp), with the target's own alias analysis in front of it.
 
 use smallvec::SmallVec;
 
-use super::objects::{is_identified, origin, root};
-use super::promises::{CONSTANT, FLAT, LDS, PRIVATE, are_spaces_disjoint};
-use super::{Values, distance, sum};
+use super::guarantees::{CONSTANT, FLAT, LDS, PRIVATE, are_spaces_disjoint};
+use super::objects::{AddressValues, is_identified, origin, root};
+use super::{decompose, distance};
 use crate::program::address::{Arithmetic, Conversion, Extent, Root, ValueId, ValueKind};
 use crate::target::Family;
 
 /// A query that needs more comparisons than this is given up. Real ones need a few dozen.
 const BUDGET: u32 = 1024;
-const DEEPEST: usize = 64;
+const MAX_DEPTH: usize = 64;
 
+/// Models `AliasResult` (AliasAnalysis.h).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Overlap {
-    None,
-    Unknown,
-    Partial,
+pub enum AliasResult {
+    NoAlias,
+    MayAlias,
+    PartialAlias,
     /// They start at the same address.
-    Same,
+    MustAlias,
 }
 
-impl Overlap {
+impl AliasResult {
     fn or_else(self, next: impl FnOnce() -> Self) -> Self {
-        if self == Self::Unknown { next() } else { self }
+        if self == Self::MayAlias { next() } else { self }
     }
 
-    /// What holds whichever of several cases comes about.
+    /// What holds whichever of several cases comes about. Models `MergeAliasResults`.
     fn of_all(mut cases: impl Iterator<Item = Self>) -> Self {
         let merge = |a: Self, b: Self| match (a, b) {
-            (Self::None, Self::None) | (Self::Same, Self::Same) => Some(a),
-            (Self::Partial | Self::Same, Self::Partial | Self::Same) => Some(Self::Partial),
+            (Self::NoAlias, Self::NoAlias) | (Self::MustAlias, Self::MustAlias) => Some(a),
+            (Self::PartialAlias | Self::MustAlias, Self::PartialAlias | Self::MustAlias) => Some(Self::PartialAlias),
             _ => None,
         };
-        let first = cases.next().filter(|&first| first != Self::Unknown);
-        first.and_then(|first| cases.try_fold(first, merge)).unwrap_or(Self::Unknown)
+        let first = cases.next().filter(|&first| first != Self::MayAlias);
+        first.and_then(|first| cases.try_fold(first, merge)).unwrap_or(Self::MayAlias)
     }
 }
 
+/// Models `MemoryLocation` (MemoryLocation.h).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Location {
+pub struct MemoryLocation {
     pub value: ValueId,
     /// Absent if the access may lie anywhere in the object.
     pub bytes: Option<u64>,
 }
 
-impl Location {
+impl MemoryLocation {
     fn anywhere(value: ValueId) -> Self {
         Self { value, bytes: None }
     }
@@ -56,41 +60,48 @@ impl Location {
 }
 
 /// A comparison under way. If it comes up again, by way of a loop, it is assumed to find no overlap.
-struct Hypothesis {
-    pair: [Location; 2],
+struct NoAliasAssumption {
+    pair: [MemoryLocation; 2],
     across_iterations: bool,
     is_relied_on: bool,
 }
 
-pub struct Query<'a> {
+/// Models `AAQueryInfo` (AliasAnalysis.h).
+pub struct AliasQuery<'a> {
     family: Family,
-    values: &'a Values,
-    hypotheses: SmallVec<[Hypothesis; 4]>,
+    values: &'a AddressValues,
+    assumptions: SmallVec<[NoAliasAssumption; 4]>,
     /// Whether the two sides may belong to different iterations of a loop.
     across_iterations: bool,
     budget: u32,
 }
 
-impl<'a> Query<'a> {
-    pub fn new(family: Family, values: &'a Values) -> Self {
-        Self { family, values, hypotheses: SmallVec::new(), across_iterations: false, budget: BUDGET }
+impl<'a> AliasQuery<'a> {
+    pub fn new(family: Family, values: &'a AddressValues) -> Self {
+        Self { family, values, assumptions: SmallVec::new(), across_iterations: false, budget: BUDGET }
     }
 
-    pub fn overlap(&mut self, a: Location, b: Location) -> Overlap {
+    /// Models `AAResults::alias` (AliasAnalysis.cpp).
+    pub fn alias(&mut self, a: MemoryLocation, b: MemoryLocation) -> AliasResult {
         let spaces = [a, b].map(|side| self.values[side.value].ty.space.unwrap_or(FLAT));
-        let (a, b) = (a.at(self.without_casts(a.value)), b.at(self.without_casts(b.value)));
+        let [a, b] = [a, b].map(|side| side.at(self.without_casts(side.value)));
         let roots = [root(self.values, a.value), root(self.values, b.value)];
         let by_space = are_spaces_disjoint(self.family, spaces[0], spaces[1])
             || self.is_from_host(spaces, roots)
             || self.is_from_host([spaces[1], spaces[0]], [roots[1], roots[0]]);
-        match by_space {
-            true if roots[0] != roots[1] => Overlap::None,
-            true => self.by_addresses(a, b, roots).or_else(|| Overlap::None),
-            false => self.by_addresses(a, b, roots),
+        if !by_space {
+            return self.by_addresses(a, b, roots);
+        }
+        // One object may be seen through two address spaces, and what its addresses prove comes first.
+        if roots[0] == roots[1] {
+            self.by_addresses(a, b, roots).or_else(|| AliasResult::NoAlias)
+        } else {
+            AliasResult::NoAlias
         }
     }
 
     /// Whether the first is a flat pointer that the host made, and the second lies where the host cannot point.
+    /// Models `AMDGPUAAResult::alias` (AMDGPUAliasAnalysis.cpp).
     fn is_from_host(&self, spaces: [u32; 2], roots: [ValueId; 2]) -> bool {
         self.family == Family::Amdgpu
             && matches!(spaces, [FLAT, LDS | PRIVATE])
@@ -107,51 +118,55 @@ impl<'a> Query<'a> {
             ValueKind::Derived(_) => None,
             _ => origin(self.values, pointer),
         });
-        casts.take(DEEPEST).last().unwrap_or(pointer)
+        casts.take(MAX_DEPTH).last().expect("the walk starts with the pointer")
     }
 
+    /// Models `BasicAAResult::isValueEqualInPotentialCycles`.
     fn are_equal(&self, a: ValueId, b: ValueId) -> bool {
         a == b && !(self.across_iterations && self.values[a].in_loop)
     }
 
-    fn by_addresses(&mut self, a: Location, b: Location, roots: [ValueId; 2]) -> Overlap {
+    /// Models `BasicAAResult::aliasCheck`.
+    fn by_addresses(&mut self, a: MemoryLocation, b: MemoryLocation, roots: [ValueId; 2]) -> AliasResult {
         if [a, b]
             .iter()
             .any(|side| side.bytes == Some(0) || matches!(self.values[side.value].kind, ValueKind::Undefined))
         {
-            return Overlap::None;
+            return AliasResult::NoAlias;
         }
         if self.are_equal(a.value, b.value) {
-            return Overlap::Same;
+            return AliasResult::MustAlias;
         }
         if self.is_beyond_reach(roots[0], roots[1], b) || self.is_beyond_reach(roots[1], roots[0], a) {
-            return Overlap::None;
+            return AliasResult::NoAlias;
         }
+        // If either access has no known size, LLVM forgets that of the other too.
         let (a, b) = if a.bytes.and(b.bytes).is_some() {
             (a, b)
         } else {
-            (Location::anywhere(a.value), Location::anywhere(b.value))
+            (MemoryLocation::anywhere(a.value), MemoryLocation::anywhere(b.value))
         };
         let across_iterations = self.across_iterations;
-        let is_this = |old: &&mut Hypothesis| {
+        let is_this = |old: &&mut NoAliasAssumption| {
             old.across_iterations == across_iterations && (old.pair == [a, b] || old.pair == [b, a])
         };
-        if let Some(hypothesis) = self.hypotheses.iter_mut().find(is_this) {
-            hypothesis.is_relied_on = true;
-            return Overlap::None;
+        if let Some(assumption) = self.assumptions.iter_mut().find(is_this) {
+            assumption.is_relied_on = true;
+            return AliasResult::NoAlias;
         }
-        if self.budget == 0 || self.hypotheses.len() == DEEPEST {
-            return Overlap::Unknown;
+        if self.budget == 0 || self.assumptions.len() == MAX_DEPTH {
+            return AliasResult::MayAlias;
         }
         self.budget -= 1;
-        self.hypotheses.push(Hypothesis { pair: [a, b], across_iterations, is_relied_on: false });
+        self.assumptions.push(NoAliasAssumption { pair: [a, b], across_iterations, is_relied_on: false });
         let found = self.by_structure(a, b, roots);
-        let is_relied_on = self.hypotheses.pop().is_some_and(|hypothesis| hypothesis.is_relied_on);
-        if is_relied_on && found != Overlap::None { Overlap::Unknown } else { found }
+        let is_relied_on = self.assumptions.pop().expect("it was pushed above").is_relied_on;
+        // What rests on an assumption that has turned out false is worth nothing.
+        if is_relied_on && found != AliasResult::NoAlias { AliasResult::MayAlias } else { found }
     }
 
     /// Whether `access`, whose pointer goes back to `other`, cannot touch `object`.
-    fn is_beyond_reach(&self, object: ValueId, other: ValueId, access: Location) -> bool {
+    fn is_beyond_reach(&self, object: ValueId, other: ValueId, access: MemoryLocation) -> bool {
         let escapes = match self.values[object].kind {
             ValueKind::Null => return self.values[object].ty.space == Some(FLAT),
             ValueKind::Root(Root::Global { .. }) => None,
@@ -165,6 +180,7 @@ impl<'a> Query<'a> {
             }
             _ => object != other && is_identified(self.values, other),
         };
+        // An access cannot lie in an object that is smaller than it is.
         is_distinct || self.extent(object).zip(access.bytes).is_some_and(|(extent, bytes)| extent.padded < bytes)
     }
 
@@ -175,29 +191,33 @@ impl<'a> Query<'a> {
         }
     }
 
-    fn by_structure(&mut self, a: Location, b: Location, roots: [ValueId; 2]) -> Overlap {
+    /// Models `BasicAAResult::aliasCheckRecursive`.
+    fn by_structure(&mut self, a: MemoryLocation, b: MemoryLocation, roots: [ValueId; 2]) -> AliasResult {
+        // An access as large as its whole object meets any other access to that object.
         let fills_object = roots[0] == roots[1]
             && self.extent(roots[0]).is_some_and(|extent| [a.bytes, b.bytes].contains(&Some(extent.exact)));
-        let either = |query: &mut Self, rule: fn(&mut Self, Location, Location) -> Option<Overlap>| {
-            rule(query, a, b).or_else(|| rule(query, b, a)).unwrap_or(Overlap::Unknown)
+        let either = |query: &mut Self, rule: fn(&mut Self, MemoryLocation, MemoryLocation) -> Option<AliasResult>| {
+            rule(query, a, b).or_else(|| rule(query, b, a)).unwrap_or(AliasResult::MayAlias)
         };
-        either(self, Self::by_step)
+        either(self, Self::by_gep)
             .or_else(|| either(self, Self::by_phi))
             .or_else(|| either(self, Self::by_select))
-            .or_else(|| if fills_object { Overlap::Partial } else { Overlap::Unknown })
+            .or_else(|| if fills_object { AliasResult::PartialAlias } else { AliasResult::MayAlias })
     }
 
-    fn by_step(&mut self, a: Location, b: Location) -> Option<Overlap> {
+    /// Models `BasicAAResult::aliasGEP`.
+    fn by_gep(&mut self, a: MemoryLocation, b: MemoryLocation) -> Option<AliasResult> {
         let values = self.values;
-        let is_step = |side: Location| matches!(values[side.value].kind, ValueKind::Step(_));
+        let is_step = |side: MemoryLocation| matches!(values[side.value].kind, ValueKind::Step(_));
         if !is_step(a) {
             return None;
         }
-        let (first, second) = (sum::of(values, a.value), sum::of(values, b.value));
+        let [first, second] = [a, b].map(|side| decompose::pointer(values, side.value));
         let (Some(a_bytes), Some(b_bytes), true) = (a.bytes, b.bytes, first.bits == second.bits) else {
-            let [one, other] = [a, b].map(|side| Location::anywhere(root(values, side.value)));
-            let are_apart = (a.bytes.is_some() || is_step(b)) && self.overlap(one, other) == Overlap::None;
-            return Some(if are_apart { Overlap::None } else { Overlap::Unknown });
+            // Without sizes, or in two widths of arithmetic, only the objects can be compared.
+            let [one, other] = [a, b].map(|side| MemoryLocation::anywhere(root(values, side.value)));
+            let are_apart = (a.bytes.is_some() || is_step(b)) && self.alias(one, other) == AliasResult::NoAlias;
+            return Some(if are_apart { AliasResult::NoAlias } else { AliasResult::MayAlias });
         };
         let mut sides = [(first, a_bytes), (second, b_bytes)];
         if first.terms.len() < second.terms.len() {
@@ -215,48 +235,54 @@ impl<'a> Query<'a> {
                     && -constant >= first_bytes.into()
                     && is_start(first.base)
             {
-                return Some(Overlap::None);
+                return Some(AliasResult::NoAlias);
             }
             if constant == 0 {
-                let [one, other] = sides.map(|(sum, bytes)| Location { value: sum.base, bytes: Some(bytes) });
-                return Some(self.overlap(one, other));
+                let [one, other] = sides.map(|(sum, bytes)| MemoryLocation { value: sum.base, bytes: Some(bytes) });
+                return Some(self.alias(one, other));
             }
         }
-        let bases =
-            match self.are_equal(first.base, second.base) && !matches!(values[first.base].kind, ValueKind::Undefined) {
-                true => Overlap::Same,
-                false => self.overlap(Location::anywhere(first.base), Location::anywhere(second.base)),
-            };
+        let is_undefined = matches!(values[first.base].kind, ValueKind::Undefined);
+        let bases = if self.are_equal(first.base, second.base) && !is_undefined {
+            AliasResult::MustAlias
+        } else {
+            self.alias(MemoryLocation::anywhere(first.base), MemoryLocation::anywhere(second.base))
+        };
         Some(match bases {
-            Overlap::Same if distance::clears(values, &gap, [first_bytes, second_bytes], self.across_iterations) => {
-                Overlap::None
+            AliasResult::MustAlias
+                if distance::clears(values, &gap, [first_bytes, second_bytes], self.across_iterations) =>
+            {
+                AliasResult::NoAlias
             }
-            Overlap::Same if gap.terms.is_empty() => Overlap::Partial,
-            Overlap::Same => Overlap::Unknown,
+            AliasResult::MustAlias if gap.terms.is_empty() => AliasResult::PartialAlias,
+            AliasResult::MustAlias => AliasResult::MayAlias,
             other => other,
         })
     }
 
-    fn by_select(&mut self, a: Location, b: Location) -> Option<Overlap> {
+    /// Models `BasicAAResult::aliasSelect`.
+    fn by_select(&mut self, a: MemoryLocation, b: MemoryLocation) -> Option<AliasResult> {
         let ValueKind::Select { condition, arms } = self.values[a.value].kind else { return None };
         let others = match self.values[b.value].kind {
             ValueKind::Select { condition: other, arms } if self.are_equal(condition, other) => arms,
             _ => [b.value; 2],
         };
-        Some(Overlap::of_all(arms.into_iter().zip(others).map(|(one, other)| self.overlap(a.at(one), b.at(other)))))
+        Some(AliasResult::of_all(arms.into_iter().zip(others).map(|(one, other)| self.alias(a.at(one), b.at(other)))))
     }
 
-    fn by_phi(&mut self, a: Location, b: Location) -> Option<Overlap> {
+    /// Models `BasicAAResult::aliasPHI`.
+    fn by_phi(&mut self, a: MemoryLocation, b: MemoryLocation) -> Option<AliasResult> {
         let values = self.values;
         let ValueKind::Phi { block, incoming } = &values[a.value].kind else { return None };
+        // Two phis of one block choose together, so only the values from the same predecessor meet.
         if let ValueKind::Phi { block: other_block, incoming: others } = &values[b.value].kind
             && block == other_block
             && !self.across_iterations
         {
-            return Some(Overlap::of_all(incoming.iter().map(|&(from, one)| {
+            return Some(AliasResult::of_all(incoming.iter().map(|&(from, one)| {
                 match others.iter().find(|other| other.0 == from) {
-                    Some(&(_, other)) => self.overlap(a.at(one), b.at(other)),
-                    None => Overlap::Unknown,
+                    Some(&(_, other)) => self.alias(a.at(one), b.at(other)),
+                    None => AliasResult::MayAlias,
                 }
             })));
         }
@@ -269,13 +295,14 @@ impl<'a> Query<'a> {
         let count = inputs.len();
         inputs.retain(|input| root(values, *input) != a.value);
         let advances = inputs.len() < count;
+        // LLVM follows a phi into another only where that is its one input, to keep the search from exploding.
         if phis > 1 || phis == 1 && inputs.len() > 1 {
-            return Some(Overlap::Unknown);
+            return Some(AliasResult::MayAlias);
         }
-        let a = if advances { Location::anywhere(a.value) } else { a };
+        let a = if advances { MemoryLocation::anywhere(a.value) } else { a };
         let outer = std::mem::replace(&mut self.across_iterations, true);
-        let found = Overlap::of_all(inputs.into_iter().map(|input| self.overlap(a.at(input), b)));
+        let found = AliasResult::of_all(inputs.into_iter().map(|input| self.alias(a.at(input), b)));
         self.across_iterations = outer;
-        Some(if advances && found != Overlap::None { Overlap::Unknown } else { found })
+        Some(if advances && found != AliasResult::NoAlias { AliasResult::MayAlias } else { found })
     }
 }

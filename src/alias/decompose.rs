@@ -2,17 +2,17 @@
 
 use smallvec::SmallVec;
 
-use super::Values;
-use super::bits::{signed, unsigned};
-use super::bounds::bounds;
-use super::objects::{LONGEST_WALK, origin};
+use super::known_bits::{signed, unsigned};
+use super::objects::{AddressValues, LONGEST_WALK, origin};
+use super::ranges::bounds;
 use crate::program::address::{Arithmetic, Conversion, Index, Operator, Step, Sum, Term, ValueId, ValueKind};
 
 /// LLVM looks through at most this many operations of an index.
-const DEEPEST: u32 = 6;
+const MAX_DEPTH: u32 = 6;
 const NO_WRAP: Arithmetic = Arithmetic::NO_SIGNED_WRAP.union(Arithmetic::NO_UNSIGNED_WRAP);
 
-pub fn of(values: &Values, pointer: ValueId) -> &Sum {
+/// Models `BasicAAResult::DecomposeGEPExpression` (BasicAliasAnalysis.cpp).
+pub fn pointer(values: &AddressValues, pointer: ValueId) -> &Sum {
     values[pointer].sum.get_or_init(|| {
         let bits = values[pointer].ty.bits;
         let mut sum = Sum { base: pointer, bits, constant: 0, terms: SmallVec::new(), flags: Arithmetic::all() };
@@ -30,7 +30,7 @@ pub fn of(values: &Values, pointer: ValueId) -> &Sum {
     })
 }
 
-fn add_step(values: &Values, sum: &mut Sum, step: &Step) {
+fn add_step(values: &AddressValues, sum: &mut Sum, step: &Step) {
     sum.flags &= step.flags;
     sum.constant = sum.constant.wrapping_add(step.constant);
     for &(value, stride) in &step.indices {
@@ -41,16 +41,18 @@ fn add_step(values: &Values, sum: &mut Sum, step: &Step) {
             is_non_negative: step.flags.contains(NO_WRAP),
             ..plain(value)
         };
-        let Linear { index, mut scale, constant, mut flags } = linear(values, index, 0).times(stride, step.flags);
+        let LinearIndex { index, mut scale, constant, mut flags } = linear(values, index, 0).times(stride, step.flags);
         sum.constant = sum.constant.wrapping_add(constant);
         sum.flags &= flags | !Arithmetic::NO_UNSIGNED_WRAP;
+        // An index that occurs twice becomes one term, whose product may overflow though neither part did.
         if let Some(position) =
             sum.terms.iter().position(|term| term.index.value == index.value && are_cast_alike(term.index, index))
         {
             scale = scale.wrapping_add(sum.terms.remove(position).scale);
             flags = Arithmetic::empty();
         }
-        let (scale, is_exact) = (signed(scale, sum.bits), flags.contains(Arithmetic::NO_SIGNED_WRAP));
+        let scale = signed(scale, sum.bits);
+        let is_exact = flags.contains(Arithmetic::NO_SIGNED_WRAP);
         if scale != 0 {
             sum.terms.push(Term { index, scale, is_exact, is_negated: false, bounds: bounds(values, index) });
         }
@@ -61,20 +63,20 @@ pub fn plain(value: ValueId) -> Index {
     Index { value, truncated: 0, sign_extended: 0, zero_extended: 0, is_non_negative: false }
 }
 
-/// For two indices of the same width before their casts, and after.
+/// For two indices of the same width before their casts, and after. Models `CastedValue::hasSameCastsAs`.
 pub fn are_cast_alike(a: Index, b: Index) -> bool {
     a.truncated == b.truncated && (a.sign_extended == b.sign_extended || a.is_non_negative || b.is_non_negative)
 }
 
-/// `scale * index + constant`.
-pub struct Linear {
+/// `scale * index + constant`. Models `LinearExpression`.
+pub struct LinearIndex {
     pub index: Index,
     pub scale: i64,
     pub constant: i64,
     flags: Arithmetic,
 }
 
-impl Linear {
+impl LinearIndex {
     fn times(self, factor: i64, mut flags: Arithmetic) -> Self {
         // That a product does not overflow says nothing of the products of its summands.
         if self.constant != 0 {
@@ -89,8 +91,9 @@ impl Linear {
     }
 }
 
-pub fn linear(values: &Values, index: Index, depth: u32) -> Linear {
-    let whole = Linear { index, scale: 1, constant: 0, flags: NO_WRAP };
+/// Models `GetLinearExpression` (BasicAliasAnalysis.cpp).
+pub fn linear(values: &AddressValues, index: Index, depth: u32) -> LinearIndex {
+    let whole = LinearIndex { index, scale: 1, constant: 0, flags: NO_WRAP };
     let width = values[index.value].ty.bits;
     let cast = |constant: i64| {
         let kept = width - index.truncated;
@@ -98,10 +101,11 @@ pub fn linear(values: &Values, index: Index, depth: u32) -> Linear {
         if index.zero_extended > 0 { unsigned(extended, kept + index.sign_extended) as i64 } else { extended }
     };
     match values[index.value].kind {
-        _ if depth == DEEPEST => whole,
-        ValueKind::Constant(constant) => Linear { scale: 0, constant: cast(constant), ..whole },
+        _ if depth == MAX_DEPTH => whole,
+        ValueKind::Constant(constant) => LinearIndex { scale: 0, constant: cast(constant), ..whole },
         ValueKind::Convert(conversion @ (Conversion::ZeroExtend | Conversion::SignExtend), flags, value) => {
             let added = width - values[value].ty.bits;
+            // An extension first undoes the truncation above it. A sign extension of a zero extension is one too.
             let mut inner = Index { value, truncated: index.truncated.saturating_sub(added), ..index };
             match added.saturating_sub(index.truncated) {
                 0 => {}
@@ -115,6 +119,7 @@ pub fn linear(values: &Values, index: Index, depth: u32) -> Linear {
         }
         ValueKind::Binary(operator, promised, value, right) if let ValueKind::Constant(right) = values[right].kind => {
             let flags = if promised.contains(Arithmetic::DISJOINT) { NO_WRAP } else { promised };
+            // An extension distributes over an operation only if that cannot wrap in the same sense.
             if index.zero_extended > 0 && !flags.contains(Arithmetic::NO_UNSIGNED_WRAP)
                 || index.sign_extended > 0 && !flags.contains(Arithmetic::NO_SIGNED_WRAP)
             {
@@ -137,7 +142,7 @@ pub fn linear(values: &Values, index: Index, depth: u32) -> Linear {
                 (Operator::Multiply, right) => left(false).times(right, flags),
                 (Operator::ShiftLeft, amount @ 0..64) => {
                     let left = left(flags.contains(Arithmetic::NO_SIGNED_WRAP));
-                    Linear {
+                    LinearIndex {
                         scale: left.scale << amount,
                         constant: left.constant << amount,
                         flags: left.flags & flags,
