@@ -72,10 +72,12 @@ pub use lab::carried_state::reentry;
 #[doc(hidden)]
 pub use lab::phase_timers;
 pub use program::{LoopChoice, SourceLine, TripCount, Usage};
+pub use lab::tune::{TuneOptions, TuneStop};
 pub use progress::Progress;
 pub use regalloc::Spills;
 pub use report::{DependenceGraph, DependenceGraphs, GraphEdge, GraphNode, dependence_graphs};
 pub use report::{FunctionReport, ListingEntry, LoopReport, PhaseReport, Report, Throughput};
+pub use report::{PlacedDirectives, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner, TunedFunction};
 pub use reuse::{Phase, Policy};
 pub use sim::{Estimate, SimulationStop, Stall, StallCause, StalledInstruction, TimelineEntry, UnitUse};
 pub use target::Class;
@@ -100,4 +102,31 @@ pub fn run(input: &Input, options: &Options) -> Result<Report, Diagnostic> {
     let mut outcome = compile::run(input, options)?;
     lab::note_stale_analyses(input, options, &mut outcome)?;
     Ok(Report::new(input, options, &outcome))
+}
+
+/// Searches for the directives that give each hot loop its fewest cycles, as `schedlab tune` does.
+///
+/// Once `progress` cancels it, it compiles the best candidates so far and reports that it was interrupted.
+///
+/// ```
+/// use schedlab::{Input, Opening, TuneOptions};
+///
+/// let workload = "{version: 1, functions: [{name: gemm, gemm: {layout: km_kn_mn, tile: 128x64}}]}";
+/// let input = Input::from_text("gemm.yaml", workload, &Opening::default())?;
+/// let mut options = TuneOptions::default();
+/// options.budget = 1;
+///
+/// let tuned = schedlab::tune(&input, &options, &())?;
+/// let function = &tuned.report.functions[0];
+/// assert!(function.after.cycles < function.before.cycles);
+/// assert!(tuned.hip.contains("__builtin_amdgcn_sched_group_barrier"));
+/// # Ok::<(), schedlab::Diagnostic>(())
+/// ```
+///
+/// # Errors
+///
+/// If the input is assembly or bitcode, or does not compile. A candidate that does not compile is a warning.
+pub fn tune(input: &Input, options: &TuneOptions, progress: &dyn Progress) -> Result<TuneOutput, Diagnostic> {
+    let tuning = lab::tune::tune(input, options, progress)?;
+    Ok(TuneOutput::new(input, options, tuning))
 }

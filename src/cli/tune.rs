@@ -1,20 +1,22 @@
 //! `schedlab tune`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, ValueEnum};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Status;
 use super::analyze::AnalysisFlags;
 use super::arguments::{OpeningFlags, TextOrJson, waves};
 use super::output::{Output, complain, note};
-use crate::compile::{Input, Opening, Options};
+use super::progress::Bar;
+use crate::compile::{Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::lab::tune::{self, Request, USUAL_BUDGET, Watcher};
-use crate::report::{TuneReport, tuned_source};
+use crate::lab::tune::{self, TuneOptions};
+use crate::progress::Progress;
+use crate::report::TuneOutput;
 use crate::reuse::Policy;
 
 const LARGEST_BUDGET: i64 = 1_000_000;
@@ -26,16 +28,16 @@ const INTERRUPTED: i32 = 130;
 #[command(after_help = "Examples:\n  schedlab tune kernel.ll -o tuned.ll\n  schedlab tune km_kn_mn --emit hip\n\n\
 Ctrl-C ends the search and writes the best so far; a second one quits.")]
 pub struct Tune {
-    /// LLVM IR, a built-in workload, a workload file, MIR or a Triton MIR dump; - for standard input
+    /// Source, LLVM IR, MIR, or a built-in workload or workload file; - for standard input
     input: String,
     /// Where to write the result [default: nowhere, or standard output with --emit]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The form of the result [default: by the output's extension, else ir for IR and strategy for the rest]
+    /// The form of the result [default: by the output's extension, else ir for IR and source, and strategy for the rest]
     #[arg(long, value_enum, ignore_case = true)]
-    emit: Option<Emit>,
+    emit: Option<ResultForm>,
     /// The work for each function; the default takes a few seconds, and 0 tries only the stock choices
-    #[arg(long, value_name = "N", default_value_t = USUAL_BUDGET)]
+    #[arg(long, value_name = "N", default_value_t = TuneOptions::default().budget)]
     #[arg(value_parser = clap::value_parser!(u32).range(..=LARGEST_BUDGET))]
     budget: u32,
     /// The seed of the search
@@ -63,7 +65,7 @@ pub struct Tune {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Emit {
+enum ResultForm {
     /// The input's IR, with only its directives changed
     Ir,
     /// Lines to paste into HIP C++
@@ -72,7 +74,7 @@ enum Emit {
     Strategy,
 }
 
-impl Emit {
+impl ResultForm {
     fn for_path(path: &Path) -> Option<Self> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "ll" | "llir" => Some(Self::Ir),
@@ -88,78 +90,90 @@ impl Tune {
         let is_wanted = self.output.is_some() || self.emit.is_some();
         let output = is_wanted.then(|| Output::open(self.output.as_deref())).transpose()?;
         let analyses = self.analyses.choices()?;
-        let options = Options { reuse: self.reuse, waves: self.waves, analyses, ..Options::default() };
         let input = Input::open(&self.input, &Opening::from(self.opening))?;
-        let writes_ir = tune::writes_ir(&input)?;
-        let emit = self.emit.or_else(|| Emit::for_path(self.output.as_deref()?));
-        let emit = emit.unwrap_or(if writes_ir { Emit::Ir } else { Emit::Strategy });
-        if emit == Emit::Ir && !writes_ir {
-            let message =
-                format!("`{}` is not LLVM IR for an AMD GPU, so there is no IR to put directives in", input.name);
-            return Err(Diagnostic::new(message).help("use `--emit strategy` or `--emit hip`"));
-        }
-        let Self { budget, seed, min_occupancy, allow_spills, .. } = self;
-        let function = input.opening.functions.first().cloned(); // ALIAS
-        let is_for_one = is_wanted && emit == Emit::Strategy;
-        let request = Request { budget, seed, min_occupancy, allow_spills, function, is_for_one };
-        let tuning = tune::tune(&input, &options, &request, &Progress::new())?;
-        complain(&tuning.warnings);
-        let report = TuneReport::new(&input, &request, &tuning);
-        let report =
-            if self.format == TextOrJson::Json { format!("{:#}\n", serde_json::json!(report)) } else { report.text() };
+        let emit = choose_form(&input, self.emit, self.output.as_deref())?;
+        let Self { budget, seed, min_occupancy, allow_spills, waves, reuse, .. } = self;
+        let is_for_strategy_file = is_wanted && emit == ResultForm::Strategy;
+        let options =
+            TuneOptions { budget, seed, min_occupancy, allow_spills, waves, reuse, analyses, is_for_strategy_file };
+        let tuning = tune::tune(&input, &options, &InterruptibleBar::new())?;
+        let TuneOutput { report, ir, hip, strategy_file, warnings } = TuneOutput::new(&input, &options, tuning);
+        complain(&warnings);
+        let report = match self.format {
+            TextOrJson::Json => format!("{:#}\n", serde_json::json!(report)),
+            TextOrJson::Text => report.text(),
+        };
         if matches!(output, Some(Output::Standard)) {
-            note(&report)
+            note(&report);
         } else {
-            Output::Standard.write(&report)?
+            Output::Standard.write(&report)?;
         }
-        let result = output.zip(Some(match emit {
-            Emit::Ir => Ok(tuning.ir.unwrap_or_default()),
-            Emit::Hip => Ok(tuned_source::hip(&tuning)),
-            Emit::Strategy => tuned_source::strategy(&tuning),
-        }));
-        match result {
-            Some((output, Ok(text))) => output.write(&text)?,
-            Some((_, Err(reason))) => complain([&reason.warning()]),
-            None => {}
+        if let Some(output) = output {
+            match (emit, strategy_file) {
+                (ResultForm::Ir, _) => output.write(&ir.expect("`choose_form` allows IR only where there is some"))?,
+                (ResultForm::Hip, _) => output.write(&hip)?,
+                (ResultForm::Strategy, Ok(text)) => output.write(&text)?,
+                (ResultForm::Strategy, Err(reason)) => complain([&reason.warning()]),
+            }
         }
         Ok(Status::Done)
     }
 }
 
-/// A bar on standard error, if that is a terminal, and the state of Ctrl-C.
-struct Progress {
-    bar: ProgressBar,
+/// Refuses, before the search, a form that cannot be written or would destroy the input.
+fn choose_form(input: &Input, asked: Option<ResultForm>, output: Option<&Path>) -> Result<ResultForm> {
+    let name = &input.name;
+    let writes_ir = tune::writes_ir(input)?;
+    let usual = if writes_ir { ResultForm::Ir } else { ResultForm::Strategy };
+    let emit = asked.or(output.and_then(ResultForm::for_path)).unwrap_or(usual);
+    if emit == ResultForm::Ir && !writes_ir {
+        let message = format!("`{name}` is not source or IR for an AMD GPU, so there is no IR to put directives in");
+        return Err(Diagnostic::new(message).help("use `--emit strategy` or `--emit hip`"));
+    }
+    // IR may be tuned in place, as nothing but its directives changes.
+    let is_in_place = emit == ResultForm::Ir && ResultForm::for_path(Path::new(name)) == Some(ResultForm::Ir);
+    if !is_in_place && output.is_some_and(|output| is_same_file(output, Path::new(name))) {
+        return Err(
+            Diagnostic::new(format!("the result would replace the input `{name}`")).help("give -o another file")
+        );
+    }
+    Ok(emit)
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.is_file() && fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
+}
+
+/// A progress bar that the first Ctrl-C cancels. The second ends the process.
+struct InterruptibleBar {
+    bar: Bar,
     interrupted: Arc<AtomicBool>,
 }
 
-impl Progress {
+impl InterruptibleBar {
     fn new() -> Self {
         let interrupted = Arc::new(AtomicBool::new(false));
         let flag = interrupted.clone();
-        // Without a handler, Ctrl-C ends the process as usual.
+        // If no handler can be set, Ctrl-C ends the process as usual.
         let _ = ctrlc::set_handler(move || {
             if flag.swap(true, Ordering::Relaxed) {
                 std::process::exit(INTERRUPTED);
             }
         });
-        let style = ProgressStyle::with_template("{msg:12} {wide_bar} {pos}/{len}");
-        let bar = ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        Self { bar: bar.with_finish(indicatif::ProgressFinish::AndClear), interrupted }
+        Self { bar: Bar::new(), interrupted }
     }
 }
 
-impl Watcher for Progress {
-    fn begin(&self, step: &str, length: u64) {
-        self.bar.set_length(length);
-        self.bar.set_position(0);
-        self.bar.set_message(step.to_owned());
+impl Progress for InterruptibleBar {
+    fn begin(&self, task: &str, steps: Option<u64>) {
+        self.bar.begin(task, steps);
     }
 
-    fn advance(&self) {
-        self.bar.inc(1);
+    fn advance(&self, steps: u64) {
+        self.bar.advance(steps);
     }
 
-    fn is_interrupted(&self) -> bool {
+    fn is_cancelled(&self) -> bool {
         self.interrupted.load(Ordering::Relaxed)
     }
 }

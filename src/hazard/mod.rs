@@ -23,5 +23,4 @@ pub use kinds::{Classifier, Kinds};
 pub use operands::is_vector;
 pub use padding::{missing_states, predecessors, shortfalls};
 pub use recognizer::HazardRecognizer;
-pub use recognizer::HazardRecognizer as Recognizer; // ALIAS
 pub use repairs::RepairSearch;

@@ -19,7 +19,7 @@ mod table;
 mod timeline;
 mod trace;
 mod tune;
-pub mod tuned_source;
+mod tuned_source;
 mod words;
 
 pub use agreement::agreement;
@@ -31,5 +31,5 @@ pub use loops::LoopReport;
 pub use run::{FunctionReport, PhaseReport, Report, Throughput};
 pub use timeline::perfetto;
 pub use trace::trace;
-pub use tune::TuneReport;
+pub use tune::{PlacedDirectives, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner, TunedFunction};
 pub use words::word;

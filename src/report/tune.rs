@@ -4,15 +4,32 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::letters;
-use super::tuned_source::{fences, place};
-use crate::compile::{Compiled, Input};
-use crate::lab::tune::{Entry, Request, Tuned, Tuning};
-use crate::program::Usage;
+use super::tuned_source::{self, old_directives, place};
+use crate::compile::Input;
+use crate::diagnostic::Diagnostic;
+use crate::iglp::PipelineSpec;
+use crate::lab::tune::{Evaluation, FunctionTuning, Objection, Trial, TuneOptions, TuneStop, Tuning};
+use crate::program::{Usage, short_names};
 use crate::regalloc::Spills;
-use crate::reuse::Phase;
 use crate::sim::Stall;
 
 const MAIN_STALLS: usize = 4;
+
+/// What a search has found, and the new directives in each form that can be kept.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TuneOutput {
+    /// Serialised, it is what `schedlab tune --format json` prints.
+    pub report: TuneReport,
+    /// The input's IR with only its directives changed. Absent unless the input is source or IR for an AMD GPU.
+    pub ir: Option<String>,
+    /// Lines to paste into HIP C++.
+    pub hip: String,
+    /// A strategy file for the first function, or why there is none.
+    pub strategy_file: Result<String, Diagnostic>,
+    /// The input's own, and one for each way in which a candidate failed to compile.
+    pub warnings: Vec<Diagnostic>,
+}
 
 /// The result of a search. Every cycle figure is a model's estimate.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -22,7 +39,9 @@ pub struct TuneReport {
     pub input: String,
     /// The target's name.
     pub target: String,
-    /// The version of the llc that allocated the registers of every entry, if one did.
+    /// The compiler whose assembly every figure is of, such as `llc 22.1.8`. Absent where they are of predicted code.
+    pub compiler: Option<String>,
+    /// The version of that compiler's LLVM.
     pub llc: Option<String>,
     /// The seed of the search.
     pub seed: u64,
@@ -38,7 +57,7 @@ pub struct TuneReport {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub enum Winner {
+pub enum TuneWinner {
     /// Nothing beats those that it had.
     Input,
     /// An `iglp_opt`, or no groups at all.
@@ -51,16 +70,16 @@ pub enum Winner {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TunedFunction {
-    /// Its name.
+    /// Its mangled name.
     pub name: String,
     /// Whether the cycles are those of one iteration of a loop.
     pub is_loop: bool,
     /// Where its directives come from.
-    pub winner: Winner,
+    pub winner: TuneWinner,
     /// As written.
-    pub before: Figures,
+    pub before: TuneFigures,
     /// With the winner's directives.
-    pub after: Figures,
+    pub after: TuneFigures,
     /// Without groups, and under each `iglp_opt`.
     pub stock: Vec<StockChoice>,
     /// No order of the instructions takes fewer cycles.
@@ -71,16 +90,22 @@ pub struct TunedFunction {
     pub old_directives: String,
     /// The new ones.
     pub directives: Vec<PlacedDirectives>,
-    /// How many candidates went through the predicted compiler.
+    /// Why the search ended.
+    pub stop: TuneStop,
+    /// How many candidates were predicted.
     pub candidates: u64,
-    /// How many went through llc.
+    /// How many went through the compiler.
     pub compiles: u64,
+    /// For each of the search's finalists that the safety checks ruled out, what they found.
+    pub unsafe_finalists: Vec<String>,
+    /// For each finalist that did not compile, the error.
+    pub failed_finalists: Vec<String>,
 }
 
 /// One version of a function.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Figures {
+pub struct TuneFigures {
     /// Estimated.
     pub cycles: f64,
     /// Waves per SIMD.
@@ -102,9 +127,11 @@ pub struct StockChoice {
     /// `no groups`, or an `iglp_opt`.
     pub name: String,
     /// Absent where it does not compile.
-    pub figures: Option<Figures>,
-    /// Whether its occupancy and spills are allowed.
+    pub figures: Option<TuneFigures>,
+    /// Whether it is as safe as the input, and its occupancy and spills are allowed.
     pub admitted: bool,
+    /// Why it is not admitted, or the error where it does not compile.
+    pub reason: Option<String>,
 }
 
 /// The directives for one place.
@@ -121,99 +148,148 @@ pub struct PlacedDirectives {
     pub ends_region: bool,
 }
 
-impl TuneReport {
-    pub(crate) fn new(input: &Input, request: &Request, tuning: &Tuning) -> Self {
-        Self {
+impl TuneOutput {
+    pub(crate) fn new(input: &Input, options: &TuneOptions, tuning: Tuning) -> Self {
+        let compiler = input.compiler().filter(|_| tuning.ir.is_some());
+        let report = TuneReport {
             input: input.name.clone(),
             target: input.target.name.clone(),
-            llc: input.llc().filter(|_| tuning.ir.is_some()).map(|llc| llc.version.clone()),
-            seed: request.seed,
-            budget: request.budget,
+            compiler: compiler.map(|compiler| compiler.name()),
+            llc: compiler.map(|compiler| compiler.version.clone()),
+            seed: options.seed,
+            budget: options.budget,
             interrupted: tuning.was_interrupted,
             functions: tuning.functions.iter().map(TunedFunction::new).collect(),
+        };
+        Self {
+            report,
+            hip: tuned_source::hip(&tuning),
+            strategy_file: tuned_source::strategy(&tuning),
+            ir: tuning.ir,
+            warnings: tuning.warnings,
         }
     }
+}
 
-    pub(crate) fn text(&self) -> String {
-        let mut text: String = self.functions.iter().map(|function| function.text(&self.target) + "\n").collect();
-        let stop = if self.interrupted { "was interrupted within" } else { "spent" };
-        text += &format!("The search {stop} its budget of {}, with seed {}. ", self.budget, self.seed);
+impl TuneReport {
+    /// What `schedlab tune` prints.
+    pub fn text(&self) -> String {
+        let names = short_names(self.functions.iter().map(|function| function.name.as_str()));
+        let mut text = String::new();
+        for (function, name) in self.functions.iter().zip(names) {
+            text += &function.text(&name, &self.target);
+            text += "\n";
+        }
+        let Self { budget, seed, .. } = self;
+        text += &if self.interrupted {
+            format!("The search was interrupted within its budget of {budget}, with seed {seed}. ")
+        } else {
+            format!("The search had a budget of {budget}, with seed {seed}. ")
+        };
         text += "Cycles are a model's estimates: measure the kernel.\n";
-        text + &match &self.llc {
-            Some(version) => format!("Each row has the registers that llc {version} gave it.\n"),
-            None => "No row went through llc, whose allocation may differ from schedlab's.\n".to_owned(),
+        text + &match &self.compiler {
+            Some(compiler) => format!("Each row is of the assembly that {compiler} made.\n"),
+            None => "No row went through a compiler, whose code may differ from schedlab's.\n".to_owned(),
         }
     }
 }
 
 impl TunedFunction {
-    fn new(tuned: &Tuned) -> Self {
-        let after = tuned.winner.as_ref().map_or(&tuned.before, |winner| &winner.compiled);
+    fn new(tuning: &FunctionTuning) -> Self {
+        let after = tuning.best.as_ref().map_or(&tuning.before, |best| &best.evaluation);
         let estimate = &after.estimate;
-        let stock = |entry: &Entry| StockChoice {
-            name: if entry.pipeline.is_empty() { "no groups".to_owned() } else { entry.pipeline.to_string() },
-            figures: entry.compiled.as_ref().map(Figures::new),
-            admitted: entry.is_admitted,
-        };
-        let slots = tuned.winner.iter().flat_map(|winner| &winner.slots);
-        let placed = slots.filter(|(slot, pipeline)| slot.cuts || !pipeline.is_empty()).map(|(slot, pipeline)| {
-            let line = slot.line.map(|line| line + 1);
-            PlacedDirectives { place: place(slot), line, pipeline: pipeline.to_string(), ends_region: slot.cuts }
-        });
+        let mut directives = Vec::new();
+        for (slot, pipeline) in tuning.best.iter().flat_map(|best| best.filled_slots()) {
+            directives.push(PlacedDirectives {
+                place: place(slot),
+                line: slot.place.as_ref().map(|place| place.line),
+                pipeline: pipeline.to_string(),
+                ends_region: slot.ends_region,
+            });
+        }
+        let mut unsafe_finalists = Vec::new();
+        let mut failed_finalists = Vec::new();
+        for trial in &tuning.finalists {
+            match trial {
+                Trial::RuledOut(_, Objection::Unsafe(reason)) => unsafe_finalists.push(reason.clone()),
+                Trial::Failed(error) => failed_finalists.push(error.to_string()),
+                Trial::Admitted(_) | Trial::RuledOut(..) => {}
+            }
+        }
         let is_by_unit = estimate.resource_bound >= estimate.recurrence_bound;
         Self {
-            name: after.name().to_owned(),
+            name: after.code.name.clone(),
             is_loop: estimate.is_loop,
-            winner: match &tuned.winner {
-                None => Winner::Input,
-                Some(winner) if winner.is_stock => Winner::Stock,
-                Some(_) => Winner::Search,
+            winner: match &tuning.best {
+                None => TuneWinner::Input,
+                Some(best) if best.is_stock => TuneWinner::Stock,
+                Some(_) => TuneWinner::Search,
             },
-            before: Figures::new(&tuned.before),
-            after: Figures::new(after),
-            stock: tuned.stock.iter().map(stock).collect(),
+            before: TuneFigures::new(&tuning.before),
+            after: TuneFigures::new(after),
+            stock: tuning.stock.iter().map(|(pipeline, trial)| StockChoice::new(pipeline, trial)).collect(),
             bound: estimate.bound(),
             bound_by: if is_by_unit { estimate.binding_unit.clone() } else { "dependences".to_owned() },
-            old_directives: tuned.winner.as_ref().map_or("keep all", |winner| fences(winner.kept)).to_owned(),
-            directives: placed.collect(),
-            candidates: tuned.predictions,
-            compiles: tuned.compiles,
+            old_directives: tuning.best.as_ref().map_or("keep all", |best| old_directives(best.kept)).to_owned(),
+            directives,
+            stop: tuning.stop,
+            candidates: tuning.predictions,
+            compiles: tuning.compiles,
+            unsafe_finalists,
+            failed_finalists,
         }
     }
 
-    fn text(&self, target: &str) -> String {
+    fn text(&self, name: &str, target: &str) -> String {
         let scope = if self.is_loop { "for an iteration of the hot loop" } else { "in all, as it has no loop" };
         let mut lines = vec![
-            format!("{} on {target}: estimated cycles {scope}", self.name),
+            format!("{name} on {target}: estimated cycles {scope}"),
             row("", "cycles  waves  registers  spilled bytes"),
             row("as written", &self.before.columns()),
         ];
-        for StockChoice { name, figures, admitted } in &self.stock {
-            let remark = if *admitted { "" } else { "  ruled out" };
-            lines.push(row(
-                name,
-                &figures.as_ref().map_or("does not compile".to_owned(), |found| found.columns() + remark),
-            ));
+        lines.extend(self.stock.iter().map(|choice| row(&choice.name, &choice.columns())));
+        if self.winner == TuneWinner::Search {
+            lines.push(row("tuned", &self.after.columns()));
         }
-        lines.extend((self.winner == Winner::Search).then(|| row("tuned", &self.after.columns())));
-        lines.extend([row("bound", &format!("{:6.0}  by {}", self.bound, self.bound_by)), String::new()]);
-        lines.push(row("result", &self.verdict()));
+        lines.push(row("bound", &format!("{:6.0}  by {}", self.bound, self.bound_by)));
+        lines.push(String::new());
+        lines.push(row("result", &self.summary()));
         let stalls = self.after.stalls.iter().take(MAIN_STALLS);
         let stalls: Vec<String> = stalls.map(|stall| format!("{:.0} {}", stall.cycles, stall.describe())).collect();
-        lines.extend((!stalls.is_empty()).then(|| row("stalls left", &stalls.join(", "))));
-        for placed in &self.directives {
-            let cut = if placed.ends_region { ", then sched_barrier(0)" } else { "" };
-            lines.extend([row("directives", &format!("{}{cut}:", placed.place)), row("", &placed.pipeline)]);
+        if !stalls.is_empty() {
+            lines.push(row("stalls left", &stalls.join(", ")));
         }
-        lines.extend((self.winner != Winner::Input).then(|| row("old ones", &self.old_directives)));
+        for placed in &self.directives {
+            let boundary = if placed.ends_region { ", then sched_barrier(0)" } else { "" };
+            lines.push(row("directives", &format!("{}{boundary}:", placed.place)));
+            lines.push(row("", &placed.pipeline));
+        }
+        if self.winner != TuneWinner::Input {
+            lines.push(row("old ones", &self.old_directives));
+        }
+        let stop = match self.stop {
+            TuneStop::Budget => "the budget is spent",
+            TuneStop::Interrupted => "interrupted",
+            TuneStop::NothingToOrder => "the loop has no region that new directives may order",
+        };
+        let Self { candidates, compiles, .. } = self;
         lines.push(row(
             "tried",
-            &format!("{} candidates by prediction, {} through llc", self.candidates, self.compiles),
+            &format!("{candidates} candidates by prediction, {compiles} through the compiler; {stop}"),
         ));
+        if let Some(first) = self.unsafe_finalists.first() {
+            lines.push(row(
+                "unsafe",
+                &format!("{} of the finalists, the first as {first}", self.unsafe_finalists.len()),
+            ));
+        }
+        if !self.failed_finalists.is_empty() {
+            lines.push(row("failed", &format!("{} of the finalists did not compile", self.failed_finalists.len())));
+        }
         lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
     }
 
-    fn verdict(&self) -> String {
+    fn summary(&self) -> String {
         let cycles = self.after.cycles;
         let admitted = self.stock.iter().filter(|choice| choice.admitted).flat_map(|choice| &choice.figures);
         let stock = admitted.map(|figures| figures.cycles).fold(self.before.cycles, f64::min);
@@ -221,23 +297,47 @@ impl TunedFunction {
         let gap =
             if self.bound > 0.0 { format!(", {:.2} times the bound", cycles / self.bound) } else { String::new() };
         match self.winner {
-            Winner::Input => format!("nothing better was found, so it stays as written{gap}"),
-            Winner::Stock => format!("nothing better than a stock choice was found: {gain}{gap}"),
-            Winner::Search => format!("{gain}, {:.2} of the best stock choice{gap}", cycles / stock),
+            TuneWinner::Input => format!("nothing better was found, so it stays as written{gap}"),
+            TuneWinner::Stock => format!("nothing better than a stock choice was found: {gain}{gap}"),
+            TuneWinner::Search => format!("{gain}, {:.2} of the best stock choice{gap}", cycles / stock),
         }
     }
 }
 
-impl Figures {
-    fn new(compiled: &Compiled) -> Self {
-        let finished = compiled.after(Phase::Waits);
+impl StockChoice {
+    fn new(pipeline: &PipelineSpec, trial: &Trial) -> Self {
+        let reason = match trial {
+            Trial::Admitted(_) => None,
+            Trial::RuledOut(_, objection) => Some(objection.to_string()),
+            Trial::Failed(error) => Some(error.to_string()),
+        };
         Self {
-            cycles: compiled.estimate.cycles,
-            occupancy: compiled.occupancy,
-            registers: compiled.usage,
-            spills: compiled.spills,
-            stalls: compiled.estimate.stalls.clone(),
-            order: letters::of_blocks(finished, &finished.hot_blocks()),
+            name: if pipeline.is_empty() { "no groups".to_owned() } else { pipeline.to_string() },
+            figures: trial.evaluation().map(TuneFigures::new),
+            admitted: reason.is_none(),
+            reason,
+        }
+    }
+
+    fn columns(&self) -> String {
+        match (&self.figures, &self.reason) {
+            // The error has many lines, and is among the warnings.
+            (None, _) => "does not compile".to_owned(),
+            (Some(figures), Some(reason)) => format!("{}  ruled out, {reason}", figures.columns()),
+            (Some(figures), None) => figures.columns(),
+        }
+    }
+}
+
+impl TuneFigures {
+    fn new(evaluation: &Evaluation) -> Self {
+        Self {
+            cycles: evaluation.estimate.cycles,
+            occupancy: evaluation.occupancy,
+            registers: evaluation.usage,
+            spills: evaluation.spills,
+            stalls: evaluation.estimate.stalls.clone(),
+            order: letters::of_blocks(&evaluation.code, &evaluation.code.hot_blocks()),
         }
     }
 

@@ -1,25 +1,31 @@
-//! A search's winners as something to keep: lines of HIP C++, or a strategy file.
+//! A search's best directives as something to keep: lines of HIP C++, or a strategy file.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::lab::tune::{Anchor, Group, Kept, Pipeline, Slot, Tuned, Tuning};
+use crate::iglp::{GroupSpec, PipelineSpec};
+use crate::lab::tune::{DirectiveSlot, FunctionTuning, KeptBarriers, SlotAnchor, Tuning};
+use crate::program::demangle;
 
-pub fn place(slot: &Slot) -> String {
+pub fn place(slot: &DirectiveSlot) -> String {
     let words = match slot.anchor {
-        Anchor::BlockEnd => "at the end of the loop's block",
-        Anchor::FirstMatrix => "above the loop's first matrix instruction",
-        Anchor::Priority => "above s_setprio",
-        Anchor::Border => "above sched_barrier(0)",
-        Anchor::Barrier => "above s_barrier",
+        SlotAnchor::BlockEnd => "at the end of the loop's block",
+        SlotAnchor::FirstMatrix => "above the loop's first matrix instruction",
+        SlotAnchor::SetPriority => "above s_setprio",
+        SlotAnchor::RegionBoundary => "above sched_barrier(0)",
+        SlotAnchor::WorkgroupBarrier => "above s_barrier",
     };
-    slot.line.map_or(words.to_owned(), |line| format!("{words} (line {} of the IR)", line + 1))
+    let Some(place) = &slot.place else { return words.to_owned() };
+    match &place.source_line {
+        Some(source_line) => format!("{words} ({source_line}, line {} of the IR)", place.line),
+        None => format!("{words} (line {} of the IR)", place.line),
+    }
 }
 
 /// What to do with the directives that the hot loop has.
-pub fn fences(kept: Kept) -> &'static str {
+pub fn old_directives(kept: KeptBarriers) -> &'static str {
     match kept {
-        Kept::All => "remove the loop's groups and iglp_opt, and keep its sched_barriers",
-        Kept::Borders => "remove the loop's directives, apart from sched_barrier(0)",
-        Kept::None => "remove any that the loop has",
+        KeptBarriers::All => "remove the loop's groups and iglp_opt, and keep its sched_barriers",
+        KeptBarriers::Boundaries => "remove the loop's directives, apart from sched_barrier(0)",
+        KeptBarriers::None => "remove any that the loop has",
     }
 }
 
@@ -27,53 +33,67 @@ pub fn hip(tuning: &Tuning) -> String {
     tuning.functions.iter().map(hip_for).collect::<Vec<_>>().join("\n")
 }
 
-fn hip_for(tuned: &Tuned) -> String {
-    // A name may hold anything, and a line break or a backslash would end or prolong the comment.
-    let name = tuned.before.name().escape_default();
-    let Some(winner) = &tuned.winner else {
-        return format!("// {name}: nothing better was found; keep it as it is.\n");
+fn hip_for(tuning: &FunctionTuning) -> String {
+    let name = demangle(&tuning.before.code.name);
+    let Some(best) = &tuning.best else {
+        return comment(&format!("{name}: nothing better was found; keep it as it is")) + "\n";
     };
-    let cycles = [&tuned.before, &winner.compiled].map(|compiled| compiled.estimate.cycles);
+    let [before, after] = [&tuning.before, &best.evaluation].map(|evaluation| evaluation.estimate.cycles);
     let mut lines = vec![
-        format!("// {name}: an estimated {:.0} cycles, from {:.0}.", cycles[1], cycles[0]),
-        format!("// Old directives: {}.", fences(winner.kept)),
+        comment(&format!("{name}: an estimated {after:.0} cycles, from {before:.0}")),
+        comment(&format!("Old directives: {}", old_directives(best.kept))),
     ];
-    for (slot, pipeline) in winner.slots.iter().filter(|(slot, pipeline)| slot.cuts || !pipeline.is_empty()) {
-        lines.push(format!("// Put these {}.", place(slot)));
-        if let Pipeline::Strategy(id) = pipeline {
+    for (slot, pipeline) in best.filled_slots() {
+        lines.push(comment(&format!("Put these {}", place(slot))));
+        if let PipelineSpec::Strategy(id) = pipeline {
             lines.push(format!("__builtin_amdgcn_iglp_opt({id});"));
         }
         for (times, body) in pipeline.rolled() {
             if times == 1 {
                 lines.extend(body.iter().map(builtin));
             } else {
-                lines.extend(["#pragma unroll".to_owned(), format!("for (int i = 0; i < {times}; ++i) {{")]);
-                lines.extend(body.iter().map(|group| format!("  {}", builtin(group))).chain(["}".to_owned()]));
+                lines.push("#pragma unroll".to_owned());
+                lines.push(format!("for (int i = 0; i < {times}; ++i) {{"));
+                lines.extend(body.iter().map(|group| format!("  {}", builtin(group))));
+                lines.push("}".to_owned());
             }
         }
-        lines.extend(slot.cuts.then(|| "__builtin_amdgcn_sched_barrier(0);".to_owned()));
+        if slot.ends_region {
+            lines.push("__builtin_amdgcn_sched_barrier(0);".to_owned());
+        }
     }
     lines.join("\n") + "\n"
 }
 
-fn builtin(&Group { mask, size, sync }: &Group) -> String {
+/// The names of functions and files may hold anything. A line break would end the comment, and a backslash at its
+/// end, where the full stop stands instead, would prolong it.
+fn comment(sentence: &str) -> String {
+    format!("// {}.", sentence.replace(char::is_control, " "))
+}
+
+fn builtin(&GroupSpec { mask, size, sync }: &GroupSpec) -> String {
     format!("__builtin_amdgcn_sched_group_barrier({:#05x}, {size}, {sync}); // {mask}", mask.bits())
 }
 
 /// A file for `--strategy`, which has room for one pipeline of one function; or why there is none.
 pub fn strategy(tuning: &Tuning) -> Result<String> {
     let refuse = |why: &str, help: &str| Err(Diagnostic::new(format!("no strategy file is written: {why}")).help(help));
-    let Some(winner) = tuning.functions.first().and_then(|tuned| tuned.winner.as_ref()) else {
+    let Some(best) = tuning.functions.first().and_then(|function| function.best.as_ref()) else {
         return refuse("nothing beats the input's own directives", "a larger --budget or another --seed may find more");
     };
-    let [(_, pipeline)] = &winner.slots[..] else {
+    let [(_, pipeline)] = &best.slots[..] else {
         return refuse("the winner has directives in several regions", "use --emit ir or --emit hip");
     };
+    if best.keeps_a_barrier() {
+        return refuse("it would remove the `sched_barrier`s that the winner keeps", "use --emit ir or --emit hip");
+    }
     let body = match pipeline {
-        Pipeline::Strategy(id) => format!("iglp_opt: {id}"),
-        Pipeline::Groups(groups) if groups.is_empty() => "pipeline: []".to_owned(),
-        Pipeline::Groups(_) => pipeline.runs().fold("pipeline:".to_owned(), |text, run| format!("{text}\n  - {run}")),
+        PipelineSpec::Strategy(id) => format!("iglp_opt: {id}"),
+        PipelineSpec::Groups(groups) if groups.is_empty() => "pipeline: []".to_owned(),
+        PipelineSpec::Groups(_) => {
+            pipeline.runs().fold("pipeline:".to_owned(), |text, run| format!("{text}\n  - {run}"))
+        }
     };
-    let cycles = winner.compiled.estimate.cycles;
+    let cycles = best.evaluation.estimate.cycles;
     Ok(format!("# Found by `schedlab tune`, at an estimated {cycles:.0} cycles.\nversion: 1\nname: tuned\n{body}\n"))
 }

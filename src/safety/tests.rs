@@ -1,6 +1,10 @@
 use super::*;
+use crate::compiler::{Compiler, Ir, Stop};
+use crate::diagnostic::Source;
+use crate::llc::testing::has_llvm;
 use crate::mir::{self, testing::function};
-use crate::waits;
+use crate::target::Family;
+use crate::{asm, waits};
 
 const USE: &str = "$vgpr8 = V_MOV_B32_e32 $vgpr0";
 const LDS: &str = "$vgpr0 = DS_READ_B32_gfx9 $vgpr9, 0, 0";
@@ -170,4 +174,37 @@ fn accesses_keep_their_side_of_a_hand_written_wait() {
     // The wait covered the store, and now leaves it in flight.
     assert!(changes(&[GLOBAL_STORE, GLOBAL, but_one], &[GLOBAL, GLOBAL_STORE, but_one]));
     assert!(!changes(&[GLOBAL, OTHER_GLOBAL, but_one], &[OTHER_GLOBAL, GLOBAL, but_one]));
+}
+
+/// llc crashes on a strategy that it does not have, so that case is left out.
+#[test]
+fn llcs_assembly_of_the_corpus_has_only_the_known_fault() {
+    if !has_llvm() {
+        return;
+    }
+    let llc = Compiler::find(None).unwrap();
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
+    let mut faulty = Vec::new();
+    let mut checked = 0;
+    for folder in ["cases", "reports"] {
+        for entry in std::fs::read_dir(root.join(folder)).unwrap() {
+            let path = entry.unwrap().path();
+            let name = path.file_name().unwrap().to_str().unwrap();
+            if !name.ends_with(".ll") || name == "iglp_unknown_id.ll" {
+                continue;
+            }
+            let source = Source::read(&path).unwrap();
+            let target = Target::load(&mir::target_name(&source).unwrap(), &[]).unwrap();
+            if target.family != Family::Amdgpu {
+                continue;
+            }
+            let assembly = llc.compile(Ir::Text(&source), Some(&target), Stop::Assembly).unwrap();
+            for function in asm::parse(&assembly, &target).unwrap().program.functions {
+                checked += 1;
+                faulty.extend(check(&target, &function).first().map(|fault| (name.to_owned(), fault.cause())));
+            }
+        }
+    }
+    assert!(checked > 20, "{checked}");
+    assert_eq!(faulty, [("asm_mfma.ll".to_owned(), "missing-wait-states")]);
 }

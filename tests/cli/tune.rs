@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::support::{has_llvm, json, schedlab, schedlab_with};
+use crate::scratch::Scratch;
+use crate::support::{has_llvm, has_program, json, schedlab, schedlab_with};
 
 const GEMM: &str = "gen gemm --layout km_kn_mn --tile 128x64";
 
@@ -72,16 +73,112 @@ fn it_says_when_it_finds_nothing() {
 #[test]
 fn what_cannot_be_written_is_refused_before_the_search() {
     schedlab("tune km_kn_mn --emit ir").refusal("--emit strategy");
-    schedlab("tune km_kn_mn --function km_kn").refusal("km_kn_mn");
+    schedlab("tune km_kn_mn --function other").refusal("km_kn_mn");
     schedlab("tune km_kn_mn -o no/such/folder.yaml").refusal("cannot write");
 }
 
 #[test]
-fn the_barrier_below_a_hand_written_wait_stays() {
+fn the_input_is_never_replaced_by_another_form() {
+    let scratch = Scratch::with("tests/fixtures/safety/fenced.ll");
+    scratch.expect(2, &[(&format!("schedlab {GEMM} -o k.yaml; schedlab tune k.yaml -o ./k.yaml"), "would replace")]);
+    scratch.expect_same(&["cat k.yaml", &format!("schedlab {GEMM}")]);
+}
+
+const FENCED: &str = include_str!("../fixtures/safety/fenced.ll");
+const COUNTED: &str = include_str!("../fixtures/safety/counted.ll");
+const BARRIER: &str = "  call void @llvm.amdgcn.sched.barrier(i32 0)\n";
+
+/// The report on the only function, and the tuned IR.
+fn tuned(ir: &str, budget: &str) -> (Value, String) {
+    let ran = schedlab_with(&["tune", "-", "--budget", budget, "--emit", "ir", "--format", "json"], ir);
+    let report: Value = serde_json::from_str(&ran.errors).unwrap_or_else(|_| panic!("{ran:?}"));
+    (report["functions"][0].clone(), ran.success())
+}
+
+fn cycles_of(ir: &str) -> f64 {
+    let report = schedlab_with(&["run", "-", "--format", "json"], ir).success();
+    cycles(&serde_json::from_str::<Value>(&report).unwrap()["functions"][0])
+}
+
+/// The hot loop's instructions in llc's assembly, one mnemonic each.
+fn loop_mnemonics(ir: &str) -> Vec<String> {
+    let mut llc = assert_cmd::Command::new("llc-22");
+    let assembly = String::from_utf8(llc.arg("-O3").write_stdin(ir).output().unwrap().stdout).unwrap();
+    let lines = assembly.lines().skip_while(|line| !line.contains("Loop Header"));
+    let lines = lines.take_while(|line| !line.contains("s_cbranch"));
+    lines.filter_map(|line| line.split_whitespace().next()).map(str::to_owned).collect()
+}
+
+fn comes_first(ir: &str, first: &str, second: &str) -> bool {
+    let mnemonics = loop_mnemonics(ir);
+    let position = |prefix| mnemonics.iter().position(|mnemonic| mnemonic.starts_with(prefix)).unwrap();
+    position(first) < position(second)
+}
+
+#[test]
+fn an_mfma_stays_below_the_hand_written_wait_for_its_operand() {
     if !has_llvm() {
         return;
     }
-    let ir = include_str!("../fixtures/safety/fenced.ll");
-    let tuned = schedlab_with(&["tune", "-", "--budget", "5", "--emit", "ir"], ir).success();
-    assert!(tuned.contains("call void @llvm.amdgcn.sched.barrier(i32 0)"), "{tuned}");
+    let unfenced = FENCED.replace(BARRIER, "");
+    assert!(comes_first(&unfenced, "v_mfma", "s_waitcnt") && cycles_of(&unfenced) < cycles_of(FENCED));
+    let (_, ir) = tuned(FENCED, "5");
+    assert!(comes_first(&ir, "s_waitcnt", "v_mfma"), "{ir}");
+    let warned = schedlab_with(&["tune", "-", "--budget", "0"], &unfenced);
+    assert!(warned.code == 0 && warned.errors.contains("unsafe as written"), "{warned:?}");
+}
+
+#[test]
+fn a_transfer_stays_among_the_accesses_that_a_hand_written_wait_covers() {
+    if !has_llvm() {
+        return;
+    }
+    let unfenced = COUNTED.replace(BARRIER, "");
+    assert!(comes_first(&unfenced, "buffer_load", "global_load_lds") && cycles_of(&unfenced) < cycles_of(COUNTED));
+    let (_, ir) = tuned(COUNTED, "2");
+    assert!(comes_first(&ir, "global_load_lds", "buffer_load"), "{ir}");
+}
+
+#[test]
+fn a_needless_barrier_goes_only_where_the_checks_cover_the_loop() {
+    if !has_llvm() {
+        return;
+    }
+    let barriers_left = |statement: &str| {
+        let ir = include_str!("../fixtures/safety/serial.ll").replace("s_nop 0", statement);
+        tuned(&ir, "1").1.matches(BARRIER).count()
+    };
+    assert_eq!(["s_nop 0", "s_setprio 1", "v_mov_b32 v20, 0"].map(barriers_left), [0, 1, 1]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_compiler_that_fails_on_finalists_is_heard() {
+    if !has_llvm() {
+        return;
+    }
+    let scratch = Scratch::with("tests/fixtures/safety/fenced.ll");
+    let script = [
+        "#!/bin/bash",
+        r#"[ "$1" = --version ] && exec llc-22 --version"#,
+        r#"ir=$(cat); grep -qE 'group.barrier\(i32 [1-9]' <<<"$ir" && { echo "error: no groups here" >&2; exit 1; }"#,
+        r#"exec llc-22 "$@" <<<"$ir""#,
+    ];
+    scratch.write("llc", &script.join("\n"));
+    let command = format!(
+        "chmod +x llc; schedlab {GEMM} --format llvm-ir -o k.ll; schedlab tune k.ll --budget 1 --compiler ./llc"
+    );
+    scratch.expect(0, &[(&command, "of the finalists did not compile…no groups here")]);
+}
+
+#[test]
+fn source_is_tuned_through_clang_and_places_name_its_lines() {
+    if !has_llvm() || !has_program("clang-22") {
+        return;
+    }
+    let source = "corpus/reports/templates.hip --target gfx942 --cflag=-nogpuinc --cflag=-nogpulib --function gemm<3>";
+    let report = json(&format!("tune {source} --budget 1"));
+    let [function] = &report["functions"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!(cycles(&function["before"]), cycles(&json(&format!("run {source}"))["functions"][0]));
+    assert!(function["directives"][0]["place"].as_str().unwrap().contains("templates.hip:"), "{function}");
 }

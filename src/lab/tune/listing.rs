@@ -7,45 +7,48 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Source;
 use crate::ir::{IrEditor, IrInstruction, IrModule, LineIndex};
-use crate::program::Directive;
+use crate::mir;
+use crate::program::{Directive, SourceLine};
 
 const SCHED_BARRIER: &str = "llvm.amdgcn.sched.barrier";
 const SCHED_GROUP_BARRIER: &str = "llvm.amdgcn.sched.group.barrier";
 const IGLP_OPT: &str = "llvm.amdgcn.iglp.opt";
 
-/// Changes to the IR. Instructions are named by their positions in the [`Listing`].
+/// Changes to the IR. Instructions are named by their positions in the [`TunableIr`].
 #[derive(Clone, Debug, Default)]
-pub struct Edits {
+pub struct DirectiveEdits {
     pub removed: BTreeSet<usize>,
     /// What goes before each instruction.
     pub added: BTreeMap<usize, Vec<Directive>>,
 }
 
-impl Edits {
-    pub fn and(mut self, other: &Self) -> Self {
-        self.removed.extend(&other.removed);
-        self.added.extend(other.added.clone());
-        self
+impl DirectiveEdits {
+    /// With those for another function.
+    pub fn and(&self, other: &Self) -> Self {
+        let mut both = self.clone();
+        both.removed.extend(&other.removed);
+        both.added.extend(other.added.clone());
+        both
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum IrRole {
     /// A `sched_group_barrier` or an `iglp_opt`.
-    Groups,
+    Pipeline,
     /// A `sched_barrier` that lets nothing cross.
-    Border,
+    RegionBoundary,
     /// Any other `sched_barrier`.
-    Fence,
-    Priority,
-    Barrier,
+    MaskedBarrier,
+    SetPriority,
+    WorkgroupBarrier,
     Matrix,
     Terminator,
     Other,
 }
 
 /// A module whose instructions are numbered in the order of its text, through all its functions.
-pub struct Listing<'a> {
+pub struct TunableIr<'a> {
     name: &'a str,
     module: IrModule<'a>,
     instructions: Vec<IrInstruction<'a>>,
@@ -53,7 +56,7 @@ pub struct Listing<'a> {
     lines: LineIndex<'a>,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> TunableIr<'a> {
     pub fn new(source: &'a Source) -> Self {
         let module = IrModule::parse(&source.text);
         let mut instructions = Vec::new();
@@ -74,30 +77,37 @@ impl<'a> Listing<'a> {
         self.blocks.get(function).cloned().unwrap_or_default()
     }
 
-    /// The line on which an instruction starts, counted from 0.
+    /// The line on which an instruction starts, counted from 1.
     pub fn line(&self, position: usize) -> usize {
-        self.lines.line(self.instructions[position].text) as usize - 1
+        self.lines.line(self.instructions[position].text) as usize
     }
 
-    pub fn kind(&self, position: usize) -> Kind {
+    pub fn source_line(&self, position: usize) -> Option<SourceLine> {
+        let location = self.instructions[position].attachment("dbg")?;
+        mir::source_line(location, |number| Some(self.module.numbered_node(number)?.text))
+    }
+
+    pub fn role(&self, position: usize) -> IrRole {
         let instruction = &self.instructions[position];
         if instruction.is_terminator() {
-            return Kind::Terminator;
+            return IrRole::Terminator;
         }
-        let Some(callee) = instruction.callee() else { return Kind::Other };
+        let Some(callee) = instruction.callee() else { return IrRole::Other };
         let first_argument = || instruction.arguments().next()?.integer();
         match &*callee {
-            SCHED_GROUP_BARRIER | IGLP_OPT => Kind::Groups,
-            SCHED_BARRIER if first_argument() == Some(0) => Kind::Border,
-            SCHED_BARRIER => Kind::Fence,
-            "llvm.amdgcn.s.setprio" => Kind::Priority,
-            "llvm.amdgcn.s.barrier" | "llvm.amdgcn.s.barrier.signal" => Kind::Barrier,
-            name if [".mfma.", ".smfmac.", ".wmma.", ".swmmac."].iter().any(|word| name.contains(word)) => Kind::Matrix,
-            _ => Kind::Other,
+            SCHED_GROUP_BARRIER | IGLP_OPT => IrRole::Pipeline,
+            SCHED_BARRIER if first_argument() == Some(0) => IrRole::RegionBoundary,
+            SCHED_BARRIER => IrRole::MaskedBarrier,
+            "llvm.amdgcn.s.setprio" => IrRole::SetPriority,
+            "llvm.amdgcn.s.barrier" | "llvm.amdgcn.s.barrier.signal" => IrRole::WorkgroupBarrier,
+            name if [".mfma.", ".smfmac.", ".wmma.", ".swmmac."].iter().any(|word| name.contains(word)) => {
+                IrRole::Matrix
+            }
+            _ => IrRole::Other,
         }
     }
 
-    pub fn edited(&self, edits: &Edits) -> Source {
+    pub fn edited(&self, edits: &DirectiveEdits) -> Source {
         let mut editor = IrEditor::new(self.module.text);
         for (&position, directives) in &edits.added {
             for &directive in directives {

@@ -3,8 +3,7 @@
 use super::model::{OrderPlan, PlanModel};
 use super::region::{CLASSES, GroupClass, PlannedRegion, class_of};
 use crate::dag;
-use crate::iglp::SchedGroupMask;
-use crate::lab::tune::choice::{Group, Pipeline};
+use crate::iglp::{GroupSpec, PipelineSpec, SchedGroupMask};
 use crate::program::Function;
 use crate::target::Target;
 
@@ -14,12 +13,12 @@ const CATCH_ALL_SIZE: u32 = 16;
 
 impl PlanModel {
     /// By slot, the groups that ask for a plan's order among the classes in `wanted`.
-    pub fn pipelines_for(&self, plan: &OrderPlan, wanted: SchedGroupMask) -> Vec<Pipeline> {
+    pub fn pipelines_for(&self, plan: &OrderPlan, wanted: SchedGroupMask) -> Vec<PipelineSpec> {
         self.pipelines(wanted, |region| region.places(&plan.order).collect())
     }
 
     /// The same for the order that a function with the same regions has.
-    pub fn pipelines_like(&self, target: &Target, function: &Function, wanted: SchedGroupMask) -> Vec<Pipeline> {
+    pub fn pipelines_like(&self, target: &Target, function: &Function, wanted: SchedGroupMask) -> Vec<PipelineSpec> {
         let regions: Vec<_> =
             function.hot_blocks().into_iter().flat_map(|block| dag::regions(target, function, block)).collect();
         self.pipelines(wanted, |planned| {
@@ -34,22 +33,22 @@ impl PlanModel {
         &self,
         wanted: SchedGroupMask,
         places: impl Fn(&PlannedRegion) -> Vec<(GroupClass, u32)>,
-    ) -> Vec<Pipeline> {
-        let mut pipelines = vec![Pipeline::default(); self.slots];
+    ) -> Vec<PipelineSpec> {
+        let mut pipelines = vec![PipelineSpec::default(); self.slots];
         for region in &self.regions {
             let mut groups = Vec::new();
             let mut all = SchedGroupMask::empty();
             for (class, size) in places(region) {
                 let mask = CLASSES[usize::from(class)];
                 if wanted.contains(mask) {
-                    groups.push(Group { mask, size, sync: 0 });
+                    groups.push(GroupSpec { mask, size, sync: 0 });
                     all |= mask;
                 }
             }
             if all.bits().count_ones() > 1 {
-                groups.push(Group { mask: all, size: CATCH_ALL_SIZE, sync: 0 });
+                groups.push(GroupSpec { mask: all, size: CATCH_ALL_SIZE, sync: 0 });
             }
-            pipelines[region.slot] = Pipeline::of(groups);
+            pipelines[region.slot] = PipelineSpec::of(groups);
         }
         pipelines
     }

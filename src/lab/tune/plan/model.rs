@@ -6,7 +6,7 @@ use super::region::{PlannedRegion, RegionPlace};
 use super::timing::{self, PathIndex, TimedInstruction};
 use crate::compile::Compiled;
 use crate::dag;
-use crate::lab::tune::frame::Frame;
+use crate::lab::tune::slots::SlottedFunction;
 use crate::liveness::Liveness;
 use crate::program::{Function, InstId};
 use crate::reuse::Phase;
@@ -45,9 +45,9 @@ impl OrderPlan {
 }
 
 impl PlanModel {
-    /// `unguided` is the frame, compiled with all its slots empty.
-    pub fn new(target: &Target, frame: &Frame, unguided: &Compiled) -> Self {
-        let function = &frame.function;
+    /// `unguided` is the layout, compiled with all its slots empty.
+    pub fn new(target: &Target, layout: &SlottedFunction, unguided: &Compiled) -> Self {
+        let function = &layout.function;
         // Which copies are coalesced hardly depends on the order, so one allocation stands for all.
         let allocated = unguided.after(Phase::Allocation);
         let mut is_emitted = SecondaryMap::<InstId, bool>::new();
@@ -66,7 +66,7 @@ impl PlanModel {
             units: ReservationTable::new(UnitShape::all_of(&target.hardware)),
             is_loop: unguided.estimate.is_loop,
             unguided: scheduled.filter_map(|(id, _)| indices[id]).collect(),
-            slots: frame.slots.len(),
+            slots: layout.slots.len(),
         }
     }
 

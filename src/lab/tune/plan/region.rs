@@ -14,7 +14,7 @@ use super::pressure::LiveValues;
 use super::timing::PathIndex;
 use crate::dag::{self, NodeId, Reachability, Region};
 use crate::iglp::SchedGroupMask;
-use crate::lab::tune::frame::slot_of;
+use crate::lab::tune::slots::slot_of;
 use crate::liveness::Liveness;
 use crate::program::{Function, InstId};
 use crate::target::Target;

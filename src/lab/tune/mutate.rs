@@ -1,0 +1,108 @@
+//! Random changes to a pipeline's groups, for what the planner cannot foresee.
+
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+
+use super::plan::log_uniform;
+use crate::iglp::{GroupSpec, PipelineSpec};
+
+#[derive(Clone, Copy)]
+enum GroupMutation {
+    /// Some of a group's places move to another position.
+    MovePart,
+    /// Allocation adds and removes moves, which take places of their own afterwards.
+    Grow,
+    Shrink,
+    /// Neighbours become one group, within which the scheduler is free.
+    Join,
+    DropTail,
+    /// A class is left to the scheduler.
+    DropClass,
+    /// Two classes get a pipeline of their own, which is solved first.
+    SplitOff,
+    Swap,
+    /// A group gets the size of the last like it, so that they roll into a loop. The next makes up the difference.
+    Even,
+}
+
+/// Each with its weight.
+const MUTATIONS: [(GroupMutation, i32); 9] = [
+    (GroupMutation::MovePart, 7),
+    (GroupMutation::Grow, 4),
+    (GroupMutation::Shrink, 2),
+    (GroupMutation::Join, 3),
+    (GroupMutation::DropTail, 1),
+    (GroupMutation::DropClass, 1),
+    (GroupMutation::SplitOff, 1),
+    (GroupMutation::Swap, 1),
+    (GroupMutation::Even, 2),
+];
+
+fn choose_mutation(random: &mut ChaCha8Rng) -> GroupMutation {
+    let mut drawn = random.random_range(0..MUTATIONS.iter().map(|&(_, weight)| weight).sum());
+    for (mutation, weight) in MUTATIONS {
+        if drawn < weight {
+            return mutation;
+        }
+        drawn -= weight;
+    }
+    unreachable!("the number is drawn below the sum of the weights")
+}
+
+/// Changes one of the pipelines, if any has groups. Each group is as likely to be the subject as any other.
+pub fn mutate(pipelines: &mut [PipelineSpec], random: &mut ChaCha8Rng) {
+    let mut places = Vec::new();
+    for (slot, pipeline) in pipelines.iter().enumerate() {
+        places.extend((0..pipeline.groups().len()).map(|at| (slot, at)));
+    }
+    let Some(&(slot, at)) = places.get(random.random_range(0..places.len().max(1))) else { return };
+    let mut groups = pipelines[slot].groups().to_vec();
+    let group = groups[at];
+    let distance = log_uniform(random, groups.len() / 2);
+    let other =
+        if random.random_bool(0.5) { at.saturating_sub(distance) } else { (at + distance).min(groups.len() - 1) };
+    let part = log_uniform(random, group.size as usize) as u32;
+    match choose_mutation(random) {
+        GroupMutation::MovePart => {
+            groups[at].size -= part;
+            insert(&mut groups, other, GroupSpec { size: part, ..group }, random);
+        }
+        GroupMutation::Grow => groups[at].size += log_uniform(random, 8) as u32,
+        GroupMutation::Shrink => groups[at].size -= part,
+        GroupMutation::Join => {
+            let end = groups.len().min(at + 1 + log_uniform(random, 6));
+            let mut joined = group;
+            for next in groups.drain(at + 1..end) {
+                joined.mask |= next.mask;
+                joined.size += next.size;
+            }
+            groups[at] = joined;
+        }
+        GroupMutation::DropTail => groups.truncate(groups.len() - distance),
+        GroupMutation::DropClass => groups.retain(|found| found.mask != group.mask),
+        GroupMutation::SplitOff => {
+            let masks = [group.mask, groups[other].mask];
+            let paired = groups.iter().filter(|found| found.sync == 0 && masks.contains(&found.mask));
+            let paired: Vec<GroupSpec> = paired.map(|&found| GroupSpec { sync: 1, ..found }).collect();
+            groups.retain(|found| found.sync == 0 && found.mask != group.mask);
+            groups.extend(paired);
+        }
+        GroupMutation::Swap => groups.swap(at, other),
+        GroupMutation::Even => {
+            let size = groups[..at].iter().rfind(|found| found.mask == group.mask).unwrap_or(&group).size;
+            groups[at].size = size;
+            if let Some(next) = groups[at + 1..].iter_mut().find(|found| found.mask == group.mask) {
+                next.size = (next.size + group.size).saturating_sub(size);
+            }
+        }
+    }
+    pipelines[slot] = PipelineSpec::of(groups);
+}
+
+/// Puts a group into the middle of the one at `at`, or at either end of it.
+fn insert(groups: &mut Vec<GroupSpec>, at: usize, new: GroupSpec, random: &mut ChaCha8Rng) {
+    let split = groups[at];
+    let before = random.random_range(0..=split.size);
+    groups
+        .splice(at..=at, [GroupSpec { size: before, ..split }, new, GroupSpec { size: split.size - before, ..split }]);
+}

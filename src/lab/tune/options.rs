@@ -1,0 +1,56 @@
+//! The choices that a search takes.
+
+use crate::analysis::Choices;
+use crate::compile::{Input, Options};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::reuse::Policy;
+use crate::sim::MAX_WAVES;
+
+/// How to search. The default is what `schedlab tune` does.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TuneOptions {
+    /// The work for each function. It is a count, so the result does not depend on the machine. With 0, only the
+    /// stock choices are tried.
+    pub budget: u32,
+    /// The same input, budget and seed give the same result on any number of threads.
+    pub seed: u64,
+    /// The fewest waves per SIMD that a result may have. By default, as many as the input has.
+    pub min_occupancy: Option<u32>,
+    /// Whether a result may spill more than the input does.
+    pub allow_spills: bool,
+    /// The waves that share the simulated SIMD, from 1 to 32.
+    pub waves: u32,
+    /// When a prediction uses the result of an analysis again. The default is what LLVM does.
+    pub reuse: Policy,
+    pub(crate) analyses: Choices,
+    /// A strategy file has room for one function, so more are refused before the search.
+    pub(crate) is_for_strategy_file: bool,
+}
+
+impl Default for TuneOptions {
+    fn default() -> Self {
+        Self {
+            budget: 100,
+            seed: 0,
+            min_occupancy: None,
+            allow_spills: false,
+            waves: 1,
+            reuse: Policy::Static,
+            analyses: Choices::default(),
+            is_for_strategy_file: false,
+        }
+    }
+}
+
+impl TuneOptions {
+    /// The options under which each candidate is predicted and simulated.
+    pub(super) fn for_phases(&self, input: &Input) -> Result<Options> {
+        let Self { reuse, waves, .. } = *self;
+        if !(1..=MAX_WAVES).contains(&waves) {
+            return Err(Diagnostic::new(format!("from 1 to {MAX_WAVES} waves can be simulated, not {waves}")));
+        }
+        let analyses = self.analyses.clone();
+        Ok(Options { reuse, waves, analyses, solver: input.solver, model_only: true, ..Options::default() })
+    }
+}

@@ -1,0 +1,30 @@
+//! Takes versions of one function through our own phases.
+
+use crate::compile::{self, Compiled, Forecast, Options, Unit};
+use crate::diagnostic::Result;
+use crate::program::{Function, Launch};
+use crate::reuse::Store;
+use crate::target::Target;
+
+#[derive(Clone, Copy)]
+pub struct Predictor<'a> {
+    pub target: &'a Target,
+    pub options: &'a Options,
+    /// As the earlier functions left it. Each version starts from a copy.
+    pub store: &'a Store,
+    pub launch: Launch,
+}
+
+impl Predictor<'_> {
+    /// With every phase on record.
+    pub fn compile(self, function: Function) -> Result<Compiled> {
+        let mut store = self.store.fork(&function.name);
+        compile::function(self.target, Unit { launch: self.launch, ..Unit::from(function) }, self.options, &mut store)
+    }
+
+    /// Only the figures, and faster.
+    pub fn forecast(self, function: Function) -> Result<Forecast> {
+        let mut store = self.store.fork(&function.name);
+        compile::forecast(self.target, function, self.options, &mut store)
+    }
+}
