@@ -59,6 +59,10 @@ mod waits;
 mod workload;
 mod yaml;
 
+use self::compare::{CompareOptions, Comparison};
+use self::explain::{ExplainOptions, ExplainReport};
+use self::tune::{TuneOptions, TuneOutput};
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
@@ -72,15 +76,35 @@ pub use lab::carried_state::reentry;
 #[doc(hidden)]
 pub use lab::phase_timers;
 pub use program::{LoopChoice, SourceLine, TripCount, Usage};
-pub use lab::tune::{TuneOptions, TuneStop};
 pub use progress::Progress;
 pub use regalloc::Spills;
 pub use report::{DependenceGraph, DependenceGraphs, GraphEdge, GraphNode, dependence_graphs};
 pub use report::{FunctionReport, ListingEntry, LoopReport, PhaseReport, Report, Throughput};
-pub use report::{PlacedDirectives, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner, TunedFunction};
 pub use reuse::{Phase, Policy};
 pub use sim::{Estimate, SimulationStop, Stall, StallCause, StalledInstruction, TimelineEntry, UnitUse};
 pub use target::Class;
+
+/// The options and results of [`explain()`].
+pub mod explain {
+    pub use crate::lab::{Cause, CitedInstruction, DirectiveFinding, ExplainOptions, TriedAdvice};
+    pub use crate::report::{ExplainReport, PhaseOrder, PipelineOrders, RegionExplanation};
+}
+
+/// The options and results of [`compare()`].
+pub mod compare {
+    pub use crate::lab::{
+        CompareOptions, Comparison, ComparisonRow, Contender, OptimalityGap, Optimum, Ranking, RowFigures, SearchStop,
+        SweepAxis,
+    };
+}
+
+/// The options and results of [`tune()`].
+pub mod tune {
+    pub use crate::lab::tune::{TuneOptions, TuneStop};
+    pub use crate::report::{
+        PlacedDirectives, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner, TunedFunction,
+    };
+}
 
 /// The options and results of [`reentry`], which finds code that depends on IGLP's carried state.
 pub mod carried_state {
@@ -109,7 +133,8 @@ pub fn run(input: &Input, options: &Options) -> Result<Report, Diagnostic> {
 /// Once `progress` cancels it, it compiles the best candidates so far and reports that it was interrupted.
 ///
 /// ```
-/// use schedlab::{Input, Opening, TuneOptions};
+/// use schedlab::tune::TuneOptions;
+/// use schedlab::{Input, Opening};
 ///
 /// let workload = "{version: 1, functions: [{name: gemm, gemm: {layout: km_kn_mn, tile: 128x64}}]}";
 /// let input = Input::from_text("gemm.yaml", workload, &Opening::default())?;
@@ -129,4 +154,49 @@ pub fn run(input: &Input, options: &Options) -> Result<Report, Diagnostic> {
 pub fn tune(input: &Input, options: &TuneOptions, progress: &dyn Progress) -> Result<TuneOutput, Diagnostic> {
     let tuning = lab::tune::tune(input, options, progress)?;
     Ok(TuneOutput::new(input, options, tuning))
+}
+
+/// Says whether each scheduling directive is obeyed, and why not, as `schedlab explain` does.
+///
+/// ```
+/// use schedlab::explain::{Cause, ExplainOptions};
+/// use schedlab::{Input, Opening};
+///
+/// let input = Input::open("mk_nk_mn", &Opening::default())?;
+/// let report = schedlab::explain(&input, &ExplainOptions::default(), &())?;
+/// assert!(report.regions[0].group_tally.undone_post_ra > 0);
+/// assert_eq!(report.findings[0].cause, Cause::UndonePostRa);
+/// # Ok::<(), schedlab::Diagnostic>(())
+/// ```
+///
+/// # Errors
+///
+/// As [`run`], and if the input is assembly or `progress` cancels the call.
+pub fn explain(input: &Input, options: &ExplainOptions, progress: &dyn Progress) -> Result<ExplainReport, Diagnostic> {
+    Ok(ExplainReport::new(input, &lab::explain(input, options, progress)?))
+}
+
+/// Compiles an input in many ways and ranks them by estimated cycles, as `schedlab compare` does.
+///
+/// ```
+/// use schedlab::compare::CompareOptions;
+/// use schedlab::{Input, Opening, Strategy};
+///
+/// let input = Input::open("km_kn_mn", &Opening::default())?;
+/// let mut options = CompareOptions::default();
+/// options.strategies = Some(vec![Strategy::load("0")?]);
+///
+/// let comparison = schedlab::compare(&input, &options, &())?;
+/// let fastest = &comparison.rankings[0].rows[0];
+/// assert!(!comparison.contenders[fastest.contender].is_reference);
+/// assert!(fastest.against_reference < Some(1.0));
+/// # Ok::<(), schedlab::Diagnostic>(())
+/// ```
+///
+/// # Errors
+///
+/// If the options are faulty, the input is assembly, every row fails, or `progress` cancels the call. Otherwise a row
+/// that fails has its own error.
+pub fn compare(input: &Input, options: &CompareOptions, progress: &dyn Progress) -> Result<Comparison, Diagnostic> {
+    lab::compare(input, options, progress).map(|(comparison, _)| comparison)
 }

@@ -1,18 +1,17 @@
 //! `schedlab compare`.
 
-use std::path::PathBuf;
-
 use clap::{Args, ValueEnum};
 use indexmap::IndexSet;
 
+use super::Status;
 use super::analyze::AnalysisFlags;
-use super::arguments::{OpeningFlags, key_and_value, solver, waves};
-use super::output::{Output, complain};
-use super::{Status, progress};
+use super::arguments::{OpeningFlags, OutputFlags, key_and_value, solver, waves};
+use super::output::complain;
+use super::progress::Bar;
 use crate::compile::{Input, Opening, Options};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{ErrorKind, Result};
 use crate::iglp::{Solver, Strategy};
-use crate::lab::{self, Axis, Contest};
+use crate::lab::{self, CompareOptions, SweepAxis};
 use crate::report::html;
 use crate::reuse::Policy;
 use crate::sim::MAX_WAVES;
@@ -26,7 +25,7 @@ const AS_WRITTEN: &str = "as-written";
 schedlab compare km_kn_mn --strategy 0,1 --sweep k_step=16,32,64 --format csv")]
 #[command(mut_arg("target", |target| target.help("Targets, with commas between them, or all [default: the input's own]")))]
 pub struct Compare {
-    /// A built-in workload, a workload file, MIR, a Triton MIR dump or LLVM IR; - for standard input
+    /// Source, LLVM IR, MIR, a Triton folder or a workload; - for standard input
     input: String,
     /// 0 to 3, built-in strategies or strategy files, besides none and as-written [default: every built-in one]
     #[arg(long = "strategy", value_name = "LIST", value_delimiter = ',')]
@@ -40,7 +39,7 @@ pub struct Compare {
     solvers: Vec<Solver>,
     /// Whether the scheduler runs after register allocation
     #[arg(long, value_name = "LIST", value_enum, ignore_case = true, value_delimiter = ',', default_value = "on")]
-    post_ra: Vec<Switch>,
+    post_ra: Vec<OnOff>,
     /// Also compile for these numbers of waves per SIMD
     #[arg(long = "occupancy", value_name = "LIST", value_delimiter = ',', value_parser = waves())]
     occupancies: Vec<u32>,
@@ -67,10 +66,9 @@ pub struct Compare {
     full: bool,
     /// The form of the report
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: Format,
-    /// Where to write the report [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    format: CompareFormat,
+    #[command(flatten)]
+    output: OutputFlags,
     #[command(flatten)]
     opening: OpeningFlags,
     #[command(flatten)]
@@ -78,13 +76,13 @@ pub struct Compare {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Switch {
+enum OnOff {
     On,
     Off,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum CompareFormat {
     Text,
     Csv,
     Json,
@@ -93,56 +91,59 @@ enum Format {
 
 impl Compare {
     pub fn execute(self) -> Result<Status> {
-        let (output, contest) = (Output::open(self.output.as_deref())?, self.contest()?);
-        let opening = Opening { target: contest.targets.first().cloned(), ..self.opening.into() };
-        let input = Input::open(&self.input, &opening)?;
-        let (comparison, warnings) = lab::compare(&input, &opening, &contest, &progress::bar("rows"))?;
+        let output = self.output.open()?;
+        let options = self.options()?;
+        let input = open(&self.input, self.opening.into(), &options.targets)?;
+        let (comparison, warnings) = lab::compare(&input, &options, &Bar::new())?;
         complain(&warnings);
         match self.format {
-            Format::Text => output.write(&comparison.text(self.full))?,
-            Format::Csv => output.write(&comparison.csv()?)?,
-            Format::Json => output.write_json(&comparison)?,
-            Format::Html => output.write(&html::compare(&comparison)?)?,
+            CompareFormat::Text => output.write(&comparison.text(self.full))?,
+            CompareFormat::Csv => output.write(&comparison.csv()?)?,
+            CompareFormat::Json => output.write_json(&comparison)?,
+            CompareFormat::Html => output.write(&html::compare(&comparison)?)?,
         }
         Ok(Status::Done)
     }
 
-    fn contest(&self) -> Result<Contest> {
+    fn options(&self) -> Result<CompareOptions> {
         let targets = match self.opening.target.as_deref().map(str::trim) {
             Some(all) if all.eq_ignore_ascii_case("all") => Target::built_in_names().map(Into::into).collect(),
             list => list.into_iter().flat_map(|list| list.split(',')).map(|name| name.trim().to_owned()).collect(),
         };
         let waves = self.waves.unwrap_or(if self.occupancies.is_empty() { 1 } else { MAX_WAVES });
         let analyses = self.analyses.choices()?;
-        Ok(Contest {
+        Ok(CompareOptions {
             targets,
             strategies: self.strategies()?,
             solvers: self.solvers.clone(),
-            post_ra: self.post_ra.iter().map(|&switch| switch == Switch::On).collect(),
+            post_ra: self.post_ra.iter().map(|&switch| switch == OnOff::On).collect(),
             occupancies: self.occupancies.clone(),
-            axes: self.sweeps.iter().map(|(key, values)| Axis::new(key, values)).collect::<Result<_>>()?,
-            functions: self.opening.functions.clone(),
+            axes: self.sweeps.iter().map(|(key, values)| SweepAxis::new(key, values)).collect::<Result<_>>()?,
             optimal: self.optimal.then_some(self.budget),
-            options: Options { reuse: self.reuse, waves, verify: self.verify, analyses, ..Options::default() },
+            run: Options { reuse: self.reuse, waves, verify: self.verify, analyses, ..Options::default() },
         })
     }
 
-    fn strategies(&self) -> Result<Vec<Option<Strategy>>> {
+    /// Absent if none is named, which asks for every built-in one.
+    fn strategies(&self) -> Result<Option<Vec<Strategy>>> {
+        if self.strategies.is_empty() && self.pipelines.is_empty() {
+            return Ok(None);
+        }
         let mut names: IndexSet<&str> = self.strategies.iter().map(|name| name.trim()).collect();
-        if names.is_empty() && self.pipelines.is_empty() {
-            names = Strategy::built_in_names().collect();
-        }
+        // That row is always there.
         names.retain(|name| !name.replace('_', "-").eq_ignore_ascii_case(AS_WRITTEN));
-        let named = ["none"].into_iter().chain(names).map(Strategy::load);
-        let mut strategies =
-            named.chain(self.pipelines.iter().map(|line| Strategy::parse_line(line))).collect::<Result<Vec<_>>>()?;
-        let mut from_files = IndexSet::new();
-        let is_repeated = |it: &&Strategy| it.directives().is_none() && !from_files.insert(it.name().to_owned());
-        if let Some(twice) = strategies.iter().find(is_repeated) {
-            let error = Diagnostic::new(format!("two strategies have the name `{}`", twice.name()));
-            return Err(error.help("rows go by that name: change the `name` in one of the files"));
+        let pipelines = self.pipelines.iter().map(|line| Strategy::parse_line(line));
+        names.into_iter().map(Strategy::load).chain(pipelines).collect::<Result<_>>().map(Some)
+    }
+}
+
+/// Opens the input on the first target. IR that names another is refused, as in `run`, unless several are compared:
+/// then it is opened on its own, and each of the others is a what-if.
+fn open(name: &str, opening: Opening, targets: &[String]) -> Result<Input> {
+    match Input::open(name, &Opening { target: targets.first().cloned(), ..opening.clone() }) {
+        Err(error) if targets.len() > 1 && error.kind() == ErrorKind::Input => {
+            Input::open(name, &Opening { target: None, ..opening }).map_err(|_| error)
         }
-        let none = strategies.remove(0);
-        Ok([Some(none), None].into_iter().chain(strategies.into_iter().map(Some)).collect())
+        result => result,
     }
 }

@@ -13,6 +13,8 @@ mod signature;
 mod tests;
 mod transfer;
 
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashMap;
 
 pub use reordering::{adopt_order, first_difference};
@@ -42,6 +44,20 @@ impl Correspondence {
     pub fn by_id(earlier: &Function, later: &Function) -> Self {
         let members = later.blocks.keys().flat_map(|block| later.members(block));
         members.filter(|&id| earlier.instructions.is_valid(id)).map(|id| (id, id)).collect()
+    }
+
+    /// For instructions that a pass has moved between blocks: those of one operation pair up in the order given.
+    pub fn of_moved(
+        earlier: &Function,
+        moved: impl Iterator<Item = InstId>,
+        later: &Function,
+        arrived: impl Iterator<Item = InstId>,
+    ) -> Self {
+        let mut waiting: FxHashMap<&str, VecDeque<InstId>> = FxHashMap::default();
+        for id in moved {
+            waiting.entry(&earlier[id].opcode.name).or_default().push_back(id);
+        }
+        arrived.filter_map(|id| Some((waiting.get_mut(later[id].opcode.name.as_str())?.pop_front()?, id))).collect()
     }
 
     /// From this one's earlier version to `next`'s later one.

@@ -65,11 +65,27 @@ impl<'a> IrEditor<'a> {
     /// Puts a call of a `void` intrinsic with constant `i32` arguments before an instruction. The intrinsic is
     /// declared, once, if the module does not have it.
     pub fn insert_call(&mut self, module: &IrModule, before: &str, intrinsic: &str, arguments: &[i64]) {
-        let typed: Vec<String> = arguments.iter().map(|value| format!("i32 {value}")).collect();
-        self.insert_before(before, &format!("call void @{intrinsic}({})", typed.join(", ")));
+        let call = self.declared_call(module, intrinsic, arguments);
+        self.insert_before(before, &call);
+    }
+
+    /// As [`Self::insert_call`], but on the instruction's own line, so that no line changes its number.
+    pub fn insert_call_in_line(&mut self, module: &IrModule, before: &str, intrinsic: &str, arguments: &[i64]) {
+        let call = self.declared_call(module, intrinsic, arguments);
+        self.insert_after(&before[..0], call + " ");
+    }
+
+    /// Removes a slice but for its line endings, so that no line changes its number.
+    pub fn blank(&mut self, slice: &str) {
+        self.replace(slice, slice.replace(|letter| !matches!(letter, '\r' | '\n'), ""));
+    }
+
+    fn declared_call(&mut self, module: &IrModule, intrinsic: &str, arguments: &[i64]) -> String {
         if module.function(intrinsic).is_none() {
             self.undeclared.insert(intrinsic.to_owned(), arguments.len());
         }
+        let typed: Vec<String> = arguments.iter().map(|value| format!("i32 {value}")).collect();
+        format!("call void @{intrinsic}({})", typed.join(", "))
     }
 
     /// Gives one function an attribute such as `"amdgpu-waves-per-eu"="2"`, in place of any value that it has.

@@ -5,15 +5,20 @@ mod bench;
 pub mod carried_state;
 mod compare;
 mod explain;
+mod ir_map;
 mod optimal;
 mod policies;
 mod progress;
 pub mod tune;
+mod what_if;
 
 pub use agreement::{Agreement, BlockAgreement, agreement};
 pub use bench::{BenchCase, BenchContender, BenchSubject, Benchmark, PartTiming, SamplingMethod, bench, phase_timers};
-pub use compare::{Axis, Comparison, Contender, Contest, Figures, Ranking, Row, compare};
-pub use explain::{Account, Cause, Explanation, Finding, count, explain, repeats, spell};
+pub use compare::{CompareOptions, Comparison, ComparisonRow, Contender, Ranking, RowFigures, SweepAxis, compare};
+pub use explain::{
+    Cause, CitedInstruction, DirectiveFinding, ExplainOptions, ExplainedRegion, Explanation, TriedAdvice, counted,
+    explain, spell_directive,
+};
 pub use optimal::{LARGEST_SEARCHED, OptimalityGap, Optimum, SearchStop};
 pub use policies::note_stale_analyses;
 pub use progress::Progress;

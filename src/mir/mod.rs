@@ -102,6 +102,11 @@ pub fn target_name(source: &Source) -> Option<String> {
     named("\"target-cpu\"=\"").or_else(|| from_triple().filter(|name| name != "gfx")).or_else(|| named("-mcpu="))
 }
 
+/// The IR at the head of a MIR file, indented as it is there.
+pub fn embedded_ir(source: &Source) -> &str {
+    Document::split(&source.text).ir
+}
+
 /// Refuses what is not MIR at all, such as assembly. That needs no target, and says more than asking for one.
 pub fn recognise(source: &Source) -> Result<()> {
     if MirDocument::split(&source.text).functions.is_empty() {

@@ -160,6 +160,17 @@ impl Directive {
     /// The most `sched_group_barrier`s in one region.
     pub const MAX_GROUPS: usize = 10_000;
 
+    /// The name and the arguments of the intrinsic that spells this directive in IR.
+    pub fn intrinsic(self) -> (&'static str, Vec<i64>) {
+        match self {
+            Self::Barrier { mask } => ("llvm.amdgcn.sched.barrier", vec![mask.into()]),
+            Self::Group { mask, size, sync } => {
+                ("llvm.amdgcn.sched.group.barrier", vec![mask.into(), size.into(), sync.into()])
+            }
+            Self::Strategy { id } => ("llvm.amdgcn.iglp.opt", vec![id]),
+        }
+    }
+
     /// The opcode's name and the operands of the instruction that spells this directive.
     pub fn spelling(self) -> (&'static str, Vec<Operand>) {
         let (name, values): (&str, &[i64]) = match self {

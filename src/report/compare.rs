@@ -1,17 +1,27 @@
 //! What `compare` reports, as text and as CSV.
 
+use std::fmt;
+
+use indexmap::IndexSet;
+
 use super::table::{Cell, Table, one_line};
 use super::word;
 use crate::compile::Allocator;
 use crate::diagnostic::Result;
-use crate::lab::{Comparison, Contender, Figures, LARGEST_SEARCHED, Optimum, Ranking, Row, SearchStop};
+use crate::lab::{Comparison, ComparisonRow, Contender, LARGEST_SEARCHED, Optimum, Ranking, RowFigures, SearchStop};
 
 /// A sweep's points share one table while they have no more contenders than this.
 const MOST_COLUMNS: usize = 10;
 
+impl fmt::Display for Comparison {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.text(false))
+    }
+}
+
 impl Comparison {
     /// Unless shown `whole`, a sweep takes one line for each point.
-    pub fn text(&self, whole: bool) -> String {
+    pub(crate) fn text(&self, whole: bool) -> String {
         let has_optima = self.rankings.iter().any(|ranking| !ranking.optima.is_empty());
         let is_brief = !whole && !self.axes.is_empty() && !has_optima && self.contenders.len() <= MOST_COLUMNS;
         let mut sections: Vec<String> = if is_brief {
@@ -23,13 +33,13 @@ impl Comparison {
         sections.join("\n")
     }
 
-    pub fn csv(&self) -> Result<String> {
+    pub(crate) fn csv(&self) -> Result<String> {
         let rows =
             self.rankings.iter().flat_map(|ranking| ranking.rows.iter().map(move |row| self.record(ranking, row)));
         rows.collect::<Table>().csv()
     }
 
-    fn all_figures(&self) -> impl Iterator<Item = &Figures> {
+    fn all_figures(&self) -> impl Iterator<Item = &RowFigures> {
         self.rankings.iter().flat_map(|ranking| &ranking.rows).filter_map(|row| row.figures.as_ref())
     }
 
@@ -39,16 +49,18 @@ impl Comparison {
         self.contenders.iter().all(|contender| contender.target == *first).then_some(first.as_str())
     }
 
-    fn heading(&self, function: &str, point: &[String]) -> String {
-        let target = self.only_target().map(|target| format!(" on {target}")).unwrap_or_default();
-        one_line(&format!(
-            "{function}{target}{}",
-            self.settings(point).map(|text| format!(", {text}")).collect::<String>()
-        ))
-    }
-
-    fn settings(&self, point: &[String]) -> impl Iterator<Item = String> {
-        self.axes.iter().zip(point).map(|(axis, value)| format!("{}={value}", axis.key))
+    fn heading(&self, ranking: &Ranking, point: &[String]) -> String {
+        let mut heading = ranking.short_name.clone();
+        if let Some(target) = self.only_target() {
+            heading += &format!(" on {target}");
+        }
+        if let Some(block) = &ranking.hot_loop {
+            heading += &format!(", loop {block}");
+        }
+        for (axis, value) in self.axes.iter().zip(point) {
+            heading += &format!(", {}={value}", axis.key);
+        }
+        one_line(&heading)
     }
 
     fn ranking(&self, ranking: &Ranking) -> String {
@@ -56,25 +68,30 @@ impl Comparison {
         let table: Table = ranking.rows.iter().map(|row| self.line(row, has_waves)).collect();
         let optima: String = ranking.optima.iter().map(|optimum| self.optimum(optimum)).collect();
         let gap = if optima.is_empty() { "" } else { "\n" };
-        format!("{}\n{}{gap}{optima}", self.heading(&ranking.function, &ranking.point), table.text())
+        format!("{}\n{}{gap}{optima}", self.heading(ranking, &ranking.point), table.text())
     }
 
-    fn line(&self, row: &Row, has_waves: bool) -> Vec<(&'static str, Cell)> {
+    fn line(&self, row: &ComparisonRow, has_waves: bool) -> Vec<(&'static str, Cell)> {
         let (contender, figures) = (&self.contenders[row.contender], row.figures.as_ref());
-        let cell = |show: &dyn Fn(&Figures) -> Option<String>| Cell::maybe(figures.and_then(show));
+        let cell = |show: &dyn Fn(&RowFigures) -> Option<String>| Cell::maybe(figures.and_then(show));
         let against = |ratio| if contender.is_reference { "reference".to_owned() } else { change(ratio) };
-        let registers = |figures: &Figures| match (figures.registers.vector, figures.registers.accumulator) {
+        let registers = |figures: &RowFigures| match (figures.registers.vector, figures.registers.accumulator) {
             (vector, 0) => format!("{vector}v {}s", figures.registers.scalar),
             (vector, accumulator) => format!("{vector}v {accumulator}a {}s", figures.registers.scalar),
         };
-        let distance = |figures: &Figures| {
+        let distance = |figures: &RowFigures| {
             let distance = figures.distance?;
             Some(change(distance.length.max(1) as f64 / distance.best.max(1) as f64))
         };
-        let remarks = figures.map(|figures| figures.remarks.join("; "));
+        let mut notes = Vec::from_iter(row.error.as_ref().map(|error| format!("failed: {error}")));
+        if let Some(figures) = figures {
+            notes.extend((figures.groups > 0).then(|| figures.group_tally.to_string()));
+            notes.extend_from_slice(&figures.remarks);
+        }
         vec![
             ("rank", Cell::maybe(row.rank)),
             ("strategy", Cell::text(&contender.label)),
+            ("code by", Cell::text(figures.filter(|_| self.compiler.is_some()).map_or("", maker))),
             ("cycles", cell(&|it| Some(cycles(it.cycles)))),
             ("clocks/thread", cell(&|it| self.only_target().is_none().then(|| cycles(it.clocks_per_thread)))),
             ("change", Cell::maybe(row.against_reference.map(against))),
@@ -84,15 +101,14 @@ impl Comparison {
             ("spills", cell(&|it| (it.spills.stores > 0).then(|| it.spills.stores.to_string()))),
             ("occupancy", cell(&|it| Some(it.occupancy.to_string()))),
             ("waves", cell(&|it| has_waves.then(|| it.waves.to_string()))),
-            ("unmet", cell(&|it| (it.groups > 0).then(|| format!("{}/{}", it.unmet_groups, it.groups)))),
             ("length", cell(&|it| Some(it.distance?.length.to_string()))),
             ("over best", cell(&distance)),
-            ("", Cell::text(remarks.or_else(|| Some(format!("failed: {}", row.error.as_ref()?))).unwrap_or_default())),
+            ("groups and remarks", Cell::text(notes.join("; "))),
         ]
     }
 
     fn optimum(&self, optimum: &Optimum) -> String {
-        let Optimum { target, block, instructions, steps, .. } = optimum;
+        let Optimum { target, block_name, instructions, steps, .. } = optimum;
         let (length, floor) = (optimum.length.unwrap_or(0), optimum.lower_bound.unwrap_or(0));
         let verdict = match optimum.stop {
             SearchStop::Proven => format!("the best order has length {length}, proven in {steps} steps"),
@@ -102,7 +118,7 @@ impl Comparison {
             SearchStop::TooLarge => format!("not searched, since the limit is {LARGEST_SEARCHED}"),
         };
         let target = if self.only_target().is_some() { String::new() } else { format!(" on {}", one_line(target)) };
-        format!("  bb.{block}{target}, {instructions} instructions: {verdict}\n")
+        format!("  {block_name}{target}, {instructions} instructions: {verdict}\n")
     }
 
     /// One function's cycles, with a line for each point and a column for each contender.
@@ -111,15 +127,20 @@ impl Comparison {
             let figure = |(position, contender): (usize, &Contender)| {
                 let row = ranking.rows.iter().find(|row| row.contender == position);
                 let mark = if row.is_some_and(|row| row.rank == Some(1)) { "*" } else { "" };
-                let shown = ranking.figures(position).map(|figures| format!("{mark}{}", cycles(figures.cycles)));
+                let shown = ranking.figures(position).map(|figures| {
+                    let by_model = if figures.why_model.is_some() { "~" } else { "" };
+                    format!("{mark}{by_model}{}", cycles(figures.cycles))
+                });
                 (contender.label.clone(), Cell::figure(shown.as_deref().unwrap_or("failed")))
             };
             let error = ranking.rows.iter().find_map(|row| row.error.as_deref()).unwrap_or_default();
             let figures = self.contenders.iter().enumerate().map(figure);
             self.point(ranking).chain(figures).chain([(String::new(), Cell::text(error))]).collect::<Vec<_>>()
         };
-        let heading = rankings.first().map(|first| self.heading(&first.function, &[])).unwrap_or_default();
-        format!("{heading}: cycles, with * for the fastest\n{}", rankings.iter().map(line).collect::<Table>().text())
+        let heading = rankings.first().map(|first| self.heading(first, &[])).unwrap_or_default();
+        let has_model_rows = self.all_figures().any(|figures| figures.why_model.is_some());
+        let marks = if has_model_rows { "* for the fastest and ~ for the model's code" } else { "* for the fastest" };
+        format!("{heading}: cycles, with {marks}\n{}", rankings.iter().map(line).collect::<Table>().text())
     }
 
     fn point(&self, ranking: &Ranking) -> impl Iterator<Item = (String, Cell)> {
@@ -130,9 +151,9 @@ impl Comparison {
         self.axes.iter().zip(&ranking.point).map(move |(axis, value)| (axis.key.clone(), cell(value)))
     }
 
-    fn record(&self, ranking: &Ranking, row: &Row) -> Vec<(String, Cell)> {
+    fn record(&self, ranking: &Ranking, row: &ComparisonRow) -> Vec<(String, Cell)> {
         let (contender, figures) = (&self.contenders[row.contender], row.figures.as_ref());
-        let cell = |get: &dyn Fn(&Figures) -> f64| Cell::maybe(figures.map(get));
+        let cell = |get: &dyn Fn(&RowFigures) -> f64| Cell::maybe(figures.map(get));
         let distance = figures.and_then(|figures| figures.distance);
         let rest = [
             ("rank", Cell::maybe(row.rank)),
@@ -161,6 +182,12 @@ impl Comparison {
             ("search", Cell::text(search_stop(ranking, &contender.target).map(word).unwrap_or_default())),
             ("remarks", Cell::text(figures.map(|it| it.remarks.join("; ")).unwrap_or_default())),
             ("error", Cell::text(row.error.as_deref().unwrap_or_default())),
+            ("code_by", Cell::text(figures.map_or("", maker))),
+            ("why_model", Cell::text(figures.and_then(|it| it.why_model.as_deref()).unwrap_or_default())),
+            ("unfilled_groups", Cell::maybe(figures.map(|it| it.group_tally.unfilled))),
+            ("reverted_groups", Cell::maybe(figures.map(|it| it.group_tally.reverted))),
+            ("out_of_order_groups", Cell::maybe(figures.map(|it| it.group_tally.out_of_order))),
+            ("undone_post_ra_groups", Cell::maybe(figures.map(|it| it.group_tally.undone_post_ra))),
         ];
         let function = ("function".to_owned(), Cell::text(&ranking.function));
         [function]
@@ -171,20 +198,33 @@ impl Comparison {
     }
 
     fn footnote(&self) -> String {
-        let mut lines =
-            vec!["Cycles are a model's estimates, for one iteration of the hot loop or a function without one."];
+        let mut text =
+            "Cycles are a model's estimates, for one iteration of the hot loop or a function without one.\n".to_owned();
         if self.only_target().is_none() {
-            lines.push("Ranks go by one SIMD's or core's clocks per thread; a change is against the same target.");
+            text += "Ranks go by one SIMD's or core's clocks per thread; a change is against the same target.\n";
         }
-        if self.all_figures().any(|figures| figures.allocator == Allocator::Schedlab) {
-            lines.push("Every row has schedlab's register allocator.");
+        let reasons: IndexSet<&str> = self.all_figures().filter_map(|figures| figures.why_model.as_deref()).collect();
+        match &self.compiler {
+            Some(compiler) => text += &format!("The compiler is {}.\n", one_line(compiler)),
+            None if self.all_figures().any(|figures| figures.allocator == Allocator::Schedlab) => {
+                text += "Every row's code is the model's, with its own register allocation.\n";
+            }
+            None => text += "Every row's order is the model's.\n",
+        }
+        if !reasons.is_empty() {
+            let reasons = Vec::from_iter(reasons).join("; ");
+            text += &format!("The model's rows are untried, and have its own register allocation: {reasons}.\n");
         }
         if self.all_figures().any(|figures| figures.distance.is_some()) {
-            lines
-                .push("A length is the cycles of one pass through the searched regions alone, without waits and nops.");
+            text += "A length is the cycles of one pass through the searched regions alone, without waits and nops.\n";
         }
-        lines.iter().map(|line| format!("{line}\n")).collect()
+        text
     }
+}
+
+/// Who made a row's code.
+fn maker(figures: &RowFigures) -> &'static str {
+    if figures.is_by_compiler { "compiler" } else { "model" }
 }
 
 /// `Proven` only if all of the target's regions are.

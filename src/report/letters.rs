@@ -1,7 +1,6 @@
 //! An order of instructions as a line of class letters.
 
 use crate::iglp::Mask;
-use crate::lab::repeats;
 use crate::program::{BlockId, Directive, Function, InstId, Instruction};
 use crate::target::Class;
 
@@ -24,6 +23,8 @@ const CLASSES: [(Class, char, &str); 15] = [
 ];
 const FENCE: (char, &str) = ('|', "sched_barrier");
 const ANY: (char, &str) = ('?', "empty slot");
+/// The longest stretch whose repeats are looked for.
+const LONGEST_PERIOD: usize = 12;
 /// Shorter repeats read better in full.
 const LEAST_SPARED: usize = 7;
 
@@ -59,8 +60,26 @@ pub fn fold(letters: &str) -> String {
         let stretch = abridge(&String::from_utf8_lossy(&stretch.concat()));
         if times > 1 { format!(" {times}*({stretch}) ") } else { stretch }
     };
-    let text: String = repeats(&runs, LEAST_SPARED).into_iter().map(spell).collect();
+    let text: String = repeats(&runs).into_iter().map(spell).collect();
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Cuts a sequence into stretches, each with how often it comes in a row.
+fn repeats<T: PartialEq>(mut rest: &[T]) -> Vec<(&[T], usize)> {
+    let mut stretches = Vec::new();
+    while !rest.is_empty() {
+        let mut best = (1, 1);
+        for period in 2..=LONGEST_PERIOD.min(rest.len() / 2) {
+            let times = rest.chunks(period).take_while(|&chunk| chunk == &rest[..period]).count();
+            if period * (times - 1) >= LEAST_SPARED && period * times > best.0 * best.1 {
+                best = (period, times);
+            }
+        }
+        let (period, times) = best;
+        stretches.push((&rest[..period], times));
+        rest = &rest[period * times..];
+    }
+    stretches
 }
 
 /// The letter of the one class that a mask names.

@@ -24,7 +24,7 @@ mod words;
 
 pub use agreement::agreement;
 pub use analyses::AnalysisReport;
-pub use explain::ExplainReport;
+pub use explain::{ExplainReport, PhaseOrder, PipelineOrders, RegionExplanation};
 pub use graph::{DependenceGraph, DependenceGraphs, GraphEdge, GraphNode, dependence_graphs};
 pub use listing::ListingEntry;
 pub use loops::LoopReport;

@@ -17,7 +17,7 @@ fn compare_always_has_the_reference_and_the_input_as_written() {
     let line = |label: &str| text.lines().find(|line| line.contains(label)).unwrap();
     assert!(line("no directives").contains("reference"));
     assert!(line("as written").contains('%') && line("iglp_opt(3)").contains('%'));
-    assert!(line("bb.1").contains("proven"));
+    assert!(line("instructions:").contains("proven"));
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn faulty_requests_name_their_cause() {
     for (arguments, cause) in [
         ("compare - --target gfx942,gfx905", "nearest target"),
         ("compare - --strategy ck-gem", "`ck-gemm`"),
-        ("compare - --function smal", "`small`"),
+        ("compare - --function smell", "`small`"),
         ("compare - --sweep size=1..2000", "at most 1000 points"),
         ("compare - --sweep hardware.taken_brunch=1", "`taken_branch`"),
         ("bench - --variant indexd", "`indexed`"),

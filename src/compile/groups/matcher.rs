@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::iglp::{Group, Mask};
+use crate::iglp::{FilledGroup, SchedGroupMask};
 use crate::program::{Function, InstId};
 
 /// Each instruction's position in some order.
@@ -16,7 +16,7 @@ pub fn positions(order: impl IntoIterator<Item = InstId>) -> Positions {
 /// What one group asks of an order.
 #[derive(Clone, Debug)]
 pub struct GroupRequest {
-    pub mask: Mask,
+    pub mask: SchedGroupMask,
     /// How many instructions; 0 if it asks for nothing.
     pub size: usize,
     /// The `sched_group_barrier` that made it; absent for a strategy's group.
@@ -30,13 +30,13 @@ pub struct GroupRequest {
 impl GroupRequest {
     /// How many instructions a group asks for. A strategy makes more groups, and larger ones, than it expects to
     /// fill, so its groups ask for what they got.
-    pub fn size_of(group: &Group) -> usize {
+    pub fn size_of(group: &FilledGroup) -> usize {
         if group.from_strategy { group.members.len() } else { group.size.max(0) as usize }
     }
 }
 
-impl From<&Group> for GroupRequest {
-    fn from(group: &Group) -> Self {
+impl From<&FilledGroup> for GroupRequest {
+    fn from(group: &FilledGroup) -> Self {
         let size = Self::size_of(group);
         Self {
             mask: group.mask,
@@ -70,14 +70,14 @@ impl GroupMatcher<'_> {
         }
         let members: FxHashSet<InstId> = groups.iter().flat_map(|group| &group.members).copied().collect();
         // Pipelines have many groups and few masks, so each mask goes through the order once.
-        let mut by_mask: FxHashMap<Mask, Vec<Match>> = FxHashMap::default();
+        let mut by_mask: FxHashMap<SchedGroupMask, Vec<MaskMatch>> = FxHashMap::default();
         for group in groups {
             by_mask.entry(group.mask).or_insert_with(|| self.matches(group.mask, order, &members));
         }
         let candidates = |index: usize| -> Vec<usize> {
             let group = &groups[index];
             let barrier = group.barrier.and_then(|barrier| self.written.get(&barrier).copied());
-            let is_candidate = |found: &&Match| group.is_fillable && (found.is_member || found.written < barrier);
+            let is_candidate = |found: &&MaskMatch| group.is_fillable && (found.is_member || found.written < barrier);
             by_mask[&group.mask].iter().filter(is_candidate).map(|found| found.position).collect()
         };
         let sizes: Vec<usize> = groups.iter().map(|group| group.size).collect();
@@ -85,9 +85,9 @@ impl GroupMatcher<'_> {
         fill_most(&sizes, candidates).into_iter().map(|taken| taken.map(to_ids)).collect()
     }
 
-    fn matches(&self, mask: Mask, order: &[InstId], members: &FxHashSet<InstId>) -> Vec<Match> {
+    fn matches(&self, mask: SchedGroupMask, order: &[InstId], members: &FxHashSet<InstId>) -> Vec<MaskMatch> {
         let matching = order.iter().enumerate().filter(|&(_, &id)| mask.matches(self.function, id));
-        let describe = |(position, id): (usize, &InstId)| Match {
+        let describe = |(position, id): (usize, &InstId)| MaskMatch {
             position,
             written: self.written.get(id).copied(),
             is_member: members.contains(id),
@@ -97,7 +97,7 @@ impl GroupMatcher<'_> {
 }
 
 /// An instruction that matches some mask.
-struct Match {
+struct MaskMatch {
     /// In the order that is judged.
     position: usize,
     /// In the written order. Absent for a definition that was sunk into the region, which lies above every barrier.

@@ -1,23 +1,25 @@
 //! Whether each group's request was met. Every report takes its answer from here.
 
 mod matcher;
+mod pipeline;
 mod status;
 #[cfg(test)]
 mod tests;
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-pub use self::matcher::{GroupMatcher, GroupRequest, Matching, Positions, positions};
+pub use self::matcher::{GroupMatcher, GroupRequest, Positions, positions};
+pub use self::pipeline::PipelineOutcome;
+use self::pipeline::RegionOrders;
 pub use self::status::{GroupOutcome, GroupStatus, GroupTally, PhaseGroups};
-use super::Compiled;
+use super::outcome::Compiled;
 use crate::dag::{self, Region};
-use crate::iglp::{Mask, Placement};
-use crate::program::{BlockId, Directive, Function, InstId};
+use crate::iglp::IglpRecord;
+use crate::program::{BlockId, Function, InstId};
 use crate::reuse::Phase;
-use crate::sched::{Attempt, phase_of};
+use crate::sched::Attempt;
 use crate::target::{SchedStage, Target};
 
 /// A region with directives, and what became of its groups.
@@ -27,20 +29,10 @@ pub struct RegionGroups<'a> {
     pub region: Region,
     /// Those of the first scheduler that saw it. There are none if that skipped it, as it does a lone directive.
     pub attempts: Vec<&'a Attempt>,
+    /// The order that this scheduler left: the compiler's own, where that is known.
+    pub scheduled: Vec<InstId>,
     /// By sync id.
     pub pipelines: Vec<PipelineOutcome>,
-}
-
-/// The groups of one sync id, in the order in which they are to run.
-#[derive(Clone, Debug)]
-pub struct PipelineOutcome {
-    pub sync: i32,
-    /// As the attempt whose order stands filled them.
-    pub requests: Vec<GroupRequest>,
-    /// For each group that asks for something.
-    pub statuses: Vec<Option<GroupStatus>>,
-    /// In the order that each scheduling phase left. The last is the final one; all ids are from before allocation.
-    matchings: Vec<(Phase, Matching)>,
 }
 
 /// The regions of a function that have directives, in the input's order.
@@ -79,12 +71,17 @@ impl Compiled {
             for region in dag::regions(target, function, block) {
                 let Some(directive) = first_directive(region.instructions(function)) else { continue };
                 let attempts = attempts.remove(&directive).unwrap_or_default();
-                let judge = RegionJudge::new(function, &region, &attempts);
-                let pipelines = judge.requests().into_iter().map(|(sync, requests)| {
-                    judge.pipeline(sync, requests, final_positions.get_or_init(|| self.final_positions()))
-                });
-                let pipelines = pipelines.collect();
-                regions.push(RegionGroups { region, attempts, pipelines });
+                let orders = RegionOrders::new(self, &region, &attempts);
+                let mut pipelines = Vec::new();
+                for (sync, requests) in orders.requests() {
+                    pipelines.push(orders.pipeline(
+                        sync,
+                        requests,
+                        final_positions.get_or_init(|| self.final_positions()),
+                    ));
+                }
+                let scheduled = orders.scheduled;
+                regions.push(RegionGroups { region, attempts, scheduled, pipelines });
             }
         }
         FunctionGroups { function, regions }
@@ -165,127 +162,11 @@ impl<'a> RegionGroups<'a> {
 
     /// Whether the region was scheduled, and every order was thrown away.
     pub fn is_reverted(&self) -> bool {
-        is_reverted(&self.attempts)
+        pipeline::is_reverted(&self.attempts)
     }
 
     /// What the directives came to in the attempt whose order stands, else in the first.
-    pub fn placement(&self) -> Option<&'a Placement> {
-        placement(&self.attempts)
-    }
-}
-
-fn is_reverted(attempts: &[&Attempt]) -> bool {
-    !attempts.is_empty() && attempts.iter().all(|attempt| attempt.revert().is_some())
-}
-
-fn placement<'a>(attempts: &[&'a Attempt]) -> Option<&'a Placement> {
-    let standing = attempts.iter().rfind(|attempt| attempt.revert().is_none());
-    standing.or(attempts.first())?.placement.as_ref()
-}
-
-impl PipelineOutcome {
-    pub fn is_met(&self) -> bool {
-        self.statuses.iter().flatten().all(|&status| status == GroupStatus::Met)
-    }
-
-    /// For each group, the instructions that met it before allocation, if the post-RA scheduler undid the pipeline.
-    pub fn undone(&self) -> Option<&Matching> {
-        let [.., (_, before_allocation), _] = &self.matchings[..] else { return None };
-        self.statuses.contains(&Some(GroupStatus::UndonePostRa)).then_some(before_allocation)
-    }
-}
-
-/// Gives the groups of one region their status.
-struct RegionJudge<'a> {
-    function: &'a Function,
-    attempts: &'a [&'a Attempt],
-    /// As it reached the scheduler.
-    code: &'a [InstId],
-    written: Positions,
-}
-
-impl<'a> RegionJudge<'a> {
-    fn new(function: &'a Function, region: &Region, attempts: &'a [&'a Attempt]) -> Self {
-        let code = attempts.first().map_or(region.instructions(function), |first| &first.before);
-        Self { function, attempts, code, written: positions(code.iter().copied()) }
-    }
-
-    /// By sync id.
-    fn requests(&self) -> BTreeMap<i32, Vec<GroupRequest>> {
-        if let Some(placement) = placement(self.attempts) {
-            let pipelines = placement.pipelines.iter();
-            return pipelines.map(|found| (found.sync, found.groups.iter().map(Into::into).collect())).collect();
-        }
-        // No solver saw the region, so its written groups have no members.
-        let mut requests: BTreeMap<i32, Vec<GroupRequest>> = BTreeMap::new();
-        for &id in self.code {
-            if let Some(Directive::Group { mask, size, sync }) = self.function[id].directive() {
-                let (mask, size) = (Mask::from_bits_retain(mask), size.max(0) as usize);
-                let request = GroupRequest { mask, size, barrier: Some(id), is_fillable: true, members: Vec::new() };
-                requests.entry(sync).or_default().push(request);
-            }
-        }
-        requests
-    }
-
-    fn pipeline(&self, sync: i32, requests: Vec<GroupRequest>, final_positions: &Positions) -> PipelineOutcome {
-        let matcher = GroupMatcher { function: self.function, written: &self.written };
-        let first_phase = if self.function.allocated { Phase::PostRa } else { Phase::PreRa };
-        let mut order = self.attempts.first().map_or(self.code, |first| first.kept());
-        let mut matchings = vec![(first_phase, matcher.matching(&requests, order))];
-        if let [_, .., last] = self.attempts {
-            order = last.kept();
-            matchings.push((phase_of(last.stage), matcher.matching(&requests, order)));
-        }
-        let (_, scheduled) = matchings.last().expect("the first phase has a matching");
-        let was_met = scheduled.iter().all(Option::is_some);
-        if !self.function.allocated {
-            let after_allocation = self.final_matching(&requests, scheduled, order, final_positions);
-            matchings.push((Phase::PostRa, after_allocation));
-        }
-
-        let (_, last) = matchings.last().expect("the first phase has a matching");
-        let status = |(request, taken): (&GroupRequest, &Option<Vec<InstId>>)| match taken {
-            _ if request.size == 0 => None,
-            Some(_) => Some(GroupStatus::Met),
-            None if was_met => Some(GroupStatus::UndonePostRa),
-            None if request.members.len() < request.size => Some(GroupStatus::Unfilled),
-            None if is_reverted(self.attempts) => Some(GroupStatus::Reverted),
-            None => Some(GroupStatus::OutOfOrder),
-        };
-        let statuses = requests.iter().zip(last).map(status).collect();
-        PipelineOutcome { sync, requests, statuses, matchings }
-    }
-
-    /// Matches the groups against the final order of the region's own instructions.
-    ///
-    /// Nothing is claimed of an instruction without a final position: its group asks for one fewer, and a group that
-    /// has only such instructions stays as it was.
-    fn final_matching(
-        &self,
-        requests: &[GroupRequest],
-        scheduled: &Matching,
-        order: &[InstId],
-        final_positions: &Positions,
-    ) -> Matching {
-        let position = |id: &InstId| final_positions.get(self.function.unbundled(id).first()?);
-        let mut final_order: Vec<InstId> = order.iter().copied().filter(|id| position(id).is_some()).collect();
-        final_order.sort_by_cached_key(position);
-        let follow = |(request, taken): (&GroupRequest, &Option<Vec<InstId>>)| {
-            let own = taken.as_ref().unwrap_or(&request.members);
-            let lost = own.iter().filter(|id| position(id).is_none()).count();
-            // What stood in for a member before allocation may do so afterwards too.
-            let members = request.members.iter().chain(taken.iter().flatten()).copied().collect();
-            GroupRequest { size: request.size - lost, members, ..*request }
-        };
-        let followed: Vec<GroupRequest> = requests.iter().zip(scheduled).map(follow).collect();
-        let matcher = GroupMatcher { function: self.function, written: &self.written };
-        let mut matching = matcher.matching(&followed, &final_order);
-        for (group, request) in followed.iter().enumerate() {
-            if request.size == 0 {
-                matching[group].clone_from(&scheduled[group]);
-            }
-        }
-        matching
+    pub fn record(&self) -> Option<&'a IglpRecord> {
+        pipeline::standing_record(&self.attempts)
     }
 }

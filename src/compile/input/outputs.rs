@@ -38,6 +38,14 @@ impl CompiledIr {
         Ok(mir::parse(&self.compile(target, stop)?, target)?.program)
     }
 
+    /// Its text or, for bitcode, the text that the compiler prints of it.
+    pub fn text_or_printed(&self, target: &Target) -> Result<Source> {
+        match &self.text {
+            Some(text) => Ok(text.clone()),
+            None => Ok(Source::new(self.ir().name(), mir::embedded_ir(&self.compiler.print_ir(self.ir(), target)?))),
+        }
+    }
+
     pub(super) fn output(&self, target: &Target, stop: Stop) -> Result<&CompilerOutput> {
         let position =
             LATER_STOPS.iter().position(|&later| later == stop).expect("the first stop is compiled on opening");

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use self::file::StrategyDefinition;
-use self::template::StrategyTemplate;
+use self::template::{StrategyTemplate, TemplateItem};
 use super::pipeline::PipelineSpec;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::profile::IglpStrategy;
@@ -96,6 +96,16 @@ impl Strategy {
         pipeline.validate()?;
         let name = if pipeline.is_empty() { "none".to_owned() } else { pipeline.to_string() };
         Ok(Self { name, directives: pipeline.directives(), template: None })
+    }
+
+    /// Asks for exactly these directives.
+    pub(crate) fn of_directives(directives: &[Directive]) -> Self {
+        Self { name: "written".to_owned(), directives: directives.to_vec(), template: None }
+    }
+
+    /// Whether it came from a file in which some group has rules, which no directive can state.
+    pub(crate) fn has_rules(&self) -> bool {
+        self.template.as_ref().is_some_and(|template| template.items.iter().any(TemplateItem::has_rules))
     }
 
     /// What reports call it.

@@ -41,6 +41,15 @@ pub enum ItemBody {
     Items(Vec<TemplateItem>),
 }
 
+impl TemplateItem {
+    pub fn has_rules(&self) -> bool {
+        match &self.body {
+            ItemBody::Group { rules, .. } => !rules.is_empty(),
+            ItemBody::Items(items) => items.iter().any(Self::has_rules),
+        }
+    }
+}
+
 /// A rule, before its formulas have values.
 #[derive(Debug)]
 pub enum RuleTemplate {

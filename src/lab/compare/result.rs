@@ -3,36 +3,47 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Axis;
-use crate::compile::Allocator;
+use super::sweep::SweepAxis;
+use crate::compile::{Allocator, GroupTally};
 use crate::iglp::Solver;
-use crate::lab::{OptimalityGap, Optimum};
+use crate::lab::optimal::{OptimalityGap, Optimum};
 use crate::program::Usage;
 use crate::regalloc::Spills;
 use crate::reuse::Policy;
 
 /// Ways to compile one input, ranked by their estimated cycles.
+///
+/// It displays as the text of `schedlab compare`, and serialises as that command's JSON.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Comparison {
+    /// The input's name.
     pub input: String,
+    /// The compiler and its version, where the input is IR or source.
+    pub compiler: Option<String>,
+    /// When the model used an analysis again. A compiler's rows always have LLVM's statics.
     pub policy: Policy,
     /// What a sweep varies; empty without one.
-    pub axes: Vec<Axis>,
+    pub axes: Vec<SweepAxis>,
     /// Every ranking has one row for each of these.
     pub contenders: Vec<Contender>,
     /// Function by function, one for each point of the grid. The last axis changes fastest.
     pub rankings: Vec<Ranking>,
+    /// What a user should know before trusting the figures.
     pub warnings: Vec<String>,
 }
 
 /// One way to compile the input.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Contender {
     /// The strategy, and whatever else tells it from the others.
     pub label: String,
     /// As the user named it.
     pub target: String,
+    /// The strategy's name, `as written` or `no directives`.
     pub strategy: String,
+    /// How instructions are assigned to groups.
     pub solver: Solver,
     /// Whether the scheduler runs after register allocation.
     pub post_ra: bool,
@@ -44,32 +55,43 @@ pub struct Contender {
 
 /// All contenders on one function, at one point of the grid.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Ranking {
+    /// The function's name, mangled.
     pub function: String,
+    /// The same, demangled and shortened.
+    pub short_name: String,
+    /// The name of the loop's first block, in the input as written on the first target. Absent without a loop.
+    pub hot_loop: Option<String>,
     /// A value for each axis.
     pub point: Vec<String>,
     /// Fastest first, and those that failed last.
-    pub rows: Vec<Row>,
+    pub rows: Vec<ComparisonRow>,
     /// On request, the exact search of each region of the hot loop, on each target.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub optima: Vec<Optimum>,
 }
 
-/// Has either `figures` or an `error`.
+/// One contender's result: either `figures` or an `error`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Row {
+#[non_exhaustive]
+pub struct ComparisonRow {
     /// A position in the comparison's `contenders`.
     pub contender: usize,
     /// From 1, by clocks per thread. Equal rows share one.
     pub rank: Option<usize>,
     /// Its cycles over those of its target's reference.
     pub against_reference: Option<f64>,
-    pub figures: Option<Figures>,
+    /// What it comes to.
+    pub figures: Option<RowFigures>,
+    /// Why it could not be compiled.
     pub error: Option<String>,
 }
 
+/// What one contender comes to.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Figures {
+#[non_exhaustive]
+pub struct RowFigures {
     /// The SIMD's, for one iteration of one wave or, without a loop, for the function.
     pub cycles: f64,
     /// The same in clocks, since a cycle is not equally long on all targets.
@@ -82,17 +104,26 @@ pub struct Figures {
     pub share_of_bound: f64,
     /// The share of the cycles in which the matrix unit works.
     pub matrix_use: Option<f64>,
+    /// The registers that the function uses.
     pub registers: Usage,
+    /// What did not fit into them.
     pub spills: Spills,
+    /// Who gave it those registers.
     pub allocator: Allocator,
+    /// Whether the code is the compiler's own. Otherwise it is the model's prediction.
+    pub is_by_compiler: bool,
+    /// Why it is the model's, although the input has a compiler.
+    pub why_model: Option<String>,
     /// The waves that fit on a SIMD.
     pub occupancy: u32,
     /// The waves that were simulated.
     pub waves: u32,
-    /// The hot loop's groups, apart from a strategy's spare ones.
+    /// The hot loop's groups that ask for instructions.
     pub groups: usize,
-    /// Those that are short of members, or that the final order does not have in turn.
+    /// Those of them that the final order does not meet.
     pub unmet_groups: usize,
+    /// The same groups by status, as `run` and `explain` give them.
+    pub group_tally: GroupTally,
     /// Why the row may not show what its name promises.
     pub remarks: Vec<String>,
     /// On request, its orders beside the best ones.
@@ -101,8 +132,8 @@ pub struct Figures {
 }
 
 impl Ranking {
-    /// The figures of one contender, unless it failed.
-    pub fn figures(&self, contender: usize) -> Option<&Figures> {
+    /// The figures of one contender, by its position in the comparison's `contenders`, unless it failed.
+    pub fn figures(&self, contender: usize) -> Option<&RowFigures> {
         self.rows.iter().find(|row| row.contender == contender)?.figures.as_ref()
     }
 }

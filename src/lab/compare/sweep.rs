@@ -1,26 +1,30 @@
 //! The grid of a sweep, and the input at each of its points.
 
-use ndarray::{ArrayD, IxDyn};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::compile::{Content, Input, Opening};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::compile::Input;
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::target::Target;
 
-pub const MAX_POINTS: usize = 1000;
+const MAX_POINTS: usize = 1000;
 
 /// One thing that a sweep varies.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Axis {
+#[non_exhaustive]
+pub struct SweepAxis {
     /// A parameter of the workload's generators, or the dotted key of one of the target's figures.
     pub key: String,
     /// YAML values, in the user's order.
     pub values: Vec<String>,
 }
 
-impl Axis {
+impl SweepAxis {
     /// Reads a list such as `16,32,64`. An item may be a range, `1..4` or `100..500:50`, with both ends included.
+    ///
+    /// # Errors
+    ///
+    /// If an item is empty or no range, or there are more than 1,000 values.
     pub fn new(key: &str, list: &str) -> Result<Self> {
         let mut values = Vec::new();
         for item in list.split(',').map(str::trim) {
@@ -52,47 +56,50 @@ fn bad_range(item: &str) -> Diagnostic {
 }
 
 fn too_many_points() -> Diagnostic {
-    Diagnostic::new(format!("a sweep has at most {MAX_POINTS} points")).help("take longer steps, or fewer axes")
+    Diagnostic::new(format!("a sweep has at most {MAX_POINTS} points"))
+        .of_kind(ErrorKind::Limit)
+        .help("take longer steps, or fewer axes")
 }
 
 /// A value for each axis.
 #[derive(Clone, Debug, Default)]
-pub struct Point {
+pub struct SweepPoint {
     pub values: Vec<String>,
     parameters: Vec<(String, String)>,
     figures: Vec<(String, String)>,
 }
 
-/// Without axes, a grid has one point.
-pub fn grid(input: &Input, axes: &[Axis]) -> Result<ArrayD<Point>> {
-    let shape: Vec<usize> = axes.iter().map(|axis| axis.values.len()).collect();
-    if shape.iter().copied().fold(1, usize::saturating_mul) > MAX_POINTS {
+/// The last axis changes fastest. Without axes, a grid has one point.
+pub fn grid(input: &Input, axes: &[SweepAxis]) -> Result<Vec<SweepPoint>> {
+    if axes.iter().map(|axis| axis.values.len()).fold(1, usize::saturating_mul) > MAX_POINTS {
         return Err(too_many_points());
     }
-    let spelling = |axis: &Axis| axis.key.replace('-', "_");
-    let is_repeated = |&(at, axis): &(usize, &Axis)| axes[..at].iter().any(|other| spelling(other) == spelling(axis));
-    if let Some((_, axis)) = axes.iter().enumerate().find(is_repeated) {
-        return Err(Diagnostic::new(format!("`{}` is swept twice", axis.key)).help("list its values in one --sweep"));
-    }
-    let of_target = axes.iter().map(|axis| is_figure(input, &spelling(axis))).collect::<Result<Vec<bool>>>()?;
-    Ok(ArrayD::from_shape_fn(IxDyn(&shape), |index| {
-        let mut point = Point::default();
-        for (dimension, axis) in axes.iter().enumerate() {
-            let value = &axis.values[index[dimension]];
-            let settings = if of_target[dimension] { &mut point.figures } else { &mut point.parameters };
+    let spelling = |axis: &SweepAxis| axis.key.replace('-', "_");
+    let mut points = vec![SweepPoint::default()];
+    for (position, axis) in axes.iter().enumerate() {
+        if axes[..position].iter().any(|other| spelling(other) == spelling(axis)) {
+            let error = Diagnostic::new(format!("`{}` is swept twice", axis.key));
+            return Err(error.help("list its values in one --sweep"));
+        }
+        let is_figure = is_figure(input, &spelling(axis))?;
+        let extend = |point: &SweepPoint, value: &String| {
+            let mut point = point.clone();
+            let settings = if is_figure { &mut point.figures } else { &mut point.parameters };
             settings.push((axis.key.clone(), value.clone()));
             point.values.push(value.clone());
-        }
-        point
-    }))
+            point
+        };
+        points = points.iter().flat_map(|point| axis.values.iter().map(|value| extend(point, value))).collect();
+    }
+    Ok(points)
 }
 
 /// Tells a target's figure from a workload's parameter by the key's first word.
 fn is_figure(input: &Input, key: &str) -> Result<bool> {
     let first = key.split('.').next().unwrap_or(key);
-    let parameters = match &input.content {
-        Content::Workload(workload) => workload.parameter_names()?,
-        _ => Vec::new(),
+    let parameters = match input.workload() {
+        Some(workload) => workload.parameter_names()?,
+        None => Vec::new(),
     };
     if parameters.iter().any(|name| name == first) {
         return Ok(false);
@@ -109,17 +116,19 @@ fn is_figure(input: &Input, key: &str) -> Result<bool> {
     }
 }
 
-impl Point {
-    /// The input with this point's values, on the target that `opening` names. It runs no llc.
-    pub fn input(&self, base: &Input, opening: &Opening) -> Result<Input> {
-        let opening = Opening { overrides: [&opening.overrides[..], &self.figures].concat(), ..opening.clone() };
-        match &base.content {
-            Content::Workload(workload) if self.parameters.is_empty() => {
-                Input::of_workload((**workload).clone(), &opening)
+impl SweepPoint {
+    /// The input with this point's values, unless it has none. A compiler runs again only if it would see them.
+    pub fn input(&self, base: &Input) -> Result<Option<Input>> {
+        if self.values.is_empty() {
+            return Ok(None);
+        }
+        let mut opening = base.opening.clone();
+        opening.overrides.extend_from_slice(&self.figures);
+        match base.workload() {
+            Some(workload) if !self.parameters.is_empty() => {
+                Input::of_workload(workload.with_parameters(&self.parameters)?, &opening).map(Some)
             }
-            Content::Workload(workload) => Input::of_workload(workload.with_parameters(&self.parameters)?, &opening),
-            Content::Mir(module) => Input::of_mir(module.source(), &opening),
-            _ => base.retargeted(&opening),
+            _ => base.reopened(&opening).map(Some),
         }
     }
 }

@@ -1,8 +1,10 @@
-//! One root cause, with its evidence and its cure.
+//! One root cause, with its evidence and advice.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::compile::GroupTally;
+use crate::iglp::PipelineSpec;
 use crate::program::InstId;
 use crate::reuse::Phase;
 
@@ -45,20 +47,26 @@ pub enum Cause {
     CompetingRequest,
     /// The request was met before allocation, and the same instructions are out of order afterwards.
     UndonePostRa,
+    /// The final order does not meet the request, and the model knows no reason, as where the compiler differs from it.
+    Unexplained,
 }
 
 /// A root cause, with all that follows from it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Finding {
-    /// The function's name.
+pub struct DirectiveFinding {
+    /// The function's name, mangled.
     pub function: String,
+    /// The same, demangled and shortened.
+    pub short_name: String,
     /// Its kind.
     pub cause: Cause,
     /// The first phase in which the request fails.
     pub phase: Phase,
     /// The `N` of `bb.N`, as the function came in.
     pub block: u32,
+    /// What the compiler's assembly calls that block, else `bb.N`.
+    pub block_name: String,
     /// How many loops lie around the block.
     pub loop_depth: u32,
     /// How many instructions or slots it concerns. With the loop depth, this ranks the findings.
@@ -66,24 +74,29 @@ pub struct Finding {
     /// What went wrong, in one line.
     pub title: String,
     /// The directive and the instructions that show it.
-    pub instructions: Vec<Mention>,
+    pub instructions: Vec<CitedInstruction>,
     /// Further evidence.
     pub notes: Vec<String>,
     /// What to change.
     pub help: String,
     /// Where a dependence is in the way, a near order that the greedy solver meets, as `--pipeline` reads it.
     pub pipeline: Option<String>,
+    /// The same, typed.
+    #[serde(skip)]
+    pub(crate) pipeline_spec: Option<PipelineSpec>,
+    /// What the compiler made of the suggested pipeline or flag. Where this is absent, the advice is untried.
+    pub tried: Option<TriedAdvice>,
 }
 
 /// An instruction in a finding.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Mention {
-    /// The id is one of the function as this phase left it.
+pub struct CitedInstruction {
+    /// The phase whose code has it.
     pub phase: Phase,
-    /// Its number among that function's instructions.
+    /// Its number among the instructions of the function as that phase left it.
     #[schemars(with = "u32")]
-    pub id: InstId,
+    pub(crate) id: InstId,
     /// As MIR or, for a directive, as its builtin.
     pub text: String,
     /// `file:line` in the kernel's source if there is debug information, else in the input.
@@ -92,13 +105,29 @@ pub struct Mention {
     pub role: String,
 }
 
-impl Finding {
-    pub(super) fn showing(mut self, mentions: impl IntoIterator<Item = Mention>) -> Self {
-        self.instructions.extend(mentions);
+/// The hot loop as the compiler makes it once a piece of advice is followed. Cycles are a model's estimates.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TriedAdvice {
+    /// What was changed, in a few words.
+    pub change: String,
+    /// The statuses of the loop's groups.
+    pub group_tally: GroupTally,
+    /// Of one iteration, without the change.
+    pub cycles_before: f64,
+    /// Of one iteration.
+    pub cycles: f64,
+    /// Waves per SIMD.
+    pub occupancy: u32,
+}
+
+impl DirectiveFinding {
+    pub(super) fn cite(mut self, instructions: impl IntoIterator<Item = CitedInstruction>) -> Self {
+        self.instructions.extend(instructions);
         self
     }
 
-    pub(super) fn noting(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+    pub(super) fn note(mut self, notes: impl IntoIterator<Item = String>) -> Self {
         self.notes.extend(notes);
         self
     }

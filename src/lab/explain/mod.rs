@@ -1,122 +1,173 @@
 //! Whether each directive was obeyed and, if not, the root cause.
 //!
-//! Each region with directives becomes a [`Scene`], and the causes are tried on it in the order of
-//! [`Cause`]. A cause takes the groups that it accounts for out of the request, so that what follows
-//! from it is not reported again.
+//! Whether a group is met is settled by [`crate::compile::GroupStatus`]; this module says why not. It tries the
+//! causes on each region in the order of [`Cause`]. A cause takes the groups that it accounts for out of the
+//! request, so that what follows from it is not reported again.
 
-mod barriers;
-mod blockers;
-mod feasible;
+mod assignment;
+mod candidates;
+mod code_motion;
+mod context;
+mod dependence;
+mod dependence_path;
+mod feasibility;
 mod finding;
-mod moved;
-mod order;
-mod request;
-mod scene;
-mod strategies;
-mod supply;
-mod tags;
-mod twins;
-mod undone;
-mod words;
+mod iglp_opt;
+mod pipeline_request;
+mod post_ra;
+mod region;
+mod sched_barrier;
+mod trial;
+mod wording;
 
 use std::cmp::Reverse;
 
-pub use finding::{Cause, Finding, Mention};
-pub use words::{count, repeats, spell};
+use rustc_hash::FxHashMap;
 
-use self::request::Request;
-use self::scene::{Scene, Subject};
-use self::tags::Tags;
+use self::context::{FunctionContext, RegionContext};
+pub use self::finding::{Cause, CitedInstruction, DirectiveFinding, TriedAdvice};
+pub use self::region::ExplainedRegion;
+pub use self::wording::{counted, spell_directive};
 use crate::compile::{self, Compiled, Input, Options, Outcome};
-use crate::dag;
-use crate::diagnostic::Result;
-use crate::iglp::Pipeline;
-use crate::program::{BlockId, InstId};
-use crate::reuse::{Phase, Policy, Use};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::lab::ir_map::{IrMap, Traced};
+use crate::lab::what_if::{self, WhatIf, WhatIfRoute, WhatIfRouter};
+use crate::program::{Function, short_names};
+use crate::progress::{self, Progress};
+use crate::reuse::{Policy, Store, Use};
+
+/// How to explain an input. The default is what `schedlab explain` does.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ExplainOptions {
+    /// The run to explain. Its reuse policy is [`Policy::Static`] by default, as in LLVM.
+    pub run: Options,
+    /// Whether a suggested pipeline or flag is compiled, where the input has a compiler.
+    pub try_advice: bool,
+}
+
+impl Default for ExplainOptions {
+    fn default() -> Self {
+        Self { run: Options { reuse: Policy::Static, ..Options::default() }, try_advice: true }
+    }
+}
 
 pub struct Explanation {
-    /// The run that is explained. Its attempts have their graphs.
+    /// What the compiler was given instead of the input, where the options change its directives or its solver.
+    recompiled: Option<Box<Input>>,
+    /// The run that is explained. Its attempts have their DAGs.
     pub outcome: Outcome,
     /// In the input's order.
-    pub regions: Vec<Account>,
+    pub regions: Vec<ExplainedRegion>,
     /// Root causes only, the most costly first.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<DirectiveFinding>,
 }
 
-/// A region with directives: what they ask for, and what each phase made of it.
-pub struct Account {
-    /// A position in [`Outcome::functions`].
-    pub function: usize,
-    /// In the function as it came in.
-    pub block: BlockId,
-    pub directives: Vec<InstId>,
-    /// As the first phase filled them, by sync id.
-    pub pipelines: Vec<Pipeline>,
-    /// The order that it came in.
-    pub written: Vec<InstId>,
-    /// The ids are those of [`Compiled::after`] that phase.
-    pub orders: Vec<(Phase, Vec<InstId>)>,
-    /// Those of its findings.
-    pub causes: Vec<Cause>,
+impl Explanation {
+    /// The input that the outcome is of, given the one that was explained.
+    pub fn input<'a>(&'a self, explained: &'a Input) -> &'a Input {
+        self.recompiled.as_deref().unwrap_or(explained)
+    }
 }
 
-pub fn explain(input: &Input, options: &Options) -> Result<Explanation> {
-    let run = || compile::run(input, &Options { graphs: true, ..options.clone() });
-    let (outcome, tags) = rayon::join(run, || Tags::of(input));
-    let outcome = outcome?;
+pub fn explain(input: &Input, options: &ExplainOptions, progress: &dyn Progress) -> Result<Explanation> {
+    what_if::refuse_final_code(input, "explain")?;
+    progress::check(progress)?;
+    let mut run_options = Options { graphs: true, ..options.run.clone() };
+    let route = route(input, &options.run)?;
+    if !matches!(route, WhatIfRoute::Model(_)) {
+        run_options.strategy = None;
+    }
+    let recompiled = if let WhatIfRoute::Recompiled(recompiled) = route { Some(recompiled) } else { None };
+    let input = recompiled.as_deref().unwrap_or(input);
+    run_options.solver = input.solver_for(&run_options);
+
+    let mut outcome = compile::run_watched(input, &run_options, progress)?;
+    let ir_maps = ir_maps(input, &mut outcome)?;
     let is_stale = outcome.store.events.iter().any(|event| matches!(event.kind, Use::Stale(_)));
-    let fresh =
-        is_stale.then(|| compile::run(input, &Options { reuse: Policy::Cached, ..options.clone() })).transpose()?;
-    let (mut regions, mut findings) = (Vec::new(), Vec::new());
-    for (position, compiled) in outcome.functions.iter().enumerate().filter(|(_, compiled)| has_directives(compiled)) {
-        let fresh = fresh.as_ref().and_then(|fresh| fresh.functions.get(position));
-        let subject = Subject::new(input, options, &outcome, compiled, fresh, tags.get(&compiled.input.name));
-        let all = compiled.input.blocks.keys().flat_map(|block| dag::regions(&input.target, &compiled.input, block));
-        let mut moved = moved::past_barriers(&subject);
-        for scene in all.filter_map(|region| Scene::new(&subject, region)) {
-            let mut found = judge(&scene);
-            moved.retain(|finding| !found.iter().any(|known| moved::is_same(known, finding)));
-            let is_here = |finding: &mut Finding| scene.written.contains_key(&finding.instructions[0].id);
-            found.extend(moved.extract_if(.., is_here));
-            regions.push(scene.account(position, &found));
-            findings.extend(found);
+    let own_counts = Options { reuse: Policy::Cached, graphs: false, ..run_options.clone() };
+    let with_own_counts = is_stale.then(|| compile::run_watched(input, &own_counts, progress)).transpose()?;
+
+    let names = short_names(outcome.functions.iter().map(Compiled::name));
+    let mut regions = Vec::new();
+    let mut findings = Vec::new();
+    progress.begin("explaining", Some(names.len() as u64));
+    for (position, compiled) in outcome.functions.iter().enumerate() {
+        progress::check(progress)?;
+        if has_directives(&compiled.input) {
+            let context = FunctionContext {
+                input,
+                options: &run_options,
+                store: &outcome.store,
+                compiled,
+                function: &compiled.input,
+                short_name: &names[position],
+                with_own_counts: with_own_counts.as_ref().map(|outcome| &outcome.functions[position]),
+                ir_map: ir_maps.get(compiled.name()),
+                across_allocation: compiled.across_allocation(),
+                final_positions: compiled.final_positions(),
+                loops: compiled.input.loops(),
+            };
+            explain_function(&context, position, &mut regions, &mut findings);
         }
-        findings.extend(moved);
+        progress.advance(1);
     }
-    findings.sort_by_key(|finding| {
-        Reverse((finding.cause == Cause::UnknownStrategy, finding.loop_depth, finding.affected))
-    });
-    Ok(Explanation { outcome, regions, findings })
+    // A crash comes before all else.
+    findings.sort_by_key(|found| Reverse((found.cause == Cause::UnknownStrategy, found.loop_depth, found.affected)));
+    if options.try_advice {
+        trial::try_advice(input, &run_options, &mut outcome, &mut findings, progress)?;
+    }
+    Ok(Explanation { recompiled, outcome, regions, findings })
 }
 
-fn has_directives(compiled: &Compiled) -> bool {
-    compiled.input.instructions.values().any(|instruction| instruction.directive().is_some())
+fn has_directives(function: &Function) -> bool {
+    function.instructions.values().any(|instruction| instruction.directive().is_some())
 }
 
-fn judge(scene: &Scene<'_>) -> Vec<Finding> {
-    let mut findings = strategies::misuse(scene);
-    let stale = strategies::stale(scene);
-    let is_stale = stale.is_some();
-    findings.extend(stale.into_iter().chain(strategies::precondition(scene)));
-    findings.extend(barriers::judge(scene));
-    let pipelines = scene.pipelines();
-    for pipeline in &pipelines {
-        let mut request = Request::new(pipeline, pipelines.len() > 1);
-        findings.extend(supply::judge(scene, &mut request));
-        let found = match request.met_by(scene, scene.obtained()) {
-            _ if is_stale && request.is_from_strategy() => continue,
-            Some(_) if request.has_finding() => continue,
-            Some(seats) => Vec::from_iter(undone::judge(scene, &request, &seats)),
-            None => order::judge(scene, &request),
-        };
-        for finding in found {
-            // A strategy's pipelines are one request, which its user can only take or leave.
-            match findings.iter_mut().find(|known| request.is_from_strategy() && known.cause == finding.cause) {
-                Some(known) if known.affected < finding.affected => *known = finding,
-                Some(_) => {}
-                None => findings.push(finding),
-            }
-        }
+/// Asks the compiler for the options' strategy and solver, where it can be asked.
+fn route(input: &Input, options: &Options) -> Result<WhatIfRoute> {
+    let what_if = WhatIf { strategy: options.strategy.clone(), solver: options.solver, ..WhatIf::default() };
+    // Written out as groups, a strategy file would lose the findings that are about the file.
+    let is_file = options.strategy.as_ref().is_some_and(|strategy| strategy.directives().is_none());
+    if input.ir().is_none() || what_if.is_as_written() || is_file {
+        return Ok(WhatIfRoute::Model(None));
     }
-    findings
+    let as_written = Options { strategy: None, solver: input.solver, ..options.clone() };
+    let units = input.units(&as_written, &mut Store::new(options.reuse), &mut Vec::new())?;
+    WhatIfRouter::new(input, &units, &as_written).route(&what_if)
+}
+
+/// Empty unless the input is IR as text. Without them one cause goes unchecked, which the outcome then warns of.
+fn ir_maps(input: &Input, outcome: &mut Outcome) -> Result<FxHashMap<String, IrMap>> {
+    let functions: Vec<&Function> =
+        outcome.functions.iter().map(|compiled| &compiled.input).filter(|function| has_directives(function)).collect();
+    let source = input.ir().and_then(|ir| ir.text.as_ref()).filter(|_| !functions.is_empty());
+    let (Some(compiler), Some(source)) = (input.compiler(), source) else { return Ok(FxHashMap::default()) };
+    match IrMap::of(compiler, source, &input.target, &functions, Traced::All) {
+        Err(error) if error.kind() != ErrorKind::Cancelled => {
+            let warning = Diagnostic::new(format!("machine instructions cannot be traced to the IR: {error}"));
+            outcome.warnings.push(warning.help("`moved-before-scheduler` is not checked").warning());
+            Ok(FxHashMap::default())
+        }
+        result => result,
+    }
+}
+
+fn explain_function(
+    context: &FunctionContext<'_>,
+    position: usize,
+    regions: &mut Vec<ExplainedRegion>,
+    findings: &mut Vec<DirectiveFinding>,
+) {
+    let mut past_barriers = code_motion::past_barriers(context);
+    for groups in &context.compiled.groups(&context.input.target).regions {
+        let region = RegionContext::new(context, groups);
+        let mut own = region::findings(&region);
+        past_barriers.retain(|moved| !own.iter().any(|known| code_motion::is_same_motion(known, moved)));
+        own.extend(past_barriers.extract_if(.., |moved| region.written.contains_key(&moved.instructions[0].id)));
+        regions.push(ExplainedRegion::new(&region, position, &own));
+        findings.extend(own);
+    }
+    // What is left is of `sched_barrier(0)`s, which lie between regions.
+    findings.extend(past_barriers);
 }

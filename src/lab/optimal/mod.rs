@@ -11,10 +11,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::machine::{NodeBits, RegionMachine};
-use crate::compile::Compiled;
+use crate::compile::Positions;
 use crate::dag::{self, Region};
 use crate::program::{Function, InstId};
-use crate::reuse::Phase;
 use crate::target::Target;
 
 /// The most instructions in a region that is searched.
@@ -28,6 +27,8 @@ pub struct Optimum {
     pub target: String,
     /// The number of the region's block.
     pub block: u32,
+    /// What the compiler's assembly calls that block, else `bb.N`.
+    pub block_name: String,
     /// The instructions in the region.
     pub instructions: usize,
     /// Why the search stopped.
@@ -67,12 +68,13 @@ pub struct OptimalityGap {
     pub best: u64,
 }
 
-/// Searches the hot regions of a function without directives, and prices the order that each contender gave them.
+/// Searches the hot regions of a function without directives, and prices the order that each contender gave them:
+/// the final positions of `plain`'s instructions.
 pub fn optima(
     target: &Target,
     name: &str,
     plain: &Function,
-    contenders: &[Option<&Compiled>],
+    contenders: &[Option<Positions>],
     budget: u64,
 ) -> Vec<Optimum> {
     let regions = plain.hot_blocks().into_iter().flat_map(|block| dag::regions(target, plain, block));
@@ -85,13 +87,14 @@ fn optimum(
     name: &str,
     plain: &Function,
     region: &Region,
-    contenders: &[Option<&Compiled>],
+    contenders: &[Option<Positions>],
     budget: u64,
 ) -> Optimum {
     let ids: Vec<InstId> = region.instructions(plain).iter().copied().filter(|&id| !plain[id].is_debug()).collect();
     let unsearched = Optimum {
         target: name.to_owned(),
         block: plain.blocks[region.block].number,
+        block_name: plain.blocks[region.block].name(),
         instructions: ids.len(),
         stop: SearchStop::TooLarge,
         steps: 0,
@@ -104,14 +107,14 @@ fn optimum(
         return unsearched;
     }
     let machine = RegionMachine::of_region(target, plain, &dag::build(target, plain, region));
-    let order_of = |compiled: &Compiled| {
-        let last = compiled.after(Phase::PostRa);
-        // Allocation may have bundled the region's instructions. Those that it added have no node.
-        let scheduled =
-            last.blocks[region.block].order.iter().flat_map(|id| [id].into_iter().chain(&last[*id].members));
-        machine.completed(scheduled.filter_map(|id| ids.iter().position(|found| found == id)))
+    let order_of = |positions: &Positions| {
+        // Allocation may have removed some of the region's instructions. Those that it added have no node.
+        let position = |&node: &usize| positions.get(plain.unbundled(&ids[node]).first()?);
+        let mut nodes: Vec<usize> = (0..ids.len()).filter(|node| position(node).is_some()).collect();
+        nodes.sort_by_key(position);
+        machine.completed(nodes.into_iter())
     };
-    let orders: Vec<Option<Vec<usize>>> = contenders.iter().map(|compiled| compiled.map(order_of)).collect();
+    let orders: Vec<Option<Vec<usize>>> = contenders.iter().map(|positions| positions.as_ref().map(order_of)).collect();
     let found = search::shortest(&machine, orders.iter().flatten(), budget);
     Optimum {
         stop: if found.lower_bound == found.length { SearchStop::Proven } else { SearchStop::Budget },

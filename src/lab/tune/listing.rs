@@ -6,8 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Source;
-use crate::ir::{IrEditor, IrInstruction, IrModule, LineIndex};
-use crate::mir;
+use crate::ir::{IrEditor, IrInstruction, IrModule, LineIndex, source_line};
 use crate::program::{Directive, SourceLine};
 
 const SCHED_BARRIER: &str = "llvm.amdgcn.sched.barrier";
@@ -84,7 +83,8 @@ impl<'a> TunableIr<'a> {
 
     pub fn source_line(&self, position: usize) -> Option<SourceLine> {
         let location = self.instructions[position].attachment("dbg")?;
-        mir::source_line(location, |number| Some(self.module.numbered_node(number)?.text))
+        let (file, line) = source_line(location, |number| self.module.numbered_node(number))?;
+        Some(SourceLine { file: file.into(), line })
     }
 
     pub fn role(&self, position: usize) -> IrRole {

@@ -17,22 +17,23 @@ const seriesLook = (index, { is_reference }) => ({
   dashes: DASHES[Math.floor(index / SERIES.length) % DASHES.length],
 });
 
-function comparePanels({ axes, contenders, rankings }, name) {
+function comparePanels({ axes, compiler, contenders, rankings }, name) {
   const own = rankings.filter((ranking) => ranking.function === name);
   const point = view.point ?? own[0].point;
   const hasTargets = contenders.some(({ target }) => target !== contenders[0].target);
   const at = (axis, value) =>
     own.find((ranking) => ranking.point.every((found, index) => found === (index === axis ? value : point[index])));
-  const { rows, optima } = at();
+  const { rows, optima, hot_loop } = at();
   const most = greatest(rows.map((row) => row.figures?.clocks_per_thread ?? 0));
   const line = ({ contender, rank, against_reference: against, figures, error }) => {
     const label = [axes.length > 0 && seriesKey(contender, contenders[contender]), contenders[contender].label];
-    if (!figures) return ["", label, element("span.bad", {}, `failed: ${error}`)];
+    if (!figures) return ["", label, "", element("span.bad", {}, `failed: ${error}`)];
     const { vector, accumulator, scalar } = figures.registers;
     const shown = hasTargets ? figures.clocks_per_thread : figures.cycles;
     return [
       String(rank),
       rank === 1 ? element("b", {}, label) : label,
+      figures.is_by_compiler ? "compiler" : element("span.tag", { title: figures.why_model ?? "" }, "model"),
       meter(figures.clocks_per_thread / most, figure(shown, shown < 100 ? 1 : 0)),
       contenders[contender].is_reference ? "reference" : against && change(against),
       percent(figures.share_of_bound),
@@ -40,12 +41,13 @@ function comparePanels({ axes, contenders, rankings }, name) {
       `${vector}v ${accumulator ? `${accumulator}a ` : ""}${scalar}s`,
       String(figures.occupancy),
       figures.groups > 0 &&
-        element(figures.unmet_groups ? "span.bad" : "span", {}, `${figures.unmet_groups} of ${figures.groups}`),
+        element(figures.unmet_groups ? "span.bad" : "span", {}, tallyText(figures.group_tally)),
       [
         figures.spills.stores > 0 && counted(figures.spills.stores, "spill"),
         figures.waves > 1 && `${figures.waves} waves simulated`,
         figures.distance && `length ${figures.distance.length}, best found ${figures.distance.best}`,
         ...figures.remarks,
+        figures.why_model && `untried: ${figures.why_model}`,
       ]
         .filter(Boolean)
         .join("; "),
@@ -61,24 +63,31 @@ function comparePanels({ axes, contenders, rankings }, name) {
   const headings = [
     "rank",
     "strategy",
+    "code by",
     `${hasTargets ? "clocks per thread" : "cycles"} (estimate)`,
     "change",
     "of bound",
     "matrix",
     "registers",
     "occupancy",
-    "unmet groups",
+    "groups",
     "",
   ];
   return [
     axes.length > 0 && sweepPanel(axes, contenders, point, at, view.measure ?? (hasTargets ? "clocks" : "cycles")),
     panel(
       "Ranking",
-      hasTargets ? "by clocks per thread, which are not times" : `on ${contenders[0].target}`,
+      [
+        hasTargets ? "by clocks per thread, which are not times" : `on ${contenders[0].target}`,
+        hot_loop && `loop ${hot_loop}`,
+        compiler && `with ${compiler}`,
+      ]
+        .filter(Boolean)
+        .join(", "),
       element("div.controls", {}, axes.map(setting)),
       element("div.ranking", {}, table(headings, rows.map(line))),
-      optima?.map(({ target, block, stop }) =>
-        element("p.hint", {}, `Search of bb.${block} on ${target}: ${spaced(stop)}`),
+      optima?.map(({ target, block_name, stop }) =>
+        element("p.hint", {}, `Search of ${block_name} on ${target}: ${spaced(stop)}`),
       ),
     ),
   ];
@@ -138,7 +147,8 @@ function sweepPanel(axes, contenders, point, at, measure) {
       if (!pointed) return;
       const { index, place } = pointed;
       trace(pen, plot, index, 3.5);
-      const text = `${contenders[index].label}: ${figure(series[index][place], 1)}`;
+      const { why_model } = rankings[place].rows.find((row) => row.contender === index).figures;
+      const text = `${contenders[index].label}${why_model ? " (model)" : ""}: ${figure(series[index][place], 1)}`;
       const width = pen.measureText(text).width + 12;
       const [left, top] = [
         clamp(plot.x(place + 0.5) - width / 2, GUTTER, plot.width - MARGIN - width),

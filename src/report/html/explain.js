@@ -1,5 +1,21 @@
 // What `explain` adds to a run: its findings, and the order asked for over those obtained.
 
+const untried = (isTried) => (isTried ? "" : " (untried)");
+
+/** As `GroupTally` displays itself in the text reports. */
+function tallyText({ asked, met, unfilled, reverted, out_of_order, undone_post_ra }) {
+  const unmet = [
+    [unfilled, "unfilled"],
+    [reverted, "reverted"],
+    [out_of_order, "out of order"],
+    [undone_post_ra, "undone after allocation"],
+  ];
+  return [`${met} of ${asked} met`, ...unmet.filter(([count]) => count).map((pair) => pair.join(" "))].join(", ");
+}
+
+const trialText = ({ change, group_tally, cycles_before, cycles, occupancy }) =>
+  `with ${change}, groups ${tallyText(group_tally)}; ${figure(cycles)} cycles against ${figure(cycles_before)}, occupancy ${occupancy}`;
+
 /** `show` goes to one of a finding's instructions. */
 function findingsPanel(findings, show) {
   if (!findings.length)
@@ -20,7 +36,7 @@ function findingsPanel(findings, show) {
       role,
       element("span.hint", { title: source ?? "" }, source?.split(/[\\/]/).at(-1)),
     ];
-    const place = `${finding.function}, bb.${finding.block}${finding.loop_depth ? ", in a loop" : ""}, ${phaseName(finding.phase)}`;
+    const place = `${finding.short_name}, ${finding.block_name}${finding.loop_depth ? ", in a loop" : ""}, ${phaseName(finding.phase)}`;
     return element(
       "details.finding",
       { open: index === (view.finding ?? 0) },
@@ -33,14 +49,15 @@ function findingsPanel(findings, show) {
       ),
       table([], finding.instructions.map(mention)),
       finding.notes.map((note) => element("p", {}, element("span.hint", {}, "Note: "), note)),
-      element("p", {}, element("b.good", {}, "Help: "), finding.help),
+      element("p", {}, element("b.good", {}, `Help${untried(finding.tried && !finding.pipeline)}: `), finding.help),
       finding.pipeline &&
         element(
           "p",
           {},
-          element("span.hint", {}, "The nearest order that is allowed: "),
+          element("span.hint", {}, `The nearest order that is allowed${untried(finding.tried)}: `),
           element("code", {}, finding.pipeline),
         ),
+      finding.tried && element("p", {}, element("span.hint", {}, "Tried: "), trialText(finding.tried)),
     );
   };
   return panel(
@@ -61,16 +78,18 @@ function requestsPanel(regions) {
       asked !== null,
     ),
   ];
-  const region = ({ block, directives, causes, orders }) => [
+  const region = ({ block_name, directives, causes, group_tally, is_by_compiler, orders }) => [
     element(
       "h3",
       {},
-      `bb.${block}`,
+      block_name,
       element("span.hint", {}, directives),
       causes.length
         ? causes.map((cause) => element("span.tag.bad", {}, cause))
         : element("span.tag.good", {}, "✓ honoured"),
+      data.explanation.compiler && !is_by_compiler && element("span.tag", {}, "the model's order"),
     ),
+    group_tally.asked > 0 && element("p", {}, element("span.hint", {}, "Groups: "), tallyText(group_tally)),
     orders.map(pipeline),
   ];
   return (

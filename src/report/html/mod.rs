@@ -13,7 +13,7 @@ use super::{ExplainReport, Report, letters};
 use crate::compile::{Compiled, Input, Options, Outcome};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::carried_state::{CarriedStateReport, StaleRead};
-use crate::lab::{Comparison, Explanation, Finding};
+use crate::lab::{Comparison, DirectiveFinding, Explanation};
 use crate::program::short_names;
 use crate::reuse::{Phase, Use};
 
@@ -47,15 +47,16 @@ pub fn run(input: &Input, options: &Options, outcome: &Outcome) -> Result<String
 /// The explanation should come from [`recording`] options.
 pub fn explain(input: &Input, options: &Options, explanation: &Explanation) -> Result<String> {
     let Explanation { outcome, findings, .. } = explanation;
+    let input = explanation.input(input);
     let pictures = pictures(input, outcome);
-    let linked = |finding: &Finding| {
+    let linked = |finding: &DirectiveFinding| {
         let position = outcome.functions.iter().position(|compiled| compiled.name() == finding.function)?;
         let catalogue = &pictures[position].catalogue;
         let identities = finding.instructions.iter().map(|mention| catalogue.find(mention.phase, mention.id));
         Some(json!({"position": position, "identities": identities.collect::<Vec<_>>()}))
     };
     let mut data = of_run(input, options, outcome, &pictures);
-    data["explanation"] = json!(ExplainReport::new(input, options, explanation));
+    data["explanation"] = json!(ExplainReport::new(input, explanation));
     data["links"] = findings.iter().map(linked).collect();
     render("explain", &input.name, data)
 }

@@ -163,6 +163,7 @@ fn mir_needs_no_llc_and_check_gates_on_a_finding() {
     assert_eq!(code, 1);
     insta::assert_snapshot!(text, @r"
     kernel, bb.0, 2 groups: data-dependence
+      groups    1 of 2 met, 1 out of order
       asked     vR
       pre-RA    Rv
       post-RA   Rv
@@ -175,8 +176,8 @@ fn mir_needs_no_llc_and_check_gates_on_a_finding() {
        |   ^ is in group 2 (ds_read)
        | %2 = V_ADD_U32_e32 %1, %1  (<stdin>:6)
        |   ^ reads its result, and is in group 1 (valu)
-       = help: ask for group 2 (ds_read) before group 1 (valu); to keep the order, produce the value one iteration ahead
-       = try: --pipeline 'ds_read:1 valu:1'
+       = help (untried): ask for group 2 (ds_read) before group 1 (valu); to keep the order, produce the value one iteration ahead
+       = suggestion (untried): --pipeline 'ds_read:1 valu:1'
 
     <stdin> (gfx942): 1 finding; 0 of 1 region honoured
     ");

@@ -1,0 +1,196 @@
+//! A function and one of its regions, with all that the run knows of them.
+
+use std::borrow::Cow;
+
+use super::finding::{Cause, CitedInstruction, DirectiveFinding};
+use super::wording::{abbreviate, spell_directive};
+use crate::compile::{Compiled, GroupMatcher, Input, Options, Positions, RegionGroups, positions};
+use crate::correspondence::Correspondence;
+use crate::dag::{self, Dag, Region};
+use crate::iglp::{IGroupLpMutation, IglpRecord, SchedGroupMask, SchedulingPhase, Solver};
+use crate::lab::ir_map::IrMap;
+use crate::program::{BlockId, Directive, Function, InstId, LoopInfo};
+use crate::reuse::{Phase, Policy, Site, Store};
+use crate::sched::Attempt;
+use crate::target::SchedStage;
+
+pub struct FunctionContext<'a> {
+    pub input: &'a Input,
+    pub options: &'a Options,
+    pub store: &'a Store,
+    pub compiled: &'a Compiled,
+    /// As it came in.
+    pub function: &'a Function,
+    pub short_name: &'a str,
+    /// The same function, had each region kept its own IGLP counts. Present only where some were stale.
+    pub with_own_counts: Option<&'a Compiled>,
+    pub ir_map: Option<&'a IrMap>,
+    pub across_allocation: Correspondence,
+    /// Where the instructions that came in stand after the post-RA scheduler.
+    pub final_positions: Positions,
+    pub loops: LoopInfo,
+}
+
+impl FunctionContext<'_> {
+    pub fn first_phase(&self) -> Phase {
+        if self.function.allocated { Phase::PostRa } else { Phase::PreRa }
+    }
+
+    /// The release of LLVM that is modelled.
+    pub fn release(&self) -> u32 {
+        self.options.profile.release
+    }
+
+    pub fn finding(&self, block: BlockId, cause: Cause, affected: usize, title: String) -> DirectiveFinding {
+        DirectiveFinding {
+            function: self.function.name.clone(),
+            short_name: self.short_name.to_owned(),
+            cause,
+            phase: self.first_phase(),
+            block: self.function.blocks[block].number,
+            block_name: self.function.blocks[block].name(),
+            loop_depth: self.loops.depth(block),
+            affected,
+            title,
+            instructions: Vec::new(),
+            notes: Vec::new(),
+            help: String::new(),
+            pipeline: None,
+            pipeline_spec: None,
+            tried: None,
+        }
+    }
+
+    /// An instruction of the function as it came in.
+    pub fn cite(&self, id: InstId, role: impl Into<String>) -> CitedInstruction {
+        let text = self.text(self.function, id);
+        CitedInstruction { phase: self.first_phase(), id, text, source: self.source(id), role: role.into() }
+    }
+
+    /// An instruction that register allocation has added.
+    pub fn cite_added(&self, id: InstId, role: impl Into<String>) -> CitedInstruction {
+        let text = self.text(self.compiled.after(Phase::Allocation), id);
+        CitedInstruction { phase: Phase::Allocation, id, text, source: None, role: role.into() }
+    }
+
+    /// Runs the IGLP mutation alone on a region's DAG, with counts of the region's own.
+    pub fn solve(&self, function: &Function, dag: &mut Dag, solver: Solver) -> IglpRecord {
+        let mutation = IGroupLpMutation {
+            profile: &self.options.profile,
+            phase: SchedulingPhase::Initial,
+            solver,
+            strategy: self.options.strategy.as_ref(),
+        };
+        let site = Site { function: &self.function.name, region: None, phase: self.first_phase() };
+        mutation.apply(dag, function, site, &mut Store::new(Policy::None)).expect("the region has a directive")
+    }
+
+    fn text(&self, function: &Function, id: InstId) -> String {
+        match function[id].directive() {
+            Some(directive) => spell_directive(directive),
+            None => abbreviate(&self.input.describe(function, id)),
+        }
+    }
+
+    fn source(&self, id: InstId) -> Option<String> {
+        let instruction = &self.function[id];
+        if let Some(line) = self.input.module().and_then(|module| module.source_line(instruction)) {
+            return Some(line.to_string());
+        }
+        // The MIR of an IR input is no file of the user's, so its lines would mean nothing.
+        let line = match self.input.compiler() {
+            Some(_) => self.ir_map?.line(id)?,
+            None => instruction.origin?.line,
+        };
+        Some(format!("{}:{line}", self.input.name))
+    }
+}
+
+/// A region with directives.
+pub struct RegionContext<'a> {
+    pub parent: &'a FunctionContext<'a>,
+    pub function: &'a Function,
+    pub region: &'a Region,
+    /// The status of each of its groups.
+    pub groups: &'a RegionGroups<'a>,
+    /// From the top down; never empty.
+    pub directives: Vec<(InstId, Directive)>,
+    /// The first scheduler's first attempt.
+    pub first: Cow<'a, Attempt>,
+    /// The post-RA scheduler's, unless that is the first.
+    pub post_ra: Option<&'a Attempt>,
+    /// Positions in [`Self::code`].
+    pub written: Positions,
+    /// The order that the first scheduler left: the compiler's own, where that is known.
+    pub scheduled: &'a [InstId],
+}
+
+impl<'a> RegionContext<'a> {
+    pub fn new(parent: &'a FunctionContext<'a>, groups: &'a RegionGroups<'a>) -> Self {
+        let function = parent.function;
+        let region = &groups.region;
+        let code = region.instructions(function).iter();
+        let directives: Vec<_> = code.filter_map(|&id| Some((id, function[id].directive()?))).collect();
+        let first = match groups.attempts.first() {
+            Some(&attempt) => Cow::Borrowed(attempt),
+            None => Cow::Owned(unscheduled(parent, region)),
+        };
+        let allocated = parent.across_allocation.later(directives[0].0).filter(|_| !function.allocated);
+        let post_ra = allocated
+            .and_then(|id| parent.compiled.attempts_in(Phase::PostRa).find(|found| found.before.contains(&id)));
+        let written = positions(first.before.iter().copied());
+        let scheduled = &groups.scheduled;
+        Self { parent, function, region, groups, directives, first, post_ra, written, scheduled }
+    }
+
+    /// In the order in which it reached the scheduler, without debug instructions.
+    pub fn code(&self) -> &[InstId] {
+        &self.first.before
+    }
+
+    /// Those of its instructions that match a mask, from the top down.
+    pub fn matching(&self, mask: SchedGroupMask) -> impl Iterator<Item = InstId> {
+        self.code().iter().copied().filter(move |&id| mask.matches(self.function, id))
+    }
+
+    /// Those of the first scheduler.
+    pub fn attempts(&self) -> impl DoubleEndedIterator<Item = &Attempt> {
+        std::iter::once(self.first.as_ref()).chain(self.groups.attempts.iter().skip(1).copied())
+    }
+
+    /// The attempt whose order stands, unless all were reverted.
+    pub fn standing(&self) -> Option<&Attempt> {
+        self.attempts().rfind(|attempt| attempt.revert().is_none())
+    }
+
+    /// What the directives came to in the first attempt.
+    pub fn record(&self) -> &IglpRecord {
+        self.first.placement.as_ref().expect("the region has a directive")
+    }
+
+    pub fn matcher(&self) -> GroupMatcher<'_> {
+        GroupMatcher { function: self.function, written: &self.written }
+    }
+
+    pub fn finding(&self, cause: Cause, affected: usize, title: String) -> DirectiveFinding {
+        self.parent.finding(self.region.block, cause, affected, title)
+    }
+
+    pub fn cite(&self, id: InstId, role: impl Into<String>) -> CitedInstruction {
+        self.parent.cite(id, role)
+    }
+
+    /// What the directives would get on another DAG, or from another solver.
+    pub fn solve(&self, dag: &mut Dag, solver: Solver) -> IglpRecord {
+        self.parent.solve(self.function, dag, solver)
+    }
+}
+
+/// Stands in for the attempt at a region that the scheduler skips, such as a lone directive.
+fn unscheduled(context: &FunctionContext<'_>, region: &Region) -> Attempt {
+    let mut graph = dag::build(&context.input.target, context.function, region);
+    let record = context.solve(context.function, &mut graph, context.options.solver);
+    let order: Vec<InstId> = graph.instructions().map(|(_, id)| id).collect();
+    let stage = if context.function.allocated { SchedStage::PostRa } else { SchedStage::Initial };
+    Attempt { placement: Some(record), graph: Some(graph), ..Attempt::new(region, stage, order.clone(), order) }
+}

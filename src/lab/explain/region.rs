@@ -1,0 +1,128 @@
+//! One region: its findings, what its directives ask for, and what each phase made of it.
+
+use super::context::RegionContext;
+use super::finding::{Cause, DirectiveFinding};
+use super::pipeline_request::PipelineRequest;
+use super::wording::counted;
+use super::{assignment, candidates, iglp_opt, post_ra, sched_barrier};
+use crate::compile::{GroupOutcome, GroupStatus, PipelineOutcome};
+use crate::dag;
+use crate::iglp::FilledPipeline;
+use crate::program::{BlockId, InstId};
+use crate::reuse::Phase;
+use crate::sched::phase_of;
+
+pub struct ExplainedRegion {
+    /// A position in the outcome's functions.
+    pub function: usize,
+    /// In the function as it came in.
+    pub block: BlockId,
+    pub directives: Vec<InstId>,
+    /// As the first attempt filled them, by sync id.
+    pub pipelines: Vec<FilledPipeline>,
+    pub groups: Vec<GroupOutcome>,
+    /// The order that it came in.
+    pub written: Vec<InstId>,
+    /// The ids are those of the function after that phase.
+    pub orders: Vec<(Phase, Vec<InstId>)>,
+    /// Those of its findings.
+    pub causes: Vec<Cause>,
+}
+
+impl ExplainedRegion {
+    pub fn new(context: &RegionContext<'_>, function: usize, findings: &[DirectiveFinding]) -> Self {
+        let first_phase = phase_of(context.first.stage);
+        let mut orders = if context.groups.attempts.len() > 1 {
+            vec![(first_phase, context.first.kept().to_vec()), (Phase::Reentry, context.scheduled.to_vec())]
+        } else {
+            vec![(first_phase, context.scheduled.to_vec())]
+        };
+        orders.extend(final_order(context).map(|order| (Phase::PostRa, order)));
+        let mut pipelines = context.record().pipelines.clone();
+        pipelines.sort_by_key(|pipeline| pipeline.sync);
+        Self {
+            function,
+            block: context.region.block,
+            directives: context.directives.iter().map(|&(id, _)| id).collect(),
+            pipelines,
+            groups: context.groups.outcomes(context.function),
+            written: context.code().to_vec(),
+            orders,
+            causes: findings.iter().map(|finding| finding.cause).collect(),
+        }
+    }
+}
+
+/// The region that holds the first directive after the post-RA scheduler, where that is not the first scheduler.
+fn final_order(context: &RegionContext<'_>) -> Option<Vec<InstId>> {
+    let attempt = context.post_ra?;
+    let function = context.parent.compiled.after(Phase::PostRa);
+    // The attempt's own order is the model's, and the function's is the compiler's.
+    let regions = dag::regions(&context.parent.input.target, function, attempt.block);
+    let mut orders = regions.iter().map(|region| region.instructions(function));
+    orders.find(|order| order.contains(&attempt.before[0])).map(<[_]>::to_vec)
+}
+
+/// A region with a group that is not met has at least one.
+pub fn findings(context: &RegionContext<'_>) -> Vec<DirectiveFinding> {
+    let mut findings = iglp_opt::unknown_or_ignored(context);
+    let stale = iglp_opt::stale_counts(context);
+    let has_stale_counts = stale.is_some();
+    findings.extend(stale);
+    findings.extend(iglp_opt::failed_precondition(context));
+    findings.extend(sched_barrier::findings(context));
+
+    let outcomes = &context.groups.pipelines;
+    for outcome in outcomes {
+        // A strategy may make a pipeline in a later attempt alone.
+        let mut filled = context.attempts().flat_map(|attempt| &attempt.placement).flat_map(|record| &record.pipelines);
+        let Some(pipeline) = filled.find(|pipeline| pipeline.sync == outcome.sync) else { continue };
+        let mut request = PipelineRequest::new(pipeline, outcomes.len() > 1);
+        findings.extend(candidates::bad_operands(context, &mut request));
+        if outcome.is_met() || has_stale_counts && request.is_from_strategy() {
+            continue;
+        }
+        findings.extend(candidates::shortages(context, &mut request));
+        for finding in order_findings(context, &request, outcome) {
+            // A strategy's pipelines are one request, which its user can only take or leave.
+            match findings.iter_mut().find(|known| request.is_from_strategy() && known.cause == finding.cause) {
+                Some(known) if known.affected < finding.affected => *known = finding,
+                Some(_) => {}
+                None => findings.push(finding),
+            }
+        }
+    }
+    if findings.is_empty() {
+        findings.extend(unexplained(context));
+    }
+    findings
+}
+
+fn order_findings(
+    context: &RegionContext<'_>,
+    request: &PipelineRequest<'_>,
+    outcome: &PipelineOutcome,
+) -> Vec<DirectiveFinding> {
+    if let Some(finding) = post_ra::undone(context, request, outcome) {
+        vec![finding]
+    } else if request.is_rest_met(context, outcome) {
+        Vec::new()
+    } else {
+        assignment::findings(context, request)
+    }
+}
+
+fn unexplained(context: &RegionContext<'_>) -> Option<DirectiveFinding> {
+    let mut unmet = context.groups.outcomes(context.function);
+    unmet.retain(|group| group.status != GroupStatus::Met);
+    let first = unmet.first()?;
+    let title =
+        format!("the final order does not meet {}, for no reason that the model knows", counted(unmet.len(), "group"));
+    let mut notes = vec![format!("the first is group {} ({}) of sync id {}", first.number, first.mask, first.sync)];
+    if context.parent.compiled.mispredicted.iter().any(|found| found.block == first.block_name) {
+        notes.push("the model's order of this block is not the compiler's".to_owned());
+    }
+    let finding = context.finding(Cause::Unexplained, unmet.iter().map(|group| group.size).sum(), title);
+    let finding = finding.cite([context.cite(context.directives[0].0, "is the region's first directive")]);
+    Some(finding.note(notes).help("`check-llc` shows where the model and the compiler part"))
+}

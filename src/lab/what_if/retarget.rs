@@ -1,0 +1,34 @@
+//! An input on another target than the one that it was opened for.
+
+use super::ir_edits::WhatIfEditor;
+use crate::compile::{Input, Opening};
+use crate::compiler::{Language, stated_processor};
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::ir::IrModule;
+use crate::target::Target;
+
+/// `name` is a built-in target or a target file. IR and source are compiled anew, by the same compiler.
+pub fn on_target(input: &Input, name: &str) -> Result<Input> {
+    let opening = Opening { target: Some(name.to_owned()), ..input.opening.clone() };
+    let Some(ir) = input.ir() else { return input.retargeted(&opening) };
+    let target = Target::load(name, &[])?;
+    if target.family != input.target.family {
+        return Err(Diagnostic::new(format!("IR for {} cannot be compiled for {name}", input.target.name)));
+    }
+    // Source may test the processor's macros, so its IR will not do.
+    if Language::of(&Source::new(input.name.clone(), ""), &opening.clang_flags).is_some() {
+        return Input::open(&input.name, &opening);
+    }
+    let text = ir.text_or_printed(&input.target)?;
+    let processors = Target::processors(name)?;
+    let is_stated = |processor: &String| stated_processor(text.text.as_bytes()).is_none_or(|it| it == *processor);
+    if processors.iter().any(is_stated) {
+        return input.recompile(&text, &opening);
+    }
+    // LLVM takes the processor from the IR, whatever it is told.
+    let module = IrModule::parse(&text.text);
+    let mut editor = WhatIfEditor::new(&module);
+    let is_built_in = |processor: &&String| Target::built_in_names().any(|known| known == processor.as_str());
+    editor.set_processor(processors.iter().find(is_built_in).unwrap_or(&target.name));
+    input.recompile(&Source::new(text.name.clone(), &editor.finish()), &opening)
+}
