@@ -15,10 +15,20 @@
 //! # Ok::<(), schedlab::Diagnostic>(())
 //! ```
 //!
-//! Every cycle figure is a model's estimate. Nothing here needs a GPU, and only LLVM IR needs an installed llc.
+//! Every cycle figure is a model's estimate. Nothing here needs a GPU, and only source, IR and code objects need
+//! a compiler, which [`Opening::compiler`] names. [`Input::from_text`] takes a kernel that is in no file.
 //!
-//! A [`Report`] has each function's registers, loops, groups and stalls as typed values. Serialised, it is all that `schedlab run --format json` prints.
-//! The experiments, such as `explain` and `tune`, are commands only.
+//! | Function | Gives |
+//! |---|---|
+//! | [`run`] | registers, loops, groups, stalls and cycles |
+//! | [`dependence_graphs`] | the DAGs that a scheduler is given |
+//! | [`explain()`] | why each directive is obeyed or not |
+//! | [`compare()`] | a ranking of strategies, solvers and targets |
+//! | [`tune()`] | better directives |
+//! | [`reentry`] | the code that depends on IGLP's carried state |
+//!
+//! Each result serialises as its command's JSON. A [`Progress`] watches a long call and may cancel it, and
+//! [`Diagnostic::kind`] tells errors apart.
 
 #![warn(missing_docs)]
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "some views serve the command line alone"))]
@@ -42,7 +52,6 @@ mod ir;
 mod kernel;
 mod lab;
 mod liveness;
-mod llc;
 mod lower;
 mod mir;
 mod profile;
@@ -123,7 +132,16 @@ pub mod carried_state {
 ///
 /// If the input is past a limit, cannot be lowered or allocated on its target, or fails [`Options::verify`].
 pub fn run(input: &Input, options: &Options) -> Result<Report, Diagnostic> {
-    let mut outcome = compile::run(input, options)?;
+    run_with_progress(input, options, &())
+}
+
+/// [`run`], with a step of `progress` for each function.
+///
+/// # Errors
+///
+/// As [`run`], and if `progress` cancels the call.
+pub fn run_with_progress(input: &Input, options: &Options, progress: &dyn Progress) -> Result<Report, Diagnostic> {
+    let mut outcome = compile::run_watched(input, options, progress)?;
     lab::note_stale_analyses(input, options, &mut outcome)?;
     Ok(Report::new(input, options, &outcome))
 }

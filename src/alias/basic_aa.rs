@@ -16,6 +16,7 @@ const MAX_DEPTH: usize = 64;
 
 /// Models `AliasResult` (AliasAnalysis.h).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(clippy::enum_variant_names, reason = "the names are LLVM's")]
 pub enum AliasResult {
     NoAlias,
     MayAlias,

@@ -30,7 +30,7 @@ impl CheckLlc {
         let opening = Opening::from(self.opening);
         let input = Input::open(&self.input, &opening)?;
         complain(&input.warnings);
-        let llc = || opening.find_llc().inspect(|llc| complain(&llc.version_warning()));
+        let llc = || opening.find_compiler().inspect(|llc| complain(&llc.version_warning()));
         let agreement = lab::agreement(&input, llc)?;
         match self.format {
             TextOrJson::Text => Output::Standard.write(&report::agreement(&agreement))?,

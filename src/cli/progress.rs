@@ -2,27 +2,7 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::lab::Progress;
-
-/// A bar on standard error, if that is a terminal, which goes when it is dropped. `steps` names what it counts.
-pub fn bar(steps: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left");
-    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::no_length().with_style(style).with_message(steps).with_finish(ProgressFinish::AndClear)
-}
-
-impl Progress for ProgressBar {
-    fn begin(&self, steps: u64) {
-        self.reset();
-        self.set_length(steps);
-    }
-
-    fn advance(&self, steps: u64) {
-        self.inc(steps);
-    }
-}
-
-// ALIAS: all above this line goes.
+use crate::progress::Progress;
 
 /// A bar on standard error, if that is a terminal, which goes when it is dropped.
 pub struct Bar(ProgressBar);
@@ -33,7 +13,7 @@ impl Bar {
     }
 }
 
-impl crate::progress::Progress for Bar {
+impl Progress for Bar {
     fn begin(&self, task: &str, steps: Option<u64>) {
         let template = match steps {
             Some(steps) => {

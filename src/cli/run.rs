@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use super::Status;
 use super::arguments::{OpeningFlags, SchedulingFlags, waves};
 use super::output::{Output, complain, note};
-use crate::compile::{self, Checkpoint, Input, Opening, Options, Origin};
+use crate::compile::{self, Checkpoint, Input, Opening, Options, RunOrigin};
 use crate::compiler::Scheduler;
 use crate::diagnostic::{Result, Source};
 use crate::lab;
@@ -93,7 +93,7 @@ impl Run {
         };
         let opening = Opening::from(self.opening);
         let input = Input::open(&self.input, &opening)?;
-        let origin = || Origin::new(&input, &opening, &options);
+        let origin = || RunOrigin::new(&input, &opening, &options);
         if let Some(pause) = self.stop_after {
             let last = if pause == Pause::PreRa { Scheduler::PreRa } else { Scheduler::PostRa };
             complain(&input.warnings);

@@ -16,14 +16,14 @@ mod unit;
 use rayon::prelude::*;
 
 pub use caveats::misprediction as misprediction_warning;
-pub use checkpoint::{Checkpoint, Origin};
+pub use checkpoint::{Checkpoint, RunOrigin};
 pub use driver::{Driver, Pass, PassObserver, PassState};
 pub use forecast::{Forecast, forecast};
 pub use groups::{
     FunctionGroups, GroupMatcher, GroupOutcome, GroupRequest, GroupStatus, GroupTally, PhaseGroups, PipelineOutcome,
     Positions, RegionGroups, positions,
 };
-pub use input::{CompiledIr, Content, Input, Opening, USUAL_TARGET};
+pub use input::{CompiledIr, Content, Input, Opening};
 pub use options::Options;
 pub use outcome::{Allocator, Compiled, Misprediction, Outcome};
 pub use replay::replay;

@@ -1,5 +1,7 @@
 //! All that a run has found. Every report is a view of it.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -8,6 +10,7 @@ use super::caveats;
 use crate::correspondence::Correspondence;
 use crate::diagnostic::Diagnostic;
 use crate::iglp::carries_state;
+use crate::profile::Profile;
 use crate::program::{Function, InstId, Usage};
 use crate::regalloc::Spills;
 use crate::reuse::{Phase, Policy, Store};
@@ -73,6 +76,8 @@ pub struct Misprediction {
 /// One function, as each phase left it.
 #[derive(Clone, Debug)]
 pub struct Compiled {
+    /// The release of LLVM that was modelled.
+    pub profile: Arc<Profile>,
     /// With the chosen strategy in the place of its own directives.
     pub input: Function,
     /// In the order of the phases. Instruction ids hold from one to the next, except into the compiler's allocation
@@ -122,13 +127,5 @@ impl Compiled {
         } else {
             Correspondence::by_id(before, after)
         }
-    }
-
-    // ALIAS
-    pub fn twins(
-        &self,
-        _: impl Fn(&Function, crate::program::BlockId) -> bool,
-    ) -> rustc_hash::FxHashMap<InstId, InstId> {
-        self.across_allocation().pairs().collect()
     }
 }

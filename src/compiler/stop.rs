@@ -48,9 +48,4 @@ impl Stop {
             Self::Assembly => format!("{name} (as assembly)"),
         }
     }
-
-    pub fn flag_and_place(self, target: Option<&Target>) -> (Option<String>, String) {
-        // ALIAS
-        (self.flag(target), String::new())
-    }
 }

@@ -60,11 +60,6 @@ impl Correspondence {
         arrived.filter_map(|id| Some((waiting.get_mut(later[id].opcode.name.as_str())?.pop_front()?, id))).collect()
     }
 
-    /// From this one's earlier version to `next`'s later one.
-    pub fn then(&self, next: &Self) -> Self {
-        self.pairs().filter_map(|(first, middle)| Some((first, next.later(middle)?))).collect()
-    }
-
     /// What an instruction of the earlier version has become.
     pub fn later(&self, earlier: InstId) -> Option<InstId> {
         self.forward.get(&earlier).copied()
@@ -87,12 +82,5 @@ impl FromIterator<(InstId, InstId)> for Correspondence {
         let backward: FxHashMap<_, _> = forward.iter().map(|(&earlier, &later)| (later, earlier)).collect();
         debug_assert_eq!(forward.len(), backward.len(), "no two instructions share a counterpart");
         Self { forward, backward }
-    }
-}
-
-impl Function {
-    // ALIAS
-    pub fn follow(&mut self, earlier: &Self) {
-        keep_region_keys(earlier, self);
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::profile::{IglpProfile, Profile};
+use crate::profile::IglpProfile;
 use crate::program::{Function, InstId, Instruction};
 use crate::target::{Class, Traits};
 
@@ -75,9 +75,9 @@ impl SchedGroupMask {
         tests.into_iter().filter_map(|(bit, holds)| holds.then_some(bit)).collect()
     }
 
-    // ALIAS
-    pub fn matches(self, function: &Function, id: InstId) -> bool {
-        self.can_add(&Profile::usual().iglp, function, id)
+    /// The bits that the instruction or, of a bundle, every member has. In every release a mask of one bit goes by these.
+    pub fn of_bundle(function: &Function, id: InstId) -> Self {
+        function.unbundled(&id).iter().fold(Self::all(), |bits, &member| bits & Self::of(&function[member]))
     }
 
     /// Whether a group with this mask can take the instruction or, of a bundle, every member.

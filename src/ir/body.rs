@@ -15,8 +15,6 @@ use super::scan::{after, line_of_code, through};
 pub struct BasicBlock<'a> {
     /// As branches and phis name it, without `%` and quotes. A block with no label has the number that LLVM gives it.
     pub label: Cow<'a, str>,
-    /// Its label as it is written, or else its first instruction.
-    pub start: &'a str,
     /// Positions in [`IrBody::instructions`].
     pub instructions: Range<usize>,
 }
@@ -82,12 +80,12 @@ impl<'a> BodyReader<'a> {
     fn add_label(&mut self, written: &'a str) {
         let name = written[..written.len() - 1].trim_matches('"');
         self.count(name);
-        self.open_block(name.into(), written);
+        self.open_block(name.into());
     }
 
     fn add_instruction(&mut self, instruction: IrInstruction<'a>) {
         if !self.is_block_open {
-            self.open_block(self.next_number.to_string().into(), instruction.text);
+            self.open_block(self.next_number.to_string().into());
             self.next_number += 1;
         }
         match instruction.result {
@@ -99,9 +97,9 @@ impl<'a> BodyReader<'a> {
         self.body.blocks.last_mut().expect("a block has been opened").instructions.end += 1;
     }
 
-    fn open_block(&mut self, label: Cow<'a, str>, start: &'a str) {
+    fn open_block(&mut self, label: Cow<'a, str>) {
         let position = self.body.instructions.len();
-        self.body.blocks.push(BasicBlock { label, start, instructions: position..position });
+        self.body.blocks.push(BasicBlock { label, instructions: position..position });
         self.is_block_open = true;
     }
 

@@ -149,16 +149,6 @@ impl<'a> IrInstruction<'a> {
         Some(unescaped(self.call_parts()?.callee.strip_prefix('@')?.trim_matches('"')))
     }
 
-    /// The text of the inline assembly that it calls, with escapes decoded.
-    pub fn inline_assembly(&self) -> Option<Cow<'a, str>> {
-        let mut callee = Cursor::new(self.call_parts()?.callee);
-        if !callee.eat_word("asm") {
-            return None;
-        }
-        callee.skip_to(b"\"");
-        callee.string().map(unescaped)
-    }
-
     pub fn arguments(&self) -> impl Iterator<Item = IrOperand<'a>> + use<'a> {
         items(self.call_parts().map_or("", |parts| parts.arguments)).map(|mut item| IrOperand::read(&mut item))
     }

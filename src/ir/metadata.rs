@@ -10,11 +10,6 @@ pub struct MdNode<'a> {
 }
 
 impl<'a> MdNode<'a> {
-    /// Such as `DILocation`; empty for a tuple.
-    pub fn kind(self) -> &'a str {
-        self.past_sigil().word()
-    }
-
     /// The operands of a tuple, or the fields of a specialised node.
     pub fn operands(self) -> impl Iterator<Item = Cursor<'a>> {
         let mut cursor = self.past_sigil();

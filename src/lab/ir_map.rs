@@ -117,7 +117,7 @@ struct NumberedFunction<'a> {
 }
 
 impl<'a> NumberedFunction<'a> {
-    fn find(module: &'a mir::Module, name: &str) -> Option<Self> {
+    fn find(module: &'a mir::MirModule, name: &str) -> Option<Self> {
         let function = module.program.functions.iter().find(|function| function.name == name)?;
         // Line 0 is LLVM's mark for a location that it has merged from several.
         let index = |id: InstId| (module.source_line(&function[id])?.line as usize).checked_sub(1);
@@ -129,7 +129,7 @@ fn code(function: &Function) -> impl Iterator<Item = InstId> {
     function.blocks.keys().flat_map(|block| function.members(block))
 }
 
-fn origins(function: &Function, usual: &mir::Module, unmoved: Option<&mir::Module>) -> FxHashMap<InstId, usize> {
+fn origins(function: &Function, usual: &mir::MirModule, unmoved: Option<&mir::MirModule>) -> FxHashMap<InstId, usize> {
     let Some(mut usual) = NumberedFunction::find(usual, &function.name) else { return FxHashMap::default() };
     if let Some(unmoved) = unmoved.and_then(|module| NumberedFunction::find(module, &function.name)) {
         let kept: FxHashSet<usize> = usual.indices.values().copied().collect();

@@ -8,7 +8,6 @@ mod explain;
 mod ir_map;
 mod optimal;
 mod policies;
-mod progress;
 pub mod tune;
 mod what_if;
 
@@ -21,4 +20,3 @@ pub use explain::{
 };
 pub use optimal::{LARGEST_SEARCHED, OptimalityGap, Optimum, SearchStop};
 pub use policies::note_stale_analyses;
-pub use progress::Progress;

@@ -1,8 +1,8 @@
 use super::lower;
+use crate::compiler::{Compiler, Scheduler, testing::has_llvm};
 use crate::diagnostic::Source;
 use crate::kernel::KernelModule;
 use crate::liveness::Liveness;
-use crate::llc::{Llc, Scheduler, testing::has_llvm};
 use crate::program::{BlockId, Function, InstId};
 use crate::target::{Class, Family, FileKind, Target, Traits};
 use crate::workload::tests::{EVERYTHING, read, with};
@@ -197,7 +197,7 @@ fn llvm_verifies_the_code_for_amd_targets() {
         let text: String =
             (0..).zip(functions).map(|(n, f)| as_mir(&target, &Function { name: format!("f{n}"), ..f })).collect();
         // llc verifies MIR as it reads it.
-        let replayed = Llc::find(None).unwrap().replay(&Source::new("lowered", &text), &target, Scheduler::PreRa);
+        let replayed = Compiler::find(None).unwrap().replay(&Source::new("lowered", &text), &target, Scheduler::PreRa);
         replayed.expect(&target.name);
     }
 }

@@ -104,7 +104,7 @@ pub fn target_name(source: &Source) -> Option<String> {
 
 /// The IR at the head of a MIR file, indented as it is there.
 pub fn embedded_ir(source: &Source) -> &str {
-    Document::split(&source.text).ir
+    MirDocument::split(&source.text).ir
 }
 
 /// Refuses what is not MIR at all, such as assembly. That needs no target, and says more than asking for one.

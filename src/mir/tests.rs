@@ -1,7 +1,7 @@
 use super::testing::{function, source};
 use super::*;
-use crate::llc::testing::has_llvm;
-use crate::llc::{Ir, Llc, Scheduler, Stop};
+use crate::compiler::testing::has_llvm;
+use crate::compiler::{Compiler, Ir, Scheduler, Stop};
 use crate::program::{BlockId, Directive, Function, InstId, Operand, OperandFlags};
 use crate::target::{Class, Traits};
 
@@ -271,7 +271,7 @@ fn what_llc_prints_is_read_and_written_back_for_every_family() {
            ret void
          }",
     );
-    let mut llc = Llc::find(None).unwrap();
+    let mut llc = Compiler::find(None).unwrap();
     for (name, scheduler, flags) in [
         ("gfx942", Scheduler::PreRa, vec![]),
         ("gfx1201", Scheduler::PostRa, vec![]),

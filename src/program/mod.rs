@@ -23,7 +23,6 @@ pub use function::*;
 pub use instruction::*;
 pub use launch::Launch;
 pub use loop_choice::SourceLines;
-pub use loops::LoopInfo as Loops; // ALIAS
 pub use loops::{LoopId, LoopInfo};
 pub use names::{demangle, select_functions, short_name, short_names};
 pub use operand::*;

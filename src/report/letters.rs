@@ -1,6 +1,6 @@
 //! An order of instructions as a line of class letters.
 
-use crate::iglp::Mask;
+use crate::iglp::SchedGroupMask;
 use crate::program::{BlockId, Directive, Function, InstId, Instruction};
 use crate::target::Class;
 
@@ -83,16 +83,16 @@ fn repeats<T: PartialEq>(mut rest: &[T]) -> Vec<(&[T], usize)> {
 }
 
 /// The letter of the one class that a mask names.
-pub fn of_mask(mask: Mask) -> char {
+pub fn of_mask(mask: SchedGroupMask) -> char {
     let class = match mask {
-        Mask::MFMA => Class::Matrix,
-        Mask::DS_READ => Class::DsRead,
-        Mask::DS_WRITE => Class::DsWrite,
-        Mask::VMEM_READ => Class::VmemRead,
-        Mask::VMEM_WRITE => Class::VmemWrite,
-        Mask::TRANS => Class::Trans,
-        Mask::VALU => Class::Valu,
-        Mask::SALU => Class::Salu,
+        SchedGroupMask::MFMA => Class::Matrix,
+        SchedGroupMask::DS_READ => Class::DsRead,
+        SchedGroupMask::DS_WRITE => Class::DsWrite,
+        SchedGroupMask::VMEM_READ => Class::VmemRead,
+        SchedGroupMask::VMEM_WRITE => Class::VmemWrite,
+        SchedGroupMask::TRANS => Class::Trans,
+        SchedGroupMask::VALU => Class::Valu,
+        SchedGroupMask::SALU => Class::Salu,
         _ => return ANY.0,
     };
     CLASSES.iter().find(|found| found.0 == class).map_or(ANY.0, |found| found.1)

@@ -38,7 +38,7 @@ impl Report {
         let mut lines = Vec::new();
         if full || has_listing || self.functions.len() <= MAX_FUNCTIONS {
             for function in &self.functions {
-                lines.extend(FunctionText { report: self, function, full }.lines());
+                lines.extend(FunctionSection { report: self, function, full }.lines());
                 lines.push(String::new());
             }
         } else {
@@ -102,13 +102,13 @@ fn kernel_row<'a>(noun: &'a str, function: &FunctionReport) -> Vec<(&'a str, Cel
 }
 
 /// The report of one function.
-struct FunctionText<'a> {
+struct FunctionSection<'a> {
     report: &'a Report,
     function: &'a FunctionReport,
     full: bool,
 }
 
-impl FunctionText<'_> {
+impl FunctionSection<'_> {
     fn lines(&self) -> Vec<String> {
         let estimate = &self.function.estimate;
         let mut lines = vec![self.heading()];

@@ -9,7 +9,7 @@ use crate::target::{PhysicalRegister, Target};
 
 /// Two instructions that the hardware would not keep apart as they need.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct SafetyFault {
     pub kind: FaultKind,
     /// The one that issues first.
     pub producer: FaultSite,
@@ -53,7 +53,7 @@ pub struct FaultKey<'a> {
     missing_states: u32,
 }
 
-impl Fault {
+impl SafetyFault {
     pub(super) fn new(
         target: &Target,
         function: &Function,
@@ -102,7 +102,7 @@ impl Fault {
 }
 
 /// The first fault of `after` that `before` lacks. Each fault of `before` excuses one with its key.
-pub fn first_new<'a>(before: &'a [Fault], after: &'a [Fault]) -> Option<&'a Fault> {
+pub fn first_new<'a>(before: &'a [SafetyFault], after: &'a [SafetyFault]) -> Option<&'a SafetyFault> {
     let mut excused = FxHashMap::<FaultKey, usize>::default();
     for fault in before {
         *excused.entry(fault.key()).or_default() += 1;
@@ -144,7 +144,7 @@ impl fmt::Display for FaultSite {
 }
 
 /// One line.
-impl fmt::Display for Fault {
+impl fmt::Display for SafetyFault {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Self { kind, producer, consumer, register } = self;
         let loaded = register.as_deref().unwrap_or("a register");

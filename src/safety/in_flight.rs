@@ -8,12 +8,12 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::fault::{Fault, FaultKind};
+use super::fault::{FaultKind, SafetyFault};
 use crate::hazard::{Counters, Kinds, WaitEvent, Waitcnt, is_vector};
 use crate::program::{BlockId, Function, InstId, Instruction, OperandFlags};
 use crate::target::{Class, PhysicalRegister, Target, Traits};
 
-pub fn faults(target: &Target, function: &Function, kinds: &SecondaryMap<InstId, Kinds>) -> Vec<Fault> {
+pub fn faults(target: &Target, function: &Function, kinds: &SecondaryMap<InstId, Kinds>) -> Vec<SafetyFault> {
     let counters = Counters::new(target);
     let code = WaitedCode::new(target, function, &counters, kinds);
     let mut faults = Vec::new();
@@ -109,7 +109,7 @@ impl<'a> WaitedCode<'a> {
     }
 
     /// Adds the first instruction on each path from `start` that touches the load's register too early.
-    fn follow(&self, load: &LoadInFlight, block: BlockId, start: usize, faults: &mut Vec<Fault>) {
+    fn follow(&self, load: &LoadInFlight, block: BlockId, start: usize, faults: &mut Vec<SafetyFault>) {
         // Fewer younger operations are the worse case, so a block is entered again only with fewer.
         let mut fewest = FxHashMap::<BlockId, u32>::default();
         let mut paths = vec![(block, start, 0)];
@@ -130,7 +130,7 @@ impl<'a> WaitedCode<'a> {
         load: &LoadInFlight,
         code: &[CountedInstruction],
         mut younger: u32,
-        faults: &mut Vec<Fault>,
+        faults: &mut Vec<SafetyFault>,
     ) -> Option<u32> {
         for step in code {
             if step.waits.get(load.event.counter).is_some_and(|allowed| allowed <= younger) {
@@ -150,7 +150,7 @@ impl<'a> WaitedCode<'a> {
         Some(younger)
     }
 
-    fn conflict(&self, load: &LoadInFlight, step: &CountedInstruction) -> Option<Fault> {
+    fn conflict(&self, load: &LoadInFlight, step: &CountedInstruction) -> Option<SafetyFault> {
         let instruction = &self.function[step.id];
         let mut conflict = None;
         for operand in instruction.registers() {
@@ -170,7 +170,13 @@ impl<'a> WaitedCode<'a> {
         }
         let (kind, register) = conflict?;
         let first = register.first.max(load.register.first);
-        Some(Fault::new(self.target, self.function, kind, [load.id, step.id], PhysicalRegister { first, halves: 1 }))
+        Some(SafetyFault::new(
+            self.target,
+            self.function,
+            kind,
+            [load.id, step.id],
+            PhysicalRegister { first, halves: 1 },
+        ))
     }
 
     /// Whether an instruction's own result is sure to be written after the load's.

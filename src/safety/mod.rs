@@ -12,14 +12,14 @@ mod wait_states;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-pub use self::fault::{Fault, FaultKind, first_new};
+pub use self::fault::{SafetyFault, first_new};
 pub use self::sides::AccessOrder;
 use crate::hazard::Classifier;
 use crate::program::Function;
 use crate::target::Target;
 
 /// Every fault of a function: the loads used too early, and then the missing wait states, each in layout order.
-pub fn check(target: &Target, function: &Function) -> Vec<Fault> {
+pub fn check(target: &Target, function: &Function) -> Vec<SafetyFault> {
     let mut classifier = Classifier::new(&target.hazards);
     let mut kinds = SecondaryMap::new();
     for id in function.blocks.keys().flat_map(|block| function.members(block)) {

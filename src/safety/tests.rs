@@ -1,7 +1,7 @@
 use super::*;
+use crate::compiler::testing::has_llvm;
 use crate::compiler::{Compiler, Ir, Stop};
 use crate::diagnostic::Source;
-use crate::llc::testing::has_llvm;
 use crate::mir::{self, testing::function};
 use crate::target::Family;
 use crate::{asm, waits};
@@ -21,7 +21,7 @@ fn wait(vmcnt: u32, lgkmcnt: u32) -> String {
     format!("S_WAITCNT {}", vmcnt & 15 | (vmcnt >> 4) << 14 | 0x70 | lgkmcnt << 8)
 }
 
-fn faults(target: &str, lines: &[&str]) -> Vec<Fault> {
+fn faults(target: &str, lines: &[&str]) -> Vec<SafetyFault> {
     let (target, function) = function(target, &lines.join("\n"));
     check(&target, &function)
 }
@@ -32,7 +32,8 @@ fn is_safe(target: &str, lines: &[&str]) -> bool {
 
 #[test]
 fn a_fault_names_both_instructions_and_the_register() {
-    let message = |lines: &[&str]| faults("gfx942", lines).iter().map(Fault::to_string).collect::<Vec<_>>().join("; ");
+    let message =
+        |lines: &[&str]| faults("gfx942", lines).iter().map(SafetyFault::to_string).collect::<Vec<_>>().join("; ");
     assert_eq!(
         message(&["$vgpr0_vgpr1 = DS_READ_B64_gfx9 $vgpr9, 0, 0", "$vgpr8 = V_MOV_B32_e32 $vgpr1"]),
         "`V_MOV_B32_e32` (line 6) reads vgpr1 before a wait on lgkmcnt covers `DS_READ_B64_gfx9` (line 5)"
@@ -78,7 +79,7 @@ fn a_full_counter_is_as_good_as_a_wait() {
 
 #[test]
 fn only_a_load_that_arrives_later_may_overwrite() {
-    let kind = FaultKind::OverwrittenInFlight { counter: "vmcnt".into() };
+    let kind = super::fault::FaultKind::OverwrittenInFlight { counter: "vmcnt".into() };
     assert_eq!(faults("gfx942", &[GLOBAL, "$vgpr0 = V_MOV_B32_e32 0"])[0].kind, kind);
     assert!(!is_safe("gfx942", &[GLOBAL, LDS]));
     assert!(is_safe("gfx942", &[GLOBAL, GLOBAL]) && is_safe("gfx942", &[LDS, LDS]));

@@ -5,12 +5,12 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::fault::{Fault, FaultKind};
+use super::fault::{FaultKind, SafetyFault};
 use crate::hazard::{self, Classifier, Kinds, RepairSearch};
 use crate::program::{Function, InstId};
 use crate::target::Target;
 
-pub fn too_few(target: &Target, function: &Function, classifier: &mut Classifier) -> Vec<Fault> {
+pub fn too_few(target: &Target, function: &Function, classifier: &mut Classifier) -> Vec<SafetyFault> {
     let Some(model) = &target.hazards.wait_states else { return Vec::new() };
     let mut shortfalls = hazard::shortfalls(target, function, classifier);
     // The caller keeps the first for each pair, which is to be the worst.
@@ -21,13 +21,19 @@ pub fn too_few(target: &Target, function: &Function, classifier: &mut Classifier
     for shortfall in shortfalls {
         let (rule, _) = model.rules.get_index(shortfall.rule).expect("a shortfall names one of the target's rules");
         let kind = FaultKind::TooFewWaitStates { rule: rule.clone(), needed: shortfall.needed, found: shortfall.found };
-        faults.push(Fault::new(target, function, kind, [shortfall.producer, shortfall.consumer], shortfall.register));
+        faults.push(SafetyFault::new(
+            target,
+            function,
+            kind,
+            [shortfall.producer, shortfall.consumer],
+            shortfall.register,
+        ));
     }
     faults
 }
 
 /// The hazards that only a particular instruction ends.
-pub fn unrepaired(target: &Target, function: &Function, kinds: &SecondaryMap<InstId, Kinds>) -> Vec<Fault> {
+pub fn unrepaired(target: &Target, function: &Function, kinds: &SecondaryMap<InstId, Kinds>) -> Vec<SafetyFault> {
     let predecessors = hazard::predecessors(function);
     let mut faults = Vec::new();
     for (rule, repair) in &target.hazards.repairs {
@@ -37,7 +43,7 @@ pub fn unrepaired(target: &Target, function: &Function, kinds: &SecondaryMap<Ins
                 let above = &contents.order[..position];
                 if let Some((producer, register)) = search.producer(function, kinds, block, above, consumer) {
                     let kind = FaultKind::Unrepaired { rule: rule.clone(), opcode: repair.insert.opcode.clone() };
-                    faults.push(Fault::new(target, function, kind, [producer, consumer], register));
+                    faults.push(SafetyFault::new(target, function, kind, [producer, consumer], register));
                 }
             }
         }

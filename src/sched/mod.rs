@@ -15,4 +15,4 @@ mod zone;
 
 pub use attempt::{Attempt, Pick, Revert, SchedOptions, phase_of};
 pub use post_ra::post_ra;
-pub use pre_ra::{PreRaRecord, PreRaScheduler, obtain_liveness};
+pub use pre_ra::{PreRaScheduler, obtain_liveness};

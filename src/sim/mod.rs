@@ -18,7 +18,7 @@ mod trace;
 
 pub use estimate::*;
 use in_order::InOrderCore;
-pub use issue::{ReservationTable, UnitHold, UnitShape, bundled_cost};
+pub use issue::{ReservationTable, UnitShape, bundled_cost};
 use out_of_order::OutOfOrderCore;
 use record::SimulationRecord;
 use summary::EstimateBuilder;

@@ -3,7 +3,7 @@ pub mod random;
 use std::process::Command;
 
 use crate::compile::{self, Options};
-use crate::llc::{Scheduler, testing::has_llvm};
+use crate::compiler::{Scheduler, testing::has_llvm};
 use crate::mir::{self, testing::source};
 use crate::program::{Function, Program};
 use crate::target::{Class, Target, Traits};

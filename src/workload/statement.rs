@@ -2,7 +2,7 @@
 
 use super::scope::{ValueScope, noun};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::iglp::Mask;
+use crate::iglp::SchedGroupMask;
 use crate::kernel::{
     Argument, Element, KernelAccess, KernelOperator, MAX_WORDS, OperationKind, Space, Type, WordRange, parse_integer,
 };
@@ -123,10 +123,10 @@ impl ValueScope<'_> {
             (None, "return", [value]) => self.word(value).map(OperationKind::Return),
             (None, "barrier", []) => Ok(OperationKind::Barrier),
             (None, "sched_barrier", [mask]) => {
-                Ok(OperationKind::Directive(Directive::Barrier { mask: Mask::parse(mask)?.bits() }))
+                Ok(OperationKind::Directive(Directive::Barrier { mask: SchedGroupMask::parse(mask)?.bits() }))
             }
             (None, "sched_group_barrier", [mask, size, sync @ ..]) if sync.len() <= 1 => {
-                let mask = Mask::parse(mask)?.bits();
+                let mask = SchedGroupMask::parse(mask)?.bits();
                 let size = small_integer(size)?;
                 let sync = small_integer(sync.first().unwrap_or(&"0"))?;
                 Ok(OperationKind::Directive(Directive::Group { mask, size, sync }))

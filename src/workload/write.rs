@@ -8,7 +8,7 @@ use super::file::{FunctionEntry, WorkloadFile};
 use super::generate::Generator;
 use super::items::{GlobalEntry, nested};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::iglp::Mask;
+use crate::iglp::SchedGroupMask;
 use crate::kernel::{
     Argument, KernelAccess, KernelFunction, KernelModule, KernelValueId, OperationId, OperationKind, Type, WordRange,
 };
@@ -118,10 +118,10 @@ impl StatementWriter<'_> {
             OperationKind::Return(value) => format!("return {}", self.argument(*value)),
             OperationKind::Barrier => "barrier".to_owned(),
             OperationKind::Directive(Directive::Barrier { mask }) => {
-                format!("sched_barrier {}", Mask::from_bits_retain(*mask))
+                format!("sched_barrier {}", SchedGroupMask::from_bits_retain(*mask))
             }
             OperationKind::Directive(Directive::Group { mask, size, sync }) => {
-                format!("sched_group_barrier {}, {size}, {sync}", Mask::from_bits_retain(*mask))
+                format!("sched_group_barrier {}, {size}, {sync}", SchedGroupMask::from_bits_retain(*mask))
             }
             OperationKind::Directive(Directive::Strategy { id }) => format!("iglp_opt {id}"),
             OperationKind::Loop(inner) => {

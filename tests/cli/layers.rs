@@ -1,4 +1,4 @@
-//! Imports point one way, by the table in docs/architecture.md.
+//! The tables of docs/architecture.md are true: imports point one way, and the map leads to the right files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -66,4 +66,21 @@ fn a_module_imports_only_from_rows_below_its_own() {
     }
     assert!(modules.iter().eq(rows.keys()), "the table does not list exactly {modules:?}");
     assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn the_map_leads_from_each_of_llvms_names_to_the_file_that_models_it() {
+    let page = include_str!("../../docs/architecture.md");
+    let section = page.split("\n## ").find(|text| text.starts_with("From LLVM")).unwrap();
+    let quoted = |cell: &'static str| cell.split('`').skip(1).step_by(2);
+    let rows: Vec<Vec<&str>> =
+        section.lines().filter(|line| line.starts_with("| `")).map(|row| row.split('|').collect()).collect();
+    assert!(!rows.is_empty());
+    for cells in rows {
+        let file = quoted(cells[2]).next().unwrap();
+        let code = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(file)).expect(file);
+        for name in quoted(cells[1]) {
+            assert!(code.contains(name), "{file} does not mention {name}");
+        }
+    }
 }

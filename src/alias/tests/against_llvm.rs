@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::alias::may_alias;
-use crate::llc::testing::has_llvm;
+use crate::compiler::testing::has_llvm;
 use crate::mir::testing::function_with_ir;
 
 const PRELUDE: &str = r#"target triple = "amdgcn-amd-amdhsa"

@@ -1,4 +1,4 @@
-use super::Verdict::{self, Dependent, Independent};
+use crate::analysis::results::DependenceResult::{self, Dependent, Independent};
 use crate::analysis::tests::*;
 use crate::analysis::{AnalysisChoices, AnalysisResults, run};
 use crate::kernel::KernelModule;
@@ -8,7 +8,7 @@ fn nest(body: &str) -> KernelModule {
     module("", &[function("f", "parameters: {a: global, n: int 3..6, m: int 2..4, z: int -1..2}", body)])
 }
 
-fn verdicts(results: &AnalysisResults) -> Vec<Verdict> {
+fn verdicts(results: &AnalysisResults) -> Vec<DependenceResult> {
     results.pairs.iter().map(|pair| pair.verdict.clone()).collect()
 }
 
@@ -154,7 +154,7 @@ fn is_later(one: &Visit, other: &Visit, step: i64) -> bool {
 }
 
 /// LLVM's verdict on each pair with a store, in order.
-fn llvm_verdicts(printed: &str) -> Vec<Verdict> {
+fn llvm_verdicts(printed: &str) -> Vec<DependenceResult> {
     let pairs = printed.split("Src:").skip(1).filter(|pair| pair.lines().next().unwrap().contains("store"));
     let verdict = |pair: &str| {
         let line = pair.lines().nth(1).unwrap();

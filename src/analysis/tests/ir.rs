@@ -15,7 +15,7 @@ use crate::target::Target;
 
 /// What `opt` prints on both streams, or nothing where LLVM is absent.
 pub fn opt(module: &KernelModule, target: &Target, flags: &[&str]) -> Option<String> {
-    if !crate::llc::testing::has_llvm() {
+    if !crate::compiler::testing::has_llvm() {
         return None;
     }
     let ir = to_ir(module, target);

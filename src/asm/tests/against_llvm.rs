@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::*;
-use crate::llc::testing::{has_llvm, has_program};
+use crate::compiler::testing::{has_llvm, has_program};
 use crate::sim::cycles;
 
 fn output(program: &str, arguments: &[&str]) -> String {
@@ -13,7 +13,7 @@ fn output(program: &str, arguments: &[&str]) -> String {
 }
 
 /// The cycles, and what each instruction costs.
-fn costs(target: &Target, function: &Function) -> (f64, Vec<crate::target::Cost>) {
+fn costs(target: &Target, function: &Function) -> (f64, Vec<crate::target::IssueCost>) {
     let emitted = function.blocks.keys().flat_map(|block| function.emitted(block));
     (cycles(target, function, 1), emitted.map(|id| target.cost(&function[id].opcode)).collect())
 }

@@ -15,7 +15,7 @@ mod version_1;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::origin::Origin;
+pub use self::origin::RunOrigin;
 use self::passes::{Resuming, SavedFunction, Saving};
 use self::refusal::damaged;
 use super::{Compiled, Driver, Input, Options, Outcome, Pass, PassState, Recorder, Unit};
@@ -29,7 +29,7 @@ pub struct Checkpoint {
     /// Of the format, which says what the fingerprints are of. The file has it outside the checksum.
     #[serde(skip)]
     version: u64,
-    origin: Origin,
+    origin: RunOrigin,
     functions: Vec<SavedFunction>,
 }
 
@@ -47,7 +47,7 @@ impl Checkpoint {
     }
 
     /// Takes every function as far as the end of a scheduler.
-    pub fn take(input: &Input, origin: Origin, options: &Options, last: Scheduler) -> Result<Self> {
+    pub fn take(input: &Input, origin: RunOrigin, options: &Options, last: Scheduler) -> Result<Self> {
         refuse_assembly(input)?;
         let options = &Options { solver: input.solver_for(options), ..options.clone() };
         let driver = Driver { target: &input.target, options };
@@ -67,7 +67,7 @@ impl Checkpoint {
     }
 
     /// Gives the outcome of one straight run.
-    pub fn resume(self, input: &Input, origin: &Origin, options: &Options) -> Result<Outcome> {
+    pub fn resume(self, input: &Input, origin: &RunOrigin, options: &Options) -> Result<Outcome> {
         if options.trace || options.graphs {
             let message = "a saved run keeps no graphs and no picks, so it cannot give a trace, HTML or DOT";
             return Err(Diagnostic::new(message).help("leave out --resume"));

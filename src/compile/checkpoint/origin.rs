@@ -12,7 +12,7 @@ use crate::target::Target;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Origin {
+pub struct RunOrigin {
     input: Fingerprinted,
     pub(super) target: Fingerprinted,
     reuse: Policy,
@@ -36,7 +36,7 @@ pub(super) struct Fingerprinted {
     pub fingerprint: String,
 }
 
-impl Origin {
+impl RunOrigin {
     pub fn new(input: &Input, opening: &Opening, options: &Options) -> Result<Self> {
         let named = input.workload().and_then(|workload| workload.target.as_deref());
         let variants = if input.workload().is_some() { options.analyses.variants() } else { &[] };

@@ -7,12 +7,12 @@ use crate::reuse::Policy;
 use crate::target::Target;
 
 fn save(input: &Input, options: &Options, last: Scheduler) -> String {
-    let origin = Origin::new(input, &Opening::default(), options).unwrap();
+    let origin = RunOrigin::new(input, &Opening::default(), options).unwrap();
     Checkpoint::take(input, origin, options, last).unwrap().text().unwrap()
 }
 
 fn resume(text: &str, input: &Input, options: &Options) -> Result<Outcome> {
-    let origin = Origin::new(input, &Opening::default(), options)?;
+    let origin = RunOrigin::new(input, &Opening::default(), options)?;
     Checkpoint::read(&Source::new("saved.json", text))?.resume(input, &origin, options)
 }
 
@@ -104,7 +104,7 @@ fn a_run_resumes_only_with_the_flags_that_it_was_saved_with() {
     let outcome = |saved: &Opening, present: &Opening| {
         let [saved, present] = [saved, present].map(|opening| {
             let input = Input::open("reentry/two-regions", opening).unwrap();
-            (Origin::new(&input, opening, &options).unwrap(), input)
+            (RunOrigin::new(&input, opening, &options).unwrap(), input)
         });
         let text = Checkpoint::take(&saved.1, saved.0, &options, Scheduler::PreRa).unwrap().text().unwrap();
         let resumed =

@@ -6,7 +6,7 @@
 //! own, and is refused like any other that differs.
 
 use super::fingerprint::fingerprint;
-use super::origin::Origin;
+use super::origin::RunOrigin;
 use crate::compile::Options;
 use crate::diagnostic::Diagnostic;
 use crate::program::Directive;
@@ -15,7 +15,12 @@ use crate::target::Target;
 /// The built-in target files of that release, each after a line `--- # NAME`.
 const TARGETS: &str = include_str!("version_1_targets.txt");
 
-pub fn migrate(mut saved: Origin, present: &Origin, options: &Options, warnings: &mut Vec<Diagnostic>) -> Origin {
+pub fn migrate(
+    mut saved: RunOrigin,
+    present: &RunOrigin,
+    options: &Options,
+    warnings: &mut Vec<Diagnostic>,
+) -> RunOrigin {
     let (reference, overrides) = &present.target_arguments;
     if is_same_target(&saved.target.fingerprint, reference, overrides) {
         saved.target.fingerprint.clone_from(&present.target.fingerprint);

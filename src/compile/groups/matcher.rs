@@ -4,6 +4,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::iglp::{FilledGroup, SchedGroupMask};
+use crate::profile::IglpProfile;
 use crate::program::{Function, InstId};
 
 /// Each instruction's position in some order.
@@ -54,6 +55,7 @@ pub type Matching = Vec<Option<Vec<InstId>>>;
 /// Matches the pipelines of one region against its orders.
 #[derive(Clone, Copy)]
 pub struct GroupMatcher<'a> {
+    pub profile: &'a IglpProfile,
     pub function: &'a Function,
     /// The order in which the region reached the scheduler.
     pub written: &'a Positions,
@@ -86,7 +88,7 @@ impl GroupMatcher<'_> {
     }
 
     fn matches(&self, mask: SchedGroupMask, order: &[InstId], members: &FxHashSet<InstId>) -> Vec<MaskMatch> {
-        let matching = order.iter().enumerate().filter(|&(_, &id)| mask.matches(self.function, id));
+        let matching = order.iter().enumerate().filter(|&(_, &id)| mask.can_add(self.profile, self.function, id));
         let describe = |(position, id): (usize, &InstId)| MaskMatch {
             position,
             written: self.written.get(id).copied(),

@@ -7,6 +7,7 @@ use super::status::GroupStatus;
 use crate::compile::outcome::Compiled;
 use crate::dag::Region;
 use crate::iglp::{IglpRecord, SchedGroupMask};
+use crate::profile::IglpProfile;
 use crate::program::{Directive, Function, InstId};
 use crate::reuse::Phase;
 use crate::sched::{Attempt, phase_of};
@@ -37,6 +38,7 @@ impl PipelineOutcome {
 
 /// One region with the orders that decide the status of its groups.
 pub struct RegionOrders<'a> {
+    profile: &'a IglpProfile,
     function: &'a Function,
     attempts: &'a [&'a Attempt],
     /// As it reached the scheduler.
@@ -56,7 +58,14 @@ impl<'a> RegionOrders<'a> {
             let actual = positions(compiled.after(Phase::Reentry).blocks[region.block].order.iter().copied());
             scheduled.sort_by_key(|id| actual.get(id));
         }
-        Self { function, attempts, code, written: positions(code.iter().copied()), scheduled }
+        Self {
+            profile: &compiled.profile.iglp,
+            function,
+            attempts,
+            code,
+            written: positions(code.iter().copied()),
+            scheduled,
+        }
     }
 
     /// By sync id.
@@ -78,7 +87,7 @@ impl<'a> RegionOrders<'a> {
     }
 
     pub fn pipeline(&self, sync: i32, requests: Vec<GroupRequest>, final_positions: &Positions) -> PipelineOutcome {
-        let matcher = GroupMatcher { function: self.function, written: &self.written };
+        let matcher = GroupMatcher { profile: self.profile, function: self.function, written: &self.written };
         let first_phase = if self.function.allocated { Phase::PostRa } else { Phase::PreRa };
         let order = &self.scheduled;
         let mut matchings = match self.attempts {
@@ -130,7 +139,7 @@ impl<'a> RegionOrders<'a> {
             GroupRequest { size: request.size - lost, members, ..*request }
         };
         let followed: Vec<GroupRequest> = requests.iter().zip(scheduled).map(follow).collect();
-        let matcher = GroupMatcher { function: self.function, written: &self.written };
+        let matcher = GroupMatcher { profile: self.profile, function: self.function, written: &self.written };
         let mut matching = matcher.matching(&followed, &final_order);
         for (group, request) in followed.iter().enumerate() {
             if request.size == 0 {

@@ -188,11 +188,6 @@ impl Input {
         self.ir().map(|compiled| &compiled.compiler)
     }
 
-    pub(crate) fn llc(&self) -> Option<&Compiler> {
-        // ALIAS
-        self.compiler()
-    }
-
     pub(crate) fn is_assembly(&self) -> bool {
         matches!(self.content, Content::Assembly(_))
     }

@@ -65,11 +65,6 @@ impl Opening {
         Ok(Compiler { flags: super::flags::of(self), ..compiler })
     }
 
-    pub(crate) fn find_llc(&self) -> Result<Compiler> {
-        // ALIAS
-        self.find_compiler()
-    }
-
     /// The target's name or path: the user's, else the one that `source` names.
     pub(super) fn target_name(&self, source: &Source, named: Option<String>) -> Result<String> {
         self.target.clone().or(named).ok_or_else(|| {

@@ -3,7 +3,7 @@
 use crate::dag;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::mask::SchedGroupMask;
-use crate::program::{BlockId, Directive, Function, Instruction};
+use crate::program::{BlockId, Directive, Function, InstId, Instruction};
 use crate::target::{Opcodes, Target};
 
 /// Removes the block's directives, and puts these in the region with most matrix instructions, else the longest.
@@ -19,8 +19,8 @@ pub fn replace_directives(
         return Ok(());
     }
     let weight = |region: &dag::Region| {
-        let mfmas = region.instructions(function).iter().filter(|&&id| SchedGroupMask::MFMA.matches(function, id));
-        (mfmas.count(), region.span.len())
+        let is_mfma = |&&id: &&InstId| SchedGroupMask::of_bundle(function, id).contains(SchedGroupMask::MFMA);
+        (region.instructions(function).iter().filter(is_mfma).count(), region.span.len())
     };
     let Some(dag::Region { span, .. }) = dag::regions(target, function, block).into_iter().max_by_key(weight) else {
         return Ok(());

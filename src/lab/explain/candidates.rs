@@ -107,7 +107,7 @@ fn no_candidates(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>]) -> Di
     let title = format!("nothing in reach of {} matches {}", counted(groups.len(), "group"), group.mask);
     let finding = context.finding(Cause::NoCandidates, slots(groups), title);
     let finding = finding.cite([context.cite(group.directive, "takes only from above itself, in its region")]);
-    let first_match = |code: &[InstId]| code.iter().copied().find(|&id| group.mask.matches(function, id));
+    let first_match = |code: &[InstId]| code.iter().copied().find(|&id| context.parent.matches(group.mask, id));
 
     let (above, below) = context.code().split_at(context.written[&group.directive]);
     if let Some(id) = first_match(below) {
@@ -154,7 +154,7 @@ fn in_no_group(
     // Nearly every region has spare arithmetic, which is a likely match only where arithmetic was asked for.
     let arithmetic: &[_] = if asked.intersects(SchedGroupMask::from_iter(ARITHMETIC)) { &ARITHMETIC } else { &[] };
     for &bit in arithmetic.iter().chain(&MEMORY) {
-        if let Some(&id) = above.iter().find(|&&id| is_unnamed(id) && bit.matches(context.function, id)) {
+        if let Some(&id) = above.iter().find(|&&id| is_unnamed(id) && context.parent.matches(bit, id)) {
             return Some((id, bit));
         }
     }
@@ -176,8 +176,8 @@ impl<'a> Shortage<'a> {
             matches.entry(group.mask).or_insert_with(|| context.matching(group.mask).collect());
         }
         matches.sort_by(|_, one, _, other| one.len().cmp(&other.len()));
-        for (mask, own_matches) in &matches {
-            let is_covered = |ids: &[InstId]| ids.iter().all(|&id| mask.matches(context.function, id));
+        for (&mask, own_matches) in &matches {
+            let is_covered = |ids: &[InstId]| ids.iter().all(|&id| context.parent.matches(mask, id));
             let covered: Vec<_> = matches.iter().filter(|(_, ids)| is_covered(ids)).map(|(&mask, _)| mask).collect();
             let mut groups: Vec<_> = request.unexplained().filter(|(_, group)| covered.contains(&group.mask)).collect();
             groups.sort_by_key(|(_, group)| context.written[&group.directive]);

@@ -41,7 +41,7 @@ pub fn out_of_region(context: &RegionContext<'_>, group: &FilledGroup, missing: 
         // What lies above and in the same loop has not moved: a boundary that the IR does not show has come between.
         let is_away =
             found.position > end || parent.loops.depth(found.block) < parent.loops.depth(context.region.block);
-        was_in_reach && is_away && group.mask.matches(context.function, found.id)
+        was_in_reach && is_away && context.parent.matches(group.mask, found.id)
     };
     let moved: Vec<LaidOut> = code.into_iter().filter(has_left).collect();
     let first = moved.first().filter(|_| moved.len() >= missing)?;
@@ -81,7 +81,7 @@ pub fn past_barriers(context: &FunctionContext<'_>) -> Vec<DirectiveFinding> {
         let Some(origin) = map.origin(found.id) else { continue };
         let is_work = match function[found.id].class() {
             Class::Valu => map[origin].is_float,
-            _ => work.matches(function, found.id),
+            _ => context.matches(work, found.id),
         };
         if is_work {
             by_origin.entry(origin).or_default().push(*found);
@@ -97,7 +97,7 @@ pub fn past_barriers(context: &FunctionContext<'_>) -> Vec<DirectiveFinding> {
             map[origin].block_start == map[written_at].block_start
                 && (origin < written_at) != (found.position < barrier.position)
                 && context.loops.depth(found.block) >= context.loops.depth(barrier.block)
-                && held.matches(function, found.id)
+                && context.matches(held, found.id)
         };
         // What has crossed one barrier is taken out, so that it is not reported at each of the others.
         let crossed = by_origin.extract_if(|&origin, parts| parts.iter().all(|part| has_crossed(origin, part)));

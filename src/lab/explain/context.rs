@@ -36,6 +36,11 @@ impl FunctionContext<'_> {
         if self.function.allocated { Phase::PostRa } else { Phase::PreRa }
     }
 
+    /// Whether a group with this mask can take the instruction.
+    pub fn matches(&self, mask: SchedGroupMask, id: InstId) -> bool {
+        mask.can_add(&self.options.profile.iglp, self.function, id)
+    }
+
     /// The release of LLVM that is modelled.
     pub fn release(&self) -> u32 {
         self.options.profile.release
@@ -150,7 +155,7 @@ impl<'a> RegionContext<'a> {
 
     /// Those of its instructions that match a mask, from the top down.
     pub fn matching(&self, mask: SchedGroupMask) -> impl Iterator<Item = InstId> {
-        self.code().iter().copied().filter(move |&id| mask.matches(self.function, id))
+        self.code().iter().copied().filter(move |&id| self.parent.matches(mask, id))
     }
 
     /// Those of the first scheduler.
@@ -169,7 +174,7 @@ impl<'a> RegionContext<'a> {
     }
 
     pub fn matcher(&self) -> GroupMatcher<'_> {
-        GroupMatcher { function: self.function, written: &self.written }
+        GroupMatcher { profile: &self.parent.options.profile.iglp, function: self.function, written: &self.written }
     }
 
     pub fn finding(&self, cause: Cause, affected: usize, title: String) -> DirectiveFinding {

@@ -26,7 +26,7 @@ pub fn is_infeasible(context: &RegionContext<'_>, request: &PipelineRequest<'_>,
     let mut demands: IndexMap<SchedGroupMask, MaskDemand> = IndexMap::new();
     for (index, group) in request.unexplained() {
         let demand = demands.entry(group.mask).or_insert_with(|| {
-            let matching = dag.instructions().filter(|&(_, id)| group.mask.matches(context.function, id));
+            let matching = dag.instructions().filter(|&(_, id)| context.parent.matches(group.mask, id));
             MaskDemand { nodes: matching.map(|(node, _)| node.index()).collect(), slots: 0, slots_so_far: 0 }
         });
         demand.slots += request.slots_of(index, group);

@@ -108,5 +108,5 @@ impl<'a> PipelineRequest<'a> {
 
 /// Whether an instruction matches a written group and lies above it.
 pub fn is_candidate(context: &RegionContext<'_>, group: &FilledGroup, id: InstId) -> bool {
-    context.written.get(&id) < context.written.get(&group.directive) && group.mask.matches(context.function, id)
+    context.written.get(&id) < context.written.get(&group.directive) && context.parent.matches(group.mask, id)
 }

@@ -77,7 +77,7 @@ fn implied_mask(
     if classes.is_empty() {
         return None;
     }
-    let is_free = |id| classes.matches(context.function, id) && !barrier.mask.held().matches(context.function, id);
+    let is_free = |id| context.parent.matches(classes, id) && !context.parent.matches(barrier.mask.held(), id);
     let free_crossings = |order: &Positions| {
         let mut all = crossings(context, barrier.directive, order);
         all.retain(|crossing| is_free(crossing.id));

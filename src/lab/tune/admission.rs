@@ -9,7 +9,7 @@ use crate::compile::{Compiled, Forecast};
 use crate::program::{Function, Usage};
 use crate::regalloc::Spills;
 use crate::reuse::Phase;
-use crate::safety::{self, AccessOrder, Fault};
+use crate::safety::{self, AccessOrder, SafetyFault};
 use crate::sim::Estimate;
 use crate::target::Target;
 
@@ -49,7 +49,7 @@ impl Evaluation {
 /// counts that `iglp_opt` leaves in LLVM's statics.
 #[derive(Clone, Debug, Default)]
 pub struct SafetyRecord {
-    faults: BTreeMap<String, Vec<Fault>>,
+    faults: BTreeMap<String, Vec<SafetyFault>>,
     accesses: BTreeMap<String, AccessOrder>,
 }
 
@@ -79,7 +79,7 @@ impl SafetyRecord {
         !self.accesses.is_empty()
     }
 
-    pub fn faults_of(&self, function: &str) -> &[Fault] {
+    pub fn faults_of(&self, function: &str) -> &[SafetyFault] {
         self.faults.get(function).map_or(&[], Vec::as_slice)
     }
 

@@ -84,7 +84,7 @@ impl<'a> TunableIr<'a> {
     pub fn source_line(&self, position: usize) -> Option<SourceLine> {
         let location = self.instructions[position].attachment("dbg")?;
         let (file, line) = source_line(location, |number| self.module.numbered_node(number))?;
-        Some(SourceLine { file: file.into(), line })
+        Some(SourceLine { file, line })
     }
 
     pub fn role(&self, position: usize) -> IrRole {

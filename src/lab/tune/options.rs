@@ -1,6 +1,6 @@
 //! The choices that a search takes.
 
-use crate::analysis::Choices;
+use crate::analysis::AnalysisChoices;
 use crate::compile::{Input, Options};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::reuse::Policy;
@@ -23,7 +23,7 @@ pub struct TuneOptions {
     pub waves: u32,
     /// When a prediction uses the result of an analysis again. The default is what LLVM does.
     pub reuse: Policy,
-    pub(crate) analyses: Choices,
+    pub(crate) analyses: AnalysisChoices,
     /// A strategy file has room for one function, so more are refused before the search.
     pub(crate) is_for_strategy_file: bool,
 }
@@ -37,7 +37,7 @@ impl Default for TuneOptions {
             allow_spills: false,
             waves: 1,
             reuse: Policy::Static,
-            analyses: Choices::default(),
+            analyses: AnalysisChoices::default(),
             is_for_strategy_file: false,
         }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::catalogue::{Catalogue, InstructionKey, TextKey};
 use crate::dag::{Dag, SDep};
-use crate::iglp::Placement;
+use crate::iglp::IglpRecord;
 use crate::liveness::{Liveness, RegAccesses, TrackingScope};
 use crate::program::{BlockId, Budget, Function, InstId};
 use crate::report::graph::register_name;
@@ -160,7 +160,7 @@ impl ColumnBuilder<'_, '_> {
         }
     }
 
-    fn groups(&mut self, placement: &Placement) -> Vec<ColumnGroup> {
+    fn groups(&mut self, placement: &IglpRecord) -> Vec<ColumnGroup> {
         let mut groups = Vec::new();
         for pipeline in &placement.pipelines {
             let first = groups.len();

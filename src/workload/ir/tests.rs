@@ -1,11 +1,11 @@
 use super::*;
+use crate::compiler::{Compiler, Ir, Stop, testing::has_llvm};
 use crate::diagnostic::Source;
-use crate::llc::{Ir, Llc, Stop, testing::has_llvm};
 use crate::workload::tests::{EVERYTHING, read, with};
 
 fn assembly(module: &KernelModule, target: &Target) -> String {
     let source = Source::new("workload.ll", &to_llvm_ir(module, target).unwrap());
-    Llc::find(None).unwrap().compile(Ir::Text(&source), None, Stop::Assembly).expect(&target.name).text.to_string()
+    Compiler::find(None).unwrap().compile(Ir::Text(&source), None, Stop::Assembly).expect(&target.name).text.to_string()
 }
 
 #[test]

@@ -40,7 +40,8 @@ const SALU: GroupClass = 7;
 const LARGEST_REGION: usize = 10_000;
 
 pub fn class_of(function: &Function, id: InstId) -> Option<GroupClass> {
-    (0..).zip(CLASSES).find(|(_, mask)| mask.matches(function, id)).map(|(class, _)| class)
+    let bits = SchedGroupMask::of_bundle(function, id);
+    (0..).zip(CLASSES).find(|&(_, mask)| bits.contains(mask)).map(|(class, _)| class)
 }
 
 /// An instruction. Positions count from the region's start.
