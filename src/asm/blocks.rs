@@ -104,7 +104,10 @@ impl<'a> FunctionAssembler<'a> {
             if is_cut_off && !is_entered && statement.decoded.is_padding {
                 return;
             }
-            let ends_terminators = last.is(Traits::TERMINATOR) && !statement.decoded.instruction.is(Traits::TERMINATOR);
+            // A block may end with two branches, but a return below a loop's branch is not part of the loop.
+            let is_branch = statement.decoded.instruction.is(Traits::TERMINATOR)
+                && !matches!(statement.decoded.destination, Destination::Exit | Destination::Register);
+            let ends_terminators = last.is(Traits::TERMINATOR) && !is_branch;
             if is_entered || is_cut_off || ends_terminators {
                 self.function.blocks.push(Block::default());
             }

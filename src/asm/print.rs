@@ -20,7 +20,7 @@ pub fn print(target: &Target, function: &Function, id: InstId) -> String {
     }
     let syntax = &target.assembly;
     if syntax.forms.is_empty() || instruction.is(Traits::GENERIC | Traits::META) {
-        return crate::mir::display(target, function, id);
+        return crate::program::display(target, function, id);
     }
     let (respelt, mut modifiers) = without_endings(target, &instruction.opcode.name);
     let printer = OperandPrinter { target, function, instruction };

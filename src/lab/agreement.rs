@@ -143,8 +143,9 @@ impl OrderCheck<'_> {
 
     fn difference(&self, predicted: &Function, actual: &Function, block: BlockId) -> Option<Difference> {
         let position = first_difference(predicted, actual, block)?;
-        let text =
-            |function: &Function| Some(mir::display(self.target, function, function.emitted(block).nth(position)?));
+        let text = |function: &Function| {
+            Some(crate::program::display(self.target, function, function.emitted(block).nth(position)?))
+        };
         Some(Difference { position, llc: text(actual), predicted: text(predicted) })
     }
 }

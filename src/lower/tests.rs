@@ -6,7 +6,7 @@ use crate::liveness::Liveness;
 use crate::program::{BlockId, Function, InstId};
 use crate::target::{Class, Family, FileKind, Target, Traits};
 use crate::workload::tests::{EVERYTHING, read, with};
-use crate::{alias, check, mir, regalloc, workload};
+use crate::{alias, check, regalloc, workload};
 
 fn target(name: &str) -> Target {
     Target::load(name, &[]).unwrap()
@@ -172,7 +172,7 @@ fn as_mir(target: &Target, function: &Function) -> String {
         );
         // Symbols and register masks have no names here, so the few instructions with them cannot be written.
         for &id in &block.order {
-            let line = mir::display(target, function, id);
+            let line = crate::program::display(target, function, id);
             text += &match function[id].opcode.name.as_str() {
                 "SI_PC_ADD_REL_OFFSET" => format!("    {} = IMPLICIT_DEF\n", line.split(" =").next().unwrap()),
                 "SI_CALL" => "    $vgpr0 = IMPLICIT_DEF\n".to_owned(),

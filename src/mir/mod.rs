@@ -1,7 +1,6 @@
 //! LLVM's machine IR, in and out.
 
 mod body;
-mod display;
 mod document;
 mod inline_asm;
 mod instruction;
@@ -20,7 +19,6 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::body::MirBodyReader;
-pub use self::display::display;
 pub use self::document::{FunctionText, MirDocument};
 use self::document::{field, mappings};
 use self::instruction::InstructionReader;

@@ -2,6 +2,7 @@ use super::testing::{function, source};
 use super::*;
 use crate::compiler::testing::has_llvm;
 use crate::compiler::{Compiler, Ir, Scheduler, Stop};
+use crate::program::display;
 use crate::program::{BlockId, Directive, Function, InstId, Operand, OperandFlags};
 use crate::target::{Class, Traits};
 
@@ -170,7 +171,7 @@ fn hand_written_registers_are_numbered_by_first_mention() {
 
 #[test]
 fn the_example_in_the_manual_is_read() {
-    let example = include_str!("../../docs/inputs.md").split("```yaml").nth(1).unwrap().split("```").next().unwrap();
+    let example = include_str!("../../docs/mir.md").split("```yaml").nth(1).unwrap().split("```").next().unwrap();
     assert_eq!(target_name(&source(example)).unwrap(), "gfx942");
     assert_eq!(order(&parsed(example).unwrap().program.functions[0]).len(), 5);
 }

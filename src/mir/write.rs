@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::display::display;
 use crate::ir::cursor::Cursor;
+use crate::program::display;
 use crate::program::{Function, InstId, Instruction, OperandFlags, Program, Register};
 use crate::target::Target;
 

@@ -3,6 +3,7 @@
 mod access;
 pub mod address;
 mod budget;
+mod display;
 mod frequencies;
 mod function;
 mod hot;
@@ -19,6 +20,7 @@ pub mod testing;
 
 pub use access::*;
 pub use budget::*;
+pub use display::display;
 pub use function::*;
 pub use instruction::*;
 pub use launch::Launch;

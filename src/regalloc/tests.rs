@@ -2,8 +2,9 @@ mod random;
 
 use super::*;
 use crate::check;
-use crate::mir::{display, testing};
+use crate::mir::testing;
 use crate::program::Usage;
+use crate::program::display;
 
 struct CheckedAllocation {
     function: Function,

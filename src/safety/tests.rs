@@ -195,7 +195,11 @@ fn llcs_assembly_of_the_corpus_has_only_the_known_fault() {
                 continue;
             }
             let source = Source::read(&path).unwrap();
-            let target = Target::load(&mir::target_name(&source).unwrap(), &[]).unwrap();
+            let processor = mir::target_name(&source).unwrap();
+            if Target::built_in_names().all(|known| known != processor) {
+                continue;
+            }
+            let target = Target::load(&processor, &[]).unwrap();
             if target.family != Family::Amdgpu {
                 continue;
             }

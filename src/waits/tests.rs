@@ -49,7 +49,7 @@ fn ours(target: &str, text: &str) -> Vec<Vec<String>> {
     let target = Target::load(target, &[]).unwrap();
     let list = |function: &Function| {
         let code = function.blocks.values().flat_map(|block| &block.order);
-        listing(code.map(|&id| mir::display(&target, function, id)))
+        listing(code.map(|&id| crate::program::display(&target, function, id)))
     };
     finished(&target, text).iter().map(list).collect()
 }
@@ -119,7 +119,7 @@ fn random_loops_get_llcs_order_after_allocation() {
         let read = |text: &str| mir::parse(&source(text), &target).unwrap().program;
         let order = |function: &Function| -> Vec<String> {
             let code = function.blocks.values().flat_map(|block| &block.order);
-            code.map(|&id| mir::display(&target, function, id).replace("killed ", "")).collect()
+            code.map(|&id| crate::program::display(&target, function, id).replace("killed ", "")).collect()
         };
         let (mut found, expected) = (read(&text), read(&run("postmisched", &text).unwrap()));
         assert!(found.functions.iter().map(order).ne(expected.functions.iter().map(order)));

@@ -53,7 +53,7 @@ fn other_spellings_mean_the_same() {
 #[test]
 fn mir_is_read_in_every_form_that_llc_gives_it() {
     let scratch = scratch();
-    scratch.expect(0, &[("schedlab run llvm-19.mir --verify", "multiply on gfx942: hot loop bb.1…4 filled")]);
+    scratch.expect(0, &[("schedlab run llvm-19.mir --verify", "multiply on gfx942: hot loop bb.1…4 of 4 met")]);
     if !has_llvm() {
         return;
     }
@@ -149,7 +149,7 @@ fn a_mistake_in_a_file_is_an_error_with_its_line() {
             (r"sed $'s/version: /version:\xc2\xa0/' small.yaml | schedlab run -", "no-break space"),
             ("iconv -t UTF-16 small.yaml | schedlab run -", "UTF-16"),
             (": > empty.yaml; schedlab run empty.yaml", "missing key `version`"),
-            ("schedlab run .", "directory"),
+            ("schedlab run .", "folder without a kernel"),
             (r"schedlab run $'\xff.mir'", "invalid UTF-8"),
         ],
     );
@@ -164,11 +164,11 @@ fn an_llc_that_goes_wrong_gives_its_own_message_and_our_advice() {
     scratch().expect(
         2,
         &[
-            ("env PATH= \"$(command -v schedlab)\" run kernel.ll", "neither `llc-22` nor `llc`…apt install llvm-22"),
-            ("schedlab run kernel.ll --llc ./absent", "there is no `./absent`…--llc"),
-            (&llc("echo its own words >&2; exit 1"), "failed on `kernel.ll`…its own words…check --target"),
-            (&llc("echo last words >&2; kill -SEGV $$"), "crashed on `kernel.ll`…last words…another llc"),
-            (&(llc("exec sleep 100") + " --llc-timeout 2"), "stopped after 2 seconds…--llc-timeout"),
+            ("env PATH= \"$(command -v schedlab)\" run kernel.ll", "none on the PATH…apt install llvm-22"),
+            ("schedlab run kernel.ll --llc ./absent", "there is no `./absent`…--compiler"),
+            (&llc("echo its own words >&2; exit 1"), "failed on `kernel.ll`…its own words"),
+            (&llc("echo last words >&2; kill -SEGV $$"), "crashed on `kernel.ll`…last words…another --compiler"),
+            (&(llc("exec sleep 100") + " --llc-timeout 2"), "stopped after 2 seconds…--compiler-timeout"),
         ],
     );
 }
@@ -237,7 +237,7 @@ fn completions_and_the_manual_page_know_every_command() {
     let cases = [
         (
             "schedlab completions bash > c; source c; complete -p schedlab; cat c",
-            "-F _schedlab…check-llc…--llc-timeout",
+            "-F _schedlab…check-llc…--compiler-timeout",
         ),
         ("schedlab man", ".TH schedlab 1…SCHEDLAB RUN…SCHEDLAB GEN GEMM…k\\-step…schedlab targets check"),
         ("schedlab schema strategy", "\"feeds_mfma\"…\"additionalProperties\": false"),
@@ -277,7 +277,7 @@ fn one_thread_gives_the_same_bytes_as_many() {
 #[test]
 fn files_of_version_1_open_and_newer_ones_are_refused() {
     let scratch = scratch();
-    let run = "schedlab run workload.yaml --target target.yaml --strategy strategy.yaml --verify";
+    let run = "schedlab run workload.yaml --target target.yaml --strategy strategy.yaml --verify --full";
     scratch.expect(0, &[(run, "written on gfx942: hot loop bb.1…occupancy 4…layers on gfx942…accepts every phase")]);
     for kind in ["workload", "target", "strategy"] {
         let newer = format!(

@@ -72,11 +72,16 @@ impl Scratch {
         assert!(failures.is_empty(), "{failures}");
     }
 
-    /// Each script must print what the first does.
+    /// Each script must print what the first does, apart from places in a workload's file.
     #[track_caller]
     pub fn expect_same(&self, scripts: &[&str]) {
-        let first = self.output(scripts[0]);
+        let printed = |script: &str| {
+            let output = self.output(script);
+            let words = output.split(' ').filter(|word| !word.contains(".yaml:"));
+            words.collect::<Vec<_>>().join(" ")
+        };
+        let first = printed(scripts[0]);
         assert!(!first.is_empty());
-        scripts[1..].iter().for_each(|script| assert_eq!(self.output(script), first, "{script}"));
+        scripts[1..].iter().for_each(|script| assert_eq!(printed(script), first, "{script}"));
     }
 }

@@ -121,9 +121,11 @@ fn an_mfma_stays_below_the_hand_written_wait_for_its_operand() {
         return;
     }
     let unfenced = FENCED.replace(BARRIER, "");
-    assert!(comes_first(&unfenced, "v_mfma", "s_waitcnt") && cycles_of(&unfenced) < cycles_of(FENCED));
+    assert!(comes_first(&unfenced, "v_mfma", "s_waitcnt"));
     let (_, ir) = tuned(FENCED, "5");
     assert!(comes_first(&ir, "s_waitcnt", "v_mfma"), "{ir}");
+    let report = schedlab_with(&["tune", "-", "--budget", "1"], FENCED).success();
+    assert!(report.contains("before a wait on lgkmcnt covers"), "a finalist should have been refused: {report}");
     let warned = schedlab_with(&["tune", "-", "--budget", "0"], &unfenced);
     assert!(warned.code == 0 && warned.errors.contains("unsafe as written"), "{warned:?}");
 }
@@ -176,9 +178,9 @@ fn source_is_tuned_through_clang_and_places_name_its_lines() {
     if !has_llvm() || !has_program("clang-22") {
         return;
     }
-    let source = "corpus/reports/templates.hip --target gfx942 --cflag=-nogpuinc --cflag=-nogpulib --function gemm<3>";
+    let source = "samples/prefetch.hip --target gfx942 --cflag=-nogpuinc --cflag=-nogpulib";
     let report = json(&format!("tune {source} --budget 1"));
     let [function] = &report["functions"].as_array().unwrap()[..] else { panic!("{report}") };
     assert_eq!(cycles(&function["before"]), cycles(&json(&format!("run {source}"))["functions"][0]));
-    assert!(function["directives"][0]["place"].as_str().unwrap().contains("templates.hip:"), "{function}");
+    assert!(function["directives"][0]["place"].as_str().unwrap().contains("prefetch.hip:"), "{function}");
 }

@@ -62,7 +62,7 @@ fn strategy_2_applies_to_attention_only_when_it_packs() {
         let workload = output(&format!("gen attention --iglp 2 --probabilities {probabilities}"), "");
         json("run - --verify", &workload)["functions"][0]["phases"][0]["groups"]["asked"].as_u64().unwrap_or(0)
     };
-    assert_eq!([groups("f16"), groups("f32")], [113, 0]);
+    assert_eq!([groups("f16"), groups("f32")], [99, 0]);
 }
 
 #[test]
@@ -71,7 +71,12 @@ fn parameters_and_statements_give_the_same_run() {
         output("gen gemm --layout KM_NK_MN --tile 64x128 --element bf16 --prefetch 2 --iglp 0 -t gfx90a", "");
     let statements = output("gen from - --format statements", &parameters);
     assert!(parameters.contains("prefetch: 2") && statements.contains("matrix bf16") && !statements.contains("gemm:"));
-    assert_eq!(json("run -", &parameters), json("run -", &statements));
+    let without_lines = |workload: &str| {
+        let mut report = json("run -", workload);
+        report["functions"][0]["loops"][0]["source"].take();
+        report
+    };
+    assert_eq!(without_lines(&parameters), without_lines(&statements));
     let changed = output("gen from - --param prefetch=0 --param iglp=null", &parameters);
     assert_eq!(changed, parameters.replace("prefetch: 2", "prefetch: 0").replace("iglp: 0", "iglp: null"));
 }

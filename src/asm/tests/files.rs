@@ -166,7 +166,7 @@ fn assembly_is_told_from_other_input() {
 fn the_processor_is_found_wherever_it_is_named() {
     for (text, expected) in [
         (HAND_WRITTEN, Some("gfx942")),
-        (HAND_WRITTEN_OBJECT, Some("gfx942")),
+        ("amdhsa.target:   'amdgcn-amd-amdhsa--gfx942:xnack-'", Some("gfx942")),
         ("\t.amdgcn_target \"amdgpu9.50-amd-amdhsa\"", Some("gfx950")),
         ("  Flags:   0x53f, gfx90a, xnack", Some("gfx90a")),
         (".machine push\n.machine \"arch14\"", Some("z16")),

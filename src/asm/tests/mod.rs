@@ -27,5 +27,5 @@ fn refusal(processor: &str, text: &str) -> String {
 /// Each instruction in MIR's notation.
 fn as_mir(target: &Target, function: &Function) -> Vec<String> {
     let all = function.blocks.keys().flat_map(|block| function.members(block));
-    all.map(|id| crate::mir::display(target, function, id)).collect()
+    all.map(|id| crate::program::display(target, function, id)).collect()
 }

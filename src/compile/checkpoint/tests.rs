@@ -2,7 +2,6 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::compile::{Opening, run};
-use crate::mir;
 use crate::reuse::Policy;
 use crate::target::Target;
 
@@ -27,7 +26,7 @@ fn everything(input: &Input, outcome: &Outcome) -> Vec<String> {
         lines.push(format!("{:?} {:?} {}", compiled.attempts, compiled.estimate, compiled.occupancy));
         for (phase, function) in &compiled.phases {
             let code = function.blocks.keys().flat_map(|block| function.members(block));
-            lines.extend(code.map(|id| format!("{phase:?} {}", mir::display(&input.target, function, id))));
+            lines.extend(code.map(|id| format!("{phase:?} {}", crate::program::display(&input.target, function, id))));
         }
     }
     lines

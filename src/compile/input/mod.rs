@@ -214,7 +214,7 @@ impl Input {
         let written = self.module().filter(|_| !function.allocated).map_or("", |module| module.text(&function[id]));
         match written.split(" :: ").next().map(str::trim) {
             Some(text) if !text.is_empty() => text.to_owned(),
-            _ => mir::display(&self.target, function, id),
+            _ => crate::program::display(&self.target, function, id),
         }
     }
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::result::{CountsWriter, FirstMoved, NamedRegion, StaleRead, StaleReadEvidence, StaleReadKind};
 use crate::compile::Compiled;
 use crate::iglp::StrategyUse;
-use crate::mir;
 use crate::program::{BlockId, Directive, Function, InstId, RegionKey};
 use crate::reuse::{Event, Phase, Use};
 use crate::sched::{Attempt, phase_of};
@@ -200,8 +199,9 @@ fn first_moved(target: &Target, right: &Compiled, stale: &Compiled, block: Block
     let phase = if differs(Phase::PostRa) { Phase::PostRa } else { Phase::Waits };
     let [right, stale] = [right, stale].map(|compiled| compiled.after(phase));
     let position = opcodes(right, block).zip(opcodes(stale, block)).take_while(|(one, other)| one == other).count();
-    let text =
-        |function: &Function| Some(abridge(&mir::display(target, function, function.emitted(block).nth(position)?)));
+    let text = |function: &Function| {
+        Some(abridge(&crate::program::display(target, function, function.emitted(block).nth(position)?)))
+    };
     let found = &right.blocks[block];
     FirstMoved { block: found.number, block_name: found.name(), position, right: text(right), stale: text(stale) }
 }

@@ -118,7 +118,7 @@ fn only_under_static_does_one_function_affect_another() {
         let code = |compiled: &Compiled| {
             let function = compiled.after(Phase::Waits);
             let members = function.blocks.keys().flat_map(|block| function.members(block));
-            members.map(|id| crate::mir::display(sequence.target, function, id)).collect::<Vec<_>>()
+            members.map(|id| crate::program::display(sequence.target, function, id)).collect::<Vec<_>>()
         };
         for policy in [Policy::Cached, Policy::None, Policy::Static] {
             let together = sequence.run(&sequence.functions, policy).unwrap();

@@ -8,4 +8,4 @@ mod revert;
 mod scheduler;
 mod stages;
 
-pub use scheduler::{PreRaRecord, PreRaScheduler, obtain_liveness};
+pub use scheduler::{PreRaScheduler, obtain_liveness};

@@ -1,6 +1,6 @@
 //! Prints an instruction that has no text of its own.
 
-use crate::program::{Function, InstId, Operand, OperandFlags, Register, RegisterOperand};
+use super::{Function, InstId, Operand, OperandFlags, Register, RegisterOperand};
 use crate::target::{Lanes, Target};
 
 /// The instruction in MIR's notation, without classes and memory operands.
