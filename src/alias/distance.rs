@@ -1,7 +1,8 @@
 //! Proves from the distance between two pointers that their accesses do not meet.
 
-use super::decompose::{are_cast_alike, linear, plain};
+use super::decompose::{are_cast_alike, plain};
 use super::known_bits::{signed, unsigned};
+use super::linear::LinearIndex;
 use super::non_zero::{are_unequal, is_non_zero};
 use super::objects::AddressValues;
 use crate::program::address::{Arithmetic, Sum, Term, ValueId};
@@ -123,7 +124,7 @@ fn are_opposed(values: &AddressValues, a: Term, b: Term, bits: u8) -> bool {
 /// Models `BasicAAResult::constantOffsetHeuristic`.
 fn fixed_difference(values: &AddressValues, a: Term, b: Term, across_iterations: bool) -> Option<i64> {
     let bits = values[a.index.value].ty.bits;
-    let [a, b] = [a, b].map(|term| linear(values, plain(term.index.value), 0));
+    let [a, b] = [a, b].map(|term| LinearIndex::of(values, plain(term.index.value)));
     let is_same = a.index.value == b.index.value && !(across_iterations && values[a.index.value].in_loop);
     (is_same && signed(a.scale, bits) == signed(b.scale, bits) && are_cast_alike(a.index, b.index))
         .then(|| signed(a.constant.wrapping_sub(b.constant), bits).wrapping_abs())

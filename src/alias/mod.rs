@@ -9,6 +9,7 @@ mod describe;
 mod distance;
 mod guarantees;
 mod known_bits;
+mod linear;
 mod machine;
 mod may_alias;
 mod non_zero;
