@@ -1,5 +1,5 @@
 # How LLVM 22 schedules. src/profile/mod.rs says what each key means.
-# Another release is a file `llvm-N.yaml` that says `extends: llvm-22` and lists what differs.
+# Every run takes this profile, whatever its compiler's release.
 version: 1
 release: 22
 scheduler:

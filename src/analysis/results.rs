@@ -33,6 +33,16 @@ impl AnalysisResults {
     }
 
     /// What a user should hear even without asking for the results.
+    /// Drops the rows of other functions. The counters stay those of the whole module.
+    pub fn keep_functions(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.calls.retain(|row| is_wanted(&row.function));
+        self.loads.retain(|row| is_wanted(&row.function));
+        self.disjoint.retain(|row| is_wanted(&row.function));
+        self.pairs.retain(|row| is_wanted(&row.function));
+        self.stale.retain(|row| is_wanted(&row.function));
+        self.rewrites.retain(|row| is_wanted(&row.function));
+    }
+
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let wrong = self.stale.iter().filter(|stale| stale.used != stale.fresh);
         wrong.map(StaleReuse::to_string).chain(self.stopped.iter().cloned())

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::expression::{SymbolValues, evaluate, is_name_character};
+use super::expression::{SymbolValues, evaluate, split_name};
 use super::reader::{CodeItem, CodeStatement};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::target::{Destination, Target, Traits};
@@ -71,6 +71,24 @@ impl<'a> Places<'a> {
         positions[..positions.partition_point(|&position| position < from)].last().copied()
     }
 
+    /// The label of `(label-here)&4294967295`, which a long branch adds to its own address.
+    fn far_label(&self, operand: &str, from: usize, symbol: usize) -> Option<usize> {
+        let (name, rest) = split_name(operand.trim_start_matches('('));
+        self.label(name, from, symbol).filter(|_| rest.trim_start().starts_with('-'))
+    }
+
+    /// The same in a disassembly, where the instruction after an `s_getpc` adds a constant to its own address.
+    fn far_address(&self, items: &[CodeItem], position: usize, section: usize) -> Option<usize> {
+        let [.., CodeItem::Statement(previous), CodeItem::Statement(add)] = &items[..=position] else { return None };
+        if !previous.decoded.instruction.opcode.name.starts_with("S_GETPC") {
+            return None;
+        }
+        // Until it is linked, the offset of another symbol is zero.
+        let offset =
+            evaluate(add.decoded.last_operand.as_deref()?, &SymbolValues::default()).filter(|&offset| offset != 0)?;
+        self.addresses.get(&(section, add.address?.checked_add_signed((offset as i32).into())?)).copied()
+    }
+
     fn address(&self, operand: &str, branch: &CodeStatement, section: usize) -> Option<usize> {
         let number = evaluate(operand, &SymbolValues::default())?;
         let address = match self.branch_word {
@@ -106,9 +124,9 @@ pub fn resolve(items: &[CodeItem], source: &Source, target: &Target) -> Result<B
         let decoded = &statement.decoded;
         let operand = decoded.last_operand.as_deref().unwrap_or_default().trim_matches('"');
         if !decoded.instruction.is(Traits::TERMINATOR) {
-            let names = operand.split(|character| !is_name_character(character));
-            let mut labels = names.filter(|name| name.starts_with(".LBB"));
-            computed = labels.next().and_then(|name| places.label(name, position, symbol)).or(computed);
+            let far =
+                places.far_label(operand, position, symbol).or_else(|| places.far_address(items, position, section));
+            computed = far.or(computed).filter(|_| !decoded.instruction.is(Traits::CALL));
             continue;
         }
         let written = places.address(operand, statement, section).or_else(|| places.label(operand, position, symbol));

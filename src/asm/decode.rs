@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::expression::{SymbolValues, evaluate};
 use super::form::MergedForm;
 use super::statement::{AssemblyStatement, WrittenOperand};
-use crate::diagnostic::{Diagnostic, ErrorKind, Result};
-use crate::program::{Instruction, Operand, OperandFlags, Register, RegisterOperand};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::program::{Instruction, Operand, OperandFlags, RegisterOperand};
 use crate::target::{AssemblyForm, Destination, Opcode, Opcodes, PhysicalRegister, Role, Target, Traits, scatter};
 
 /// The modifiers that are operands with a role.
@@ -92,7 +92,7 @@ impl<'a> StatementDecoder<'a> {
         let mut statement = AssemblyStatement::parse(text, self.target, symbols)?;
         if self.mnemonics.len() > MAX_MNEMONICS {
             let message = format!("the assembly has more than the limit of {MAX_MNEMONICS} different mnemonics");
-            return Err(Diagnostic::new(message).of_kind(ErrorKind::Limit));
+            return Err(Diagnostic::limit(message));
         }
         let mnemonic = self.mnemonic(statement.mnemonic);
         let mut form = MergedForm::of_statement(&mnemonic.forms, &statement);
@@ -139,10 +139,6 @@ impl<'a> StatementDecoder<'a> {
         }
         Ok(())
     }
-}
-
-fn register_operand(register: PhysicalRegister, flags: OperandFlags) -> Operand {
-    Operand::Register(RegisterOperand { register: Register::Physical(register), lanes: 0, flags })
 }
 
 /// Puts a statement's operands in MIR's order.
@@ -193,7 +189,7 @@ impl OperandBuilder<'_> {
         {
             for name in names {
                 let register = self.target.registers.physical(name).expect("a target's forms name its registers");
-                operands.push(register_operand(register, flags | OperandFlags::IMPLICIT));
+                operands.push(Operand::physical(register, flags | OperandFlags::IMPLICIT));
             }
         }
         Ok(operands)
@@ -213,9 +209,9 @@ impl OperandBuilder<'_> {
                 return Err(Diagnostic::new(format!("operand {} of `{mnemonic}` must be a register", position + 1)));
             }
             for &register in registers {
-                let read = register_operand(register, OperandFlags::empty());
+                let read = Operand::physical(register, OperandFlags::empty());
                 if role == Role::Result {
-                    results.push((role, register_operand(register, OperandFlags::DEFINITION)));
+                    results.push((role, Operand::physical(register, OperandFlags::DEFINITION)));
                     if self.form.is_tied {
                         tied.push((Role::Source2, read));
                     }

@@ -1,6 +1,7 @@
 //! Tells assembly from other input, and finds the processor that it is for.
 
 use super::lines::{OBJDUMP_HEADER, OBJDUMP_SECTION};
+use crate::ir::processor_of_triple;
 
 /// What starts a line of assembly, and of no other input.
 const DIRECTIVES: [&str; 10] = [
@@ -56,9 +57,10 @@ pub fn target_name(text: &str) -> Option<String> {
             line.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         if !line.starts_with(".machine") {
             // Later releases may have it only in the triple: `amdgpu9.42-amd-amdhsa`.
-            let in_triple = || line.split_once("amdgpu")?.1.split('-').next().filter(|version| version.contains('.'));
-            let named = words.find(|word| word.starts_with("gfx")).map(str::to_owned);
-            return named.or_else(|| Some(format!("gfx{}", in_triple()?.replace('.', ""))));
+            let in_triple = || processor_of_triple(&line[line.find("amdgpu")?..]);
+            // A name such as `gfx9-4-generic` has dashes.
+            let named = line.find("gfx").and_then(|start| line[start..].split([':', ',', ' ', '"', '\'', '+']).next());
+            return named.map(str::to_owned).or_else(in_triple);
         }
         let name = words.nth(1).filter(|name| !["push", "pop"].contains(name))?;
         // `arch13` is z15's other name.

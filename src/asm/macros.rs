@@ -36,7 +36,7 @@ struct Macro {
 
 #[derive(Default)]
 pub struct MacroExpander {
-    symbols: SymbolValues,
+    pub symbols: SymbolValues,
     macros: FxHashMap<String, Rc<Macro>>,
     invocations: u32,
     expanded_bytes: usize,

@@ -30,7 +30,7 @@ use self::macros::MacroExpander;
 pub use self::print::print;
 use self::reader::{AssemblyReader, CodeItem};
 pub use self::resources::Resources;
-use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
+use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::program::Program;
 use crate::target::Target;
 
@@ -55,7 +55,7 @@ impl AssemblyModule {
 }
 
 pub fn parse(source: &Source, target: &Target) -> Result<AssemblyModule> {
-    let AssemblyReader { decoder, items, functions, mut stated, .. } = read(source, target)?;
+    let AssemblyReader { decoder, items, functions, mut stated, warnings, .. } = read(source, target)?;
     refuse_foreign_code(&items, source, target)?;
     resources::read_metadata(&source.text, &mut stated);
     let features = detect::target_features(&source.text);
@@ -66,7 +66,7 @@ pub fn parse(source: &Source, target: &Target) -> Result<AssemblyModule> {
 
     let mut module = AssemblyModule {
         program: Program::default(),
-        warnings: Vec::new(),
+        warnings,
         unknown_opcodes: decoder.warnings(),
         resources: Vec::new(),
         source: source.clone(),
@@ -74,7 +74,8 @@ pub fn parse(source: &Source, target: &Target) -> Result<AssemblyModule> {
     let mut items = items.into_iter();
     for extent in extents {
         let own: Vec<CodeItem> = items.by_ref().take(extent.len()).collect();
-        if !own.iter().any(|item| matches!(item, CodeItem::Statement(_))) {
+        // Nops alone only align the next function.
+        if !own.iter().any(|item| matches!(item, CodeItem::Statement(code) if !code.decoded.is_padding)) {
             continue;
         }
         let name = function_name(&own);
@@ -92,6 +93,9 @@ pub fn parse(source: &Source, target: &Target) -> Result<AssemblyModule> {
         module.resources.push(stated.resources(target, &function));
         module.program.functions.push(function);
     }
+    if module.program.functions.is_empty() {
+        return Err(Diagnostic::new(format!("`{}` holds nothing but padding", source.name)));
+    }
     Ok(module)
 }
 
@@ -104,13 +108,14 @@ fn read<'a>(source: &Source, target: &'a Target) -> Result<AssemblyReader<'a>> {
     let separators = target.assembly.separator.map_or(0, |separator| source.text.matches(separator).count());
     if memchr::memchr_iter(b'\n', source.text.as_bytes()).count() + separators > MAX_LINES {
         let message = format!("`{}` has more than the limit of {MAX_LINES} lines", source.name);
-        return Err(Diagnostic::new(message).help("keep only the kernel's lines").of_kind(ErrorKind::Limit));
+        return Err(Diagnostic::limit(message).help("keep only the kernel's lines"));
     }
     let mut reader = AssemblyReader::new(StatementDecoder::new(target));
     let mut expander = MacroExpander::default();
     let lines = lines::split(&source.text, &target.assembly);
     let outcome = expander.expand(&lines, &mut |expanded, line, symbols| reader.read(expanded, line, symbols));
     outcome.map_err(|error| error.at(source, expander.line as usize))?;
+    reader.finish(&expander.symbols);
     Ok(reader)
 }
 

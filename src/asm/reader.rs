@@ -8,7 +8,7 @@ use super::expression::{SymbolValues, evaluate, split_name};
 use super::lines::{AssemblyLine, is_raw_code, single_spaced};
 use super::macros::Expanded;
 use super::resources::StatedResources;
-use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::program::{Assembly, Origin, SourceLine};
 use crate::target::Traits;
 
@@ -49,6 +49,9 @@ pub struct AssemblyReader<'a> {
     pub stated: IndexMap<String, StatedResources>,
     /// The position in `stated` of the function or kernel descriptor that statements are about.
     subject: Option<usize>,
+    /// The descriptor's directives whose symbols are not defined yet, each with its subject.
+    deferred: Vec<(usize, String)>,
+    pub warnings: Vec<Diagnostic>,
     files: FxHashMap<i64, String>,
     source_line: Option<SourceLine>,
     is_disassembly: bool,
@@ -68,6 +71,8 @@ impl<'a> AssemblyReader<'a> {
             functions: FxHashSet::default(),
             stated: IndexMap::new(),
             subject: None,
+            deferred: Vec::new(),
+            warnings: Vec::new(),
             is_disassembly: false,
             files: FxHashMap::default(),
             source_line: None,
@@ -81,7 +86,7 @@ impl<'a> AssemblyReader<'a> {
     pub fn read(&mut self, expanded: Expanded, line: &AssemblyLine, symbols: &SymbolValues) -> Result<()> {
         if self.items.len() > MAX_ITEMS {
             let message = format!("the assembly has more than the limit of {MAX_ITEMS} instructions and labels");
-            return Err(Diagnostic::new(message).of_kind(ErrorKind::Limit));
+            return Err(Diagnostic::limit(message));
         }
         match expanded {
             Expanded::Label(name) => self.label(name, line),
@@ -91,6 +96,21 @@ impl<'a> AssemblyReader<'a> {
             Expanded::Statement(_) => {}
         }
         Ok(())
+    }
+
+    /// Takes the symbols as they stand at the end of the file.
+    pub fn finish(&mut self, symbols: &SymbolValues) {
+        for (subject, code) in std::mem::take(&mut self.deferred) {
+            let (key, expression) = split_name(&code);
+            match evaluate(expression, symbols).and_then(|value| value.try_into().ok()) {
+                Some(value) => self.stated[subject].record(key, value),
+                None if self.stated[subject].depends_on(key) && self.warnings.is_empty() => {
+                    let message = format!("`{code:.100}` cannot be evaluated, so occupancy may be lower than reported");
+                    self.warnings.push(Diagnostic::new(message).warning());
+                }
+                None => {}
+            }
+        }
     }
 
     fn label(&mut self, name: &str, line: &AssemblyLine) {
@@ -185,8 +205,9 @@ impl<'a> AssemblyReader<'a> {
             }
             ".amdhsa_kernel" => self.turn_to(arguments.trim_matches('"')).is_kernel = true,
             _ if word.starts_with(".amdhsa_") => {
-                if let Some(value) = evaluate(arguments, symbols).and_then(|value| value.try_into().ok()) {
-                    self.state(word, value);
+                match evaluate(arguments, symbols).and_then(|value| value.try_into().ok()) {
+                    Some(value) => self.state(word, value),
+                    None => self.deferred.extend(self.subject.map(|subject| (subject, code.to_owned()))),
                 }
             }
             _ if is_raw_code(code) && self.in_code && self.is_reached => self.instruction(code, line, symbols)?,

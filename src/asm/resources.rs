@@ -4,12 +4,12 @@ use indexmap::IndexMap;
 
 use crate::program::{Attributes, Budget, Function, Usage};
 use crate::regalloc::{self, Spills};
-use crate::target::Target;
+use crate::target::{Target, Traits};
 
 /// The registers of one function, and the waves that they allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Resources {
-    /// The registers that its code names.
+    /// The registers that its code, or its callees', names.
     pub usage: Usage,
     pub spills: Spills,
     /// Waves per SIMD, without what a launch adds.
@@ -50,6 +50,11 @@ impl StatedResources {
         }
     }
 
+    /// Whether occupancy would be wrong without this directive of the descriptor.
+    pub fn depends_on(&self, key: &str) -> bool {
+        self.occupancy.is_none() && [".amdhsa_group_segment_fixed_size", ".amdhsa_next_free_vgpr"].contains(&key)
+    }
+
     /// `features` are those that the target id gives the whole file.
     pub fn attributes(&self, target: &Target, features: &[String]) -> Attributes {
         let mut attributes =
@@ -67,7 +72,11 @@ impl StatedResources {
     }
 
     pub fn resources(&self, target: &Target, function: &Function) -> Resources {
-        let usage = regalloc::usage(target, function);
+        let mut usage = regalloc::usage(target, function);
+        // What its callees take is stated, but is not in its code.
+        if function.instructions.values().any(|instruction| instruction.is(Traits::CALL)) {
+            usage.vector = usage.vector.max(self.vector_registers.saturating_sub(usage.accumulator));
+        }
         let budget = Budget::new(target, &function.attributes);
         let computed = budget.final_occupancy(usage).min(budget.vector_waves(self.vector_registers));
         let stated = self.occupancy.filter(|waves| (1..=target.occupancy.max_waves).contains(waves));

@@ -28,7 +28,7 @@ pub struct AssemblyStatement<'a> {
 impl<'a> AssemblyStatement<'a> {
     pub fn parse(text: &'a str, target: &Target, symbols: &SymbolValues) -> Result<Self> {
         if text.len() > MAX_LENGTH {
-            return Err(Diagnostic::new(format!("this statement is longer than the limit of {MAX_LENGTH} bytes")));
+            return Err(Diagnostic::limit(format!("this statement is longer than the limit of {MAX_LENGTH} bytes")));
         }
         let (mnemonic, rest) = split_name(text);
         if mnemonic.is_empty() || mnemonic.starts_with(|first: char| first.is_ascii_digit()) {
@@ -42,7 +42,7 @@ impl<'a> AssemblyStatement<'a> {
                 continue;
             }
             let registers = registers_in(word, target, symbols)?;
-            let argument = after.strip_prefix('(').and_then(|inside| inside.strip_suffix(')'));
+            let argument = after.trim_start().strip_prefix('(').and_then(|inside| inside.strip_suffix(')'));
             if let Some(argument) = argument.filter(|_| registers.is_empty() && is_call(word)) {
                 statement.modifiers.push((name, argument));
             } else if target.assembly.flags.iter().any(|flag| flag == word) {
@@ -71,7 +71,7 @@ impl<'a> AssemblyStatement<'a> {
 /// Whether a text starts like `vmcnt(`.
 fn is_call(text: &str) -> bool {
     let (name, rest) = split_name(text);
-    name.starts_with(|first: char| first.is_ascii_alphabetic()) && rest.starts_with('(')
+    name.starts_with(|first: char| first.is_ascii_alphabetic()) && rest.trim_start().starts_with('(')
 }
 
 /// Splits at commas, and at blanks that do not lie within an expression.
@@ -104,7 +104,7 @@ fn word_end(text: &str) -> usize {
             ')' if depth == 1 && ends_with_bracket => return position + 1,
             ')' | ']' => depth = depth.saturating_sub(1),
             ',' if depth == 0 => return position,
-            _ if depth == 0 && character.is_whitespace() && !previous.is_whitespace() => {
+            _ if depth == 0 && !ends_with_bracket && character.is_whitespace() && !previous.is_whitespace() => {
                 let next = text[position..].trim_start().chars().next();
                 if !operators.contains(previous) && !next.is_some_and(|next| operators.contains(next) || next == '[') {
                     return position;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
-use super::analyze::AnalysisFlags;
+use super::analysis_flags::AnalysisFlags;
 use super::output::Output;
 use crate::compile::{Opening, Options};
 use crate::compiler::TIME_LIMIT;

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, ValueEnum, value_parser};
 
-use super::Status;
 use super::arguments::{OpeningFlags, OutputFlags};
 use super::output::complain;
 use super::progress::Bar;
+use super::status::Status;
 use crate::analysis::{AnalysisVariant, KernelAnalysis};
 use crate::compile::{Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};

@@ -2,9 +2,9 @@
 
 use clap::Args;
 
-use super::Status;
 use super::arguments::{OpeningFlags, TextOrJson};
 use super::output::{Output, complain};
+use super::status::Status;
 use crate::compile::{Input, Opening};
 use crate::diagnostic::Result;
 use crate::{lab, report};

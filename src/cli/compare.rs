@@ -3,11 +3,11 @@
 use clap::{Args, ValueEnum};
 use indexmap::IndexSet;
 
-use super::Status;
-use super::analyze::AnalysisFlags;
+use super::analysis_flags::AnalysisFlags;
 use super::arguments::{OpeningFlags, OutputFlags, key_and_value, solver, waves};
 use super::output::complain;
 use super::progress::Bar;
+use super::status::Status;
 use crate::compile::{Input, Opening, Options};
 use crate::diagnostic::{ErrorKind, Result};
 use crate::iglp::{Solver, Strategy};

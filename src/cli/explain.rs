@@ -2,10 +2,10 @@
 
 use clap::Args;
 
-use super::Status;
 use super::arguments::{OpeningFlags, OutputFlags, SchedulingFlags, TextJsonOrHtml};
 use super::output::complain;
 use super::progress::Bar;
+use super::status::Status;
 use crate::compile::{Input, Opening};
 use crate::diagnostic::Result;
 use crate::lab::{self, ExplainOptions};

@@ -4,15 +4,15 @@ use std::path::Path;
 
 use clap::{Args, Subcommand, ValueEnum};
 
-use super::Status;
 use super::arguments::{OpeningFlags, OutputFlags, SchedulingFlags, key_and_value};
 use super::output::{Output, complain};
+use super::status::Status;
 use crate::analysis::KernelAnalysis;
 use crate::compile::{Input, Opening, Options};
 use crate::compiler::Scheduler;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::report::{DependenceGraphs, dependence_graphs, word};
-use crate::reuse::{Phase, Policy};
+use crate::reuse::Policy;
 use crate::workload::{self, Attention, Gemm, Generator, Random, Workload};
 
 /// Generate a workload, or write one as YAML, LLVM IR or a dependence graph
@@ -158,7 +158,7 @@ impl GenOutputFlags {
     }
 
     fn graphs(&self, input: &Input, options: &Options) -> Result<DependenceGraphs> {
-        let phase = if self.phase == Scheduler::PreRa { Phase::PreRa } else { Phase::PostRa };
+        let phase = self.phase.phase();
         let graphs = dependence_graphs(input, options, phase)?;
         complain(&graphs.warnings);
         Ok(graphs)

@@ -55,7 +55,8 @@ pub fn definition() -> Command {
 }
 
 fn page() -> io::Result<Vec<u8>> {
-    let (root, mut page) = (definition(), Vec::new());
+    let root = definition();
+    let mut page = Vec::new();
     let man = Man::new(root.clone());
     for section in [Man::render_title, Man::render_name_section, Man::render_synopsis_section] {
         section(&man, &mut page)?;
@@ -63,7 +64,8 @@ fn page() -> io::Result<Vec<u8>> {
     page.extend(b".SH DESCRIPTION\n");
     page.extend(examples(&root).bytes());
     for command in descendants(&root) {
-        let (man, mut sections) = (Man::new(command.clone()), Vec::new());
+        let man = Man::new(command.clone());
+        let mut sections = Vec::new();
         for section in [Man::render_description_section, Man::render_synopsis_section, Man::render_options_section] {
             section(&man, &mut sections)?;
         }

@@ -1,5 +1,6 @@
 //! Arguments, files, exit codes and progress.
 
+mod analysis_flags;
 mod analyze;
 mod arguments;
 mod bench;
@@ -14,6 +15,7 @@ mod reentry;
 mod run;
 mod schedule;
 mod schema;
+mod status;
 mod targets;
 #[cfg(test)]
 mod tests;
@@ -23,6 +25,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use self::status::Status;
 use crate::diagnostic::Result;
 
 /// Predicts, explains and tunes LLVM's instruction scheduling of GPU kernels.
@@ -54,14 +57,6 @@ enum Command {
     Schema(schema::PrintSchema),
     Completions(manual::Completions),
     Man(manual::Manual),
-}
-
-/// How a command ended, if it had no error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Status {
-    Done = 0,
-    /// `--check` was given, and something was found.
-    Found = 1,
 }
 
 impl Command {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
-use super::Status;
 use super::arguments::{OpeningFlags, OutputFlags, SchedulingFlags, TextJsonOrHtml, waves};
 use super::output::{Output, complain};
 use super::progress::Bar;
+use super::status::Status;
 use crate::compile::{Input, Opening, Options};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::carried_state::{
@@ -116,7 +116,7 @@ impl Reentry {
     fn report(&self) -> Result<CarriedStateReport> {
         let mut opening = Opening::from(self.opening.clone());
         let options = ReentryOptions {
-            scheduling: Options { waves: self.waves, ..self.scheduling.options(Policy::Static)? },
+            run: Options { waves: self.waves, ..self.scheduling.options(Policy::Static)? },
             kinds: if self.kinds.is_empty() { StaleReadKind::OF_ONE_COMPILE.to_vec() } else { self.kinds.clone() },
             // A function is in one of the inputs, and need not be in each.
             functions: std::mem::take(&mut opening.functions),

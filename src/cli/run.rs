@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::Status;
 use super::arguments::{OpeningFlags, SchedulingFlags, waves};
 use super::output::{Output, complain, note};
+use super::status::Status;
 use crate::compile::{self, Checkpoint, Input, Opening, Options, RunOrigin};
 use crate::compiler::Scheduler;
 use crate::diagnostic::{Result, Source};

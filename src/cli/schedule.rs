@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::Status;
-use super::arguments::{OpeningFlags, SchedulingFlags};
-use super::output::{Output, complain, note};
+use super::arguments::{OpeningFlags, OutputFlags, SchedulingFlags};
+use super::output::{complain, note};
+use super::status::Status;
 use crate::compile::{self, Content, Input, Opening, Options};
 use crate::compiler::Scheduler;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::program::Program;
-use crate::reuse::Policy;
+use crate::reuse::{Policy, Store};
 use crate::{mir, report};
 
 /// Reorder MIR with one scheduler, and write it back
@@ -29,9 +29,8 @@ pub struct Schedule {
     /// Print each pick, its rivals and the rule that decided to standard error
     #[arg(long)]
     trace: bool,
-    /// Where to write the MIR [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFlags,
     #[command(flatten)]
     opening: OpeningFlags,
     #[command(flatten)]
@@ -43,20 +42,31 @@ impl Schedule {
         if self.carry_from.is_some() && self.phase == Scheduler::PreRa {
             return Err(Diagnostic::new("--carry-from goes with `--phase post-ra`"));
         }
-        let output = Output::open(self.output.as_deref())?;
+        let output = self.output.open()?;
         let options = Options { trace: self.trace, ..self.scheduling.options(Policy::Cached)? };
         let mut input = Input::open(&self.input, &Opening::from(self.opening))?;
         complain(&input.warnings);
+        // Choosing a loop takes a copy of every function, which the usual run is spared.
+        let with_loop = input.opening.hot_loop.as_ref().filter(|_| input.module().is_some());
+        let with_loop = with_loop.map(|_| input.program(&options, &mut Store::new(options.reuse), &mut Vec::new()));
+        let wanted = input.module().map(|module| input.wanted(&module.program.functions)).transpose()?;
         let Content::Mir(module) = &mut input.content else {
             let help = "`run` takes workloads and LLVM IR; `llc -stop-before=machine-scheduler` makes MIR";
             return Err(Diagnostic::new(format!("`{}` is not MIR", input.name)).help(help));
         };
-        let mut program = std::mem::take(&mut module.program);
+        let mut program = with_loop.unwrap_or_else(|| Ok(std::mem::take(&mut module.program)))?;
+        let others = wanted.iter().flatten().zip(0..).filter(|&(&is_wanted, _)| !is_wanted);
+        let others: Vec<_> = others.map(|(_, position)| (position, program.functions[position].clone())).collect();
         let earlier = match self.carry_from {
             Some(path) => mir::parse(&Source::read(path)?, &input.target)?.program,
             None => Program::default(),
         };
-        let attempts = compile::replay(&input.target, &mut program, self.phase, earlier, &options)?;
+        let mut attempts = compile::replay(&input.target, &mut program, self.phase, earlier, &options)?;
+        // The others were scheduled only for the state that they leave.
+        for (position, as_written) in others {
+            program.functions[position] = as_written;
+            attempts[position].clear();
+        }
         output.write(&module.write(&program))?;
         for (function, attempts) in program.functions.iter().zip(&attempts).filter(|_| self.trace) {
             attempts.iter().for_each(|attempt| note(&report::trace(&input, function, attempt)));

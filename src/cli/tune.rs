@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, ValueEnum};
 
-use super::Status;
-use super::analyze::AnalysisFlags;
+use super::analysis_flags::AnalysisFlags;
 use super::arguments::{OpeningFlags, TextOrJson, waves};
 use super::output::{Output, complain, note};
 use super::progress::Bar;
+use super::status::Status;
 use crate::compile::{Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::tune::{self, TuneOptions};

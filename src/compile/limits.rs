@@ -2,7 +2,7 @@
 
 use crate::dag::regions;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::program::{Directive, Function};
+use crate::program::{Directive, Function, short_name};
 use crate::target::Target;
 
 const MAX_INSTRUCTIONS: usize = 30_000;
@@ -15,9 +15,10 @@ pub fn check(target: &Target, function: &Function) -> Result<()> {
         let groups = code().filter(|found| matches!(found.directive(), Some(Directive::Group { .. })));
         let sizes = [(code().count(), MAX_INSTRUCTIONS, "instructions"), (groups.count(), MAX_GROUPS, "groups")];
         if let Some((count, limit, what)) = sizes.into_iter().find(|&(count, limit, _)| count > limit) {
-            let (block, name) = (region.key.block, &function.name);
-            return Err(Diagnostic::new(format!(
-                "a region in bb.{block} of `{name}` has {count} {what}, and the limit is {limit}"
+            let block = function.blocks[region.block].name();
+            let name = short_name(&function.name);
+            return Err(Diagnostic::limit(format!(
+                "a region in {block} of `{name}` has {count} {what}, and the limit is {limit}"
             ))
             .help("unroll less, or split the region with `sched_barrier(0)`"));
         }

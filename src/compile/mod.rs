@@ -15,7 +15,6 @@ mod unit;
 
 use rayon::prelude::*;
 
-pub use caveats::misprediction as misprediction_warning;
 pub use checkpoint::{Checkpoint, RunOrigin};
 pub use driver::{Driver, Pass, PassObserver, PassState};
 pub use forecast::{Forecast, forecast};
@@ -25,7 +24,7 @@ pub use groups::{
 };
 pub use input::{CompiledIr, Content, Input, Opening};
 pub use options::Options;
-pub use outcome::{Allocator, Compiled, Misprediction, Outcome};
+pub use outcome::{Allocator, Compiled, Misprediction, Outcome, misprediction_warning, unsafe_warning};
 pub use replay::replay;
 pub use unit::{FinalCode, Unit, install};
 
@@ -65,7 +64,7 @@ pub fn run_watched(input: &Input, options: &Options, progress: &dyn Progress) ->
         // The model was only standing in for the compiler, whose own words say more.
         input.ir().and_then(CompiledIr::failure).filter(|_| error.kind() == ErrorKind::Allocation).unwrap_or(error)
     })?;
-    Ok(Outcome::new(functions, store, warnings))
+    Ok(Outcome::new(&input.target, functions, store, warnings))
 }
 
 /// Takes one function through all phases.

@@ -2,20 +2,26 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::caveats;
 use crate::correspondence::Correspondence;
-use crate::diagnostic::Diagnostic;
-use crate::iglp::carries_state;
+use crate::diagnostic::{Diagnostic, ErrorKind};
+use crate::iglp::{SolverStop, carries_state};
 use crate::profile::Profile;
-use crate::program::{Function, InstId, Usage};
+use crate::program::{Function, InstId, Instruction, Usage, short_name};
 use crate::regalloc::Spills;
 use crate::reuse::{Phase, Policy, Store};
+use crate::safety;
 use crate::sched::{Attempt, phase_of};
 use crate::sim::Estimate;
+use crate::target::Target;
+
+/// How many blocks a warning names.
+const NAMED_BLOCKS: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -25,7 +31,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn new(mut functions: Vec<Compiled>, mut store: Store, mut warnings: Vec<Diagnostic>) -> Self {
+    pub(super) fn new(
+        target: &Target,
+        mut functions: Vec<Compiled>,
+        mut store: Store,
+        mut warnings: Vec<Diagnostic>,
+    ) -> Self {
         let context: FxHashSet<String> =
             functions.extract_if(.., |found| found.is_context).map(|found| found.input.name).collect();
         store.events.retain(|event| !context.contains(&event.function));
@@ -35,13 +46,15 @@ impl Outcome {
                     warnings.push(warning.clone());
                 }
             }
+            warnings.extend(unsafe_warning(target, compiled));
+            warnings.extend(solver_budget_warning(compiled));
             // An input's own bundles were judged when it was opened.
             if !compiled.input.allocated {
                 warnings.extend(caveats::debug_in_bundle(compiled.after(Phase::Allocation)));
             }
             // Under another policy than LLVM's, the cause may be that policy, which only a second run can tell.
             if store.policy == Policy::Static || !carries_state(&compiled.input) {
-                warnings.extend(caveats::misprediction(compiled));
+                warnings.extend(misprediction_warning(compiled));
             }
         }
         Self { functions, store, warnings }
@@ -119,6 +132,15 @@ impl Compiled {
         self.attempts.iter().filter(move |attempt| phase_of(attempt.stage) == phase)
     }
 
+    /// The phase of the first scheduler that it meets.
+    pub fn first_phase(&self) -> Phase {
+        if self.input.allocated { Phase::PostRa } else { Phase::PreRa }
+    }
+
+    pub fn is_solver_out_of_budget(&self) -> bool {
+        self.attempts.iter().flat_map(|attempt| &attempt.placement).any(|record| record.stop == SolverStop::Budget)
+    }
+
     /// From the function that the pre-RA scheduler left to the allocated one.
     pub fn across_allocation(&self) -> Correspondence {
         let (before, after) = (self.after(Phase::Reentry), self.after(Phase::Allocation));
@@ -128,4 +150,41 @@ impl Compiled {
             Correspondence::by_id(before, after)
         }
     }
+}
+
+/// One line for all blocks in which the model's order is not the compiler's. Those of the hot loop come first.
+pub fn misprediction_warning(compiled: &Compiled) -> Option<Diagnostic> {
+    let (hot, cold): (Vec<_>, Vec<_>) = compiled.mispredicted.iter().partition(|found| found.is_hot);
+    let blocks: IndexSet<&str> = hot.iter().chain(&cold).map(|found| found.block.as_str()).collect();
+    if blocks.is_empty() {
+        return None;
+    }
+    let mut list = blocks.iter().copied().take(NAMED_BLOCKS).collect::<Vec<_>>().join(", ");
+    if blocks.len() > NAMED_BLOCKS {
+        list += &format!(" and {} more", blocks.len() - NAMED_BLOCKS);
+    }
+    let place = if hot.is_empty() { ", outside the hot loop" } else { "" };
+    let name = short_name(compiled.name());
+    let message =
+        format!("the model's order of `{name}` is not the compiler's in {list}{place}; the compiler's is kept");
+    Some(Diagnostic::new(message).help("`check-llc` shows where the two part").warning())
+}
+
+/// The exact solver keeps its best assignment so far, where LLVM's would go on.
+fn solver_budget_warning(compiled: &Compiled) -> Option<Diagnostic> {
+    compiled.is_solver_out_of_budget().then(|| {
+        let message = format!("the exact solver used up its budget in `{}`", short_name(compiled.name()));
+        Diagnostic::new(message).help("its best assignment so far is kept, which may not be LLVM's").warning()
+    })
+}
+
+/// The first fault of a function with inline assembly. The compiler's own code has none.
+pub fn unsafe_warning(target: &Target, compiled: &Compiled) -> Option<Diagnostic> {
+    let code = compiled.after(Phase::Waits);
+    if !code.instructions.values().any(Instruction::is_inline_asm) {
+        return None;
+    }
+    let fault = safety::check(target, code).into_iter().next()?;
+    let message = format!("`{}` is unsafe: {fault}", short_name(compiled.name()));
+    Some(Diagnostic::new(message).of_kind(ErrorKind::Unsafe).help("`run --verify` lists every fault").warning())
 }

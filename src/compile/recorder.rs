@@ -149,6 +149,14 @@ impl PassObserver for Recorder<'_> {
 }
 
 fn refuse_unsafe(target: &Target, function: &Function) -> Result<()> {
+    let mut code = function.blocks.keys().flat_map(|block| function.members(block));
+    if !target.assembly.forms.is_empty() && code.any(|id| function[id].opcode.name == "INLINEASM") {
+        let message = format!(
+            "`{}` has inline assembly that cannot be read, so it cannot be checked",
+            short_name(&function.name)
+        );
+        return Err(Diagnostic::new(message).of_kind(ErrorKind::Unsafe).help("a run without --verify says why"));
+    }
     let faults = safety::check(target, function);
     if faults.is_empty() {
         return Ok(());

@@ -19,7 +19,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::front_end::Language;
-pub use self::module::{Ir, Producer, is_bitcode, stated_processor};
+pub use self::module::{Ir, Producer, is_bitcode};
 pub use self::object::{disassemble, is_code_object};
 pub use self::process::{RunLimits, TIME_LIMIT};
 pub use self::stop::{Scheduler, Stop};
@@ -28,6 +28,8 @@ use crate::target::Target;
 
 /// The release whose behaviour is modelled.
 const MODELLED: u32 = 22;
+/// llc's flag, for which clang has `-c`.
+const TO_OBJECT: &str = "-filetype=obj";
 const TRITON_SCRIPT: &str = include_str!("triton.py");
 
 /// The kinds of program that can compile IR.
@@ -111,6 +113,14 @@ impl Compiler {
         Ok(Source::new(ir.name(), &self.invoke(&ir.name(), &ir.bytes()?, Some(target), flags)?.output))
     }
 
+    /// Compiles as far as an object, since only the assembler finds a mistake in inline assembly.
+    pub fn assemble(&self, ir: Ir, target: &Target) -> Result<()> {
+        if self.kind == CompilerKind::Triton {
+            return Ok(());
+        }
+        self.invoke(&ir.name(), &ir.bytes()?, Some(target), vec![TO_OBJECT.to_owned()]).map(drop)
+    }
+
     fn run(
         &self,
         name: &str,
@@ -135,8 +145,8 @@ impl Compiler {
         flags.extend(self.flags.iter().cloned());
         // The module's own processor and triple win: a target file may have a name that LLVM does not
         // know, and the operating system may differ from the target's usual one.
-        let processor = stated_processor(module).or_else(|| target.map(|target| target.name.clone()));
-        let stated_triple = module::stated_triple(module);
+        let (stated_triple, stated_processor) = module::stated_target(module);
+        let processor = stated_processor.or_else(|| target.map(|target| target.name.clone()));
         let triple = stated_triple.or(target.map(|target| target.triple.as_str()));
         let needs_target = || Diagnostic::new(format!("`{name}` does not name its target")).help("give --target");
         let mut arguments = Vec::new();
@@ -151,8 +161,10 @@ impl Compiler {
                 arguments.extend(front_end::target_flags(triple.ok_or_else(needs_target)?, processor.as_deref()));
                 arguments.push(self.optimisation.clone());
                 // The IR is compiled as it stands, as llc would, and not optimised again.
-                let as_llc = "-Xclang -disable-llvm-passes -Wno-override-module -fverbose-asm -S -x ir - -o -";
+                let as_llc = "-Xclang -disable-llvm-passes -Wno-override-module -fverbose-asm -x ir - -o -";
                 arguments.extend(as_llc.split(' ').map(str::to_owned));
+                let is_to_object = flags.extract_if(.., |flag| flag == TO_OBJECT).count() > 0;
+                arguments.push(if is_to_object { "-c" } else { "-S" }.to_owned());
                 arguments.extend(front_end::through_clang(&flags));
             }
             CompilerKind::Triton if is_bitcode(module) => {

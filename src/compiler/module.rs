@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use crate::diagnostic::{Result, Source, read_bytes};
+use crate::ir;
 
 /// A module of LLVM IR.
 #[derive(Clone, Copy, Debug)]
@@ -42,20 +43,12 @@ impl<'a> Ir<'a> {
     }
 }
 
-/// The triple that IR, bitcode or MIR states.
-pub fn stated_triple(module: &[u8]) -> Option<&str> {
-    let in_bitcode = || BITCODE_TRIPLES.into_iter().find(|triple| after(module, triple).is_some());
-    if is_bitcode(module) { in_bitcode() } else { quoted_after(module, "target triple = \"") }
-}
-
-/// The processor that the text of IR or MIR states: in an attribute or, after LLVM 22, in its triple.
-pub fn stated_processor(module: &[u8]) -> Option<String> {
-    if let Some(processor) = quoted_after(module, "\"target-cpu\"=\"") {
-        return Some(processor.to_owned());
+/// The triple and the processor that IR, MIR or bitcode states. Bitcode shows no processor.
+pub fn stated_target(module: &[u8]) -> (Option<&str>, Option<String>) {
+    match str::from_utf8(module) {
+        Ok(text) if !is_bitcode(module) => (ir::stated_triple(text), ir::stated_processor(text)),
+        _ => (BITCODE_TRIPLES.into_iter().find(|triple| after(module, triple).is_some()), None),
     }
-    // As in `amdgpu9.42-amd-amdhsa`.
-    let version = stated_triple(module)?.strip_prefix("amdgpu")?.split('-').next()?;
-    version.contains('.').then(|| format!("gfx{}", version.replace('.', "")))
 }
 
 impl Producer {
@@ -87,9 +80,4 @@ pub fn is_bitcode(start: &[u8]) -> bool {
 
 fn after<'a>(bytes: &'a [u8], marker: &str) -> Option<&'a [u8]> {
     memchr::memmem::find(bytes, marker.as_bytes()).map(|start| &bytes[start + marker.len()..])
-}
-
-fn quoted_after<'a>(bytes: &'a [u8], marker: &str) -> Option<&'a str> {
-    let rest = after(bytes, marker)?;
-    str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok().filter(|text| !text.is_empty())
 }

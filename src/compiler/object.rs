@@ -16,7 +16,7 @@ pub fn is_code_object(start: &[u8]) -> bool {
     [ELF, BUNDLE, COMPRESSED_BUNDLE].iter().any(|magic| start.starts_with(magic))
 }
 
-/// The code, then the kernel descriptors, then the metadata.
+/// The code, then the kernel descriptors, then the metadata and the ELF header.
 ///
 /// The tools are those beside `compiler`, else the usual ones. `processors` choose within a bundle.
 pub fn disassemble(path: &Path, processors: &[String], compiler: Option<&Path>, limits: &RunLimits) -> Result<Source> {
@@ -55,6 +55,8 @@ pub fn disassemble(path: &Path, processors: &[String], compiler: Option<&Path>, 
             text += &print(&objdump, &["--disassemble-all", "--section=.rodata"])?;
         }
         text += &print(&readelf, &["--notes"])?;
+        // Hand-written code often names its processor in the header alone.
+        text += &header;
     }
     Ok(Source::new(format!("{name} (disassembled)"), &text))
 }

@@ -6,7 +6,6 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
@@ -36,12 +35,12 @@ const CANCEL_INTERVAL: Duration = Duration::from_millis(100);
 #[derive(Clone, Debug)]
 pub struct RunLimits {
     pub time: Duration,
-    pub cancel: Option<Arc<AtomicBool>>,
+    pub progress: Option<Arc<dyn Progress + Send>>,
 }
 
 impl Default for RunLimits {
     fn default() -> Self {
-        Self { time: TIME_LIMIT, cancel: None }
+        Self { time: TIME_LIMIT, progress: None }
     }
 }
 
@@ -103,7 +102,7 @@ fn wait(mut child: Child, limits: &RunLimits) -> Result<ExitStatus, RunFailure> 
         if let Some(status) = child.wait_timeout(left.min(CANCEL_INTERVAL))? {
             return Ok(status);
         }
-        if limits.cancel.as_ref().is_some_and(|flag| flag.is_cancelled()) {
+        if limits.progress.as_ref().is_some_and(|progress| progress.is_cancelled()) {
             break RunFailure::Cancelled;
         }
         if left <= CANCEL_INTERVAL {
@@ -157,6 +156,7 @@ impl RunFailure {
                 failure(format!("`{program}` failed on `{name}`{messages}")).of_kind(kind)
             }
             Self::Crashed(status, messages) => failure(format!("`{program}` crashed on `{name}` ({status}){messages}"))
+                .of_kind(ErrorKind::Crash)
                 .help("check that the input is meant for this processor; if it is, try another --compiler"),
             Self::TimedOut(limit) => {
                 failure(format!("`{program}` was stopped after {} seconds on `{name}`", limit.as_secs_f64()))

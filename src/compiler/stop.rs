@@ -1,5 +1,6 @@
 //! The points at which a compile can be stopped.
 
+use crate::reuse::Phase;
 use crate::target::{Family, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,13 @@ pub enum Stop {
 }
 
 impl Scheduler {
+    pub fn phase(self) -> Phase {
+        match self {
+            Self::PreRa => Phase::PreRa,
+            Self::PostRa => Phase::PostRa,
+        }
+    }
+
     /// LLVM's name for the pass.
     pub fn pass(self) -> &'static str {
         match self {

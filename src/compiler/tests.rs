@@ -43,7 +43,7 @@ fn only_another_release_draws_a_warning() {
 #[test]
 fn failing_crashing_and_hanging_each_have_their_own_message() {
     let message = |script: &str, milliseconds| {
-        let (shell, limit) = (Path::new("sh"), RunLimits { time: Duration::from_millis(milliseconds), cancel: None });
+        let (shell, limit) = (Path::new("sh"), RunLimits { time: Duration::from_millis(milliseconds), progress: None });
         process::run(shell, &["-s"], script.as_bytes(), &limit)
             .err()
             .unwrap()

@@ -26,8 +26,10 @@ pub enum ErrorKind {
     NoCompiler,
     /// The compiler cannot read the input, which is malformed or from another release of LLVM.
     Unreadable,
-    /// The compiler reported any other error, or crashed. The message has its own words.
+    /// The compiler reported any other error. The message has its own words.
     Compiler,
+    /// The compiler crashed, or was killed.
+    Crash,
     /// The compiler ran past its time limit.
     Timeout,
     /// The model's allocator ran out of registers.
@@ -60,6 +62,11 @@ impl Diagnostic {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         let message = printable(&message.into());
         Self(Box::new(Details { kind: ErrorKind::Input, message, help: None, place: None, is_warning: false }))
+    }
+
+    /// The refusal of an input that is past a stated limit.
+    pub(crate) fn limit(message: impl Into<String>) -> Self {
+        Self::new(message).of_kind(ErrorKind::Limit)
     }
 
     pub(crate) fn of_kind(mut self, kind: ErrorKind) -> Self {

@@ -34,7 +34,8 @@ impl SourceCode for Place {
         _: usize,
         _: usize,
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
-        let (span, line) = ((0, self.text.len()).into(), self.line.saturating_sub(1));
+        let span = (0, self.text.len()).into();
+        let line = self.line.saturating_sub(1);
         Ok(Box::new(MietteSpanContents::new_named(self.file.clone(), self.text.as_bytes(), span, line, 0, 1)))
     }
 }

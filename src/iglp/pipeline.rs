@@ -226,5 +226,5 @@ fn malformed(why: &str) -> Diagnostic {
 }
 
 fn too_many_groups() -> Diagnostic {
-    Diagnostic::new(format!("a pipeline may have at most {} groups", Directive::MAX_GROUPS))
+    Diagnostic::limit(format!("a pipeline may have at most {} groups", Directive::MAX_GROUPS))
 }

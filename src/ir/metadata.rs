@@ -81,11 +81,31 @@ pub const LONGEST_CHAIN: usize = 256;
 
 /// The file and line of a debug location. For inlined code that is the outermost call, which is in the kernel itself.
 pub fn source_line<'a>(location: &'a str, numbered: impl Fn(u32) -> Option<MdNode<'a>>) -> Option<(String, u32)> {
-    let resolve = |reference: &'a str| node_number(reference).map_or(Some(MdNode { text: reference }), &numbered);
-    let follow = |node: MdNode<'a>, key| resolve(node.field(key)?.rest());
-    let chain = |start, key| std::iter::successors(Some(start), move |&node| follow(node, key)).take(LONGEST_CHAIN);
-    let location = chain(resolve(location)?, "inlinedAt").last()?;
+    file_and_line(chain(resolve(location, &numbered)?, "inlinedAt", &numbered).last()?, &numbered)
+}
+
+/// The same, but of the inlined code itself.
+pub fn written_line<'a>(location: &'a str, numbered: impl Fn(u32) -> Option<MdNode<'a>>) -> Option<(String, u32)> {
+    file_and_line(resolve(location, &numbered)?, &numbered)
+}
+
+type NumberedNodes<'n, 'a> = &'n dyn Fn(u32) -> Option<MdNode<'a>>;
+
+fn file_and_line<'a>(location: MdNode<'a>, numbered: NumberedNodes<'_, 'a>) -> Option<(String, u32)> {
     let line = location.field("line")?.number().filter(|&line| line > 0)?;
-    let file = chain(location, "scope").find_map(|scope| follow(scope, "file"))?;
+    let file = chain(location, "scope", numbered).find_map(|scope| resolve(scope.field("file")?.rest(), numbered))?;
     Some((unescape(file.field("filename")?.string()?), line))
+}
+
+fn resolve<'a>(reference: &'a str, numbered: NumberedNodes<'_, 'a>) -> Option<MdNode<'a>> {
+    node_number(reference).map_or(Some(MdNode { text: reference }), numbered)
+}
+
+/// A node, and each that the field `key` leads on to.
+fn chain<'a>(
+    start: MdNode<'a>,
+    key: &'static str,
+    numbered: NumberedNodes<'_, 'a>,
+) -> impl Iterator<Item = MdNode<'a>> {
+    std::iter::successors(Some(start), move |node| resolve(node.field(key)?.rest(), numbered)).take(LONGEST_CHAIN)
 }

@@ -154,7 +154,7 @@ impl Expression {
                 .help("write integers and names joined by `+`, `-`, `*` and parentheses, as in `2*k + 1`")
         };
         if text.matches('(').count() > MAX_PARENTHESES {
-            return Err(Diagnostic::new(format!("an expression may have at most {MAX_PARENTHESES} parentheses")));
+            return Err(Diagnostic::limit(format!("an expression may have at most {MAX_PARENTHESES} parentheses")));
         }
         expand(&sum.parse(text).map_err(|_| malformed())?, &symbol)
     }
@@ -217,7 +217,7 @@ fn product<'a>(input: &mut &'a str) -> Parsed<Vec<WrittenFactor<'a>>> {
 
 fn expand(written: &WrittenSum, symbol: &impl Fn(&str) -> Result<KernelValueId>) -> Result<Expression> {
     let too_large = || {
-        Diagnostic::new("the expression is too large")
+        Diagnostic::limit("the expression is too large")
             .help(format!("the limits are {MAX_TERMS} terms, {MAX_DEGREE} names in a term, and 64-bit coefficients"))
     };
     written.iter().try_fold(Expression::default(), |sum, factors| {

@@ -115,7 +115,7 @@ impl OrderCheck<'_> {
     ) -> Result<Vec<BlockAgreement>> {
         let mut predicted = given.clone();
         compile::replay(self.target, &mut predicted, scheduler, earlier, self.options)?;
-        let phase = if scheduler == Scheduler::PreRa { Phase::PreRa } else { Phase::PostRa };
+        let phase = scheduler.phase();
         let mut blocks = Vec::new();
         for (position, (given, predicted)) in given.functions.iter().zip(&predicted.functions).enumerate() {
             if self.wanted.get(position) == Some(&false) {

@@ -19,7 +19,8 @@ pub enum BarrierRole {
 
 /// Takes one function twice: as it reaches the scheduler, and as final code.
 pub fn barrier_role(input: &Function, final_code: &Function) -> BarrierRole {
-    if hot_code(input).any(|instruction| instruction.opcode.name.starts_with("S_SETPRIO")) {
+    // Such as `s_setprio` and `s_setreg`.
+    if hot_code(input).any(|instruction| instruction.opcode.traits.contains(Traits::BOUNDARY | Traits::SIDE_EFFECTS)) {
         return BarrierRole::Unchecked;
     }
     let templates: Vec<&Instruction> = hot_code(input).filter(|found| is_template(found)).collect();
@@ -45,8 +46,8 @@ pub fn has_hand_written_code(function: &Function) -> bool {
     code.any(|instruction| instruction.is_inline_asm() || instruction.class() == Class::Wait)
 }
 
-pub fn has_hot_barrier(function: &Function) -> bool {
-    hot_code(function).any(|instruction| matches!(instruction.directive(), Some(Directive::Barrier { .. })))
+pub fn hot_barriers(function: &Function) -> usize {
+    hot_code(function).filter(|instruction| matches!(instruction.directive(), Some(Directive::Barrier { .. }))).count()
 }
 
 fn hot_code(function: &Function) -> impl Iterator<Item = &Instruction> {
@@ -69,7 +70,7 @@ fn is_checked(statement: &Instruction) -> bool {
 }
 
 /// Whether a template names a register itself, as `v[0:3]`, `a$0` and `vcc` do, and not through an operand.
-pub(super) fn names_register(template: &str) -> bool {
+pub fn names_register(template: &str) -> bool {
     let is_word_part = |character: char| character.is_ascii_alphanumeric() || "_[$".contains(character);
     let is_register = |word: &str| {
         let number = ["acc", "ttmp", "v", "a", "s"].iter().find_map(|file| word.strip_prefix(file));

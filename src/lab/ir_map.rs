@@ -12,7 +12,7 @@ use crate::compiler::{Compiler, Ir, Scheduler, Stop};
 use crate::correspondence::Correspondence;
 use crate::diagnostic::{Result, Source};
 use crate::iglp::SchedGroupMask;
-use crate::ir::{EntityKind, IrBody, IrEditor, IrFunction, IrInstruction, IrModule, LineIndex};
+use crate::ir::{EntityKind, IrBody, IrEditor, IrFunction, IrInstruction, IrModule, IrRole, LineIndex};
 use crate::mir;
 use crate::program::{Function, InstId};
 use crate::target::Target;
@@ -194,7 +194,7 @@ fn facts(body: &IrBody<'_>, lines: &LineIndex<'_>) -> Vec<IrInstructionFacts> {
         let block_start = block.instructions.start;
         let mut region_start = block_start;
         for instruction in body.instructions_of(block) {
-            if ends_region(instruction) {
+            if IrRole::of(instruction).ends_region() {
                 region_start = facts.len();
             }
             facts.push(IrInstructionFacts {
@@ -207,15 +207,6 @@ fn facts(body: &IrBody<'_>, lines: &LineIndex<'_>) -> Vec<IrInstructionFacts> {
         }
     }
     facts
-}
-
-/// The calls that `SIInstrInfo::isSchedulingBoundary` (SIInstrInfo.cpp) will hold to be boundaries.
-fn ends_region(instruction: &IrInstruction<'_>) -> bool {
-    match instruction.callee().as_deref() {
-        Some("llvm.amdgcn.s.setprio" | "llvm.amdgcn.s.setreg") => true,
-        Some("llvm.amdgcn.sched.barrier") => instruction.arguments().next().and_then(|mask| mask.integer()) == Some(0),
-        _ => false,
-    }
 }
 
 fn access(instruction: &IrInstruction<'_>) -> SchedGroupMask {

@@ -5,9 +5,11 @@ mod bench;
 pub mod carried_state;
 mod compare;
 mod explain;
+mod hand_written;
 mod ir_map;
 mod optimal;
 mod policies;
+mod safety_record;
 pub mod tune;
 mod what_if;
 

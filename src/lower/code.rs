@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::program::{
     Access, Block, BlockId, Function, Instruction, Operand, OperandFlags, Origin, Register, RegisterOperand, VirtualId,
 };
@@ -269,7 +269,7 @@ impl<'a> FunctionBuilder<'a> {
     fn append(&mut self, mut instruction: Instruction) -> Result<()> {
         if self.function.instructions.len() >= self.room {
             let message = format!("the workload passes the limit of {MAX_INSTRUCTIONS} instructions");
-            return Err(Diagnostic::new(message).of_kind(ErrorKind::Limit));
+            return Err(Diagnostic::limit(message));
         }
         for operand in instruction.operands.iter_mut().filter_map(Operand::register_mut) {
             let Some(register) = operand.as_virtual().filter(|_| operand.is_definition()) else { continue };

@@ -157,7 +157,7 @@ impl Lowerer<'_> {
     pub fn point_at(&mut self, pointer: &[RegisterWord], access: &KernelAccess, further: u32) -> Result<()> {
         let start = self.input(access.base.into())?;
         let offset = access.offset.checked_add(&i64::from(further).into());
-        let offset = self.evaluate(&offset.ok_or_else(|| Diagnostic::new("the offset has too many terms"))?)?;
+        let offset = self.evaluate(&offset.ok_or_else(|| Diagnostic::limit("the offset has too many terms"))?)?;
         self.code.compute("advance", pointer, &[start, offset])
     }
 

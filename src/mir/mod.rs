@@ -26,9 +26,9 @@ use self::ir::EmbeddedIr;
 use self::memory::MemOperandReader;
 use self::registers::{RegisterNameCache, VRegTable};
 use self::write::{MirLayout, MirWriter, WrittenRegister};
-use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
+use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::ir::cursor::span;
-use crate::ir::{IrFunction, MdNode, source_line};
+use crate::ir::{IrFunction, MdNode, source_line, stated_processor};
 use crate::program::{Attributes, Instruction, Program, SourceLine};
 use crate::target::{Opcodes, Target};
 
@@ -93,11 +93,7 @@ fn word_after<'a>(source: &'a Source, marker: &str) -> Option<&'a str> {
 
 /// The processor that MIR or LLVM IR names: in an attribute, in its triple, or in a `RUN` line.
 pub fn target_name(source: &Source) -> Option<String> {
-    let word_after = |marker| word_after(source, marker);
-    // Triples after LLVM 22 carry the processor: `amdgpu9.42-amd-amdhsa`.
-    let from_triple = || Some(format!("gfx{}", word_after("triple = \"amdgpu")?.split('-').next()?.replace('.', "")));
-    let named = |marker| word_after(marker).map(str::to_owned);
-    named("\"target-cpu\"=\"").or_else(|| from_triple().filter(|name| name != "gfx")).or_else(|| named("-mcpu="))
+    stated_processor(&source.text).or_else(|| word_after(source, "-mcpu=").map(str::to_owned))
 }
 
 /// The IR at the head of a MIR file, indented as it is there.
@@ -131,9 +127,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<MirModul
     // A text with fewer bytes than that needs no counting.
     if text.len() > MAX_LINES && document.functions.iter().map(lines).sum::<usize>() > MAX_LINES {
         let message = format!("`{}` has more than the limit of {MAX_LINES} lines of machine code", source.name);
-        return Err(Diagnostic::new(message)
-            .of_kind(ErrorKind::Limit)
-            .help("take the kernel out of its module with `llvm-extract`"));
+        return Err(Diagnostic::limit(message).help("take the kernel out of its module with `llvm-extract`"));
     }
     let ir = EmbeddedIr::new(document.ir, target.family);
     let mut opcodes = Opcodes::new(target);

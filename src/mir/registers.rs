@@ -6,7 +6,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 use super::document::{field, mappings};
-use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::program::{Register, VirtualId};
 use crate::target::{Lanes, PhysicalRegister, RegisterClass, Target};
 
@@ -93,7 +93,7 @@ impl<'a> VRegTable<'a> {
             _ if self.classes.len() < MOST_VIRTUALS => *self.renumbered.entry(name).or_insert(self.classes.next_key()),
             _ => {
                 let message = format!("a function may have at most {MOST_VIRTUALS} virtual registers");
-                return Err(Diagnostic::new(message).of_kind(ErrorKind::Limit));
+                return Err(Diagnostic::limit(message));
             }
         };
         while !self.classes.is_valid(id) {

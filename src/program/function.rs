@@ -4,18 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{InstId, Instruction, MemoryFacts, Register, VirtualId};
+use super::{BlockId, InstId, Instruction, MemoryFacts, Register, VirtualId};
 use crate::ir::TripCount;
 use crate::target::{PhysicalRegister, RegisterClass};
-
-/// A block's position in the function's layout.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct BlockId(u32);
-entity_impl!(BlockId, "block");
 
 /// Models `MachineBasicBlock` (MachineBasicBlock.h).
 #[derive(Clone, Debug, Default)]

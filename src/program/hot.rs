@@ -9,6 +9,8 @@ use crate::target::Class;
 
 /// The trips of a loop of which nothing is known. LLVM's loop branch heuristic assumes as many.
 const ASSUMED_TRIPS: u64 = 32;
+/// A loop with assumed trips is known to be the hotter only if it would be with this many times fewer.
+const CLEAR_LEAD: f64 = 4.0;
 /// A block is cold where it runs less than this share as often as another: LLVM calls an edge hot above 80%.
 const COLD_SHARE: f32 = 0.25;
 
@@ -155,7 +157,7 @@ impl LoopInfo {
             LoopChoice::OnlyLoop
         } else if rivals.is_empty() {
             LoopChoice::OnlyMatrixLoop
-        } else if rivals.iter().all(|&rival| self.is_ruled_out(function, rival, hot)) {
+        } else if rivals.iter().all(|&rival| self.is_ruled_out(function, rival, hot, &work)) {
             LoopChoice::Frequency
         } else {
             LoopChoice::Guess
@@ -164,7 +166,13 @@ impl LoopInfo {
     }
 
     /// Whether the IR says why `rival` does less than `hot`. The trips of a loop around both do not matter.
-    fn is_ruled_out(&self, function: &Function, rival: LoopId, hot: LoopId) -> bool {
+    fn is_ruled_out(
+        &self,
+        function: &Function,
+        rival: LoopId,
+        hot: LoopId,
+        work: &SecondaryMap<LoopId, InstructionMix>,
+    ) -> bool {
         let is_counted = |id: LoopId, apart_from: LoopId| {
             let mut own = self.nest(id).take_while(|&around| !self.contains(around, self.header(apart_from)));
             own.all(|around| match function.blocks[self.header(around)].trips {
@@ -175,7 +183,9 @@ impl LoopInfo {
         if self.contains(rival, self.header(hot)) {
             is_counted(hot, rival)
         } else {
-            is_counted(rival, hot) || function.is_cold_beside(self.header(rival), self.header(hot))
+            let is_far_behind = InstructionMix::default().plus(work[rival], CLEAR_LEAD) <= work[hot];
+            is_counted(rival, hot) && (is_counted(hot, rival) || is_far_behind)
+                || function.is_cold_beside(self.header(rival), self.header(hot))
         }
     }
 }

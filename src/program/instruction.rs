@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::entity_impl;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use smallvec::SmallVec;
 
-use super::{Access, Operand, RegisterOperand};
+use super::{Access, InstId, Operand, RegisterOperand};
+use crate::ir::{IGLP_OPT, SCHED_BARRIER, SCHED_GROUP_BARRIER};
 use crate::target::{Class, Opcode, Role, Traits};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct InstId(u32);
-entity_impl!(InstId, "inst");
 
 /// Where an instruction was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,11 +159,11 @@ impl Directive {
     /// The name and the arguments of the intrinsic that spells this directive in IR.
     pub fn intrinsic(self) -> (&'static str, Vec<i64>) {
         match self {
-            Self::Barrier { mask } => ("llvm.amdgcn.sched.barrier", vec![mask.into()]),
+            Self::Barrier { mask } => (SCHED_BARRIER, vec![mask.cast_signed().into()]),
             Self::Group { mask, size, sync } => {
-                ("llvm.amdgcn.sched.group.barrier", vec![mask.into(), size.into(), sync.into()])
+                (SCHED_GROUP_BARRIER, vec![mask.cast_signed().into(), size.into(), sync.into()])
             }
-            Self::Strategy { id } => ("llvm.amdgcn.iglp.opt", vec![id]),
+            Self::Strategy { id } => (IGLP_OPT, vec![id]),
         }
     }
 

@@ -21,6 +21,14 @@ impl Launch {
         attributes.lds_bytes.saturating_add(self.lds_bytes.unwrap_or(0))
     }
 
+    /// The size of a workgroup that is assumed, if the launch's LDS depends on it and nothing bounds it.
+    pub(crate) fn assumed_lanes(&self, target: &Target, attributes: &Attributes) -> Option<u32> {
+        let model = target.occupancy.in_modes(|feature| attributes.has_feature(feature));
+        let [fewest, most] = group_sizes(&model, attributes);
+        let matters = self.workgroup_waves.is_none() && self.lds_bytes.is_some_and(|bytes| bytes > 0);
+        (matters && fewest < most && most == model.max_group_size).then_some(most)
+    }
+
     /// The waves per SIMD when a compute unit holds as many whole workgroups as their registers and LDS allow.
     /// Where nothing is known of the launch, that is the compiler's figure.
     pub(crate) fn occupancy(&self, target: &Target, attributes: &Attributes, compiler_occupancy: u32) -> Result<u32> {

@@ -1,5 +1,7 @@
 //! The loop that a user names.
 
+use std::path::Path;
+
 use cranelift_entity::EntityRef;
 
 use super::{Function, Instruction, LoopChoice, LoopId, LoopInfo, SourceLine};
@@ -48,7 +50,8 @@ impl Function {
         let Some((file, Ok(number))) = wanted.rsplit_once(':').map(|(file, line)| (file, line.parse::<u32>())) else {
             return Vec::new();
         };
-        let is_wanted = |found: SourceLine| found.line == number && std::path::Path::new(&found.file).ends_with(file);
+        let is_same_file = |found: &str| Path::new(found).ends_with(file) || Path::new(file).ends_with(found);
+        let is_wanted = |found: SourceLine| found.line == number && is_same_file(&found.file);
         let stated_there: Vec<_> =
             loops.ids().filter(|&id| self.loop_line(loops, id, lines).is_some_and(is_wanted)).collect();
         if !stated_there.is_empty() {

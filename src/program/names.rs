@@ -5,7 +5,6 @@ use std::fmt;
 use cpp_demangle::{DemangleOptions, Symbol};
 use rustc_hash::FxHashMap;
 
-use super::Function;
 use crate::diagnostic::{Diagnostic, Result};
 
 /// The most characters in a short name, without its `#N`.
@@ -102,13 +101,13 @@ fn repeated(names: &[String]) -> Vec<usize> {
 
 /// The position of the one function that `wanted` names: by its mangled, demangled or short name, or else
 /// by a part of one of them. Spaces do not count.
-pub fn select_functions(functions: &[Function], wanted: &str) -> Result<Vec<usize>> {
-    if let Some(position) = functions.iter().position(|function| function.name == wanted) {
+pub fn select_functions(functions: &[impl AsRef<str>], wanted: &str) -> Result<Vec<usize>> {
+    if let Some(position) = functions.iter().position(|name| name.as_ref() == wanted) {
         return Ok(vec![position]);
     }
-    let short = short_names(functions.iter().map(|function| function.name.as_str()));
-    let spellings: Vec<[String; 4]> = (functions.iter().zip(&short))
-        .map(|(Function { name, .. }, short)| [name.clone(), demangle(name), without_parameters(name), short.clone()])
+    let short = short_names(functions.iter().map(AsRef::as_ref));
+    let spellings: Vec<[String; 4]> = (functions.iter().map(AsRef::as_ref).zip(&short))
+        .map(|(name, short)| [name.to_owned(), demangle(name), without_parameters(name), short.clone()])
         .map(|spellings| spellings.map(|spelling| spelling.replace(' ', "")))
         .collect();
     let typed = wanted.replace(' ', "");

@@ -1,14 +1,7 @@
 //! Operands, and the lanes of a register that each touches.
 
-use cranelift_entity::entity_impl;
-use serde::{Deserialize, Serialize};
-
-use super::BlockId;
+use super::{BlockId, VirtualId};
 use crate::target::{Lanes, PhysicalRegister};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct VirtualId(u32);
-entity_impl!(VirtualId, "%");
 
 /// Models `Register` (Register.h).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -85,6 +78,10 @@ pub enum Operand {
 }
 
 impl Operand {
+    pub fn physical(register: PhysicalRegister, flags: OperandFlags) -> Self {
+        Self::Register(RegisterOperand { register: Register::Physical(register), lanes: 0, flags })
+    }
+
     pub fn register(&self) -> Option<&RegisterOperand> {
         match self {
             Self::Register(operand) => Some(operand),

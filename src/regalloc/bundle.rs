@@ -2,7 +2,6 @@
 //!
 //! Models `SIPostRABundler` (SIPostRABundler.cpp).
 
-use super::emit::operand;
 use crate::program::{BlockId, Directive, Function, InstId, Instruction, Operand, OperandFlags, RegisterOperand};
 use crate::target::{Opcodes, PhysicalRegister, Traits};
 
@@ -95,10 +94,11 @@ fn add_header(opcodes: &mut Opcodes, function: &mut Function, members: &[InstId]
         header.traits |= member.traits & EFFECTS;
         header.accesses.extend_from_slice(&member.accesses);
     }
-    let results =
-        written.into_iter().map(|register| operand(register, OperandFlags::IMPLICIT | OperandFlags::DEFINITION));
+    let results = written
+        .into_iter()
+        .map(|register| Operand::physical(register, OperandFlags::IMPLICIT | OperandFlags::DEFINITION));
     header.operands =
-        results.chain(read.into_iter().map(|register| operand(register, OperandFlags::IMPLICIT))).collect();
+        results.chain(read.into_iter().map(|register| Operand::physical(register, OperandFlags::IMPLICIT))).collect();
     header.members = members.to_vec();
     function.instructions.push(header)
 }

@@ -4,7 +4,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::emit::{MoveEmitter, operand, physical_copy};
+use super::emit::{MoveEmitter, physical_copy};
 use crate::program::{BlockId, Function, InstId, Operand, OperandFlags, RegisterOperand};
 use crate::target::PhysicalRegister;
 
@@ -25,7 +25,7 @@ fn forward(emitter: &MoveEmitter, function: &mut Function, block: BlockId, renam
         if let Some((to, from)) = &mut copy {
             if let Some(source) = tracker.source(*from).filter(|&source| source == *to || emitter.joins(*to, source)) {
                 *from = source;
-                function[id].operands[1] = operand(source, OperandFlags::empty());
+                function[id].operands[1] = Operand::physical(source, OperandFlags::empty());
             }
             if to.first == from.first || tracker.source(*to) == Some(*from) {
                 return false;
@@ -102,7 +102,7 @@ fn backward(emitter: &MoveEmitter, function: &mut Function, block: BlockId, rena
             && renamable(id)
             && let Some((user, from, to)) = redirection()
         {
-            function[id].operands[0] = operand(to, OperandFlags::DEFINITION);
+            function[id].operands[0] = Operand::physical(to, OperandFlags::DEFINITION);
             live.remove_range(from.units());
             erased.insert(user);
         }

@@ -2,9 +2,7 @@
 
 use smallvec::smallvec;
 
-use crate::program::{
-    Access, AccessFlags, Base, BlockId, Function, Instruction, Operand, OperandFlags, Register, RegisterOperand,
-};
+use crate::program::{Access, AccessFlags, Base, BlockId, Function, Instruction, Operand, OperandFlags};
 use crate::target::{FileId, FileRules, Opcodes, PhysicalRegister, Target, Traits};
 
 /// Wide moves need their registers' numbers to be even.
@@ -14,10 +12,6 @@ const PAIR_HALVES: u16 = 4;
 pub enum SpillDirection {
     Store,
     Reload,
-}
-
-pub fn operand(register: PhysicalRegister, flags: OperandFlags) -> Operand {
-    Operand::Register(RegisterOperand { register: Register::Physical(register), lanes: 0, flags })
 }
 
 /// The destination and the source of a copy that reads a value.
@@ -50,7 +44,7 @@ impl<'a> MoveEmitter<'a> {
     /// An instruction on this register's file, which also reads that file's mask.
     fn make(&mut self, opcode: &str, file_of: PhysicalRegister, mut operands: Vec<Operand>) -> Instruction {
         let mask = self.rules(file_of).and_then(|rules| self.target.registers.physical(rules.mask.as_ref()?));
-        operands.extend(mask.map(|mask| operand(mask, OperandFlags::IMPLICIT)));
+        operands.extend(mask.map(|mask| Operand::physical(mask, OperandFlags::IMPLICIT)));
         Instruction::new(self.opcodes.get(opcode), operands)
     }
 
@@ -88,7 +82,8 @@ impl<'a> MoveEmitter<'a> {
     }
 
     pub fn copy(&mut self, to: PhysicalRegister, from: PhysicalRegister) -> Instruction {
-        let operands = vec![operand(to, OperandFlags::DEFINITION), operand(from, OperandFlags::empty())];
+        let operands =
+            vec![Operand::physical(to, OperandFlags::DEFINITION), Operand::physical(from, OperandFlags::empty())];
         Instruction::new(self.opcodes.get("COPY"), operands)
     }
 
@@ -113,9 +108,9 @@ impl<'a> MoveEmitter<'a> {
         let mut moves: Vec<Instruction> = steps.into_iter().flatten().collect();
         // LLVM names the whole tuples on the parts, which orders them for the next scheduler.
         if is_wide {
-            moves[0].operands.push(operand(to, OperandFlags::IMPLICIT | OperandFlags::DEFINITION));
+            moves[0].operands.push(Operand::physical(to, OperandFlags::IMPLICIT | OperandFlags::DEFINITION));
             for part in &mut moves {
-                part.operands.push(operand(from, OperandFlags::IMPLICIT));
+                part.operands.push(Operand::physical(from, OperandFlags::IMPLICIT));
             }
         }
         moves
@@ -131,7 +126,7 @@ impl<'a> MoveEmitter<'a> {
             (halves == outward_halves).then(|| (vec![(inward, spare, from), (outward, to, spare)], halves))
         };
         let (hops, halves) = direct.or_else(relayed).unwrap_or_else(|| (vec![("COPY", to, from)], to.halves));
-        let part = |register, flags| operand(PhysicalRegister { halves, ..register }, flags);
+        let part = |register, flags| Operand::physical(PhysicalRegister { halves, ..register }, flags);
         let hop = |(opcode, to, from)| {
             self.make(opcode, to, vec![part(to, OperandFlags::DEFINITION), part(from, OperandFlags::empty())])
         };
@@ -163,7 +158,7 @@ impl<'a> MoveEmitter<'a> {
             };
             let offset = i64::from(lane + done) * i64::from(rule.half_bytes);
             let bytes = Some(u32::from(part.halves) * u32::from(rule.half_bytes));
-            let operands = vec![operand(part, flags), Operand::FrameIndex(slot), Operand::Immediate(offset)];
+            let operands = vec![Operand::physical(part, flags), Operand::FrameIndex(slot), Operand::Immediate(offset)];
             let accesses = smallvec![Access {
                 flags: access,
                 base: Base::Spill(slot),

@@ -4,7 +4,7 @@ use std::iter::Peekable;
 use std::vec;
 
 use super::clauses::ClauseKill;
-use super::emit::{MoveEmitter, SpillDirection, operand};
+use super::emit::{MoveEmitter, SpillDirection};
 use super::interval::{FirstUnit, lane_runs};
 use super::intervals::LiveIntervals;
 use super::slot_indexes::{InstrIndex, SlotIndexes};
@@ -88,7 +88,7 @@ impl<'a, 'b> VirtRegRewriter<'a, 'b> {
             // A register that was split has only pieces, which the clause did not lengthen.
             if let Some(unit) = self.intervals.unit_between_blocks(kill.register) {
                 let operands =
-                    lane_runs(kill.lanes).map(|run| operand(part(unit, run), OperandFlags::KILLED)).collect();
+                    lane_runs(kill.lanes).map(|run| Operand::physical(part(unit, run), OperandFlags::KILLED)).collect();
                 let opcode = self.emitter.opcodes.get("KILL");
                 self.add([Instruction::new(opcode, operands)]);
             }
@@ -117,7 +117,7 @@ impl<'a, 'b> VirtRegRewriter<'a, 'b> {
             *slot = self
                 .intervals
                 .unit_at(register, position)
-                .map_or(Operand::Other, |unit| operand(part(unit, run), flags));
+                .map_or(Operand::Other, |unit| Operand::physical(part(unit, run), flags));
         }
     }
 
@@ -138,7 +138,7 @@ impl<'a, 'b> VirtRegRewriter<'a, 'b> {
                 (SpillLocation::Remat(_), SpillDirection::Store) => Vec::new(),
                 (SpillLocation::Remat(definition), SpillDirection::Reload) => {
                     let mut again = Instruction { origin: None, ..self.source[definition].clone() };
-                    again.operands[0] = operand(here, OperandFlags::DEFINITION);
+                    again.operands[0] = Operand::physical(here, OperandFlags::DEFINITION);
                     vec![again]
                 }
             };

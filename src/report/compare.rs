@@ -85,6 +85,7 @@ impl Comparison {
         };
         let mut notes = Vec::from_iter(row.error.as_ref().map(|error| format!("failed: {error}")));
         if let Some(figures) = figures {
+            notes.extend(figures.why_unsafe.as_ref().map(|reason| format!("unsafe: {reason}")));
             notes.extend((figures.groups > 0).then(|| figures.group_tally.to_string()));
             notes.extend_from_slice(&figures.remarks);
         }
@@ -109,11 +110,12 @@ impl Comparison {
 
     fn optimum(&self, optimum: &Optimum) -> String {
         let Optimum { target, block_name, instructions, steps, .. } = optimum;
-        let (length, floor) = (optimum.length.unwrap_or(0), optimum.lower_bound.unwrap_or(0));
+        let length = || optimum.length.expect("a search finds an order");
         let verdict = match optimum.stop {
-            SearchStop::Proven => format!("the best order has length {length}, proven in {steps} steps"),
+            SearchStop::Proven => format!("the best order has length {}, proven in {steps} steps", length()),
             SearchStop::Budget => {
-                format!("out of budget after {steps} steps; found length {length}, and none is below {floor}")
+                let floor = optimum.lower_bound.expect("a search has a bound");
+                format!("out of budget after {steps} steps; found length {}, and none is below {floor}", length())
             }
             SearchStop::TooLarge => format!("not searched, since the limit is {LARGEST_SEARCHED}"),
         };

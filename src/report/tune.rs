@@ -90,6 +90,8 @@ pub struct TunedFunction {
     pub old_directives: String,
     /// The new ones.
     pub directives: Vec<PlacedDirectives>,
+    /// Why the same edit of the source might give other code than the IR that was tried.
+    pub source_caveats: Vec<String>,
     /// Why the search ended.
     pub stop: TuneStop,
     /// How many candidates were predicted.
@@ -232,6 +234,7 @@ impl TunedFunction {
             bound_by: if is_by_unit { estimate.binding_unit.clone() } else { "dependences".to_owned() },
             old_directives: tuning.best.as_ref().map_or("keep all", |best| old_directives(best.kept)).to_owned(),
             directives,
+            source_caveats: tuning.best.iter().flat_map(|best| best.source_caveats.clone()).collect(),
             stop: tuning.stop,
             candidates: tuning.predictions,
             compiles: tuning.compiles,
@@ -267,6 +270,7 @@ impl TunedFunction {
         if self.winner != TuneWinner::Input {
             lines.push(row("old ones", &self.old_directives));
         }
+        lines.extend(self.source_caveats.iter().map(|caveat| row("in source", caveat)));
         let stop = match self.stop {
             TuneStop::Budget => "the budget is spent",
             TuneStop::Interrupted => "interrupted",

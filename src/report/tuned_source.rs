@@ -38,11 +38,18 @@ fn hip_for(tuning: &FunctionTuning) -> String {
     let Some(best) = &tuning.best else {
         return comment(&format!("{name}: nothing better was found; keep it as it is")) + "\n";
     };
+    if best.is_for_ir_only {
+        let caveats = best.source_caveats.join("; ");
+        let refusal = format!("{name}: no lines are given, since a slip could break its hand-written code: {caveats}");
+        return format!("{}\n{}\n", comment(&refusal), comment("Use --emit ir"));
+    }
     let [before, after] = [&tuning.before, &best.evaluation].map(|evaluation| evaluation.estimate.cycles);
     let mut lines = vec![
         comment(&format!("{name}: an estimated {after:.0} cycles, from {before:.0}")),
         comment(&format!("Old directives: {}", old_directives(best.kept))),
+        comment("They were tried in the IR, not in the source: after pasting, check with `schedlab run --verify`"),
     ];
+    lines.extend(best.source_caveats.iter().map(|caveat| comment(&format!("Take care: {caveat}"))));
     for (slot, pipeline) in best.filled_slots() {
         lines.push(comment(&format!("Put these {}", place(slot))));
         if let PipelineSpec::Strategy(id) = pipeline {

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::fault::{FaultKind, SafetyFault};
 use crate::hazard::{Counters, Kinds, WaitEvent, Waitcnt, is_vector};
-use crate::program::{BlockId, Function, InstId, Instruction, OperandFlags};
-use crate::target::{Class, PhysicalRegister, Target, Traits};
+use crate::program::{BlockId, Function, InstId, Instruction, OperandFlags, RegisterOperand};
+use crate::target::{Class, PhysicalRegister, Role, Target, Traits};
 
 pub fn faults(target: &Target, function: &Function, kinds: &SecondaryMap<InstId, Kinds>) -> Vec<SafetyFault> {
     let counters = Counters::new(target);
@@ -152,6 +152,9 @@ impl<'a> WaitedCode<'a> {
 
     fn conflict(&self, load: &LoadInFlight, step: &CountedInstruction) -> Option<SafetyFault> {
         let instruction = &self.function[step.id];
+        if step.kinds.meets(load.event.kind) && merges_into(instruction, load.register) {
+            return None;
+        }
         let mut conflict = None;
         for operand in instruction.registers() {
             let Some(register) = operand.as_physical().filter(|found| found.overlaps(load.register)) else { continue };
@@ -185,4 +188,13 @@ impl<'a> WaitedCode<'a> {
         let are_both_lds = instruction.is(Traits::DS) && self.function[load.id].is(Traits::DS);
         are_both_lds || step.kinds.meets(load.overwritten_by)
     }
+}
+
+/// Whether it loads one half of `register`. It names the register as a source too, but only to keep the other half.
+fn merges_into(instruction: &Instruction, register: PhysicalRegister) -> bool {
+    let is_named = |operand: &RegisterOperand| operand.as_physical() == Some(register);
+    let address = instruction.operand(Role::Address).and_then(|address| address.register()?.as_physical());
+    let is_tied = instruction.definitions().any(is_named)
+        && instruction.registers().any(|source| source.is_read() && is_named(source));
+    is_tied && !instruction.is(Traits::STORE) && address.is_some_and(|address| !address.overlaps(register))
 }

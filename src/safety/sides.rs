@@ -4,7 +4,7 @@
 //! show what the wait is for. A new schedule is safe if each such wait covers the same accesses as before.
 
 use crate::hazard::{Counters, Waitcnt};
-use crate::program::{Base, Function, Instruction};
+use crate::program::{Access, Base, Function, Instruction};
 use crate::target::{Class, Role, Target, Traits};
 
 /// A function's accesses, cut at each hand-written wait and each barrier.
@@ -16,8 +16,8 @@ pub struct AccessOrder(Vec<AccessSpan>);
 struct AccessSpan {
     /// Sorted.
     accesses: Vec<AccessShape>,
-    /// In order, those on a counter that some wait leaves above zero, each with that counter. A load into a register
-    /// is `None`: which of them comes first is a matter for the check of loads in flight.
+    /// In order, those on a counter that some wait leaves above zero, each with that counter. A global load into a
+    /// register is `None`: which of them comes first is a matter for the check of loads in flight.
     counted: Vec<(usize, Option<AccessShape>)>,
     /// The opcode that ends it, and what that waits for. Absent at the function's end.
     end: Option<(String, Waitcnt)>,
@@ -28,6 +28,9 @@ struct AccessSpan {
 struct AccessShape {
     opcode: String,
     offsets: [Option<i64>; 3],
+    /// The pointer of the IR and the offset from it, for each memory operand. Accesses that agree in these, or that
+    /// have none, may alias, and no scheduler lets a store pass such an access.
+    pointers: Vec<(String, i64)>,
 }
 
 impl AccessOrder {
@@ -58,12 +61,14 @@ impl AccessOrder {
                 span.end = Some((instruction.opcode.name.clone(), waits.unwrap_or_default()));
                 spans.push(std::mem::take(&mut span));
             } else if is_authors_access(instruction) {
-                let shape = AccessShape::new(instruction);
+                let shape = AccessShape::new(function, instruction);
                 let has_result = instruction.operands.first().and_then(|first| first.register());
                 let has_result = has_result.is_some_and(|first| first.is_definition());
+                // A wait may also stand for a read of LDS that other waves are about to overwrite.
+                let is_named = !has_result || instruction.is(Traits::DS);
                 for (counter, in_order) in counters.incremented(instruction) {
                     if in_order && is_partly_awaited[counter] {
-                        span.counted.push((counter, (!has_result).then(|| shape.clone())));
+                        span.counted.push((counter, is_named.then(|| shape.clone())));
                     }
                 }
                 span.accesses.push(shape);
@@ -102,9 +107,14 @@ impl AccessOrder {
 }
 
 impl AccessShape {
-    fn new(instruction: &Instruction) -> Self {
+    fn new(function: &Function, instruction: &Instruction) -> Self {
         let offsets = [Role::Offset, Role::Offset0, Role::Offset1].map(|role| instruction.operand(role)?.immediate());
-        Self { opcode: instruction.opcode.name.clone(), offsets }
+        let pointer = |access: &Access| match access.base {
+            Base::Pointer(id) => Some((function.memory.pointers[id].name.clone(), access.offset)),
+            _ => None,
+        };
+        let pointers = instruction.accesses.iter().filter_map(pointer).collect();
+        Self { opcode: instruction.opcode.name.clone(), offsets, pointers }
     }
 }
 

@@ -8,11 +8,18 @@ use cranelift_entity::SecondaryMap;
 use super::fault::{FaultKind, SafetyFault};
 use crate::hazard::{self, Classifier, Kinds, RepairSearch};
 use crate::program::{Function, InstId};
-use crate::target::Target;
+use crate::target::{Target, Traits};
 
 pub fn too_few(target: &Target, function: &Function, classifier: &mut Classifier) -> Vec<SafetyFault> {
     let Some(model) = &target.hazards.wait_states else { return Vec::new() };
     let mut shortfalls = hazard::shortfalls(target, function, classifier);
+    // LLVM pads between a write of `exec` and a memory access too, as it does for a scalar address. That is not taken
+    // for a need of the hardware, since Composable Kernel's predicated loads go without it.
+    let exec = target.registers.physical("exec");
+    shortfalls.retain(|shortfall| {
+        let is_access = function[shortfall.consumer].is(Traits::LOAD | Traits::STORE);
+        !(is_access && exec.is_some_and(|exec| exec.overlaps(shortfall.register)))
+    });
     // The caller keeps the first for each pair, which is to be the worst.
     for of_one_consumer in shortfalls.chunk_by_mut(|a, b| a.consumer == b.consumer) {
         of_one_consumer.sort_by_key(|shortfall| std::cmp::Reverse(shortfall.needed - shortfall.found));

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Class, Opcode, Pattern, Target, Traits};
+use super::{Class, GroupShape, Opcode, Pattern, Target, Traits};
 use crate::diagnostic::Diagnostic;
 use crate::yaml::Fault;
 
@@ -76,22 +76,6 @@ pub struct OutOfOrder {
     pub store_to_load: u16,
     /// Where these figures come from.
     pub source: String,
-}
-
-/// How many micro-ops are decoded together.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct GroupShape {
-    /// In an ordinary group.
-    pub slots: NonZeroU8,
-    /// In a group that holds an instruction with four register operands.
-    pub slots_with_four_registers: NonZeroU8,
-}
-
-impl Default for GroupShape {
-    fn default() -> Self {
-        Self { slots: NonZeroU8::MIN, slots_with_four_registers: NonZeroU8::MIN }
-    }
 }
 
 /// One kind of execution unit.

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::merge::{RULE_LISTS, built_in_name, merge};
 use super::{NameList, Target, TargetFile};
-use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
+use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::yaml::{self, Document, Fault};
 
 include!(concat!(env!("OUT_DIR"), "/targets.rs"));
@@ -110,7 +110,7 @@ impl<'a> Layers<'a> {
         }
         if self.open.len() + self.finished.len() >= MAX_FILES {
             let message = format!("a target is made of at most {MAX_FILES} files");
-            return Err(Diagnostic::new(message).of_kind(ErrorKind::Limit));
+            return Err(Diagnostic::limit(message));
         }
         let mut document = location.read()?;
         let Some(keys) = document.value.as_object_mut() else {

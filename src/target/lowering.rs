@@ -102,7 +102,10 @@ pub struct Lowering {
 impl Lowering {
     pub(super) fn new(section: LoweringSection, registers: &Registers) -> Result<Self, Fault> {
         if section.banks.len() > MAX_BANKS {
-            return Err(Fault::new(&["lowering", "banks"], Diagnostic::new(format!("the limit is {MAX_BANKS} banks"))));
+            return Err(Fault::new(
+                &["lowering", "banks"],
+                Diagnostic::limit(format!("the limit is {MAX_BANKS} banks")),
+            ));
         }
         let mut banks = IndexMap::new();
         for (name, entry) in &section.banks {

@@ -1,10 +1,12 @@
 //! Which heuristics, mutations and stages a target's schedulers use.
 
+use std::num::NonZeroU8;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{GroupShape, Pattern};
+use super::Pattern;
 
 /// How a target is scheduled.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -254,4 +256,20 @@ pub struct DualIssue {
     pub shared_sources: Pattern,
     /// For the result and each source, the number of register banks; the halves need different ones.
     pub banks: Vec<u16>,
+}
+
+/// How many micro-ops are decoded together.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GroupShape {
+    /// In an ordinary group.
+    pub slots: NonZeroU8,
+    /// In a group that holds an instruction with four register operands.
+    pub slots_with_four_registers: NonZeroU8,
+}
+
+impl Default for GroupShape {
+    fn default() -> Self {
+        Self { slots: NonZeroU8::MIN, slots_with_four_registers: NonZeroU8::MIN }
+    }
 }

@@ -105,7 +105,7 @@ impl CompilerSection {
 
     pub fn check_names(&self, names: &NameList) -> Result<(), Diagnostic> {
         if names.0.len() > MAX_COUNT as usize {
-            return Err(Diagnostic::new(format!("a rule lists at most {MAX_COUNT} timings")));
+            return Err(Diagnostic::limit(format!("a rule lists at most {MAX_COUNT} timings")));
         }
         match names.0.iter().find(|name| !self.timings.contains_key(*name)) {
             Some(name) => Err(Diagnostic::unknown("timing", name, self.timings.keys().map(String::as_str))),

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::file::{FunctionEntry, WorkloadFile};
 use super::items::GlobalEntry;
 use super::scope::{Declarations, ValueScope, check_name};
-use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::kernel::{
     CountedLoop, Global, KernelFunction, KernelModule, Local, OperationId, OperationKind, Parameter, Space, Type,
     parse_integer,
@@ -144,8 +144,7 @@ fn parameter(function: &mut KernelFunction, name: &str, written: &str) -> Result
 }
 
 fn too_many_statements() -> Diagnostic {
-    Diagnostic::new(format!("written out, the workload has more than the limit of {MAX_STATEMENTS} statements"))
-        .of_kind(ErrorKind::Limit)
+    Diagnostic::limit(format!("written out, the workload has more than the limit of {MAX_STATEMENTS} statements"))
 }
 
 struct StatementReader<'a> {
@@ -190,8 +189,7 @@ impl StatementReader<'_> {
             }
             (_, Some((heading, Value::Array(items)))) if !items.is_empty() => {
                 if self.depth == MAX_LOOP_DEPTH {
-                    return Err(Diagnostic::new(format!("loops nest deeper than the limit of {MAX_LOOP_DEPTH}"))
-                        .of_kind(ErrorKind::Limit));
+                    return Err(Diagnostic::limit(format!("loops nest deeper than the limit of {MAX_LOOP_DEPTH}")));
                 }
                 self.depth += 1;
                 self.nested(heading, items, line, body)?;

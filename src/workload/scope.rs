@@ -15,7 +15,7 @@ pub fn check_name(name: &str) -> Result<()> {
     let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     if name.len() > MAX_NAME_LENGTH {
-        Err(Diagnostic::new(format!("a name may have at most {MAX_NAME_LENGTH} characters")))
+        Err(Diagnostic::limit(format!("a name may have at most {MAX_NAME_LENGTH} characters")))
     } else if is_name {
         Ok(())
     } else {

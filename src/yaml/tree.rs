@@ -46,10 +46,10 @@ type LocatedValue = (Value, LineTree);
 pub fn parse(source: &Source) -> Result<LocatedValue> {
     let text = source.text.trim_start_matches('\u{feff}');
     if text.len() > MAX_MEBIBYTES << 20 {
-        return Err(Diagnostic::new(format!("`{}` is larger than the limit of {MAX_MEBIBYTES} MiB", source.name)));
+        return Err(Diagnostic::limit(format!("`{}` is larger than the limit of {MAX_MEBIBYTES} MiB", source.name)));
     }
     if let Some(line) = too_many_brackets(text) {
-        return Err(Diagnostic::new(too_deep()).at(source, line));
+        return Err(Diagnostic::limit(too_deep()).at(source, line));
     }
     let newlines: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let allowance = Cell::new(text.len() * NODE_WEIGHT + EXPANSION_ALLOWANCE);
@@ -66,7 +66,8 @@ pub fn parse(source: &Source) -> Result<LocatedValue> {
 fn refusal(error: &serde_yaml::Error, source: &Source) -> Diagnostic {
     let line = error.location().map_or(1, |location| location.line());
     let message = error.to_string().replace("repetition limit exceeded", OVER_EXPANDED);
-    let refusal = Diagnostic::new(message).at(source, line);
+    let is_limit = message.contains(OVER_EXPANDED) || message.contains(&too_deep());
+    let refusal = if is_limit { Diagnostic::limit(message) } else { Diagnostic::new(message) }.at(source, line);
     let mut nearby = source.text.lines().take(line).skip(line.saturating_sub(2));
     if nearby.clone().any(|text| text.contains('\u{a0}')) {
         refusal.help("there is a no-break space on this line or the one above; replace it with a plain one")

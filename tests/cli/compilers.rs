@@ -193,3 +193,70 @@ fn tritons_cache_gives_its_own_assembly_and_its_launch() {
     );
     scratch.expect(2, &[("schedlab run cache --function softmax", "no kernel `softmax`…matmul.llir")]);
 }
+
+#[test]
+fn a_long_branch_closes_its_loop_in_every_form() {
+    let Some(scratch) = with_llvm() else { return };
+    let far = format!("{LLC} -amdgpu-s-branch-bits=5 gemm-loop.ll");
+    scratch.output(&format!("{far} -o k.s; {far} -filetype=obj -o k.o; sed 's/\\.LBB0_/label_/g' k.s > named.s"));
+    let assembly = final_code(&scratch, "k.s");
+    assert!(assembly.to_string().contains("s_setpc"));
+    assert_eq!([final_code(&scratch, "k.o"), final_code(&scratch, "named.s")], [assembly.clone(), assembly]);
+}
+
+#[test]
+fn hand_written_code_gets_its_processor_and_resources_or_a_warning() {
+    let Some(scratch) = with_llvm() else { return };
+    let kernel = |registers: &str| {
+        let descriptor =
+            format!(".amdhsa_next_free_vgpr {registers}\n.amdhsa_next_free_sgpr 8\n.amdhsa_accum_offset 4");
+        let code = "s_nop 0\n.type k,@function\nk:\nds_read_b32 v1, v0\ns_endpgm";
+        format!(".text\n{code}\n.rodata\n.amdhsa_kernel k\n{descriptor}\n.end_amdhsa_kernel\n.set MOST, 256\n")
+    };
+    scratch.write("late.s", &kernel("MOST"));
+    scratch.write("unknown.s", &kernel("max(MOST, 4)"));
+    scratch.write("late.json", "{\"input\": \"another program's\"}");
+    scratch.output("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx942 -filetype=obj late.s -o late.hsaco");
+    for input in ["late.s -t gfx942", "late.hsaco"] {
+        let report = report(&scratch, input);
+        let [function] = &report["functions"].as_array().unwrap()[..] else { panic!("{report}") };
+        assert_eq!((&report["target"], &function["occupancy"]), (&"gfx942".into(), &2.into()), "{input}");
+    }
+    scratch.expect(
+        0,
+        &[
+            ("schedlab run unknown.s -t gfx942", "cannot be evaluated…states no size"),
+            ("schedlab run late.hsaco --lds-bytes 1024", "workgroups of 1024 threads…--workgroup-waves"),
+        ],
+    );
+}
+
+#[test]
+fn a_kernel_that_the_compiler_rejects_is_an_error() {
+    let Some(scratch) = with_llvm() else { return };
+    let kernel = "__attribute__((global)) void k(int i) { volatile __attribute__((shared)) int a[20000]; a[i] = 1; }";
+    scratch.write("large.hip", kernel);
+    scratch.expect(2, &[(&format!("schedlab run large.hip {NO_ROCM}"), "local memory (80000) exceeds limit")]);
+}
+
+#[test]
+fn every_command_follows_function_and_loop_or_refuses_them() {
+    let scratch = Scratch::with("samples/gemm-loop.mir");
+    let schedule = "schedlab schedule gemm-loop.mir --phase pre-ra";
+    scratch.expect(
+        2,
+        &[
+            (&format!("{schedule} --function nope"), "no function `nope`"),
+            (&format!("{schedule} --loop 9"), "no loop `9`"),
+            ("schedlab analyze km_kn_mn --function nope", "no function `nope`"),
+            ("schedlab analyze km_kn_mn --loop 1", "does not apply"),
+        ],
+    );
+    scratch.output("sed -n '/^name:/,$p' gemm-loop.mir | sed 's/^name:.*/---\\nname: other/' > other.mir");
+    let both = scratch.output("cat gemm-loop.mir other.mir | tee both.mir");
+    let scheduled = |flags: &str| scratch.output(&format!("schedlab schedule both.mir --phase pre-ra {flags}"));
+    let split =
+        |text: &str| text.split_once("name: other").map(|(one, other)| [one, other].map(str::to_owned)).unwrap();
+    let [before, all, second] = [both, scheduled(""), scheduled("--function other")].map(|text| split(&text));
+    assert!(second[0] == before[0] && second[1] == all[1] && all[0] != before[0]);
+}

@@ -74,7 +74,6 @@ fn mir_is_read_in_every_form_that_llc_gives_it() {
     scratch.expect(0, &[(without_ir, "hot loop bb.1"), (dump, "hot loop bb.1…has no IR")]);
     let advice = "`llc -O3 -mcpu=gfx942 -stop-before=machine-scheduler kernel.ll -o kernel.mir`";
     let wrong_points = [
-        ("llc-22 -mcpu=gfx942 kernel.ll -o kernel.s; schedlab run kernel.s", advice),
         ("llc-22 kernel.ll -stop-after=finalize-isel -o - | schedlab run -", advice),
         ("llc-22 kernel.ll -stop-after=si-insert-waitcnts -o - | schedlab run -", advice),
         ("schedlab run - < kernel.bc", "is LLVM bitcode"),

@@ -6,8 +6,10 @@ mod compilers;
 mod experiments;
 mod explain;
 #[cfg(unix)]
+mod hand_written;
 mod handling;
 mod layers;
+mod limits;
 mod loops;
 #[cfg(unix)]
 mod pages;

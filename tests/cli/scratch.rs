@@ -72,14 +72,14 @@ impl Scratch {
         assert!(failures.is_empty(), "{failures}");
     }
 
-    /// Each script must print what the first does, apart from places in a workload's file.
+    /// Each script must print what the first does, apart from the hot loop's source line.
     #[track_caller]
     pub fn expect_same(&self, scripts: &[&str]) {
-        let printed = |script: &str| {
-            let output = self.output(script);
-            let words = output.split(' ').filter(|word| !word.contains(".yaml:"));
-            words.collect::<Vec<_>>().join(" ")
+        let without_place = |line: &str| match line.split_once(" at ").filter(|_| line.contains(": hot loop ")) {
+            Some((before, after)) => format!("{before}, {}", after.split_once(", ").unwrap().1),
+            None => line.to_owned(),
         };
+        let printed = |script: &str| self.output(script).lines().map(without_place).collect::<Vec<_>>();
         let first = printed(scripts[0]);
         assert!(!first.is_empty());
         scripts[1..].iter().for_each(|script| assert_eq!(printed(script), first, "{script}"));

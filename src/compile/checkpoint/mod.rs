@@ -89,7 +89,7 @@ impl Checkpoint {
         let pairs = units.into_iter().zip(self.functions).collect();
         let resume = |(unit, saved), store: &mut Store| resume_function(driver, unit, saved, store);
         let functions = super::each(pairs, |(unit, _)| &unit.function, &mut store, resume)?;
-        Ok(Outcome::new(functions, store, warnings))
+        Ok(Outcome::new(&input.target, functions, store, warnings))
     }
 }
 

@@ -23,6 +23,9 @@ pub struct RunOrigin {
     /// The other flags that change what the schedulers do, as on a command line.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     flags: Vec<String>,
+    /// Only for messages: another compiler will do if it gives the same MIR.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    compiler: Option<String>,
     /// The target's name or path, and its overrides, from which an earlier version's fingerprint is made.
     #[serde(skip)]
     pub(super) target_arguments: (String, Vec<(String, String)>),
@@ -43,10 +46,7 @@ impl RunOrigin {
         let reference = opening.target.as_deref().or(named).unwrap_or(&input.target.name);
         let strategy = options.strategy.as_ref();
         Ok(Self {
-            input: Fingerprinted {
-                name: input.name.clone(),
-                fingerprint: fingerprint(input.source().text.trim_end().lines().map(str::trim_end)),
-            },
+            input: Fingerprinted { name: input.name.clone(), fingerprint: fingerprint(canonical_lines(input)) },
             target: Fingerprinted {
                 name: input.target.name.clone(),
                 fingerprint: fingerprint([&*Target::identity(reference, &opening.overrides)?.to_string()]),
@@ -59,6 +59,7 @@ impl RunOrigin {
             }),
             analyses: variants.iter().map(|variant| variant.name().to_owned()).collect(),
             flags: scheduling_flags(opening),
+            compiler: input.compiler().map(|compiler| compiler.name()),
             target_arguments: (reference.to_owned(), opening.overrides.clone()),
         })
     }
@@ -77,6 +78,9 @@ impl RunOrigin {
                 format!("it was made without `{}`", now.flags.join(" "))
             }
             _ if self.flags != now.flags => format!("it was made with `{}`", self.flags.join(" ")),
+            Some(("input", ..)) if self.compiler.is_some() && self.compiler != now.compiler => {
+                format!("it was made with {}", self.compiler.as_deref().unwrap_or_default())
+            }
             Some((what, saved, present)) if saved.name == present.name => {
                 format!("the {what} `{}` has changed since", saved.name)
             }
@@ -90,6 +94,14 @@ impl RunOrigin {
         };
         Err(refusal(&reason).help("give the input, target and flags that it was saved with, or save it again"))
     }
+}
+
+/// The lines that the model reads, without those in which clang notes where a source file lay.
+fn canonical_lines(input: &Input) -> impl Iterator<Item = &str> {
+    const PATH_MARKS: [&str; 4] = ["ModuleID = ", "source_filename = ", "!DIFile(", "__hip_cuid_"];
+    let is_source = input.ir().is_some_and(|compiled| compiled.is_from_source(&input.name));
+    let lines = input.source().text.trim_end().lines().map(str::trim_end);
+    lines.filter(move |line| !(is_source && PATH_MARKS.iter().any(|mark| line.contains(mark))))
 }
 
 /// Saved runs hold these words, so their form must not change.

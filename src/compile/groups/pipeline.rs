@@ -40,6 +40,7 @@ impl PipelineOutcome {
 pub struct RegionOrders<'a> {
     profile: &'a IglpProfile,
     function: &'a Function,
+    first_phase: Phase,
     attempts: &'a [&'a Attempt],
     /// As it reached the scheduler.
     code: &'a [InstId],
@@ -61,6 +62,7 @@ impl<'a> RegionOrders<'a> {
         Self {
             profile: &compiled.profile.iglp,
             function,
+            first_phase: compiled.first_phase(),
             attempts,
             code,
             written: positions(code.iter().copied()),
@@ -88,7 +90,7 @@ impl<'a> RegionOrders<'a> {
 
     pub fn pipeline(&self, sync: i32, requests: Vec<GroupRequest>, final_positions: &Positions) -> PipelineOutcome {
         let matcher = GroupMatcher { profile: self.profile, function: self.function, written: &self.written };
-        let first_phase = if self.function.allocated { Phase::PostRa } else { Phase::PreRa };
+        let first_phase = self.first_phase;
         let order = &self.scheduled;
         let mut matchings = match self.attempts {
             [first, .., last] => vec![

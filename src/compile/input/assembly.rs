@@ -9,8 +9,8 @@ use crate::compile::FinalCode;
 use crate::compiler::{self, Ir, Stop};
 use crate::correspondence::carry_hot_loop;
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::program::Function;
-use crate::target::Target;
+use crate::program::{Function, Instruction, short_name};
+use crate::target::{Target, Traits};
 
 impl Input {
     pub(super) fn of_assembly(source: &Source, opening: &Opening) -> Result<Self> {
@@ -22,6 +22,7 @@ impl Input {
         let mut warnings = Vec::from_iter(contradiction.map(Diagnostic::warning));
         warnings.extend(module.warnings.iter().cloned());
         warnings.extend(opening.admit_unknown(&module.unknown_opcodes)?);
+        warnings.extend(unknown_lds_warning(&module, opening));
         Ok(Self::new(&source.name, matched, Content::Assembly(module.into()), warnings, opening))
     }
 
@@ -51,6 +52,21 @@ impl Input {
         }
         Ok(codes)
     }
+}
+
+/// Dynamic LDS leaves no trace in code, and a bare disassembly has lost the static size too.
+fn unknown_lds_warning(module: &AssemblyModule, opening: &Opening) -> Option<Diagnostic> {
+    let functions = &module.program.functions;
+    let has_kernel = functions.iter().any(|function| function.attributes.is_kernel);
+    let uses_lds =
+        |instruction: &Instruction| instruction.is(Traits::DS) && instruction.is(Traits::LOAD | Traits::STORE);
+    let function = functions.iter().find(|function| {
+        let is_launched = function.attributes.is_kernel || !has_kernel;
+        is_launched && function.attributes.lds_bytes == 0 && function.instructions.values().any(uses_lds)
+    })?;
+    let message =
+        format!("`{}` uses LDS and states no size, so its occupancy may be lower", short_name(&function.name));
+    opening.lds_bytes.is_none().then(|| Diagnostic::new(message).help("give that size with --lds-bytes").warning())
 }
 
 pub fn final_codes(module: &AssemblyModule) -> Vec<FinalCode> {

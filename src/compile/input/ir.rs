@@ -6,11 +6,9 @@ use std::sync::Arc;
 use super::flags::{self, MatchedTarget};
 use super::{CompiledIr, Content, Input, Opening, ir_warnings};
 use crate::compiler::search::{self, SearchPath};
-use crate::compiler::{
-    Compiler, CompilerKind, CompilerOutput, Ir, Language, Producer, Scheduler, Stop, stated_processor,
-};
+use crate::compiler::{Compiler, CompilerKind, CompilerOutput, Ir, Language, Producer, Scheduler, Stop};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
-use crate::ir::IrModule;
+use crate::ir::{IrModule, stated_processor};
 use crate::mir;
 use crate::target::{Family, Target};
 
@@ -39,6 +37,14 @@ impl Input {
             Some(text) => text.clone(),
             None => compiled.compiler.print_ir(compiled.ir(), &self.target)?,
         };
+        let mut code = compiled.module.program.functions.iter().flat_map(|function| function.instructions.values());
+        let has_assembly = code.any(|found| found.assembly.as_ref().is_some_and(|template| !template.text.is_empty()));
+        if has_assembly && self.target.family != Family::Nvptx {
+            // Any other failure is met again, and reported, on the way to assembly.
+            let rejection = compiled.compiler.assemble(compiled.ir(), &self.target).err();
+            self.warnings
+                .extend(rejection.filter(|error| error.to_string().contains("<inline asm>")).map(Diagnostic::warning));
+        }
         let module = IrModule::parse(&text.text);
         self.warnings.extend(ir_warnings::unoptimised(&self.name, &module));
         self.warnings.extend(ir_warnings::dynamic_lds(&self.name, &module, &self.opening));
@@ -59,8 +65,10 @@ impl Input {
 
         let back_end = opening.compilers(SearchPath::front_ends).next();
         let mut back_end = back_end.ok_or_else(|| search::none_found("clang"))??;
-        if let Some(level) = clang_flags.iter().rfind(|flag| matches!(flag.as_str(), "-O0" | "-O1" | "-O2" | "-O3")) {
-            back_end.optimisation.clone_from(level);
+        let levels = ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"];
+        if let Some(level) = clang_flags.iter().map(String::as_str).rfind(|flag| levels.contains(flag)) {
+            // llc has no level for size. clang gives its back end `-O2` for those, and attributes say the rest.
+            back_end.optimisation = if matches!(level, "-Os" | "-Oz") { "-O2" } else { level }.to_owned();
         }
         let front_end = Compiler { flags: matched.llvm_flags.clone(), ..clang_of(&back_end)? };
         let path = Path::new(&source.name);
@@ -142,6 +150,15 @@ impl Input {
     }
 }
 
+impl Opening {
+    /// For an input that has no compiler of its own: the named one, else the usual llc.
+    pub(crate) fn find_compiler(&self) -> Result<Compiler> {
+        let found = self.compilers(|search| search.tools("llc")).next();
+        let compiler = found.ok_or_else(|| search::none_found("llc"))??;
+        Ok(Compiler { flags: flags::of(self), ..compiler })
+    }
+}
+
 /// If all refuse the IR, the error is that of the first.
 fn first_reader(
     ir: Ir,
@@ -165,7 +182,7 @@ fn first_reader(
 
 /// LLVM takes the processor from the IR whatever it is told, so the model would be of another machine than the code.
 fn refuse_contradiction(name: &str, module: &Source, opening: &Opening) -> Result<()> {
-    let stated = stated_processor(module.text.as_bytes());
+    let stated = stated_processor(&module.text);
     opening.contradiction(name, stated.as_deref())?.map_or(Ok(()), Err)
 }
 

@@ -98,6 +98,12 @@ impl Input {
             Some("ll" | "llir") => Self::of_ir(&source.name.clone(), Some(source), opening),
             Some("yaml" | "yml" | "json") => Self::of_workload(workload::parse(&source)?, opening),
             Some("s" | "asm" | "amdgcn" | "dis") => Self::of_assembly(&source, opening),
+            Some("py" | "ttir" | "ttgir") => {
+                Err(Diagnostic::new(format!("`{}` is Triton's input, not its output", source.name))
+                    .help("run the program with TRITON_CACHE_DIR=cache, and name that folder"))
+            }
+            Some("h" | "hh" | "hpp" | "cuh") => Err(Diagnostic::new(format!("`{}` is a header", source.name))
+                .help("name a source file that instantiates its kernels")),
             _ if starts_a_line("body:") => Self::of_mir(&source, opening),
             _ if starts_a_line("define ") => Self::of_ir(&source.name.clone(), Some(source), opening),
             _ if asm::is_assembly(&source.text) => Self::of_assembly(&source, opening),
@@ -121,7 +127,7 @@ impl Input {
         let target = target.or_else(|error| mir::recognise(source).and(Err(error)))?;
         let matched = MatchedTarget::load(&target, opening)?;
         let module = mir::parse(source, &matched.target)?;
-        let stated = compiler::stated_processor(source.text.as_bytes());
+        let stated = crate::ir::stated_processor(&source.text);
         let contradiction = opening.contradiction(&source.name, stated.as_deref())?;
         let mut warnings = Vec::from_iter(contradiction.map(Diagnostic::warning));
         warnings.extend(admit(&module, &matched.target, opening)?);

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use crate::compiler::search::{self, SearchPath};
 use crate::compiler::{Compiler, RunLimits, TIME_LIMIT};
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::progress::Progress;
 use crate::target::Target;
 
 /// How to read an input.
@@ -36,15 +36,15 @@ pub struct Opening {
     pub workgroup_waves: Option<u32>,
     /// Whether an opcode or a mnemonic that no rule knows is an error.
     pub strict: bool,
-    /// Once this is set, any compiler that is running for the input is stopped.
-    pub cancel: Option<Arc<AtomicBool>>,
+    /// Once this cancels, any compiler that is running for the input is stopped, now or in a later call.
+    pub progress: Option<Arc<dyn Progress + Send>>,
     /// Triton's `enable_fp_fusion`, from a kernel's metadata.
     pub(crate) fp_fusion: Option<bool>,
 }
 
 impl Opening {
     pub(super) fn limits(&self) -> RunLimits {
-        RunLimits { time: self.compiler_timeout.unwrap_or(TIME_LIMIT), cancel: self.cancel.clone() }
+        RunLimits { time: self.compiler_timeout.unwrap_or(TIME_LIMIT), progress: self.progress.clone() }
     }
 
     /// The named compiler, else each installed one of `usual` in turn.
@@ -56,13 +56,6 @@ impl Opening {
             Some(named) => Box::new(std::iter::once(Compiler::identify(named, &self.limits()))),
             None => Box::new(search::compilers(usual(&SearchPath::from_environment()), self.limits())),
         }
-    }
-
-    /// For an input that has no compiler of its own: the named one, else the usual llc.
-    pub(crate) fn find_compiler(&self) -> Result<Compiler> {
-        let found = self.compilers(|search| search.tools("llc")).next();
-        let compiler = found.ok_or_else(|| search::none_found("llc"))??;
-        Ok(Compiler { flags: super::flags::of(self), ..compiler })
     }
 
     /// The target's name or path: the user's, else the one that `source` names.

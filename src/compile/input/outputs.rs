@@ -33,6 +33,11 @@ impl CompiledIr {
         Ok(self.output(target, stop)?.source.clone())
     }
 
+    /// Whether clang made the IR of the input `name`, and the user did not.
+    pub fn is_from_source(&self, name: &str) -> bool {
+        self.text.as_ref().is_some_and(|text| text.name != name)
+    }
+
     /// The functions at a stop that gives MIR.
     pub fn program_at(&self, target: &Target, stop: Stop) -> Result<Program> {
         Ok(mir::parse(&self.compile(target, stop)?, target)?.program)

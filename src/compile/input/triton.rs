@@ -30,6 +30,10 @@ pub fn with_metadata(path: &Path, opening: &Opening) -> Result<Opening> {
         return Ok(opening);
     }
     let source = Source::read(&beside)?;
+    // Such as a report of ours.
+    if serde_json::from_str::<serde_json::Value>(&source.text).is_ok_and(|other| other.get("num_warps").is_none()) {
+        return Ok(opening);
+    }
     let metadata: KernelMetadata = serde_json::from_str(&source.text).map_err(|error| {
         Diagnostic::new(format!("`{}` is not Triton's metadata: {error}", source.name))
             .help(format!("move it away, or copy `{}` elsewhere and give --lds-bytes", path.display()))

@@ -8,7 +8,7 @@ use super::outputs::{CompiledIr, LATER_STOPS};
 use super::{Content, Input};
 use crate::analysis;
 use crate::compile::{FinalCode, Options, Unit, caveats};
-use crate::compiler::{Scheduler, Stop};
+use crate::compiler::{CompilerKind, Scheduler, Stop};
 use crate::correspondence::agree_on_hot_loop;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::iglp::carries_state;
@@ -47,9 +47,10 @@ impl Input {
 
     /// For each of the input's functions, whether the user wants to see it.
     pub(crate) fn wanted(&self, functions: &[Function]) -> Result<Vec<bool>> {
+        let functions: Vec<&str> = functions.iter().map(|function| function.name.as_str()).collect();
         let mut is_wanted = vec![self.opening.functions.is_empty(); functions.len()];
         for name in &self.opening.functions {
-            for position in select_functions(functions, name)? {
+            for position in select_functions(&functions, name)? {
                 is_wanted[position] = true;
             }
         }
@@ -101,7 +102,7 @@ impl Input {
             let stops = if is_as_written { &LATER_STOPS[..] } else { &[Stop::Assembly] };
             match self.add_versions(compiled, stops, &mut units, warnings) {
                 Ok(()) => {}
-                Err(error) if error.kind() == ErrorKind::Cancelled || self.opening.strict => return Err(error),
+                Err(error) if self.opening.strict || !can_stand_in(compiled, &error) => return Err(error),
                 Err(error) => warnings.push(error.help("all that follows is the model's prediction").warning()),
             }
         }
@@ -121,6 +122,11 @@ impl Input {
                     version.attributes.launch_waves = self.opening.workgroup_waves;
                 }
             }
+        }
+        let mut shown = units.iter().filter(|unit| !unit.is_context);
+        if let Some(lanes) = shown.find_map(|unit| unit.launch.assumed_lanes(&self.target, &unit.function.attributes)) {
+            let message = format!("occupancy is for workgroups of {lanes} threads, since no smaller size is stated");
+            warnings.push(Diagnostic::new(message).help("give the launch's size with --workgroup-waves").warning());
         }
         Ok(units)
     }
@@ -204,5 +210,16 @@ impl Input {
         // A refusal that lists loops says more than one of a function that has none.
         refusals.sort_by_key(|refusal| refusal.advice().is_none());
         refusals.into_iter().next().map_or(Ok(()), Err)
+    }
+}
+
+/// Whether the model goes on where the compiler has failed. It does after a crash, which it may explain, but a kernel
+/// that the compiler rejects has no code to predict.
+fn can_stand_in(compiled: &CompiledIr, error: &Diagnostic) -> bool {
+    match error.kind() {
+        ErrorKind::Cancelled => false,
+        // Triton's code generator refuses most flags.
+        ErrorKind::Compiler => compiled.compiler.kind == CompilerKind::Triton && !compiled.compiler.flags.is_empty(),
+        _ => true,
     }
 }

@@ -173,7 +173,7 @@ impl StrategyReader {
         let index = self.within("index", |this| text.index.map(|name| this.declare(&name)).transpose())?;
         let body = match (text.mask, text.groups) {
             (Some(_), None) if text.rules.len() > MAX_RULES => {
-                return Err(Diagnostic::new(format!("a group may have at most {MAX_RULES} rules")));
+                return Err(Diagnostic::limit(format!("a group may have at most {MAX_RULES} rules")));
             }
             (Some(mask), None) => ItemBody::Group {
                 mask: self.within("mask", |_| SchedGroupMask::parse(&mask.text()))?,
@@ -236,7 +236,7 @@ impl StrategyReader {
             return Err(Diagnostic::new(format!("there is already a count named `{name}`")));
         }
         if self.names.len() >= MAX_COUNTS + class_counts().count() {
-            return Err(Diagnostic::new(format!("a strategy may have at most {MAX_COUNTS} counts")));
+            return Err(Diagnostic::limit(format!("a strategy may have at most {MAX_COUNTS} counts")));
         }
         self.names.push(name.clone());
         Ok(name)

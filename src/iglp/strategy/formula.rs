@@ -49,7 +49,7 @@ impl Formula {
     /// `known` are the names that it may use, in lower case.
     pub fn parse(text: &str, known: &[String]) -> Result<Self> {
         if text.len() > MAX_LENGTH {
-            let error = Diagnostic::new(format!("a formula may have at most {MAX_LENGTH} characters"));
+            let error = Diagnostic::limit(format!("a formula may have at most {MAX_LENGTH} characters"));
             return Err(error.help("name a part of it under `counts`"));
         }
         let text = text.trim().to_ascii_lowercase();

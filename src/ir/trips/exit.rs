@@ -45,6 +45,7 @@ impl<'a> ExitTest<'_, 'a> {
             ("and", &[one, other]) if !exits_if => {
                 [one, other].into_iter().filter_map(at_most).min().map(TripCount::AtMost)
             }
+            ("phi", _) if self.flips_after_one_trip(definition, exits_if) => Some(TripCount::Exact(2)),
             // The structurizer joins all exits in the latch, where an early one comes in as a constant.
             ("phi", _) => {
                 let mut values = defined_incoming(definition);
@@ -62,6 +63,13 @@ impl<'a> ExitTest<'_, 'a> {
             }
             _ => None,
         }
+    }
+
+    /// The optimiser turns the counter of a loop with two trips into a flag.
+    fn flips_after_one_trip(&self, phi: &IrInstruction<'a>, exits_if: bool) -> bool {
+        let is_as_expected =
+            |(value, from): (IrOperand, &str)| value.integer() == Some((exits_if == (from == self.latch)).into());
+        self.header.iter().any(|found| found.result == phi.result) && phi.incoming().all(is_as_expected)
     }
 
     fn of_comparison(&self, predicate: &str, [left, right]: [IrOperand<'a>; 2], exits_if: bool) -> Option<TripCount> {

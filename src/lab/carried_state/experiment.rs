@@ -58,11 +58,11 @@ pub fn search(opening: &Opening, options: &ReentryOptions, progress: &dyn Progre
     }
     let target = super::search::generate(options.seed, opening)?.open()?.target;
     let needs_compiler = options.confirm || options.reproducer_format == Some(ReproducerFormat::Ir);
-    let compiler = needs_compiler.then(|| find_compiler(None, opening, &options.scheduling)).transpose()?;
+    let compiler = needs_compiler.then(|| find_compiler(None, opening, &options.run)).transpose()?;
     let test = InterestingnessTest {
         kinds: &options.kinds,
         functions: ChosenFunctions::ALL,
-        options: &options.scheduling,
+        options: &options.run,
         target: &target,
         compiler: compiler.as_ref(),
     };
@@ -77,18 +77,19 @@ fn run(
     options: &ReentryOptions,
     progress: &dyn Progress,
 ) -> Result<CarriedStateReport> {
-    let waves = options.scheduling.waves;
+    let waves = options.run.waves;
     if !(1..=MAX_WAVES).contains(&waves) {
         return Err(Diagnostic::new(format!("from 1 to {MAX_WAVES} waves can be simulated, not {waves}")));
     }
     if let Some(limit) = options.orders.filter(|limit| !(1..=MAX_ORDERS).contains(limit)) {
         return Err(Diagnostic::new(format!("from 1 to {MAX_ORDERS} orders can be tried, not {limit}")));
     }
-    let sequence = FunctionSequence::new(inputs, &options.scheduling)?;
+    let sequence = FunctionSequence::new(inputs, &options.run)?;
     let first = &inputs[0];
     let mut only = Vec::new();
     for wanted in options.functions.iter().chain(inputs.iter().flat_map(|input| &input.opening.functions)) {
-        let positions = select_functions(&sequence.functions, wanted)?;
+        let names: Vec<&str> = sequence.functions.iter().map(|function| function.name.as_str()).collect();
+        let positions = select_functions(&names, wanted)?;
         only.extend(positions.into_iter().map(|position| sequence.functions[position].name.as_str()));
     }
     let only = ChosenFunctions(&only);
@@ -100,7 +101,7 @@ fn run(
     let mut report = CarriedStateReport {
         inputs: inputs.iter().map(|input| input.name.clone()).collect(),
         target: sequence.target.name.clone(),
-        policy: options.scheduling.reuse,
+        policy: options.run.reuse,
         affected,
         functions,
         findings,
@@ -112,7 +113,7 @@ fn run(
         warnings: sequence.warnings.clone(),
     };
 
-    let find_compiler = || find_compiler(first.compiler(), &first.opening, &options.scheduling);
+    let find_compiler = || find_compiler(first.compiler(), &first.opening, &options.run);
     if options.confirm {
         let compiler = find_compiler()?;
         // An input that came through the compiler has this warning already.
@@ -128,7 +129,7 @@ fn run(
         let test = InterestingnessTest {
             kinds: &options.kinds,
             functions: only,
-            options: &options.scheduling,
+            options: &options.run,
             target: sequence.target,
             compiler: compiler.as_ref(),
         };

@@ -12,7 +12,7 @@ use crate::reuse::Policy;
 #[non_exhaustive]
 pub struct ReentryOptions {
     /// How each function is scheduled. By default its policy is [`Policy::Static`], which is LLVM's.
-    pub scheduling: Options,
+    pub run: Options,
     /// The kinds of difference that are findings. The others are notes.
     pub kinds: Vec<StaleReadKind>,
     /// The functions to report on, besides any that an input was opened with: each a mangled name, a demangled one,
@@ -37,7 +37,7 @@ pub struct ReentryOptions {
 impl Default for ReentryOptions {
     fn default() -> Self {
         Self {
-            scheduling: Options { reuse: Policy::Static, ..Options::default() },
+            run: Options { reuse: Policy::Static, ..Options::default() },
             kinds: StaleReadKind::OF_ONE_COMPILE.to_vec(),
             functions: Vec::new(),
             orders: None,

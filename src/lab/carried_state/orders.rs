@@ -24,9 +24,9 @@ pub fn try_orders(
     options: &ReentryOptions,
     progress: &dyn Progress,
 ) -> Result<FunctionOrders> {
-    let policy = options.scheduling.reuse;
+    let policy = options.run.reuse;
     // A strategy of the options may give state to any function, which only its compile shows.
-    let may_carry = |function: &&_| options.scheduling.strategy.is_some() || carries_state(function);
+    let may_carry = |function: &&_| options.run.strategy.is_some() || carries_state(function);
     let candidates = sequence.functions.par_iter().filter(may_carry);
     let compiles: Vec<Result<_>> =
         candidates.map(|function| Ok((function, sequence.run([function], policy)?.functions.remove(0)))).collect();

@@ -57,7 +57,8 @@ pub fn generate(seed: u64, opening: &Opening) -> Result<TestCase> {
 }
 
 fn attention(number: u8, random: &mut ChaCha8Rng) -> Value {
-    let (probabilities, iglp) = (pick(random, &["f16", "f32"]), pick(random, &[2, 2, 2, 3]));
+    let probabilities = pick(random, &["f16", "f32"]);
+    let iglp = pick(random, &[2, 2, 2, 3]);
     json!({"name": format!("attention{number}"), "attention": {"probabilities": probabilities, "iglp": iglp}})
 }
 

@@ -17,8 +17,8 @@ use crate::reuse::{Phase, Policy};
 const OF_LLC: [StaleReadKind; 5] = [LeakedCounts, StaleAfterAllocation, TwoRegions, Reentry, LostOnResume];
 
 fn options(reuse: Policy, kinds: &[StaleReadKind]) -> ReentryOptions {
-    let scheduling = Options { reuse, ..Options::default() };
-    ReentryOptions { scheduling, kinds: kinds.to_vec(), ..ReentryOptions::default() }
+    let run = Options { reuse, ..Options::default() };
+    ReentryOptions { run, kinds: kinds.to_vec(), ..ReentryOptions::default() }
 }
 
 fn open(name: &str) -> [Input; 1] {
@@ -168,7 +168,7 @@ fn orders_are_all_there_are_or_a_seeded_sample() {
 #[test]
 fn a_shrunk_workload_still_fails_and_cannot_shrink_further() {
     let inputs = example(TwoRegions);
-    let options = &ReentryOptions::default().scheduling;
+    let options = &ReentryOptions::default().run;
     let target = &inputs[0].target;
     let test =
         InterestingnessTest { kinds: &[TwoRegions], functions: ChosenFunctions::ALL, options, target, compiler: None };

@@ -37,6 +37,7 @@ impl RowFigures {
             allocator: compiled.allocator,
             is_by_compiler: compiled.is_by_compiler,
             why_model: None,
+            why_unsafe: None,
             occupancy: compiled.occupancy,
             waves: estimate.waves,
             groups: group_tally.asked,

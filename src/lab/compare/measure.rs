@@ -12,7 +12,8 @@ use crate::correspondence::Correspondence;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::Strategy;
 use crate::lab::optimal::{self, Optimum};
-use crate::lab::what_if::{WhatIf, WhatIfRoute, WhatIfRouter, beyond_compiler, has_new_fault};
+use crate::lab::safety_record::why_unsafe;
+use crate::lab::what_if::{WhatIf, WhatIfRoute, WhatIfRouter, beyond_compiler};
 use crate::program::Function;
 use crate::progress::{self, Progress};
 use crate::reuse::{Policy, Store};
@@ -116,6 +117,7 @@ impl<'a> TargetContenders<'a> {
             let as_written = self.what_ifs.iter().position(WhatIf::is_as_written);
             let as_written = as_written.and_then(|position| compiled[position].as_ref().ok().copied());
             results.warnings.extend(as_written.and_then(compile::misprediction_warning));
+            results.warnings.extend(as_written.and_then(|compiled| compile::unsafe_warning(&input.target, compiled)));
             results.functions.insert(name.clone(), self.function_results(input, &unit.function, as_written, &compiled));
         }
         Ok(results)
@@ -176,9 +178,7 @@ impl<'a> TargetContenders<'a> {
             if is_file && figures.groups == 0 && !matches!(self.routes[position], Ok(WhatIfRoute::Model(_))) {
                 figures.remarks.push(DOES_NOT_APPLY.to_owned());
             }
-            if as_written.is_some_and(|as_written| has_new_fault(&input.target, as_written, compiled)) {
-                figures.remarks.insert(0, "unsafe: inline assembly relies on the written order".to_owned());
-            }
+            figures.why_unsafe = as_written.and_then(|as_written| why_unsafe(&input.target, as_written, compiled));
             Ok(figures)
         };
         FunctionResults {

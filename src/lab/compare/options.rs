@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::sweep::SweepAxis;
 use crate::compile::Options;
-use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::{Solver, Strategy};
 use crate::lab::what_if::WhatIf;
 
@@ -100,8 +100,8 @@ impl CompareOptions {
 pub fn check_rows(factors: &[usize]) -> Result<usize> {
     let rows = factors.iter().copied().fold(1, usize::saturating_mul);
     if rows > MAX_ROWS {
-        let error = Diagnostic::new(format!("a comparison has at most {MAX_ROWS} rows, counted over all points"));
-        return Err(error.of_kind(ErrorKind::Limit).help("name fewer strategies, targets or points"));
+        let error = Diagnostic::limit(format!("a comparison has at most {MAX_ROWS} rows, counted over all points"));
+        return Err(error.help("name fewer strategies, targets or points"));
     }
     Ok(rows)
 }

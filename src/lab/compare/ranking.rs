@@ -44,11 +44,15 @@ pub fn rank(
         }
     }
 
-    let clocks = |row: &ComparisonRow| row.figures.as_ref().map_or(f64::INFINITY, |figures| figures.clocks_per_thread);
+    // A row that failed or is unsafe comes last, and has no rank.
+    let clocks = |row: &ComparisonRow| match &row.figures {
+        Some(figures) if figures.why_unsafe.is_none() => figures.clocks_per_thread,
+        _ => f64::INFINITY,
+    };
     ranking.rows.sort_by(|one, other| clocks(one).total_cmp(&clocks(other)));
     let mut rank = 1;
     for equals in ranking.rows.chunk_by_mut(|one, other| clocks(one) == clocks(other)) {
-        for row in equals.iter_mut().filter(|row| row.figures.is_some()) {
+        for row in equals.iter_mut().filter(|row| clocks(row).is_finite()) {
             row.rank = Some(rank);
         }
         rank += equals.len();

@@ -114,6 +114,8 @@ pub struct RowFigures {
     pub is_by_compiler: bool,
     /// Why it is the model's, although the input has a compiler.
     pub why_model: Option<String>,
+    /// Why it is less safe than the input as written. Such a row has no rank.
+    pub why_unsafe: Option<String>,
     /// The waves that fit on a SIMD.
     pub occupancy: u32,
     /// The waves that were simulated.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::compile::Input;
-use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::target::Target;
 
 const MAX_POINTS: usize = 1000;
@@ -56,9 +56,7 @@ fn bad_range(item: &str) -> Diagnostic {
 }
 
 fn too_many_points() -> Diagnostic {
-    Diagnostic::new(format!("a sweep has at most {MAX_POINTS} points"))
-        .of_kind(ErrorKind::Limit)
-        .help("take longer steps, or fewer axes")
+    Diagnostic::limit(format!("a sweep has at most {MAX_POINTS} points")).help("take longer steps, or fewer axes")
 }
 
 /// A value for each axis.

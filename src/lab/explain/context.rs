@@ -33,7 +33,7 @@ pub struct FunctionContext<'a> {
 
 impl FunctionContext<'_> {
     pub fn first_phase(&self) -> Phase {
-        if self.function.allocated { Phase::PostRa } else { Phase::PreRa }
+        self.compiled.first_phase()
     }
 
     /// Whether a group with this mask can take the instruction.

@@ -160,7 +160,16 @@ fn explain_function(
     findings: &mut Vec<DirectiveFinding>,
 ) {
     let mut past_barriers = code_motion::past_barriers(context);
-    for groups in &context.compiled.groups(&context.input.target).regions {
+    let compiled = context.compiled;
+    let target = &context.input.target;
+    let is_one_loop = context.input.opening.hot_loop.is_some();
+    if is_one_loop {
+        let hot: Vec<u32> =
+            compiled.input.hot_blocks().into_iter().map(|block| compiled.input.blocks[block].number).collect();
+        past_barriers.retain(|moved| hot.contains(&moved.block));
+    }
+    let all = if is_one_loop { compiled.hot_groups(target) } else { compiled.groups(target) };
+    for groups in &all.regions {
         let region = RegionContext::new(context, groups);
         let mut own = region::findings(&region);
         past_barriers.retain(|moved| !own.iter().any(|known| code_motion::is_same_motion(known, moved)));

@@ -6,7 +6,8 @@ use super::finding::{Cause, DirectiveFinding, TriedAdvice};
 use crate::compile::{self, Compiled, Input, Options, Outcome, Unit};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::iglp::{Solver, Strategy};
-use crate::lab::what_if::{WhatIf, WhatIfRoute, WhatIfRouter, has_new_fault};
+use crate::lab::safety_record::why_unsafe;
+use crate::lab::what_if::{WhatIf, WhatIfRoute, WhatIfRouter};
 use crate::progress::{self, Progress};
 
 /// Each trial compiles the whole module, so only the most costly findings get one.
@@ -39,8 +40,10 @@ pub fn try_advice(
     let try_one = |(finding, before, advice): (&mut DirectiveFinding, &Compiled, AdvisedChange)| {
         progress::check(progress)?;
         if let Some(after) = compile_with(input, before, &advice.what_if, &options)? {
-            if has_new_fault(&input.target, before, &after) {
-                finding.notes.push(format!("{} is unsafe: inline assembly relies on the old order", advice.name));
+            if let Some(reason) = why_unsafe(&input.target, before, &after) {
+                finding.notes.push(format!("do not use {}, which is unsafe: {reason}", advice.name));
+                finding.pipeline = None;
+                finding.pipeline_spec = None;
             }
             finding.tried = Some(TriedAdvice {
                 change: advice.name.to_owned(),

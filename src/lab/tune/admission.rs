@@ -1,15 +1,13 @@
 //! One version of a function as final code, and whether it may take the input's place.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use super::options::TuneOptions;
-use crate::asm;
 use crate::compile::{Compiled, Forecast};
+use crate::lab::safety_record::SafetyRecord;
 use crate::program::{Function, Usage};
 use crate::regalloc::Spills;
 use crate::reuse::Phase;
-use crate::safety::{self, AccessOrder, SafetyFault};
 use crate::sim::Estimate;
 use crate::target::Target;
 
@@ -40,59 +38,8 @@ impl Evaluation {
             spills: compiled.spills,
             occupancy: compiled.occupancy,
             estimate: compiled.estimate.clone(),
-            safety: SafetyRecord::predicted(target, compiled),
+            safety: SafetyRecord::of(target, compiled),
         }
-    }
-}
-
-/// What the safety checks find, by function. One function's directives can change another's order, through the
-/// counts that `iglp_opt` leaves in LLVM's statics.
-#[derive(Clone, Debug, Default)]
-pub struct SafetyRecord {
-    faults: BTreeMap<String, Vec<SafetyFault>>,
-    accesses: BTreeMap<String, AccessOrder>,
-}
-
-impl SafetyRecord {
-    pub(super) fn predicted(target: &Target, compiled: &Compiled) -> Self {
-        let mut record = Self::default();
-        record.add_faults(target, compiled.after(Phase::Waits));
-        record.add_accesses(target, compiled.after(Phase::PostRa).clone());
-        record
-    }
-
-    pub(super) fn add_faults(&mut self, target: &Target, final_code: &Function) {
-        self.faults.insert(final_code.name.clone(), safety::check(target, final_code));
-    }
-
-    /// Takes a function as the post-RA scheduler leaves it, where every wait is still the author's.
-    pub(super) fn add_accesses(&mut self, target: &Target, mut scheduled: Function) {
-        // What cannot be read has drawn its warning as the input was opened.
-        asm::expand_inline(&mut scheduled, target);
-        let order = AccessOrder::new(target, &scheduled);
-        if !order.is_empty() {
-            self.accesses.insert(scheduled.name, order);
-        }
-    }
-
-    pub(super) fn has_accesses(&self) -> bool {
-        !self.accesses.is_empty()
-    }
-
-    pub fn faults_of(&self, function: &str) -> &[SafetyFault] {
-        self.faults.get(function).map_or(&[], Vec::as_slice)
-    }
-
-    /// The first thing that makes `other` less safe than this, in words.
-    pub(super) fn regression_in(&self, other: &Self) -> Option<String> {
-        for (function, faults) in &other.faults {
-            if let Some(fault) = safety::first_new(self.faults_of(function), faults) {
-                return Some(fault.to_string());
-            }
-        }
-        let nothing = AccessOrder::default();
-        let mut orders = self.accesses.iter();
-        orders.find_map(|(function, order)| order.change_in(other.accesses.get(function).unwrap_or(&nothing)))
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-use super::admission::{Evaluation, Requirements, SafetyRecord};
+use super::admission::{Evaluation, Requirements};
 use super::candidate::TuneCandidate;
 use super::predict::Predictor;
 use super::recompile::IrRecompiler;
@@ -12,6 +12,7 @@ use super::result::Trial;
 use super::slots::SlottedFunction;
 use crate::compile::{Compiled, Forecast};
 use crate::diagnostic::{ErrorKind, Result};
+use crate::lab::safety_record::SafetyRecord;
 use crate::program::Function;
 use crate::progress::Progress;
 
@@ -42,7 +43,7 @@ impl CandidateEvaluator<'_> {
         };
         // To skip a hand-written wait saves cycles, so a search that could not see faults would head for them.
         let compiled = self.predict(candidate).ok()?;
-        let looks_unsafe = written.regression_in(&SafetyRecord::predicted(self.predictor.target, &compiled)).is_some();
+        let looks_unsafe = written.regression_in(&SafetyRecord::of(self.predictor.target, &compiled)).is_some();
         let Compiled { estimate, occupancy, spills, .. } = compiled;
         Some(self.requirements.cost(Forecast { cycles: estimate.cycles, occupancy, spills }, looks_unsafe))
     }

@@ -2,10 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::admission::{Evaluation, Requirements, SafetyRecord};
+use super::admission::{Evaluation, Requirements};
 use super::candidate::TuneCandidate;
 use super::evaluate::CandidateEvaluator;
-use super::hand_written::{BarrierRole, barrier_role, has_hand_written_code, has_hot_barrier};
 use super::listing::DirectiveEdits;
 use super::options::TuneOptions;
 use super::predict::Predictor;
@@ -13,10 +12,13 @@ use super::recompile::IrRecompiler;
 use super::result::{BestCandidate, FunctionTuning, Trial, TuneStop};
 use super::search::{PipelineSearch, SearchPoint};
 use super::slots::{STOCK_LAYOUT, SlotAnchor, SlottedFunction};
+use super::source_caveats::source_caveats;
 use super::survey;
 use crate::compiler::{Scheduler, Stop};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::PipelineSpec;
+use crate::lab::hand_written::{BarrierRole, barrier_role, has_hand_written_code, hot_barriers};
+use crate::lab::safety_record::SafetyRecord;
 use crate::program::{Function, short_name};
 use crate::progress::Progress;
 use crate::reuse::Phase;
@@ -73,13 +75,18 @@ impl FunctionTuner<'_> {
         let best = fastest(&before, &trials).map(|(position, evaluation)| {
             let TuneCandidate { layout, pipelines } = &candidates[position];
             let layout = &layouts[*layout];
+            let edits = layout.edits(pipelines);
+            let caveats = self.recompiler.map(|recompiler| source_caveats(&recompiler.ir, &original.name, &edits));
+            let source_caveats = caveats.unwrap_or_default();
             BestCandidate {
+                is_for_ir_only: !source_caveats.is_empty() && has_hand_written_code(original),
+                source_caveats,
                 evaluation: evaluation.clone(),
                 is_stock: position < stock_count,
                 kept: layout.kept,
                 slots: layout.slots.iter().cloned().zip(pipelines.iter().cloned()).collect(),
                 function: layout.filled(pipelines),
-                edits: layout.edits(pipelines),
+                edits,
             }
         });
         let stop = if self.progress.is_cancelled() {
@@ -110,7 +117,7 @@ impl FunctionTuner<'_> {
         if !has_hand_written_code(original) {
             return None;
         }
-        Some(SafetyRecord::predicted(self.predictor.target, &self.predictor.compile(original.clone()).ok()?))
+        Some(SafetyRecord::of(self.predictor.target, &self.predictor.compile(original.clone()).ok()?))
     }
 
     /// None, or else [`STOCK_LAYOUT`] and at least one more.
@@ -119,7 +126,7 @@ impl FunctionTuner<'_> {
             return survey::layouts(recompiler, original, role);
         }
         // A strategy file replaces the loop's directives, so it cannot keep a barrier.
-        if role == BarrierRole::Unchecked && has_hot_barrier(original) {
+        if role == BarrierRole::Unchecked && hot_barriers(original) > 0 {
             return Ok(Vec::new());
         }
         let installed = |anchor| SlottedFunction::as_installed(self.predictor.target, original.clone(), anchor);

@@ -6,12 +6,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Source;
-use crate::ir::{IrEditor, IrInstruction, IrModule, LineIndex, source_line};
+use crate::ir::{IrEditor, IrInstruction, IrModule, IrRole, LineIndex, MdNode, source_line, written_line};
 use crate::program::{Directive, SourceLine};
-
-const SCHED_BARRIER: &str = "llvm.amdgcn.sched.barrier";
-const SCHED_GROUP_BARRIER: &str = "llvm.amdgcn.sched.group.barrier";
-const IGLP_OPT: &str = "llvm.amdgcn.iglp.opt";
 
 /// Changes to the IR. Instructions are named by their positions in the [`TunableIr`].
 #[derive(Clone, Debug, Default)]
@@ -29,21 +25,6 @@ impl DirectiveEdits {
         both.added.extend(other.added.clone());
         both
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IrRole {
-    /// A `sched_group_barrier` or an `iglp_opt`.
-    Pipeline,
-    /// A `sched_barrier` that lets nothing cross.
-    RegionBoundary,
-    /// Any other `sched_barrier`.
-    MaskedBarrier,
-    SetPriority,
-    WorkgroupBarrier,
-    Matrix,
-    Terminator,
-    Other,
 }
 
 /// A module whose instructions are numbered in the order of its text, through all its functions.
@@ -72,8 +53,8 @@ impl<'a> TunableIr<'a> {
     }
 
     /// The positions in each block of a function. A block's last is its terminator.
-    pub fn blocks(&self, function: &str) -> Vec<Range<usize>> {
-        self.blocks.get(function).cloned().unwrap_or_default()
+    pub fn blocks(&self, function: &str) -> Option<&[Range<usize>]> {
+        self.blocks.get(function).map(Vec::as_slice)
     }
 
     /// The line on which an instruction starts, counted from 1.
@@ -87,31 +68,45 @@ impl<'a> TunableIr<'a> {
         Some(SourceLine { file, line })
     }
 
-    pub fn role(&self, position: usize) -> IrRole {
+    pub fn positions(&self) -> Range<usize> {
+        0..self.instructions.len()
+    }
+
+    /// The `!dbg` that an instruction shares with its unrolled copies.
+    pub fn location(&self, position: usize) -> Option<&'a str> {
+        self.instructions[position].attachment("dbg")
+    }
+
+    /// Where its own statement stands, which for inlined code is in the callee.
+    pub fn written_line(&self, position: usize) -> Option<SourceLine> {
+        let (file, line) = written_line(self.location(position)?, |number| self.module.numbered_node(number))?;
+        Some(SourceLine { file, line })
+    }
+
+    /// Matrix instructions, barriers, directives and inline assembly.
+    pub fn is_call_with_effects(&self, position: usize) -> bool {
         let instruction = &self.instructions[position];
-        if instruction.is_terminator() {
-            return IrRole::Terminator;
-        }
-        let Some(callee) = instruction.callee() else { return IrRole::Other };
-        let first_argument = || instruction.arguments().next()?.integer();
-        match &*callee {
-            SCHED_GROUP_BARRIER | IGLP_OPT => IrRole::Pipeline,
-            SCHED_BARRIER if first_argument() == Some(0) => IrRole::RegionBoundary,
-            SCHED_BARRIER => IrRole::MaskedBarrier,
-            "llvm.amdgcn.s.setprio" => IrRole::SetPriority,
-            "llvm.amdgcn.s.barrier" | "llvm.amdgcn.s.barrier.signal" => IrRole::WorkgroupBarrier,
-            name if [".mfma.", ".smfmac.", ".wmma.", ".swmmac."].iter().any(|word| name.contains(word)) => {
-                IrRole::Matrix
-            }
-            _ => IrRole::Other,
-        }
+        let is_assembly = instruction.opcode == "call" && instruction.callee().is_none();
+        is_assembly || !matches!(self.role(position), IrRole::Other | IrRole::Terminator)
+    }
+
+    /// Whether a branch's `!llvm.loop` has this property.
+    pub fn has_loop_property(&self, position: usize, name: &str) -> bool {
+        let node = self.instructions[position].attachment("llvm.loop").and_then(|node| self.module.node(node));
+        let mut properties =
+            node.into_iter().flat_map(MdNode::operands).filter_map(|part| self.module.node(part.rest()));
+        properties.any(|property| property.strings().next() == Some(name))
+    }
+
+    pub fn role(&self, position: usize) -> IrRole {
+        IrRole::of(&self.instructions[position])
     }
 
     pub fn edited(&self, edits: &DirectiveEdits) -> Source {
         let mut editor = IrEditor::new(self.module.text);
         for (&position, directives) in &edits.added {
             for &directive in directives {
-                let (callee, arguments) = intrinsic_call(directive);
+                let (callee, arguments) = directive.intrinsic();
                 editor.insert_call(&self.module, self.instructions[position].text, callee, &arguments);
             }
         }
@@ -120,14 +115,4 @@ impl<'a> TunableIr<'a> {
         }
         Source::new(self.name, &editor.finish())
     }
-}
-
-/// The intrinsic that becomes a directive, and its arguments.
-fn intrinsic_call(directive: Directive) -> (&'static str, Vec<i64>) {
-    let name = match directive {
-        Directive::Barrier { .. } => SCHED_BARRIER,
-        Directive::Group { .. } => SCHED_GROUP_BARRIER,
-        Directive::Strategy { .. } => IGLP_OPT,
-    };
-    (name, directive.spelling().1.iter().filter_map(|operand| operand.immediate()).collect())
 }

@@ -8,7 +8,6 @@ mod admission;
 mod candidate;
 mod evaluate;
 mod function;
-mod hand_written;
 mod listing;
 mod mutate;
 mod options;
@@ -18,6 +17,7 @@ mod recompile;
 mod result;
 mod search;
 mod slots;
+mod source_caveats;
 mod survey;
 #[cfg(test)]
 mod tests;

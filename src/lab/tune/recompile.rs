@@ -1,13 +1,14 @@
 //! Puts the input's IR, with other directives, through the user's compiler.
 
-use super::admission::{Evaluation, SafetyRecord};
-use super::hand_written::has_hand_written_code;
+use super::admission::Evaluation;
 use super::listing::{DirectiveEdits, TunableIr};
 use super::predict::Predictor;
 use crate::compile::{FinalCode, Input};
 use crate::compiler::{Ir, Scheduler, Stop};
 use crate::correspondence::carry_hot_loop;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
+use crate::lab::hand_written::has_hand_written_code;
+use crate::lab::safety_record::SafetyRecord;
 use crate::mir;
 use crate::program::Function;
 use crate::progress::Progress;
@@ -104,7 +105,7 @@ impl<'a> IrRecompiler<'a> {
     /// The Ctrl-C that ends the search also kills a compiler that is running, whose result is still wanted.
     fn despite_interrupt<T>(&self, compile: impl Fn() -> Result<T>) -> Result<T> {
         match compile() {
-            Err(error) if error.kind() == ErrorKind::Compiler && self.progress.is_cancelled() => compile(),
+            Err(error) if error.kind() == ErrorKind::Crash && self.progress.is_cancelled() => compile(),
             result => result,
         }
     }

@@ -4,11 +4,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::admission::{Evaluation, Objection};
-use super::hand_written::has_hot_barrier;
 use super::listing::DirectiveEdits;
 use super::slots::{DirectiveSlot, KeptBarriers};
 use crate::diagnostic::Diagnostic;
 use crate::iglp::PipelineSpec;
+use crate::lab::hand_written::hot_barriers;
 use crate::program::Function;
 
 pub struct Tuning {
@@ -53,6 +53,10 @@ pub struct BestCandidate {
     pub evaluation: Evaluation,
     pub is_stock: bool,
     pub kept: KeptBarriers,
+    /// Why an edit of the source might not come to the IR that was tried.
+    pub source_caveats: Vec<String>,
+    /// Whether that could break hand-written code, and not only cost cycles.
+    pub is_for_ir_only: bool,
     pub slots: Vec<(DirectiveSlot, PipelineSpec)>,
     /// As it reaches the pre-RA scheduler.
     pub(super) function: Function,
@@ -67,7 +71,7 @@ impl BestCandidate {
 
     /// Whether its hot loop still has a `sched_barrier`.
     pub fn keeps_a_barrier(&self) -> bool {
-        has_hot_barrier(&self.function)
+        hot_barriers(&self.function) > 0
     }
 }
 

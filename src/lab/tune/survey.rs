@@ -5,13 +5,14 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::hand_written::BarrierRole;
-use super::listing::{IrRole, TunableIr};
+use super::listing::TunableIr;
 use super::recompile::IrRecompiler;
 use super::slots::{self, DirectiveSlot, IrPlace, KeptBarriers, SlotAnchor, SlottedFunction, slot_of};
 use crate::compiler::{Scheduler, Stop};
 use crate::dag;
 use crate::diagnostic::Result;
+use crate::ir::IrRole;
+use crate::lab::hand_written::BarrierRole;
 use crate::program::Function;
 use crate::target::Target;
 
@@ -30,9 +31,10 @@ struct LayoutRequest {
 /// The layout for `iglp_opt`, then those for groups. There are none if no block of the IR is the hot loop's.
 pub fn layouts(recompiler: &IrRecompiler, original: &Function, role: BarrierRole) -> Result<Vec<SlottedFunction>> {
     let ir = &recompiler.ir;
-    let blocks = ir.blocks(&original.name);
-    let places: Vec<DirectiveSlot> = positions(&blocks).filter_map(|position| slot_at(ir, position)).collect();
-    let probe = compile(recompiler, original, LayoutRequest::new(ir, places.clone(), KeptBarriers::None, &blocks))?;
+    // The compiler makes some functions itself, such as those that it outlines.
+    let Some(blocks) = ir.blocks(&original.name) else { return Ok(Vec::new()) };
+    let places: Vec<DirectiveSlot> = positions(blocks).filter_map(|position| slot_at(ir, position)).collect();
+    let probe = compile(recompiler, original, LayoutRequest::new(ir, places.clone(), KeptBarriers::None, blocks))?;
     let regions = marked_regions(recompiler.target(), &probe.function, places.len());
 
     // A slot at a workgroup barrier serves only to cut a region; every other ends one already.
@@ -40,8 +42,8 @@ pub fn layouts(recompiler: &IrRecompiler, original: &Function, role: BarrierRole
         regions.iter().flat_map(|region| &region.markers).map(|&(_, slot)| slot).collect();
     let mut region_ends: Vec<DirectiveSlot> = on_hot_path.iter().map(|&slot| places[slot].clone()).collect();
     region_ends.retain(|slot| slot.anchor != SlotAnchor::WorkgroupBarrier);
-    let has_a_slot = |block: &Range<usize>| region_ends.iter().any(|slot| block.contains(&position_of(slot)));
-    let hot: Vec<Range<usize>> = blocks.into_iter().filter(has_a_slot).collect();
+    let has_a_slot = |block: &&Range<usize>| region_ends.iter().any(|slot| block.contains(&position_of(slot)));
+    let hot: Vec<Range<usize>> = blocks.iter().filter(has_a_slot).cloned().collect();
     let Some(stock_slot) = stock_slot(ir, &hot) else { return Ok(Vec::new()) };
     let mut without_boundaries = region_ends.clone();
     without_boundaries.retain(|slot| slot.anchor != SlotAnchor::RegionBoundary);

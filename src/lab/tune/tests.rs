@@ -4,13 +4,14 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::admission::Requirements;
-use super::hand_written::names_register;
-use super::listing::{DirectiveEdits, IrRole, TunableIr};
+use super::listing::{DirectiveEdits, TunableIr};
 use super::plan::{PlanModel, Planner};
 use super::slots::SlottedFunction;
 use super::*;
 use crate::compile::{Compiled, Opening};
 use crate::iglp::{GroupSpec, PipelineSpec, SchedGroupMask};
+use crate::ir::IrRole;
+use crate::lab::hand_written::names_register;
 use crate::program::Directive;
 use crate::reuse::Phase;
 
@@ -75,8 +76,8 @@ fn only_directive_lines_change_and_each_callee_is_declared_once() {
     ];
     let source = Source::new("test.ll", &(lines.join("\r\n") + "\r\n"));
     let ir = TunableIr::new(&source);
-    assert_eq!(ir.blocks("a (b"), [0..3, 3..4]);
-    assert!(ir.blocks("a").is_empty());
+    assert_eq!(ir.blocks("a (b").unwrap(), [0..3, 3..4]);
+    assert!(ir.blocks("a").is_none());
     assert_eq!(ir.line(2), 5);
     let roles = [0, 1, 2].map(|position| ir.role(position));
     assert_eq!(roles, [IrRole::RegionBoundary, IrRole::MaskedBarrier, IrRole::Terminator]);

@@ -2,9 +2,10 @@
 
 use super::ir_edits::WhatIfEditor;
 use crate::compile::{Input, Opening};
-use crate::compiler::{Language, stated_processor};
+use crate::compiler::Language;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::ir::IrModule;
+use crate::ir::stated_processor;
 use crate::target::Target;
 
 /// `name` is a built-in target or a target file. IR and source are compiled anew, by the same compiler.
@@ -21,7 +22,7 @@ pub fn on_target(input: &Input, name: &str) -> Result<Input> {
     }
     let text = ir.text_or_printed(&input.target)?;
     let processors = Target::processors(name)?;
-    let is_stated = |processor: &String| stated_processor(text.text.as_bytes()).is_none_or(|it| it == *processor);
+    let is_stated = |processor: &String| stated_processor(&text.text).is_none_or(|it| it == *processor);
     if processors.iter().any(is_stated) {
         return input.recompile(&text, &opening);
     }

@@ -10,7 +10,7 @@ use crate::compile::{self, Compiled, Input, Options, Unit};
 use crate::compiler::CompilerKind;
 use crate::dag;
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::iglp::{Solver, SolverStop, Strategy};
+use crate::iglp::{Solver, Strategy};
 use crate::ir::IrModule;
 use crate::lab::ir_map::{IrMap, Traced};
 use crate::program::{Directive, Function, InstId};
@@ -125,7 +125,9 @@ impl<'a> WhatIfRouter<'a> {
             Some("LLVM has IGLP for AMDGPU alone")
         } else if !what_if.post_ra && is_triton {
             Some("Triton cannot switch a pass off")
-        } else if what_if.solver == Solver::Exact && self.predict(what_if).iter().flatten().any(is_out_of_budget) {
+        } else if what_if.solver == Solver::Exact
+            && self.predict(what_if).iter().flatten().any(Compiled::is_solver_out_of_budget)
+        {
             // LLVM's exact solver has no budget, and takes longer for each step than the model's.
             Some("LLVM's exact solver might never end")
         } else {
@@ -248,8 +250,4 @@ pub fn beyond_compiler(input: &Input) -> Option<&'static str> {
 fn hot_directives(function: &Function) -> Vec<InstId> {
     let code = function.hot_blocks().into_iter().flat_map(|block| function.members(block));
     code.filter(|&id| function[id].directive().is_some()).collect()
-}
-
-fn is_out_of_budget(compiled: &Compiled) -> bool {
-    compiled.attempts.iter().flat_map(|attempt| &attempt.placement).any(|record| record.stop == SolverStop::Budget)
 }

@@ -3,7 +3,7 @@ use super::*;
 const MODULE: [&str; 6] = ["_Z4gemmILi2EEvPfi", "_Z4gemmILi3EEvPfi", "_Z5scalePf", "_Z5scalePd", "f", "f_tail"];
 
 fn select(wanted: &str) -> Result<Vec<usize>> {
-    select_functions(&MODULE.map(|name| Function { name: name.to_owned(), ..Function::default() }), wanted)
+    select_functions(&MODULE, wanted)
 }
 
 #[test]

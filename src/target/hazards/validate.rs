@@ -115,7 +115,7 @@ fn known<'a, T>(
 fn at_most(path: &[&str], found: usize, limit: usize) -> Result<(), Fault> {
     let key = path.last().copied().unwrap_or_default();
     if found > limit {
-        return Err(fault(path, Diagnostic::new(format!("`{key}` is limited to {limit}, but has {found}"))));
+        return Err(fault(path, Diagnostic::limit(format!("`{key}` is limited to {limit}, but has {found}"))));
     }
     Ok(())
 }

@@ -9,7 +9,6 @@ use crate::kernel::{
     Argument, CountedLoop, Element, Expression, KernelAccess, KernelOperator, KernelValueId, OperationId,
     OperationKind, WordRange, product_depth,
 };
-use crate::program::Directive;
 
 /// The type of an access in memory, and what follows its address.
 fn memory_type(access: &KernelAccess) -> (String, &'static str, u32) {
@@ -123,14 +122,9 @@ impl IrWriter<'_> {
                 self.line("fence syncscope(\"workgroup\") acquire");
             }
             OperationKind::Directive(directive) => {
-                let call = match *directive {
-                    Directive::Barrier { mask } => format!("sched.barrier(i32 {})", mask as i32),
-                    Directive::Group { mask, size, sync } => {
-                        format!("sched.group.barrier(i32 {}, i32 {size}, i32 {sync})", mask as i32)
-                    }
-                    Directive::Strategy { id } => format!("iglp.opt(i32 {id})"),
-                };
-                self.line(format_args!("call void @llvm.amdgcn.{call}"));
+                let (callee, arguments) = directive.intrinsic();
+                let arguments: Vec<String> = arguments.iter().map(|argument| format!("i32 {argument}")).collect();
+                self.line(format_args!("call void @{callee}({})", arguments.join(", ")));
             }
             OperationKind::Loop(inner) => self.repeat(id, inner)?,
         }

@@ -7,9 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::reducible::{IglpEdit, Reducible, WRITER_MARK, without_stale_lines};
 use crate::diagnostic::Result;
 use crate::ir::cursor::span;
-use crate::ir::{Entity, EntityKind, IrBody, IrEditor, IrFunction, IrInstruction, IrModule, references};
-
-const IGLP_OPT: &str = "llvm.amdgcn.iglp.opt";
+use crate::ir::{Entity, EntityKind, IGLP_OPT, IrBody, IrEditor, IrFunction, IrInstruction, IrModule, references};
 
 pub struct IrText<'a> {
     text: &'a str,
