@@ -160,7 +160,8 @@ def speed(settings: Settings) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         mir = Path(scratch, "kernel.mir")
         for sample, ir in matrix_kernels(settings):
-            mir.write_text(before_scheduling(sample, ir))
+            # llc prints this key, and cannot read it.
+            mir.write_text(re.sub(r"(?m)^ *scavengeFI:.*\n", "", before_scheduling(sample, ir)))
             flags = [f"--target={sample.processor}", "--phase=pre-ra", "--reuse=static"]
             commands: list[list[str | Path]] = [
                 [settings.schedlab, "schedule", mir, *flags],

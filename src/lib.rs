@@ -44,8 +44,9 @@ mod compiler;
 mod correspondence;
 mod dag;
 mod diagnostic;
-#[cfg(test)]
-mod fuzz;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzz;
 mod hazard;
 mod iglp;
 mod ir;
@@ -64,6 +65,7 @@ mod safety;
 mod sched;
 mod sim;
 mod target;
+mod threads;
 mod waits;
 mod workload;
 mod yaml;

@@ -267,11 +267,24 @@ fn supported(code: &str) -> Result<&str> {
 
 fn split_label(code: &str) -> Option<(&str, &str)> {
     let (name, rest) = match code.strip_prefix('"') {
-        Some(quoted) => quoted.split_once('"')?,
+        Some(quoted) => split_string(quoted)?,
         None => split_name(code),
     };
     let rest = rest.trim_start().strip_prefix(':').filter(|rest| !name.is_empty() && !rest.starts_with(':'))?;
     Some((name, rest.trim_start()))
+}
+
+/// What stands before and after the first quote that no backslash escapes.
+fn split_string(text: &str) -> Option<(&str, &str)> {
+    let mut characters = text.char_indices();
+    while let Some((position, character)) = characters.next() {
+        match character {
+            '\\' => _ = characters.next(),
+            '"' => return Some((&text[..position], &text[position + 1..])),
+            _ => {}
+        }
+    }
+    None
 }
 
 /// The directives that close what a directive opens.

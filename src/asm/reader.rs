@@ -118,6 +118,7 @@ impl<'a> AssemblyReader<'a> {
             return;
         }
         self.is_disassembly |= line.is_symbol;
+        let name = &if line.is_symbol { name.to_owned() } else { unescaped_symbol(name) };
         if self.functions.contains(name) {
             self.turn_to(name);
             self.source_line = None;
@@ -186,7 +187,7 @@ impl<'a> AssemblyReader<'a> {
             ".previous" | ".popsection" => self.in_code = self.earlier_sections.pop().unwrap_or(true),
             ".type" => {
                 if let Some((name, _)) = arguments.rsplit_once(',').filter(|(_, kind)| kind.contains("function")) {
-                    self.functions.insert(name.trim().trim_matches('"').to_owned());
+                    self.functions.insert(unescaped_symbol(without_quotes(name.trim())));
                 }
             }
             ".file" => {
@@ -203,7 +204,7 @@ impl<'a> AssemblyReader<'a> {
                 let line = numbers.next().and_then(|line| u32::try_from(line).ok());
                 self.source_line = file.zip(line).and_then(|(file, line)| source_line(file, line));
             }
-            ".amdhsa_kernel" => self.turn_to(arguments.trim_matches('"')).is_kernel = true,
+            ".amdhsa_kernel" => self.turn_to(without_quotes(arguments)).is_kernel = true,
             _ if word.starts_with(".amdhsa_") => {
                 match evaluate(arguments, symbols).and_then(|value| value.try_into().ok()) {
                     Some(value) => self.state(word, value),
@@ -245,6 +246,16 @@ impl<'a> AssemblyReader<'a> {
         self.items.push(CodeItem::Statement(CodeStatement { decoded, address: line.address, spill_bytes }));
         Ok(())
     }
+}
+
+fn without_quotes(text: &str) -> &str {
+    text.strip_prefix('"').and_then(|inside| inside.strip_suffix('"')).unwrap_or(text)
+}
+
+/// In a quoted symbol, LLVM escapes the quote, the backslash and the line break.
+fn unescaped_symbol(text: &str) -> String {
+    let pieces = text.split("\\\\").map(|piece| piece.replace("\\\"", "\"").replace("\\n", "\n"));
+    pieces.collect::<Vec<_>>().join("\\")
 }
 
 /// Line 0 marks code that comes from no line. Of an overlong path, each instruction keeps only the end.

@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use crate::program::{Attributes, Budget, Function, Usage};
 use crate::regalloc::{self, Spills};
 use crate::target::{Target, Traits};
+use crate::yaml::quoted_symbol;
 
 /// The registers of one function, and the waves that they allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,17 +108,18 @@ pub fn read_metadata(text: &str, stated: &mut IndexMap<String, StatedResources>)
                 kernels.push(Vec::new());
             }
             if let Some((kernel, (key, value))) = kernels.last_mut().zip(entry.split_once(':')) {
-                kernel.push((key.trim_start_matches(['-', ' ']), value.trim().trim_matches(['\'', '"'])));
+                kernel.push((key.trim_start_matches(['-', ' ']), value.trim()));
             }
         }
     }
     for entries in kernels {
         // `.name` is also a key of each argument.
         let Some(&(_, symbol)) = entries.iter().find(|&&(key, _)| key == ".symbol") else { continue };
+        let symbol = quoted_symbol(symbol).unwrap_or_else(|| symbol.to_owned());
         let kernel = stated.entry(symbol.trim_end_matches(".kd").to_owned()).or_default();
         kernel.is_kernel = true;
         for (key, value) in entries {
-            if let Ok(value) = value.parse() {
+            if let Ok(value) = value.trim_matches(['\'', '"']).parse() {
                 kernel.record(key, value);
             }
         }

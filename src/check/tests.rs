@@ -126,7 +126,7 @@ fn barriers_order_memory_but_not_arithmetic() {
 /// Allocates, then gives these operands, each an instruction and a position, this register.
 fn reassigned(body: &str, operands: &[(usize, usize)], register: &str) -> String {
     let (target, before) = testing::function("gfx942", body);
-    let mut after = allocate(&target, &before, &Liveness::new(&before)).unwrap();
+    let mut after = allocate(&target, &before, &Liveness::new(&before)).unwrap().function;
     assert_eq!(allocation(&target, &before, &after), Ok(()));
     for &(id, position) in operands {
         let operand = after[InstId::new(id)].operands[position].register_mut().unwrap();
@@ -173,7 +173,7 @@ fn spills_must_all_be_there_and_nothing_stays_virtual() {
     let definitions = (0..33).map(|id| format!("%{id}:vr128bit = WORK 1\n"));
     let body: String = definitions.chain((0..33).map(|id| format!("WORK %{id}\n"))).collect();
     let (target, before) = testing::function("z16", &body);
-    let allocated = allocate(&target, &before, &Liveness::new(&before)).unwrap();
+    let allocated = allocate(&target, &before, &Liveness::new(&before)).unwrap().function;
     for opcode in ["VST", "VL"] {
         let mut after = allocated.clone();
         after.blocks[BlockId::new(0)].order.retain(|&id| allocated[id].opcode.name != opcode);

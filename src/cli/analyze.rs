@@ -29,9 +29,9 @@ pub struct Analyze {
     /// Show long tables whole
     #[arg(long)]
     full: bool,
-    /// The form of the report
-    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: TextOrJson,
+    /// The form of the report [default: by the extension of -o, else text]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<TextOrJson>,
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
@@ -40,9 +40,12 @@ pub struct Analyze {
 
 impl Analyze {
     pub fn execute(self) -> Result<Status> {
+        let format = self.output.format(self.format, TextOrJson::Text)?;
         let output = self.output.open()?;
         let choices = self.analyses.choices()?;
-        let Input { name, target, content, opening, .. } = Input::open(&self.workload, &Opening::from(self.opening))?;
+        let input = Input::open(&self.workload, &Opening::from(self.opening))?;
+        output.spare(input.paths.iter().chain(&input.target_files()?))?;
+        let Input { name, target, content, opening, .. } = input;
         let Content::Workload(mut workload) = content else {
             return Err(Diagnostic::new(format!("`{name}` is not a workload"))
                 .help("MIR and LLVM IR are past these analyses when schedlab sees them; `run` takes both"));
@@ -60,8 +63,8 @@ impl Analyze {
         results.keep_functions(|name| wanted.is_empty() || wanted.contains(&name));
         let status = if self.check && !results.stale.is_empty() { Status::Found } else { Status::Done };
         let report = AnalysisReport::new(&name, &target.name, results, &store);
-        match self.format {
-            TextOrJson::Text => output.write(&report.text(self.full))?,
+        match format {
+            TextOrJson::Text => output.write_text(&report.text(self.full))?,
             TextOrJson::Json => output.write_json(&report)?,
         }
         Ok(status)

@@ -7,8 +7,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use super::analysis_flags::AnalysisFlags;
+use super::format;
 use super::output::Output;
-use crate::compile::{Opening, Options};
+use crate::compile::{Input, Opening, Options};
 use crate::compiler::TIME_LIMIT;
 use crate::diagnostic::Result;
 use crate::iglp::{Solver, Strategy};
@@ -85,6 +86,10 @@ impl OutputFlags {
     pub fn open(&self) -> Result<Output> {
         Output::open(self.output.as_deref())
     }
+
+    pub fn format<F: ValueEnum>(&self, asked: Option<F>, usual: F) -> Result<F> {
+        format::choose(asked, self.output.as_deref(), usual, "--format")
+    }
 }
 
 #[derive(Args, Clone, Debug)]
@@ -109,6 +114,11 @@ pub struct SchedulingFlags {
 }
 
 impl SchedulingFlags {
+    /// What an input's target and these flags are read from. No output may replace these.
+    pub fn files_with(&self, input: &Input) -> Result<Vec<PathBuf>> {
+        Ok(input.target_files()?.into_iter().chain(self.strategy.iter().map(PathBuf::from)).collect())
+    }
+
     pub fn options(&self, usual_reuse: Policy) -> Result<Options> {
         let named = self.strategy.as_deref().map(Strategy::load);
         let strategy = named.or_else(|| self.pipeline.as_deref().map(Strategy::parse_line)).transpose()?;

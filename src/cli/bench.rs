@@ -43,9 +43,9 @@ pub struct Bench {
     /// Time nothing, so that the output is the same on every machine
     #[arg(long, conflicts_with_all = ["runs", "warm_up", "sample_ms"])]
     counts_only: bool,
-    /// The form of the report
-    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: BenchFormat,
+    /// The form of the report [default: by the extension of -o, else text]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<BenchFormat>,
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
@@ -66,6 +66,7 @@ fn at_least(fewest: u64) -> RangedU64ValueParser<usize> {
 
 impl Bench {
     pub fn execute(self) -> Result<Status> {
+        let format = self.output.format(self.format, BenchFormat::Text)?;
         let output = self.output.open()?;
         let subjects = self.subjects()?;
         let opening = Opening::from(self.opening);
@@ -81,12 +82,15 @@ impl Bench {
             };
             cases.extend(inputs.into_iter().map(|input| (input, subject)));
         }
+        for (input, _) in &cases {
+            output.spare(input.paths.iter().chain(&input.target_files()?))?;
+        }
         let method = SamplingMethod { runs: self.runs, warm_up: self.warm_up, sample_milliseconds: self.sample_ms };
         let benchmark = lab::bench(&cases, (!self.counts_only).then_some(method), &Bar::new())?;
-        match self.format {
-            BenchFormat::Text => output.write(&benchmark.text())?,
-            BenchFormat::Markdown => output.write(&benchmark.markdown())?,
-            BenchFormat::Csv => output.write(&benchmark.csv()?)?,
+        match format {
+            BenchFormat::Text => output.write_text(&benchmark.text())?,
+            BenchFormat::Markdown => output.write_text(&benchmark.markdown())?,
+            BenchFormat::Csv => output.write_text(&benchmark.csv()?)?,
             BenchFormat::Json => output.write_json(&benchmark)?,
         }
         Ok(Status::Done)

@@ -33,7 +33,7 @@ impl CheckLlc {
         let llc = || opening.find_compiler().inspect(|llc| complain(&llc.version_warning()));
         let agreement = lab::agreement(&input, llc)?;
         match self.format {
-            TextOrJson::Text => Output::Standard.write(&report::agreement(&agreement))?,
+            TextOrJson::Text => Output::Standard.write_text(&report::agreement(&agreement))?,
             TextOrJson::Json => Output::Standard.write_json(&agreement)?,
         }
         Ok(if self.check && !agreement.holds { Status::Found } else { Status::Done })

@@ -64,9 +64,9 @@ pub struct Compare {
     /// Show a whole table for each point of a sweep
     #[arg(long)]
     full: bool,
-    /// The form of the report
-    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: CompareFormat,
+    /// The form of the report [default: by the extension of -o, else text]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<CompareFormat>,
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
@@ -91,14 +91,21 @@ enum CompareFormat {
 
 impl Compare {
     pub fn execute(self) -> Result<Status> {
+        let format = self.output.format(self.format, CompareFormat::Text)?;
         let output = self.output.open()?;
         let options = self.options()?;
         let input = open(&self.input, self.opening.into(), &options.targets)?;
+        output.spare(input.paths.iter().chain(&input.target_files()?))?;
+        output.spare(&self.strategies)?;
+        // A target that cannot be read fails in its own rows.
+        output.spare(
+            options.targets.iter().flat_map(|target| Target::files(target).unwrap_or_else(|_| vec![target.into()])),
+        )?;
         let (comparison, warnings) = lab::compare(&input, &options, &Bar::new())?;
         complain(&warnings);
-        match self.format {
-            CompareFormat::Text => output.write(&comparison.text(self.full))?,
-            CompareFormat::Csv => output.write(&comparison.csv()?)?,
+        match format {
+            CompareFormat::Text => output.write_text(&comparison.text(self.full))?,
+            CompareFormat::Csv => output.write_text(&comparison.csv()?)?,
             CompareFormat::Json => output.write_json(&comparison)?,
             CompareFormat::Html => output.write(&html::compare(&comparison)?)?,
         }

@@ -7,7 +7,7 @@ use super::output::complain;
 use super::progress::Bar;
 use super::status::Status;
 use crate::compile::{Input, Opening};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::{self, ExplainOptions};
 use crate::report::{ExplainReport, html};
 use crate::reuse::Policy;
@@ -27,9 +27,9 @@ pub struct Explain {
     /// Show long orders whole
     #[arg(long)]
     full: bool,
-    /// The form of the report
-    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: TextJsonOrHtml,
+    /// The form of the report [default: by the extension of -o, else text]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<TextJsonOrHtml>,
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
@@ -40,16 +40,21 @@ pub struct Explain {
 
 impl Explain {
     pub fn execute(self) -> Result<Status> {
+        let format = self.output.format(self.format, TextJsonOrHtml::Text)?;
         let output = self.output.open()?;
         let options = self.scheduling.options(Policy::Static)?;
-        let options = if self.format == TextJsonOrHtml::Html { html::recording(options) } else { options };
+        let options = if format == TextJsonOrHtml::Html { html::recording(options) } else { options };
         let input = Input::open(&self.input, &Opening::from(self.opening))?;
+        output.spare(input.paths.iter().chain(&self.scheduling.files_with(&input)?))?;
         let options = ExplainOptions { run: options, try_advice: !self.no_trial };
         let explanation = lab::explain(&input, &options, &Bar::new())?;
         complain(&explanation.outcome.warnings);
+        if self.check && explanation.findings.is_empty() && explanation.failure.is_some() {
+            return Err(Diagnostic::new("the compiler failed, as the warning says, so the check is not complete"));
+        }
         let report = ExplainReport::new(&input, &explanation);
-        match self.format {
-            TextJsonOrHtml::Text => output.write(&report.text(self.full))?,
+        match format {
+            TextJsonOrHtml::Text => output.write_text(&report.text(self.full))?,
             TextJsonOrHtml::Json => output.write_json(&report)?,
             TextJsonOrHtml::Html => output.write(&html::explain(&input, &options.run, &explanation)?)?,
         }

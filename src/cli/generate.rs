@@ -71,9 +71,9 @@ pub struct Generated<T: Args> {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct GenOutputFlags {
-    /// What to write
-    #[arg(long, value_enum, ignore_case = true, default_value = "yaml")]
-    format: GenFormat,
+    /// What to write [default: by the extension of -o, else yaml]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<GenFormat>,
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
@@ -133,7 +133,8 @@ impl GenOutputFlags {
     }
 
     fn write(self, parameters: &[(String, String)], open: impl FnOnce(&Opening) -> Result<Input>) -> Result<()> {
-        let is_graph = matches!(self.format, GenFormat::Dot | GenFormat::Json);
+        let format = self.output.format(self.format, GenFormat::Yaml)?;
+        let is_graph = matches!(format, GenFormat::Dot | GenFormat::Json);
         let options = self.scheduling.options(Policy::Cached)?;
         if !is_graph
             && (options.strategy.is_some() || !self.opening.functions.is_empty() || self.phase != Scheduler::PreRa)
@@ -144,15 +145,20 @@ impl GenOutputFlags {
         let output = self.output.open()?;
         let opening = Opening::from(self.opening.clone());
         let mut input = open(&opening)?;
+        output.spare(self.scheduling.files_with(&input)?)?;
+        // A workload may be written over itself.
+        if !matches!(format, GenFormat::Yaml | GenFormat::Statements) {
+            output.spare(&input.paths)?;
+        }
         if !parameters.is_empty() {
             input = Input::of_workload(workload_of(&input)?.with_parameters(parameters)?, &opening)?;
         }
         let target = opening.target.clone().or_else(|| workload_of(&input).ok()?.target.clone()).map(anchored);
-        match self.format {
+        match format {
             GenFormat::Yaml => output.write(&workload_of(&input)?.text_with_parameters(parameters, target.as_deref())?),
             GenFormat::Statements => output.write(&workload::to_yaml(&workload_of(&input)?.module, target.as_deref())?),
             GenFormat::LlvmIr => output.write(&workload::to_llvm_ir(&workload_of(&input)?.module, &input.target)?),
-            GenFormat::Dot => output.write(&self.graphs(&input, &options)?.dot()),
+            GenFormat::Dot => output.write_text(&self.graphs(&input, &options)?.dot()),
             GenFormat::Json => output.write_json(&self.graphs(&input, &options)?),
         }
     }

@@ -7,6 +7,7 @@ mod bench;
 mod check_llc;
 mod compare;
 mod explain;
+mod format;
 mod generate;
 mod manual;
 mod output;
@@ -72,7 +73,7 @@ impl Command {
             Self::Tune(command) => command.execute(),
             Self::Generate(command) => command.execute(),
             Self::CheckLlc(command) => command.execute(),
-            Self::Targets(command) => output::Output::Standard.write(&command.run()?).map(|()| Status::Done),
+            Self::Targets(command) => output::Output::Standard.write_text(&command.run()?).map(|()| Status::Done),
             Self::Schema(command) => command.execute(),
             Self::Completions(command) => command.execute(),
             Self::Man(command) => command.execute(),

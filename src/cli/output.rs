@@ -6,15 +6,20 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use miette::{MietteHandlerOpts, ReportHandler};
+use same_file::Handle;
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result, printable};
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// A destination, opened before the work starts so that an unwritable one is found at once.
+#[derive(Debug)]
 pub enum Output {
     Standard,
-    /// A device or a pipe, which cannot be replaced.
+    /// A device, a pipe or an open descriptor, which cannot be replaced.
     Stream(File, PathBuf),
     /// A draft takes this file's place once it is whole.
     File(PathBuf),
@@ -28,19 +33,48 @@ impl Output {
     }
 
     fn open_file(path: &Path) -> io::Result<Self> {
-        let old = fs::metadata(path).ok();
-        if let Some(old) = &old {
-            let file = File::options().write(true).open(path)?;
-            if !old.is_file() {
-                return Ok(Self::Stream(file, path.to_owned()));
+        let file = follow_links(path)?;
+        if fs::exists(path)? {
+            // Appending keeps what the shell's `>>` keeps, and opening shows that the file may be written.
+            let stream = File::options().append(true).open(path)?;
+            if is_descriptor(&file) || !stream.metadata()?.is_file() {
+                return Ok(Self::Stream(stream, path.to_owned()));
             }
         }
-        // Through a symbolic link, it is the file behind it that gets replaced.
-        let path = if old.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
         // This draft is only a trial, so that an interrupted run leaves nothing behind.
-        draft_of(&path).map(|_| Self::File(path))
+        draft_of(&file).map(|_| Self::File(file))
     }
 
+    /// Refuses to destroy any of the files that the command reads. `-` stands for standard input.
+    pub fn spare(&self, read: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+        let Self::File(path) = self else { return Ok(()) };
+        // What cannot be opened is no input.
+        let Ok(old) = Handle::from_path(path) else { return Ok(()) };
+        for input in read {
+            let input = input.as_ref();
+            let is_same = match input.to_str() {
+                Some("-") => Handle::stdin().is_ok_and(|stdin| stdin == old),
+                // Opening a pipe would block.
+                _ => input.is_file() && Handle::from_path(input).is_ok_and(|input| input == old),
+            };
+            if is_same {
+                let message = format!("the output would replace `{}`, which this command reads", path.display());
+                return Err(Diagnostic::new(message).help("name another file"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::File(one), Self::File(other)) if one == other)
+    }
+
+    /// For people. The names in it are the user's, and must not steer the terminal.
+    pub fn write_text(self, text: &str) -> Result<()> {
+        self.write(&printable(text))
+    }
+
+    /// For programs, byte for byte.
     pub fn write(self, text: &str) -> Result<()> {
         let (result, path) = match self {
             Self::Standard => (io::stdout().lock().write_all(text.as_bytes()), PathBuf::from("standard output")),
@@ -55,10 +89,44 @@ impl Output {
     }
 
     pub fn write_json(self, value: &impl Serialize) -> Result<()> {
-        let text = serde_json::to_string_pretty(value)
-            .map_err(|error| Diagnostic::new(format!("cannot write JSON: {error}")))?;
-        self.write(&(text + "\n"))
+        self.write(&json(value)?)
     }
+}
+
+pub fn json(value: &impl Serialize) -> Result<String> {
+    let mut text =
+        serde_json::to_string_pretty(value).map_err(|error| Diagnostic::new(format!("cannot write JSON: {error}")))?;
+    // JSON need not escape these controls, but a terminal obeys them.
+    if text.contains(|letter| ('\u{7f}'..='\u{9f}').contains(&letter)) {
+        for control in '\u{7f}'..='\u{9f}' {
+            text = text.replace(control, &format!("\\u{:04x}", u32::from(control)));
+        }
+    }
+    Ok(text + "\n")
+}
+
+/// The file that a path leads to, whether or not that exists yet. A link to an open descriptor is not followed.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Ok(path) };
+        if !fs::exists(folder)? {
+            return Err(io::Error::other(format!("the folder `{}` does not exist", folder.display())));
+        }
+        let folder = fs::canonicalize(folder)?;
+        path = folder.join(name);
+        if !path.is_symlink() || is_descriptor(&path) {
+            return Ok(path);
+        }
+        path = folder.join(fs::read_link(&path)?);
+    }
+    Err(io::Error::other("its links lead in a circle"))
+}
+
+/// Such as `/proc/17/fd/1`, to which `/dev/stdout` leads.
+fn is_descriptor(path: &Path) -> bool {
+    path.parent()
+        .is_some_and(|folder| folder == Path::new("/dev/fd") || folder.starts_with("/proc") && folder.ends_with("fd"))
 }
 
 fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
@@ -70,12 +138,12 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     if let Ok(old) = fs::metadata(path) {
         draft.as_file().set_permissions(old.permissions())?;
     }
-    draft.write_all(text.as_bytes())?;
+    draft.as_file_mut().write_all(text.as_bytes())?;
     draft.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::new(format!("cannot write `{}`: {}", path.display(), error.kind()))
+    Diagnostic::new(format!("cannot write `{}`: {error}", path.display())).of_kind(ErrorKind::Io)
 }
 
 /// Prints errors or warnings to standard error.
@@ -85,11 +153,16 @@ pub fn complain<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
         // A command in the advice must stay on one line, to be copied.
         let style = MietteHandlerOpts::new().wrap_lines(false);
         let handler = if is_plain { style.color(false) } else { style }.build();
-        note(&fmt::from_fn(|formatter| handler.debug(diagnostic, formatter)).to_string());
+        to_standard_error(&fmt::from_fn(|formatter| handler.debug(diagnostic, formatter)).to_string());
     }
 }
 
-/// Prints to standard error. If that is closed, there is nobody left to tell.
+/// Prints text for people to standard error.
 pub fn note(text: &str) {
+    to_standard_error(&printable(text));
+}
+
+/// If that is closed, there is nobody left to tell.
+fn to_standard_error(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }

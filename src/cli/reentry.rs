@@ -16,6 +16,7 @@ use crate::lab::carried_state::{
 };
 use crate::report::html;
 use crate::reuse::Policy;
+use crate::target::Target;
 
 /// Stands for the program where `--llc` names none.
 const ANY_COMPILER: &str = "auto";
@@ -60,9 +61,9 @@ pub struct Reentry {
     /// The waves that share the simulated SIMD
     #[arg(long, default_value_t = 1, value_parser = waves())]
     waves: u32,
-    /// The form of the report
-    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: TextJsonOrHtml,
+    /// The form of the report [default: by the extension of -o, else text]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<TextJsonOrHtml>,
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
@@ -82,15 +83,19 @@ fn kind() -> impl TypedValueParser<Value = StaleReadKind> {
 impl Reentry {
     pub fn execute(self) -> Result<Status> {
         self.refuse_misplaced_names()?;
+        let format = self.output.format(self.format, TextJsonOrHtml::Text)?;
         let output = self.output.open()?;
         let file = self.reproducer.as_deref().map(|path| Output::open(Some(path))).transpose()?;
-        let report = self.report()?;
+        if file.as_ref().is_some_and(|file| file.is_same_file(&output)) {
+            return Err(Diagnostic::new("-o and --reproducer name the same file"));
+        }
+        let report = self.report(&Vec::from_iter(file.iter().chain([&output])))?;
         complain(&report.warnings);
         if let (Some(file), Some(reproducer)) = (file, &report.reproducer) {
             file.write(&reproducer.text)?;
         }
-        match self.format {
-            TextJsonOrHtml::Text => output.write(&report.text(self.reproducer.is_none()))?,
+        match format {
+            TextJsonOrHtml::Text => output.write_text(&report.text(self.reproducer.is_none()))?,
             TextJsonOrHtml::Json => output.write_json(&report)?,
             TextJsonOrHtml::Html => output.write(&html::reentry(&report)?)?,
         }
@@ -113,7 +118,7 @@ impl Reentry {
         }
     }
 
-    fn report(&self) -> Result<CarriedStateReport> {
+    fn report(&self, outputs: &[&Output]) -> Result<CarriedStateReport> {
         let mut opening = Opening::from(self.opening.clone());
         let options = ReentryOptions {
             run: Options { waves: self.waves, ..self.scheduling.options(Policy::Static)? },
@@ -129,10 +134,16 @@ impl Reentry {
             budget: self.budget,
         };
         opening.compiler.take_if(|program| program == Path::new(ANY_COMPILER));
+        let inputs: Vec<Input> = self.inputs.iter().map(|name| Input::open(name, &opening)).collect::<Result<_>>()?;
+        let mut read = opening.target.as_deref().map(Target::files).transpose()?.unwrap_or_default();
+        read.extend(self.scheduling.strategy.iter().map(PathBuf::from));
+        for input in &inputs {
+            read.extend(input.paths.iter().cloned().chain(input.target_files()?));
+        }
+        outputs.iter().try_for_each(|output| output.spare(&read))?;
         if self.search {
             return carried_state::search(&opening, &options, &Bar::new());
         }
-        let inputs: Vec<Input> = self.inputs.iter().map(|name| Input::open(name, &opening)).collect::<Result<_>>()?;
         carried_state::reentry(&inputs, &options, &Bar::new())
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::arguments::{OpeningFlags, SchedulingFlags, waves};
+use super::arguments::{OpeningFlags, OutputFlags, SchedulingFlags, waves};
 use super::output::{Output, complain, note};
 use super::status::Status;
 use crate::compile::{self, Checkpoint, Input, Opening, Options, RunOrigin};
@@ -33,12 +33,11 @@ pub struct Run {
     /// List the hot loop in assembly, with each instruction's clock, stall and source line
     #[arg(long)]
     listing: bool,
-    /// The form of the report
-    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: Format,
-    /// Where to write the report [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    /// The form of the report [default: by the extension of -o, else text]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
+    #[command(flatten)]
+    output: OutputFlags,
     /// Stop after this scheduler, instead of reporting
     #[arg(long, value_enum, ignore_case = true, value_name = "PHASE", requires = "save")]
     #[arg(conflicts_with_all = ["resume", "output", "format", "trace"])]
@@ -78,14 +77,15 @@ enum Pause {
 
 impl Run {
     pub fn execute(self) -> Result<Status> {
-        let output = Output::open(self.save.as_deref().or(self.output.as_deref()))?;
+        let format = self.output.format(self.format, Format::Text)?;
+        let output = Output::open(self.save.as_deref().or(self.output.output.as_deref()))?;
         let options = Options {
             waves: self.waves,
             trace: self.trace,
             listing: self.listing,
             ..self.scheduling.options(Policy::Cached)?
         };
-        let options = match self.format {
+        let options = match format {
             Format::Text | Format::Json => options,
             Format::Html => html::recording(options),
             Format::Perfetto => Options { timeline: true, ..options },
@@ -93,6 +93,7 @@ impl Run {
         };
         let opening = Opening::from(self.opening);
         let input = Input::open(&self.input, &opening)?;
+        output.spare(input.paths.iter().chain(&self.scheduling.files_with(&input)?).chain(&self.resume))?;
         let origin = || RunOrigin::new(&input, &opening, &options);
         if let Some(pause) = self.stop_after {
             let last = if pause == Pause::PreRa { Scheduler::PreRa } else { Scheduler::PostRa };
@@ -111,15 +112,15 @@ impl Run {
             }
         }
         let report = || Report::new(&input, &options, &outcome);
-        match self.format {
-            Format::Text => output.write(&report().text(self.full))?,
+        match format {
+            Format::Text => output.write_text(&report().text(self.full))?,
             Format::Json => output.write_json(&report())?,
             Format::Html => output.write(&html::run(&input, &options, &outcome)?)?,
             Format::Perfetto => output.write_json(&report::perfetto(&input, &outcome.functions))?,
             Format::Dot => {
                 let is_allocated = outcome.functions.iter().all(|compiled| compiled.input.allocated);
                 let phase = if is_allocated { Phase::PostRa } else { Phase::PreRa };
-                output.write(&DependenceGraphs::new(&input, &outcome.functions, phase).dot())?;
+                output.write_text(&DependenceGraphs::new(&input, &outcome.functions, phase).dot())?;
             }
         }
         Ok(Status::Done)

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::arguments::{OpeningFlags, OutputFlags, SchedulingFlags};
 use super::output::{complain, note};
@@ -29,6 +29,9 @@ pub struct Schedule {
     /// Print each pick, its rivals and the rule that decided to standard error
     #[arg(long)]
     trace: bool,
+    /// The form of the result, whatever the extension of -o
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<ScheduleFormat>,
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
@@ -37,14 +40,23 @@ pub struct Schedule {
     scheduling: SchedulingFlags,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum ScheduleFormat {
+    #[value(alias = "yaml")]
+    Mir,
+}
+
 impl Schedule {
     pub fn execute(self) -> Result<Status> {
         if self.carry_from.is_some() && self.phase == Scheduler::PreRa {
             return Err(Diagnostic::new("--carry-from goes with `--phase post-ra`"));
         }
+        let ScheduleFormat::Mir = self.output.format(self.format, ScheduleFormat::Mir)?;
         let output = self.output.open()?;
         let options = Options { trace: self.trace, ..self.scheduling.options(Policy::Cached)? };
         let mut input = Input::open(&self.input, &Opening::from(self.opening))?;
+        // MIR may be scheduled in place.
+        output.spare(self.scheduling.files_with(&input)?.iter().chain(&self.carry_from))?;
         complain(&input.warnings);
         // Choosing a loop takes a copy of every function, which the usual run is spared.
         let with_loop = input.opening.hot_loop.as_ref().filter(|_| input.module().is_some());

@@ -130,6 +130,7 @@ fn list(format: TargetFormat) -> Result<String> {
 
 fn check(reference: &str) -> Result<String> {
     let (target, _) = Target::load_with_text(reference, &[])?;
+    super::output::complain(&target.warning());
     Ok(format!("{reference}: a valid target for {}\n", target.name))
 }
 

@@ -1,6 +1,5 @@
 //! `schedlab tune`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,7 +8,8 @@ use clap::{Args, ValueEnum};
 
 use super::analysis_flags::AnalysisFlags;
 use super::arguments::{OpeningFlags, TextOrJson, waves};
-use super::output::{Output, complain, note};
+use super::format;
+use super::output::{Output, complain, json, note};
 use super::progress::Bar;
 use super::status::Status;
 use crate::compile::{Input, Opening};
@@ -74,17 +74,6 @@ enum ResultForm {
     Strategy,
 }
 
-impl ResultForm {
-    fn for_path(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "ll" | "llir" => Some(Self::Ir),
-            "hip" | "cpp" | "cc" | "cu" | "h" | "hpp" | "inc" => Some(Self::Hip),
-            "yaml" | "yml" => Some(Self::Strategy),
-            _ => None,
-        }
-    }
-}
-
 impl Tune {
     pub fn execute(self) -> Result<Status> {
         let is_wanted = self.output.is_some() || self.emit.is_some();
@@ -92,6 +81,12 @@ impl Tune {
         let analyses = self.analyses.choices()?;
         let input = Input::open(&self.input, &Opening::from(self.opening))?;
         let emit = choose_form(&input, self.emit, self.output.as_deref())?;
+        if let Some(output) = &output {
+            output.spare(input.target_files()?)?;
+            // IR may be tuned in place, as nothing but its directives changes.
+            let is_in_place = emit == ResultForm::Ir && input.ir().is_some_and(|ir| !ir.is_from_source(&input.name));
+            output.spare(input.paths.iter().skip(is_in_place.into()))?;
+        }
         let Self { budget, seed, min_occupancy, allow_spills, waves, reuse, .. } = self;
         let is_for_strategy_file = is_wanted && emit == ResultForm::Strategy;
         let options =
@@ -100,18 +95,18 @@ impl Tune {
         let TuneOutput { report, ir, hip, strategy_file, warnings } = TuneOutput::new(&input, &options, tuning);
         complain(&warnings);
         let report = match self.format {
-            TextOrJson::Json => format!("{:#}\n", serde_json::json!(report)),
+            TextOrJson::Json => json(&report)?,
             TextOrJson::Text => report.text(),
         };
         if matches!(output, Some(Output::Standard)) {
             note(&report);
         } else {
-            Output::Standard.write(&report)?;
+            Output::Standard.write_text(&report)?;
         }
         if let Some(output) = output {
             match (emit, strategy_file) {
                 (ResultForm::Ir, _) => output.write(&ir.expect("`choose_form` allows IR only where there is some"))?,
-                (ResultForm::Hip, _) => output.write(&hip)?,
+                (ResultForm::Hip, _) => output.write_text(&hip)?,
                 (ResultForm::Strategy, Ok(text)) => output.write(&text)?,
                 (ResultForm::Strategy, Err(reason)) => complain([&reason.warning()]),
             }
@@ -120,28 +115,17 @@ impl Tune {
     }
 }
 
-/// Refuses, before the search, a form that cannot be written or would destroy the input.
+/// Refuses, before the search, a form that cannot be written.
 fn choose_form(input: &Input, asked: Option<ResultForm>, output: Option<&Path>) -> Result<ResultForm> {
     let name = &input.name;
     let writes_ir = tune::writes_ir(input)?;
     let usual = if writes_ir { ResultForm::Ir } else { ResultForm::Strategy };
-    let emit = asked.or(output.and_then(ResultForm::for_path)).unwrap_or(usual);
+    let emit = format::choose(asked, output, usual, "--emit")?;
     if emit == ResultForm::Ir && !writes_ir {
         let message = format!("`{name}` is not source or IR for an AMD GPU, so there is no IR to put directives in");
         return Err(Diagnostic::new(message).help("use `--emit strategy` or `--emit hip`"));
     }
-    // IR may be tuned in place, as nothing but its directives changes.
-    let is_in_place = emit == ResultForm::Ir && ResultForm::for_path(Path::new(name)) == Some(ResultForm::Ir);
-    if !is_in_place && output.is_some_and(|output| is_same_file(output, Path::new(name))) {
-        return Err(
-            Diagnostic::new(format!("the result would replace the input `{name}`")).help("give -o another file")
-        );
-    }
     Ok(emit)
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.is_file() && fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
 }
 
 /// A progress bar that the first Ctrl-C cancels. The second ends the process.
@@ -159,6 +143,7 @@ impl InterruptibleBar {
             if flag.swap(true, Ordering::Relaxed) {
                 std::process::exit(INTERRUPTED);
             }
+            note("\nInterrupted: compiling the best so far. Press Ctrl-C again to quit without it.\n");
         });
         Self { bar: Bar::new(), interrupted }
     }

@@ -7,7 +7,7 @@ use crate::check::{self, Violation};
 use crate::compiler::Scheduler;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::liveness::Liveness;
-use crate::program::{Function, InstId};
+use crate::program::{Function, InstId, short_name};
 use crate::reuse::{Memo, Phase, Store};
 use crate::sched::{self, Attempt, PreRaScheduler};
 use crate::target::Target;
@@ -45,6 +45,8 @@ pub struct PassState {
     pub attempts: Vec<Attempt>,
     /// Definitions that re-entry moved to their one use.
     pub sunk: Vec<InstId>,
+    /// Whether it moved them back.
+    pub is_rolled_back: bool,
     /// Allocation uses it again if the pre-RA scheduler left it valid.
     pub liveness: Memo<Liveness>,
     pub warnings: Vec<Diagnostic>,
@@ -122,15 +124,21 @@ impl Driver<'_> {
                 let record = stages.finish();
                 state.attempts.extend(record.attempts);
                 state.sunk = record.sunk;
+                state.is_rolled_back = record.is_rolled_back;
             }
             Pass::Allocation => {
                 let liveness = sched::obtain_liveness(store, &mut state.liveness, &state.function, Phase::Allocation);
-                state.function = regalloc::allocate(self.target, &state.function, liveness).map_err(|error| {
+                let allocated = regalloc::allocate(self.target, &state.function, liveness).map_err(|error| {
                     let line = error.line.map(|line| format!(" on line {line}")).unwrap_or_default();
                     Diagnostic::new(format!("{error}{line}"))
                         .of_kind(ErrorKind::Allocation)
                         .help("allow the function more registers, or use narrower values")
                 })?;
+                state.function = allocated.function;
+                if allocated.is_out_of_budget {
+                    let message = format!("the allocator used up its budget in `{}`", short_name(&state.function.name));
+                    state.warnings.push(Diagnostic::new(message).help("it may spill more than LLVM's would").warning());
+                }
             }
             Pass::PostRa => state.attempts.extend(sched::post_ra(self.target, &mut state.function, &settings, store)),
             Pass::Waits => {

@@ -36,6 +36,7 @@ use crate::progress::{self, Progress};
 use crate::reuse::{Policy, Store};
 use crate::sim::MAX_WAVES;
 use crate::target::Target;
+use crate::threads;
 
 /// Below this many instructions in all, starting threads costs more than it saves.
 const WORTH_THREADS: usize = 2000;
@@ -95,6 +96,7 @@ fn each<I: Send, O: Send>(
     if is_small || store.policy == Policy::Static && items.iter().any(|item| carries_state(function_of(item))) {
         return items.into_iter().map(|item| work(item, store)).collect();
     }
+    threads::start()?;
     let apart = |item: I| {
         let mut fork = store.fork(&function_of(&item).name);
         (work(item, &mut fork), fork)

@@ -34,6 +34,8 @@ pub struct Options {
     pub(crate) trace: bool,
     /// Whether each attempt keeps its graph.
     pub(crate) graphs: bool,
+    /// Whether the run is for an HTML page, which has a lower limit on instructions.
+    pub(crate) is_for_page: bool,
     /// Whether the estimate has a timeline.
     pub(crate) timeline: bool,
 }
@@ -53,6 +55,7 @@ impl Default for Options {
             trace: false,
             graphs: false,
             timeline: false,
+            is_for_page: false,
         }
     }
 }

@@ -100,6 +100,8 @@ pub struct Compiled {
     pub attempts: Vec<Attempt>,
     /// Definitions that re-entry moved to their one use.
     pub sunk: Vec<InstId>,
+    /// Whether it moved them back, since they gained no wave.
+    pub is_rolled_back: bool,
     pub allocator: Allocator,
     /// Whether the final code and its figures are a compiler's own, and no prediction.
     pub is_by_compiler: bool,

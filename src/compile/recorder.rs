@@ -66,6 +66,7 @@ impl<'a> Recorder<'a> {
             phases: self.phases,
             attempts: state.attempts,
             sunk: state.sunk,
+            is_rolled_back: state.is_rolled_back,
             warnings: state.warnings,
             allocator: self.allocator,
             is_by_compiler,

@@ -20,7 +20,7 @@ impl Compiler {
         let quick = RunLimits { time: VERSION_LIMIT.min(limits.time), ..limits.clone() };
         let ask = |arguments: &[&str], subject: &str| match process::run(program, arguments, b"", &quick) {
             Ok(printed) => Ok(printed.output),
-            Err(failure) => Err(failure.explain(program, subject).help(INSTALL)),
+            Err(failure) => Err(failure.explain(program, subject).or_help(INSTALL)),
         };
         let mut text = ask(&["--version"], "--version")?;
         if text.starts_with("Python ") {

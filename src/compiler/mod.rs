@@ -5,6 +5,7 @@ mod identify;
 mod module;
 mod object;
 mod process;
+mod process_group;
 mod replay;
 pub mod search;
 mod stop;
@@ -131,8 +132,25 @@ impl Compiler {
     ) -> Result<CompilerOutput> {
         flags.extend(stop.flag(target));
         let printed = self.invoke(name, module, target, flags)?;
+        self.refuse_incomplete(name, &printed.output, stop)?;
         let warning = printed.warning(&self.program, name);
         Ok(CompilerOutput { source: Source::new(stop.output_name(name), &printed.output), warning })
+    }
+
+    /// Output that is cut off, or is something else, must not be taken for a smaller kernel.
+    fn refuse_incomplete(&self, name: &str, output: &str, stop: Stop) -> Result<()> {
+        let count = |marker: &str| output.matches(marker).count();
+        let (form, is_whole) = match stop {
+            Stop::Assembly => {
+                ("assembly", !output.is_empty() && count("-- Begin function") == count("-- End function"))
+            }
+            Stop::Before(_) | Stop::After(_) => ("MIR", output.trim_end().ends_with("\n...")),
+        };
+        if is_whole {
+            return Ok(());
+        }
+        let message = format!("what `{}` printed for `{name}` is not {form}, or is cut off", self.program.display());
+        Err(Diagnostic::new(message).of_kind(ErrorKind::Compiler).help("check that program, and the space in TMPDIR"))
     }
 
     fn invoke(

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::process::{self, RunLimits};
 use super::search::{SearchPath, none_found};
-use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source, read_bytes};
+use crate::diagnostic::{Diagnostic, Result, Source, read_bytes};
 
 const ELF: &[u8] = b"\x7fELF";
 /// What `hipcc --genco` writes: a table of code objects, one for each processor.
@@ -32,8 +32,7 @@ pub fn disassemble(path: &Path, processors: &[String], compiler: Option<&Path>, 
 
     // llvm-objdump takes a name, and a bundle's entry has none.
     let copy = tempfile::NamedTempFile::new().and_then(|mut file| file.write_all(object).map(|()| file));
-    let copy =
-        copy.map_err(|error| Diagnostic::new(format!("cannot copy `{name}`: {error}")).of_kind(ErrorKind::Io))?;
+    let copy = copy.map_err(|error| process::temporary_file_error(&error))?;
     let copy_name = copy.path().display().to_string();
     let print = |program: &Path, flags: &[&str]| {
         let arguments: Vec<&str> = flags.iter().copied().chain([copy_name.as_str()]).collect();

@@ -8,8 +8,10 @@ use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashSet;
 use wait_timeout::ChildExt;
 
+use super::process_group::ProcessGroup;
 use crate::diagnostic::{Diagnostic, ErrorKind};
 use crate::progress::{self, Progress};
 
@@ -54,6 +56,8 @@ pub struct Printed {
 pub enum RunFailure {
     Missing,
     System(io::Error),
+    TemporaryFile(io::Error),
+    UnknownProcessor(String),
     Refused(String),
     Crashed(ExitStatus, String),
     TimedOut(Duration),
@@ -73,19 +77,23 @@ pub fn run(
     input: &[u8],
     limits: &RunLimits,
 ) -> Result<Printed, RunFailure> {
-    let mut stdin = tempfile::tempfile()?;
-    stdin.write_all(input)?;
-    stdin.rewind()?;
-    let stdout = tempfile::tempfile()?;
-    let stderr = tempfile::tempfile()?;
+    let stdin = temporary_file(input)?;
+    let stdout = temporary_file(b"")?;
+    let stderr = temporary_file(b"")?;
+    let group = ProcessGroup::new()?;
     let mut command = Command::new(program);
     command.args(arguments).stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let child = command.spawn().map_err(|error| match error.kind() {
+    let child = group.spawn(&mut command).map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => RunFailure::Missing,
         _ => error.into(),
     })?;
     let status = wait(child, limits)?;
+    drop(group);
     let messages = contents(stderr)?;
+    // LLVM goes on with a generic processor, and then crashes or makes other code.
+    if let Some((before, _)) = messages.split_once("' is not a recognized processor") {
+        return Err(RunFailure::UnknownProcessor(before.rsplit('\'').next().unwrap_or(before).to_owned()));
+    }
     if status.success() {
         return Ok(Printed { output: contents(stdout)?, messages });
     }
@@ -93,6 +101,14 @@ pub fn run(
         return Err(RunFailure::Crashed(status, excerpt(&messages)));
     }
     Err(RunFailure::Refused(excerpt(&messages)))
+}
+
+fn temporary_file(contents: &[u8]) -> Result<File, RunFailure> {
+    let filled = tempfile::tempfile().and_then(|mut file| {
+        file.write_all(contents)?;
+        file.rewind().map(|()| file)
+    });
+    filled.map_err(RunFailure::TemporaryFile)
 }
 
 fn wait(mut child: Child, limits: &RunLimits) -> Result<ExitStatus, RunFailure> {
@@ -121,13 +137,23 @@ fn contents(mut file: File) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// The lines worth showing, each after a line break. Warnings must not crowd out the first error.
+/// The lines worth showing, each after a line break. Warnings and repeats must not crowd out the first error.
 fn excerpt(messages: &str) -> String {
     let is_backtrace = |line: &str| line.starts_with("PLEASE submit") || line.starts_with("Stack dump:");
-    let lines: Vec<&str> = messages.trim_end().lines().take_while(|line| !is_backtrace(line)).collect();
-    let first_error = lines.iter().position(|line| line.contains("error:"));
+    let all = messages.trim_end().lines().take_while(|line| !is_backtrace(line));
+    // Carets under different lines may be alike, so only lines with words count as repeats.
+    let mut seen = FxHashSet::default();
+    let lines: Vec<&str> = all.filter(|&line| !line.contains(char::is_alphabetic) || seen.insert(line)).collect();
+    let first_error = lines.iter().position(|line| line.contains("error:") || line.contains("LLVM ERROR"));
     let skipped = first_error.filter(|&position| position > MOST_LINES / 2).unwrap_or(0);
     lines.iter().skip(skipped).take(MOST_LINES).map(|line| format!("\n{line:.300}")).collect()
+}
+
+pub fn temporary_file_error(error: &io::Error) -> Diagnostic {
+    let folder = std::env::temp_dir();
+    let reason = if folder.is_dir() { error.to_string() } else { "there is no such folder".to_owned() };
+    let message = format!("cannot make a temporary file in `{}`: {reason}", folder.display());
+    Diagnostic::new(message).of_kind(ErrorKind::Io).help("set TMPDIR to a folder that can be written")
 }
 
 impl Printed {
@@ -150,6 +176,13 @@ impl RunFailure {
         match self {
             Self::Missing => failure(format!("there is no `{program}`")).of_kind(ErrorKind::NoCompiler).help(INSTALL),
             Self::System(error) => failure(format!("cannot run `{program}`: {error}")).help(INSTALL),
+            Self::TemporaryFile(error) => temporary_file_error(&error),
+            // Another compiler may know it.
+            Self::UnknownProcessor(processor) => {
+                failure(format!("`{program}` does not know the processor {processor}"))
+                    .of_kind(ErrorKind::Unreadable)
+                    .help("name a newer compiler with --compiler, or check the name")
+            }
             Self::Refused(messages) => {
                 let is_unreadable = UNREADABLE.iter().any(|sign| messages.contains(sign));
                 let kind = if is_unreadable { ErrorKind::Unreadable } else { ErrorKind::Compiler };

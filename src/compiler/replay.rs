@@ -22,6 +22,7 @@ impl Compiler {
         let own = if target.family == Family::Amdgpu { "amdgpu-aa,amdgpu-aa-wrapper," } else { "" };
         let flags = vec!["-x=mir".to_owned(), format!("-run-pass={own}tbaa,scoped-noalias-aa,{}", scheduler.pass())];
         let printed = self.invoke(&mir.name, readable(&mir.text).as_bytes(), Some(target), flags)?;
+        self.refuse_incomplete(&mir.name, &printed.output, Stop::After(scheduler))?;
         Ok(Source::new(Stop::After(scheduler).output_name(&mir.name), &printed.output))
     }
 

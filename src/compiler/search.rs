@@ -99,7 +99,9 @@ fn first_in(folders: &[impl AsRef<Path>], name: &str) -> Option<PathBuf> {
 /// Those of these programs that are compilers, identified one by one. A Python without Triton is none.
 pub fn compilers(programs: Vec<PathBuf>, limits: RunLimits) -> impl Iterator<Item = Result<Compiler>> {
     let identified = programs.into_iter().map(move |program| Compiler::identify(&program, &limits));
-    identified.filter(|result| result.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Cancelled))
+    // These errors are ours, and say nothing of the program.
+    let is_ours = |error: &Diagnostic| matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Io);
+    identified.filter(move |result| result.as_ref().err().is_none_or(is_ours))
 }
 
 /// `what` is the kind of program that was looked for.

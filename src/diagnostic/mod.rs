@@ -77,7 +77,7 @@ impl Diagnostic {
     /// Points at a line, counted from 1.
     pub(crate) fn at(mut self, source: &Source, line: usize) -> Self {
         let text = source.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-        self.0.place = Some(Place { file: source.name.clone(), line, text: printable(&shorten(text)) });
+        self.0.place = Some(Place { file: printable(&source.name), line, text: printable(&shorten(text)) });
         self
     }
 

@@ -8,6 +8,14 @@ use std::sync::Arc;
 use super::{Diagnostic, ErrorKind, Result};
 
 const MAX_MEBIBYTES: u64 = 256;
+/// How compressed files start.
+const PACKED: [(&[u8], &str); 5] = [
+    (b"\x1f\x8b", "gzip"),
+    (b"\x28\xb5\x2f\xfd", "zstd"),
+    (b"\xfd7zXZ", "xz"),
+    (b"BZh", "bzip2"),
+    (b"PK\x03\x04", "zip"),
+];
 
 /// A named text that came from the user.
 #[derive(Clone, Debug)]
@@ -42,6 +50,11 @@ impl Source {
             Err(error) if error.as_bytes().starts_with(b"BC\xc0\xde") => {
                 Err(Diagnostic::new(format!("`{name}` is LLVM bitcode"))
                     .help("name its file, or pass it through llvm-dis"))
+            }
+            Err(error)
+                if let Some((_, tool)) = PACKED.iter().find(|(magic, _)| error.as_bytes().starts_with(magic)) =>
+            {
+                Err(Diagnostic::new(format!("`{name}` is compressed with {tool}")).help("unpack it first"))
             }
             Err(error) => {
                 let line =

@@ -1,8 +1,5 @@
-//! Seeded fuzzing. Each test tries a few cases, or goes on for `SCHEDLAB_FUZZ_SECONDS`.
+//! Fuzzing. `cargo fuzz` calls [`targets`] with coverage guidance, and each test here tries a few seeded cases.
 
-mod assembly;
-mod driver;
-mod finds;
-mod mutate;
-mod parsers;
-mod phases;
+pub mod targets;
+#[cfg(test)]
+mod tests;

@@ -30,3 +30,5 @@ pub use self::options::{SchedulingPhase, Solver};
 pub use self::pipeline::{GroupSpec, PipelineSpec};
 pub use self::record::*;
 pub use self::strategy::Strategy;
+#[cfg(any(test, feature = "fuzzing"))]
+pub use self::strategy::formula::Formula;

@@ -250,7 +250,7 @@ fn read_header<'a>(cursor: &mut Cursor<'a>) -> (&'a str, IrFunction<'a>) {
     cursor.eat("@");
     let name = cursor.name();
     let parameters = cursor.group().unwrap_or_default();
-    (name, IrFunction { name: unescaped(name), before_name, parameters, ..IrFunction::default() })
+    (name, IrFunction { name: symbol(name), before_name, parameters, ..IrFunction::default() })
 }
 
 /// If an entity starts here: its kind, its name, and the position after its `=` or keyword.
@@ -293,4 +293,9 @@ fn extent(text: &str) -> &str {
             return through(text, text, line);
         }
     }
+}
+
+/// A leading `\01` turns off mangling, and is no part of the symbol.
+fn symbol(name: &str) -> Cow<'_, str> {
+    unescaped(name.strip_prefix("\\01").unwrap_or(name))
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::compile::{self, Input, Options};
 use crate::compiler::{Compiler, Scheduler, Stop};
 use crate::correspondence::{copy_labels, first_difference};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::mir;
 use crate::program::{BlockId, Function, Program};
 use crate::reuse::{Phase, Policy, Store};
@@ -121,10 +121,12 @@ impl OrderCheck<'_> {
             if self.wanted.get(position) == Some(&false) {
                 continue;
             }
-            let Some(actual) = actual.functions.get(position) else {
-                return Err(Diagnostic::new(format!("the compiler's output lacks `{}`", given.name)));
+            let is_whole = |actual: &&Function| actual.name == given.name && actual.blocks.len() == given.blocks.len();
+            let Some(actual) = actual.functions.get(position).filter(is_whole) else {
+                let message = format!("the compiler's output lacks `{}`, or has other blocks for it", given.name);
+                return Err(Diagnostic::new(message).of_kind(ErrorKind::Compiler));
             };
-            for block in given.blocks.keys().take(actual.blocks.len()) {
+            for block in given.blocks.keys() {
                 let difference = self.difference(predicted, actual, block);
                 if difference.is_some() || given.emitted(block).ne(predicted.emitted(block)) {
                     blocks.push(BlockAgreement {

@@ -59,6 +59,7 @@ impl IrMap {
     ) -> Result<FxHashMap<String, Self>> {
         let module = IrModule::parse(&source.text);
         let numbered = Source::new(source.name.clone(), &with_indices_as_locations(&module));
+        crate::threads::start()?;
         let compile = |flags: &[&str]| {
             let mut compiler = compiler.clone();
             compiler.flags.extend(flags.iter().map(|&flag| flag.to_owned()));

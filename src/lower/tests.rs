@@ -45,7 +45,7 @@ fn every_statement_lowers_to_code_that_can_be_allocated() {
             }
             let liveness = Liveness::new(&function);
             assert_eq!(liveness.live_in(BlockId::from_u32(0)), [], "{context} reads a register before writing it");
-            let allocated = regalloc::allocate(&target, &function, &liveness).expect(&context);
+            let allocated = regalloc::allocate(&target, &function, &liveness).expect(&context).function;
             check::allocation(&target, &function, &allocated).expect(&context);
         }
     }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use crate::ir::cursor::{lines, span};
+use crate::yaml::quoted_symbol;
 
 #[derive(Default)]
 pub struct MirDocument<'a> {
@@ -37,8 +38,14 @@ impl<'a> FunctionText<'a> {
         scalar(self.get(key)?).parse().ok()
     }
 
-    pub fn name(&self) -> &'a str {
+    /// Its name as a slice of the file, with any escapes.
+    pub fn written_name(&self) -> &'a str {
         self.get("name").map_or("", scalar)
+    }
+
+    /// Its symbol.
+    pub fn name(&self) -> String {
+        self.get("name").and_then(quoted_symbol).unwrap_or_else(|| self.written_name().to_owned())
     }
 
     /// The blocks, from the start of a line.

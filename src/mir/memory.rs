@@ -43,7 +43,7 @@ impl<'a, 'b> MemOperandReader<'a, 'b> {
         }
         Self {
             ir,
-            values: ValueReader::new(ir, function.name()),
+            values: ValueReader::new(ir, &function.name()),
             metadata: AliasMetadata::new(&ir.module, function.get("machineMetadataNodes").unwrap_or_default()),
             pointers: FxHashMap::default(),
             frame,

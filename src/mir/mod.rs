@@ -139,10 +139,11 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<MirModul
     let mut seen = FxHashSet::default();
     let mut warnings = Vec::new();
     for parts in &document.functions {
-        let name = parts.name();
-        let at_name =
-            |error: Diagnostic| error.at(source, LineCounter { text, counted: 0, line: 1 }.line_of(name) as usize);
-        if !seen.insert(name) {
+        let name = &parts.name();
+        let at_name = |error: Diagnostic| {
+            error.at(source, LineCounter { text, counted: 0, line: 1 }.line_of(parts.written_name()) as usize)
+        };
+        if !seen.insert(name.clone()) {
             let help = if document.is_dump { "dump before one pass only" } else { "give each function its own name" };
             return Err(at_name(Diagnostic::new(format!("function `{name}` appears twice")).help(help)));
         }
@@ -171,6 +172,17 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<MirModul
         };
         let mut function =
             MirBodyReader::new(source, reader, &mut layout).read(parts.body(), counter.line_of(parts.body()))?;
+        let is_closed = document.is_dump || text[parts.span(text).end..].trim_ascii_start().starts_with(['.', '-']);
+        if function.blocks.is_empty() && (!is_closed || document.functions.len() == 1) {
+            return Err(at_name(
+                Diagnostic::new(format!("function `{name}` has no body")).help("is the file cut off?"),
+            ));
+        }
+        // People leave out the closing `...`, but they do not write this key.
+        if !is_closed && parts.get("exposesReturnsTwice").is_some() {
+            let message = format!("`{}` ends within `{name}`, without the `...` that llc prints", source.name);
+            warnings.push(Diagnostic::new(message).help("is the file cut off?").warning());
+        }
         function.name = name.to_owned();
         function.preferred = preferred;
         function.attributes = attributes(target, &ir, parts);
@@ -208,7 +220,7 @@ fn attributes(target: &Target, ir: &EmbeddedIr, function: &FunctionText) -> Attr
     let info = function.get("machineFunctionInfo").unwrap_or_default();
     let number = |key| field(info, key).and_then(|value| value.parse::<u32>().ok());
     let flag = |key| field(info, key).and_then(|value| value.parse::<bool>().ok());
-    let definition = ir.module.function(function.name());
+    let definition = ir.module.function(&function.name());
     let named = definition.map(|definition| ir.module.string_attributes(definition)).unwrap_or_default();
     let flag_or_attribute =
         |key, attribute| flag(key).unwrap_or_else(|| named.get(attribute).is_some_and(|value| value == "true"));

@@ -76,10 +76,15 @@ impl MirWriter<'_> {
         self.output.push_str(&self.text[range]);
     }
 
+    /// That of the file's first line.
+    fn line_ending(&self) -> &'static str {
+        if self.text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
+    }
+
     /// The file's last line may lack its ending, and may no longer be the last.
     fn start_line(&mut self) {
         if !self.output.ends_with('\n') {
-            self.output.push('\n');
+            self.output.push_str(self.line_ending());
         }
     }
 
@@ -91,7 +96,7 @@ impl MirWriter<'_> {
         match closing {
             Some(closing) => self.copy(closing),
             None if function[id].members.is_empty() => {}
-            None => self.output.push_str("    }\n"),
+            None => self.output += &format!("    }}{}", self.line_ending()),
         }
     }
 
@@ -106,7 +111,7 @@ impl MirWriter<'_> {
         });
         let Some((written, mentions)) = written else {
             let opening = if instruction.members.is_empty() { "" } else { " {" };
-            self.output += &format!("    {}{opening}\n", display(self.target, function, id));
+            self.output += &format!("    {}{opening}{}", display(self.target, function, id), self.line_ending());
             return None;
         };
         let mut copied = written.lines.start;

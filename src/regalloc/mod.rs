@@ -34,19 +34,31 @@ use crate::liveness::Liveness;
 use crate::program::{Budget, Function};
 use crate::target::Target;
 
+#[derive(Debug)]
+pub struct AllocatedFunction {
+    pub function: Function,
+    /// Whether eviction stopped early, so that it may spill more than LLVM would.
+    pub is_out_of_budget: bool,
+}
+
 /// Takes a function without PHIs, in which operands that are tied name the same register.
 /// Each instruction that survives keeps its id.
-pub fn allocate(target: &Target, function: &Function, liveness: &Liveness) -> Result<Function, OutOfRegisters> {
+pub fn allocate(
+    target: &Target,
+    function: &Function,
+    liveness: &Liveness,
+) -> Result<AllocatedFunction, OutOfRegisters> {
     let budget = Budget::new(target, &function.attributes);
     let indexes = SlotIndexes::new(function);
     let assign = |spills_to_other_file| {
         let mut intervals = LiveIntervals::new(target, function, liveness, &indexes);
         let kills = clauses::form(target, &budget, function, &indexes, &mut intervals);
-        RaGreedy::new(target, &budget, function, &indexes, &mut intervals, spills_to_other_file).run()?;
-        Ok((intervals, kills))
+        let is_out_of_budget =
+            RaGreedy::new(target, &budget, function, &indexes, &mut intervals, spills_to_other_file).run()?;
+        Ok((intervals, kills, is_out_of_budget))
     };
     // A value that is spilled to the other file is never evicted, and may leave that file's own values no room.
-    let (intervals, kills) = assign(true).or_else(|_: OutOfRegisters| assign(false))?;
+    let (intervals, kills, is_out_of_budget) = assign(true).or_else(|_: OutOfRegisters| assign(false))?;
 
     let mut emitter = MoveEmitter::new(target, order::spare(target, &budget, &intervals));
     let mut allocated = VirtRegRewriter::new(&mut emitter, function, &intervals, kills).run(&indexes, liveness);
@@ -62,5 +74,5 @@ pub fn allocate(target: &Target, function: &Function, liveness: &Liveness) -> Re
             bundle::bundle(&mut emitter.opcodes, &mut allocated, block);
         }
     }
-    Ok(allocated)
+    Ok(AllocatedFunction { function: allocated, is_out_of_budget })
 }

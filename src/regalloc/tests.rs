@@ -13,7 +13,7 @@ struct CheckedAllocation {
 }
 
 fn checked(target: &Target, given: &Function) -> CheckedAllocation {
-    let function = allocate(target, given, &Liveness::new(given)).unwrap();
+    let function = allocate(target, given, &Liveness::new(given)).unwrap().function;
     check::allocation(target, given, &function).unwrap();
     CheckedAllocation { usage: usage(target, &function), spills: spills(&function), function }
 }
@@ -193,7 +193,7 @@ fn random_functions_keep_their_values_at_any_pressure() {
         let mut spilled = 0;
         for (seed, values) in [(1, 6), (2, 20), (3, 60), (4, 400)] {
             let (target, function) = random::function(name, seed, values, values.min(120));
-            let allocation = allocate(&target, &function, &Liveness::new(&function)).unwrap();
+            let allocation = allocate(&target, &function, &Liveness::new(&function)).unwrap().function;
             assert_eq!(check::allocation(&target, &function, &allocation), Ok(()), "{name}, seed {seed}");
             spilled += spills(&allocation).stores;
         }

@@ -12,7 +12,7 @@ use crate::compile::{
 use crate::program::{Function, Usage, short_names};
 use crate::regalloc::Spills;
 use crate::reuse::{self, Phase, Policy, Tally};
-use crate::sim::{self, Estimate, MAX_WAVES, SimulationSettings};
+use crate::sim::{self, Estimate, MAX_WAVES, SimulationSettings, SimulationStop};
 use crate::target::Target;
 
 /// The result of a run. Every cycle figure is a model's estimate.
@@ -98,6 +98,8 @@ pub struct Throughput {
     pub cycles: f64,
     /// The share of them in which the matrix unit works, from 0 to 1; absent without matrix instructions.
     pub matrix_use: Option<f64>,
+    /// Why the simulation ended.
+    pub stop: SimulationStop,
 }
 
 /// The hot loop after one phase.
@@ -114,6 +116,8 @@ pub struct PhaseReport {
     pub reverted: usize,
     /// How many definitions it sank to their one use, anywhere in the function.
     pub sunk: usize,
+    /// Whether it moved those back again, since they gained no wave.
+    pub is_rolled_back: bool,
     /// Absent where the phase scheduled no group of the loop.
     pub groups: Option<PhaseGroups>,
 }
@@ -182,7 +186,7 @@ impl Throughput {
     }
 
     pub(super) fn of(estimate: &Estimate) -> Self {
-        Self { waves: estimate.waves, cycles: estimate.cycles, matrix_use: estimate.matrix_use }
+        Self { waves: estimate.waves, cycles: estimate.cycles, matrix_use: estimate.matrix_use, stop: estimate.stop }
     }
 }
 
@@ -196,6 +200,7 @@ impl PhaseReport {
             attempts: attempts.len(),
             reverted: attempts.iter().filter(|attempt| attempt.revert().is_some()).count(),
             sunk: if phase == Phase::Reentry { compiled.sunk.len() } else { 0 },
+            is_rolled_back: phase == Phase::Reentry && compiled.is_rolled_back,
             groups: groups.after(phase),
         }
     }

@@ -13,6 +13,7 @@ use crate::compile::Allocator;
 use crate::program::{LoopChoice, SourceLine, Usage};
 use crate::regalloc::Spills;
 use crate::reuse::Phase;
+use crate::sim::SimulationStop;
 
 /// The columns that a letter string may take.
 const WIDTH: usize = 100;
@@ -81,6 +82,9 @@ fn kernel_row<'a>(noun: &'a str, function: &FunctionReport) -> Vec<(&'a str, Cel
     }
     if function.group_tally.unmet() > 0 {
         notes.push(format!("{} unmet", plural(function.group_tally.unmet(), "group")));
+    }
+    if [function.estimate.stop, function.at_occupancy.stop].contains(&SimulationStop::Budget) {
+        notes.push("no period found".to_owned());
     }
     if !function.mispredicted.is_empty() {
         notes.push("the model's order differs".to_owned());
@@ -225,7 +229,8 @@ impl FunctionSection<'_> {
                 facts.push(format!("{} of {} orders reverted", phase.reverted, phase.attempts));
             }
             if phase.sunk > 0 {
-                facts.push(format!("{} sunk to their use", plural(phase.sunk, "definition")));
+                let back = if phase.is_rolled_back { ", and moved back as that gained no wave" } else { "" };
+                facts.push(format!("{} sunk to their use{back}", plural(phase.sunk, "definition")));
             }
             if !facts.is_empty() {
                 lines.push(format!("{}: {}", phase_name(phase.phase), facts.join(", ")));
@@ -257,8 +262,10 @@ impl FunctionSection<'_> {
     fn cycles(&self) -> Vec<String> {
         let FunctionReport { estimate, one_wave, at_occupancy, .. } = self.function;
         let waves = |figures: &Throughput| plural(figures.waves as usize, "wave");
-        let matrix = |figures: &Throughput| {
-            figures.matrix_use.map(|share| format!("; matrix unit {} busy", percent(share))).unwrap_or_default()
+        let remarks = |figures: &Throughput| {
+            let matrix = figures.matrix_use.map(|share| format!("; matrix unit {} busy", percent(share)));
+            let mean = if figures.stop == SimulationStop::Budget { "; a mean, as no period was found" } else { "" };
+            matrix.unwrap_or_default() + mean
         };
         let asked = Throughput::of(estimate);
         let scope = if estimate.is_loop { "per iteration" } else { "in all" };
@@ -266,13 +273,13 @@ impl FunctionSection<'_> {
         if estimate.bound() > 0.0 {
             first += &format!(", {:.2} times the lower bound", asked.cycles / estimate.bound());
         }
-        let mut lines = vec![first + &matrix(&asked)];
+        let mut lines = vec![first + &remarks(&asked)];
         if one_wave.waves != asked.waves && one_wave.waves != at_occupancy.waves {
-            lines.push(format!("{:.0} with 1 wave{}", one_wave.cycles, matrix(one_wave)));
+            lines.push(format!("{:.0} with 1 wave{}", one_wave.cycles, remarks(one_wave)));
         }
         if at_occupancy.waves != asked.waves {
             let cycles = at_occupancy.cycles;
-            lines.push(format!("{cycles:.0} with {}, its occupancy{}", waves(at_occupancy), matrix(at_occupancy)));
+            lines.push(format!("{cycles:.0} with {}, its occupancy{}", waves(at_occupancy), remarks(at_occupancy)));
         }
         lines
     }

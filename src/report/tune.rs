@@ -11,7 +11,7 @@ use crate::iglp::PipelineSpec;
 use crate::lab::tune::{Evaluation, FunctionTuning, Objection, Trial, TuneOptions, TuneStop, Tuning};
 use crate::program::{Usage, short_names};
 use crate::regalloc::Spills;
-use crate::sim::Stall;
+use crate::sim::{SimulationStop, Stall};
 
 const MAIN_STALLS: usize = 4;
 
@@ -118,6 +118,8 @@ pub struct TuneFigures {
     pub spills: Spills,
     /// The lost cycles by cause, largest first.
     pub stalls: Vec<Stall>,
+    /// Why the simulation ended.
+    pub stop: SimulationStop,
     /// The hot loop's final order, with one letter for each instruction's class.
     pub order: String,
 }
@@ -271,6 +273,9 @@ impl TunedFunction {
             lines.push(row("old ones", &self.old_directives));
         }
         lines.extend(self.source_caveats.iter().map(|caveat| row("in source", caveat)));
+        if [self.before.stop, self.after.stop].contains(&SimulationStop::Budget) {
+            lines.push(row("cycles", "are a mean, as the simulator found no period"));
+        }
         let stop = match self.stop {
             TuneStop::Budget => "the budget is spent",
             TuneStop::Interrupted => "interrupted",
@@ -341,6 +346,7 @@ impl TuneFigures {
             registers: evaluation.usage,
             spills: evaluation.spills,
             stalls: evaluation.estimate.stalls.clone(),
+            stop: evaluation.estimate.stop,
             order: letters::of_blocks(&evaluation.code, &evaluation.code.hot_blocks()),
         }
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::merge::{RULE_LISTS, built_in_name, merge};
-use super::{NameList, Target, TargetFile};
+use super::{MAX_PRESSURE_SETS, NameList, Target, TargetFile};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::yaml::{self, Document, Fault};
 
@@ -192,6 +192,24 @@ impl Target {
             return Ok(target);
         }
         Ok(Self::load_with_text(name_or_path, overrides)?.0)
+    }
+
+    /// What of it goes unused.
+    pub(crate) fn warning(&self) -> Option<Diagnostic> {
+        let sets = self.compiler.scheduling.pressure.sets.len();
+        let message = format!("the target has {sets} pressure sets, and the limit is {MAX_PRESSURE_SETS}");
+        (sets > MAX_PRESSURE_SETS).then(|| Diagnostic::limit(message).help("the scheduler ignores the rest").warning())
+    }
+
+    /// The user's files that a target is made of.
+    pub(crate) fn files(name_or_path: &str) -> Result<Vec<PathBuf>> {
+        if let TargetLocation::BuiltIn(..) = TargetLocation::find(FILES, name_or_path, None)? {
+            return Ok(Vec::new());
+        }
+        let locations = Layers::read(FILES, name_or_path)?.finished.into_iter();
+        Ok(locations
+            .filter_map(|found| if let TargetLocation::File(path) = found { Some(path) } else { None })
+            .collect())
     }
 
     /// The processors whose code a target is for: a built-in one's name, or a file's and those of all that it extends.

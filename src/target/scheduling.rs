@@ -273,3 +273,6 @@ impl Default for GroupShape {
         Self { slots: NonZeroU8::MIN, slots_with_four_registers: NonZeroU8::MIN }
     }
 }
+
+/// A target's further sets are not tracked.
+pub const MAX_PRESSURE_SETS: usize = 8;

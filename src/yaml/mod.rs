@@ -66,6 +66,13 @@ impl Document {
     }
 }
 
+/// The symbol that LLVM has printed as a quoted scalar. A leading `\x01`, which turns off mangling, is no part of it.
+pub fn quoted_symbol(scalar: &str) -> Option<String> {
+    let line = scalar.trim_start().lines().next().filter(|line| line.starts_with(['"', '\'']))?;
+    let name: String = serde_yaml::from_str(line).ok()?;
+    Some(name.trim_start_matches('\u{1}').to_owned())
+}
+
 /// What is wrong with a value, and the keys and list positions that lead to it.
 #[derive(Debug)]
 pub struct Fault {

@@ -10,6 +10,8 @@ use serde_json::{Map, Number, Value};
 use crate::diagnostic::{Diagnostic, Result, Source};
 
 const MAX_MEBIBYTES: usize = 16;
+/// The parser keeps a few hundred bytes for each node before we see the first.
+const MAX_NODES: usize = 2_500_000;
 const MAX_DEPTH: usize = 64;
 /// What a node counts for, in bytes of text, against the limit on what aliases may expand to.
 const NODE_WEIGHT: usize = 16;
@@ -20,7 +22,16 @@ const OVER_EXPANDED: &str = "aliases expand to far more than the file's size";
 #[derive(Clone, Default)]
 pub struct LineTree {
     line: Option<usize>,
-    children: IndexMap<String, LineTree>,
+    children: LineChildren,
+}
+
+#[derive(Clone, Default)]
+enum LineChildren {
+    #[default]
+    None,
+    Items(Vec<LineTree>),
+    /// Boxed, so that the far more numerous scalars stay small.
+    Entries(Box<IndexMap<String, LineTree>>),
 }
 
 impl LineTree {
@@ -29,15 +40,27 @@ impl LineTree {
         let mut node = self;
         let mut line = self.line.unwrap_or(1);
         for (depth, step) in path.iter().enumerate() {
-            let Some(child) = node.children.get(step.as_ref()) else { return (line, depth) };
+            let Some(child) = node.child(step.as_ref()) else { return (line, depth) };
             node = child;
             line = child.line.unwrap_or(line);
         }
         (line, path.len())
     }
 
-    fn of(children: IndexMap<String, LineTree>) -> Self {
-        Self { line: children.values().find_map(|child| child.line), children }
+    fn child(&self, step: &str) -> Option<&Self> {
+        match &self.children {
+            LineChildren::None => None,
+            LineChildren::Items(items) => items.get(step.parse::<usize>().ok()?),
+            LineChildren::Entries(entries) => entries.get(step),
+        }
+    }
+
+    fn of_list(items: Vec<Self>) -> Self {
+        Self { line: items.iter().find_map(|item| item.line), children: LineChildren::Items(items) }
+    }
+
+    fn of_map(entries: IndexMap<String, Self>) -> Self {
+        Self { line: entries.values().find_map(|entry| entry.line), children: LineChildren::Entries(entries.into()) }
     }
 }
 
@@ -51,8 +74,12 @@ pub fn parse(source: &Source) -> Result<LocatedValue> {
     if let Some(line) = too_many_brackets(text) {
         return Err(Diagnostic::limit(too_deep()).at(source, line));
     }
+    if most_nodes(text) > MAX_NODES {
+        let message = format!("`{}` has more than the limit of {MAX_NODES} keys, values and list items", source.name);
+        return Err(Diagnostic::limit(message));
+    }
     let newlines: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let allowance = Cell::new(text.len() * NODE_WEIGHT + EXPANSION_ALLOWANCE);
+    let allowance = Cell::new(text.len() + text.len().min(MAX_NODES) * NODE_WEIGHT + EXPANSION_ALLOWANCE);
     let reader = TreeReader { text, newlines: &newlines, allowance: &allowance, depth: 0, siblings: None };
     match reader.deserialize(serde_yaml::Deserializer::from_str(text)) {
         // An empty file is an empty map, so that the error is about the keys that it lacks.
@@ -80,6 +107,16 @@ fn refusal(error: &serde_yaml::Error, source: &Source) -> Diagnostic {
 
 fn too_deep() -> String {
     format!("the nesting is deeper than the limit of {MAX_DEPTH} levels")
+}
+
+/// Each node but the root comes with a mark of its own, and a key with its value share a colon.
+fn most_nodes(text: &str) -> usize {
+    let nodes = |pair: &[u8]| match pair {
+        [b',' | b'[' | b'{', _] | [b'-' | b'?', b' ' | b'\t' | b'\r' | b'\n'] => 1,
+        [b':', b' ' | b'\t' | b'\r' | b'\n'] | [b'"' | b'\'', b':'] => 2,
+        _ => 0,
+    };
+    text.as_bytes().windows(2).map(nodes).sum()
 }
 
 /// The scanner takes time quadratic in bracket depth before the reader sees a node, so this comes
@@ -196,12 +233,12 @@ impl<'de> Visitor<'de> for TreeReader<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> std::result::Result<LocatedValue, A::Error> {
         let reader = self.descend()?;
         let mut items = Vec::new();
-        let mut children = IndexMap::new();
+        let mut children = Vec::new();
         while let Some((item, lines)) = access.next_element_seed(reader)? {
-            children.insert(items.len().to_string(), lines);
+            children.push(lines);
             items.push(item);
         }
-        Ok((items.into(), LineTree::of(children)))
+        Ok((items.into(), LineTree::of_list(children)))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> std::result::Result<LocatedValue, A::Error> {
@@ -224,6 +261,6 @@ impl<'de> Visitor<'de> for TreeReader<'_> {
                 map.entry(key).or_insert(value);
             }
         }
-        Ok((map.into(), LineTree::of(children)))
+        Ok((map.into(), LineTree::of_map(children)))
     }
 }

@@ -6,6 +6,7 @@ mod compilers;
 mod experiments;
 mod explain;
 #[cfg(unix)]
+mod faults;
 mod hand_written;
 mod handling;
 mod layers;

@@ -170,7 +170,7 @@ fn a_compiler_that_fails_on_finalists_is_heard() {
     let command = format!(
         "chmod +x llc; schedlab {GEMM} --format llvm-ir -o k.ll; schedlab tune k.ll --budget 1 --compiler ./llc"
     );
-    scratch.expect(0, &[(&command, "of the finalists did not compile…no groups here")]);
+    scratch.expect(2, &[(&command, "no finalist for…no groups here")]);
 }
 
 #[test]

@@ -27,6 +27,8 @@ struct SavedPreRa {
     scheduled: Arrangement,
     attempts: Vec<Attempt>,
     sunk: Vec<InstId>,
+    #[serde(default)]
+    is_rolled_back: bool,
     /// Whether allocation would have found the liveness still in its memo.
     has_liveness: bool,
 }
@@ -80,6 +82,7 @@ impl PassObserver for Saving<'_> {
                     scheduled: Arrangement::new(self.recorder.input(), &state.function),
                     attempts: state.attempts.clone(),
                     sunk: state.sunk.clone(),
+                    is_rolled_back: state.is_rolled_back,
                     has_liveness: state.liveness.is_filled(),
                 });
             }
@@ -116,6 +119,7 @@ impl<'a> Resuming<'a> {
             return Err(damaged("it names an instruction that does not exist"));
         }
         state.sunk = saved.sunk;
+        state.is_rolled_back = saved.is_rolled_back;
         state.attempts = within(saved.attempts, &state.function)?;
         if saved.has_liveness {
             // The saved store has the event of this computation already.

@@ -97,6 +97,8 @@ pub struct MatchedTarget {
     pub target: Target,
     /// The user's own, then those that match an override.
     pub llvm_flags: Vec<String>,
+    /// The name or the path that it was loaded by.
+    pub reference: String,
     /// The solver that those flags choose.
     pub solver: Solver,
     /// An override that changes the code, and that no flag of LLVM matches.
@@ -108,11 +110,13 @@ impl MatchedTarget {
     pub fn load(name: &str, opening: &Opening) -> Result<Self> {
         let mut matched = Self {
             target: Target::load(name, &opening.overrides)?,
+            reference: name.to_owned(),
             llvm_flags: of(opening),
             solver: Solver::Greedy,
             unmatched_override: None,
             warnings: Vec::new(),
         };
+        matched.warnings.extend(matched.target.warning());
         let from_overrides = matched.match_overrides(name, opening)?;
         for flag in matched.llvm_flags.clone() {
             let (name, _) = name_and_value(&flag);

@@ -199,7 +199,7 @@ fn clang_of(compiler: &Compiler) -> Result<Compiler> {
 }
 
 fn advise_compiler(error: Diagnostic, producer: Option<Producer>) -> Diagnostic {
-    if error.kind() == ErrorKind::Unreadable { error.help(advice_for(producer)) } else { error }
+    if error.kind() == ErrorKind::Unreadable { error.or_help(advice_for(producer)) } else { error }
 }
 
 fn advice_for(producer: Option<Producer>) -> String {

@@ -11,7 +11,7 @@ mod units;
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::flags::MatchedTarget;
 pub use self::opening::Opening;
@@ -33,6 +33,10 @@ pub const USUAL_TARGET: &str = "gfx942";
 pub struct Input {
     pub(crate) name: String,
     pub(crate) target: Target,
+    /// The name or the path that the target was loaded by.
+    pub(crate) target_reference: String,
+    /// The files that its code was read from, where `-` is standard input.
+    pub(crate) paths: Vec<PathBuf>,
     pub(crate) content: Content,
     pub(crate) warnings: Vec<Diagnostic>,
     /// How it was opened, with what was learnt from the files beside it.
@@ -66,10 +70,17 @@ impl Input {
         if path.is_dir() {
             return Self::of_triton_folder(path, opening);
         }
-        Self::of_file(path, &triton::with_metadata(path, opening)?)
+        Self::of_file(path, opening)
     }
 
+    /// With Triton's metadata, if that lies beside it.
     fn of_file(path: &Path, opening: &Opening) -> Result<Self> {
+        let (opening, metadata) = triton::with_metadata(path, opening)?;
+        let paths = [path.to_owned()].into_iter().chain(metadata).collect();
+        Ok(Self { paths, ..Self::of_contents(path, &opening)? })
+    }
+
+    fn of_contents(path: &Path, opening: &Opening) -> Result<Self> {
         let start = first_bytes(path);
         if compiler::is_code_object(&start) {
             return Self::of_code_object(path, opening);
@@ -141,9 +152,19 @@ impl Input {
         mut warnings: Vec<Diagnostic>,
         opening: &Opening,
     ) -> Self {
-        let MatchedTarget { target, solver, unmatched_override, .. } = matched;
+        let MatchedTarget { target, reference, solver, unmatched_override, .. } = matched;
         warnings.extend(matched.warnings);
-        Self { name: name.to_owned(), target, content, warnings, opening: opening.clone(), solver, unmatched_override }
+        Self {
+            name: name.to_owned(),
+            target,
+            target_reference: reference,
+            paths: Vec::new(),
+            content,
+            warnings,
+            opening: opening.clone(),
+            solver,
+            unmatched_override,
+        }
     }
 
     /// The same code, opened in another way. IR is compiled again only if its compiler would see the difference.
@@ -171,6 +192,11 @@ impl Input {
             Content::Ir(compiled) => compiled.module.source(),
             Content::Assembly(module) => module.source(),
         }
+    }
+
+    /// The user's files that its target is made of.
+    pub(crate) fn target_files(&self) -> Result<Vec<PathBuf>> {
+        Target::files(&self.target_reference)
     }
 
     pub(crate) fn workload(&self) -> Option<&Workload> {

@@ -22,17 +22,17 @@ struct KernelMetadata {
     enable_fp_fusion: Option<bool>,
 }
 
-/// `opening`, with what the metadata beside `path` says wherever the user has said nothing.
-pub fn with_metadata(path: &Path, opening: &Opening) -> Result<Opening> {
+/// `opening`, with what the metadata beside `path` says wherever the user has said nothing; and the metadata's file.
+pub fn with_metadata(path: &Path, opening: &Opening) -> Result<(Opening, Option<PathBuf>)> {
     let mut opening = opening.clone();
     let beside = path.with_extension("json");
     if !has_known_ending(path) || !beside.is_file() {
-        return Ok(opening);
+        return Ok((opening, None));
     }
     let source = Source::read(&beside)?;
     // Such as a report of ours.
     if serde_json::from_str::<serde_json::Value>(&source.text).is_ok_and(|other| other.get("num_warps").is_none()) {
-        return Ok(opening);
+        return Ok((opening, None));
     }
     let metadata: KernelMetadata = serde_json::from_str(&source.text).map_err(|error| {
         Diagnostic::new(format!("`{}` is not Triton's metadata: {error}", source.name))
@@ -41,28 +41,27 @@ pub fn with_metadata(path: &Path, opening: &Opening) -> Result<Opening> {
     opening.lds_bytes.get_or_insert(metadata.shared);
     opening.workgroup_waves.get_or_insert(metadata.num_warps);
     opening.fp_fusion = metadata.enable_fp_fusion;
-    Ok(opening)
+    Ok((opening, Some(beside)))
 }
 
 impl Input {
     /// One kernel's folder, or a whole cache in which one kernel has the wanted name.
     pub(super) fn of_triton_folder(folder: &Path, opening: &Opening) -> Result<Self> {
         let best = choose_kernel(folder, opening.functions.first().map(String::as_str))?;
-        let open = |path: &Path, opening: &Opening| Self::of_file(path, &with_metadata(path, opening)?);
         if opening.compiler.is_some() || best.extension().is_none_or(|ending| ending != "llir") {
-            return open(&best, opening);
+            return Self::of_file(&best, opening);
         }
         // Another compiler might read the IR, but would make other code than the folder has.
         let mut pythons = opening.compilers(SearchPath::pythons);
-        let triton = pythons.find(|found| found.as_ref().is_ok_and(|found| found.kind == CompilerKind::Triton));
+        let triton = pythons.find(|found| found.as_ref().map_or(true, |found| found.kind == CompilerKind::Triton));
         if let Some(triton) = triton {
-            return open(&best, &Opening { compiler: Some(triton?.program), ..opening.clone() });
+            return Self::of_file(&best, &Opening { compiler: Some(triton?.program), ..opening.clone() });
         }
         let assembly = best.with_extension("amdgcn");
         if !assembly.is_file() {
-            return open(&best, opening);
+            return Self::of_file(&best, opening);
         }
-        let mut input = open(&assembly, opening)?;
+        let mut input = Self::of_file(&assembly, opening)?;
         let message = format!("the active Python has no Triton, so only `{}` is read", assembly.display());
         let help = "for the schedulers' phases, `explain` and `tune`, name the Python that has it with --compiler";
         input.warnings.push(Diagnostic::new(message).help(help).warning());

@@ -7,15 +7,16 @@ use super::assembly::final_codes;
 use super::outputs::{CompiledIr, LATER_STOPS};
 use super::{Content, Input};
 use crate::analysis;
-use crate::compile::{FinalCode, Options, Unit, caveats};
+use crate::compile::{FinalCode, Options, Unit, caveats, limits};
 use crate::compiler::{CompilerKind, Scheduler, Stop};
 use crate::correspondence::agree_on_hot_loop;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::iglp::carries_state;
 use crate::lower::lower;
-use crate::program::{Function, Instruction, Launch, Program, select_functions};
+use crate::program::{Function, Instruction, Launch, Program, select_functions, short_name};
 use crate::reuse::{Policy, Store};
 use crate::target::Family;
+use crate::threads;
 
 impl Input {
     /// All its functions, for the model alone. A workload is analysed and lowered first.
@@ -42,6 +43,9 @@ impl Input {
             options.reuse == Policy::Static && (carries_state(function) || options.strategy.is_some())
         };
         units.retain(|unit| !unit.is_context || may_leave_state(&unit.function));
+        if options.is_for_page {
+            limits::check_page(units.iter().map(|unit| &unit.function))?;
+        }
         Ok(units)
     }
 
@@ -102,7 +106,9 @@ impl Input {
             let stops = if is_as_written { &LATER_STOPS[..] } else { &[Stop::Assembly] };
             match self.add_versions(compiled, stops, &mut units, warnings) {
                 Ok(()) => {}
-                Err(error) if self.opening.strict || !can_stand_in(compiled, &error) => return Err(error),
+                Err(error) if self.opening.strict || !can_stand_in(compiled, &error, is_as_written) => {
+                    return Err(error);
+                }
                 Err(error) => warnings.push(error.help("all that follows is the model's prediction").warning()),
             }
         }
@@ -147,6 +153,7 @@ impl Input {
         units: &mut [Unit],
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<()> {
+        threads::start()?;
         let outputs: Vec<_> =
             stops.par_iter().with_max_len(1).map(|&stop| compiled.output(&self.target, stop)).collect();
         // The last stop has been through every pass, so it has all that the compiler has to say.
@@ -171,6 +178,12 @@ impl Input {
         let mut codes: FxHashMap<String, FinalCode> = final_codes(&assembly).into_iter().map(by_name).collect();
         for unit in units {
             unit.final_code = codes.remove(&unit.function.name);
+            let has_code =
+                |function: &Function| function.blocks.keys().any(|block| function.emitted(block).next().is_some());
+            if unit.final_code.is_none() && !unit.is_context && has_code(&unit.function) {
+                let message = format!("`{}` is not found in the compiler's assembly", short_name(&unit.function.name));
+                warnings.push(Diagnostic::new(message).help("its final code is the model's prediction").warning());
+            }
             // A function without virtual registers is taken as allocated, and skips the passes of these versions.
             if unit.function.allocated {
                 continue;
@@ -215,9 +228,11 @@ impl Input {
 
 /// Whether the model goes on where the compiler has failed. It does after a crash, which it may explain, but a kernel
 /// that the compiler rejects has no code to predict.
-fn can_stand_in(compiled: &CompiledIr, error: &Diagnostic) -> bool {
+fn can_stand_in(compiled: &CompiledIr, error: &Diagnostic, is_as_written: bool) -> bool {
     match error.kind() {
-        ErrorKind::Cancelled => false,
+        ErrorKind::Cancelled | ErrorKind::Io => false,
+        // A run of the model loses only the names of its blocks.
+        _ if !is_as_written => true,
         // Triton's code generator refuses most flags.
         ErrorKind::Compiler => compiled.compiler.kind == CompilerKind::Triton && !compiled.compiler.flags.is_empty(),
         _ => true,

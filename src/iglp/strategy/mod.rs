@@ -1,7 +1,7 @@
 //! Strategies as data: what `--strategy` and `--pipeline` put in place of a block's directives.
 
 mod file;
-mod formula;
+pub(super) mod formula;
 mod install;
 mod template;
 #[cfg(test)]

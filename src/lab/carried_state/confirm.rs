@@ -11,11 +11,11 @@ use crate::compile::{self, Options};
 use crate::compiler::{Compiler, Ir, Scheduler, Stop};
 use crate::correspondence::Correspondence;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
-use crate::mir;
 use crate::program::Function;
 use crate::progress::{self, Progress};
 use crate::reuse::{Phase, Policy};
 use crate::target::Target;
+use crate::{asm, mir};
 
 /// The user's compiler, with a module that it can read.
 pub struct Confirmer<'a> {
@@ -67,7 +67,7 @@ impl<'a> Confirmer<'a> {
             progress::check(progress)?;
             let alone = self.compile(&self.keeping_only(name), Stop::Assembly)?;
             progress.advance(1);
-            Ok((mnemonics(&whole, name)? != mnemonics(&alone, name)?).then(|| name.clone()))
+            Ok((mnemonics(&whole, self.target, name)? != mnemonics(&alone, self.target, name)?).then(|| name.clone()))
         };
         let affected: Vec<Result<_>> = carriers.into_par_iter().map(if_affected).collect();
         let affected: Vec<String> = affected.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
@@ -101,7 +101,7 @@ impl<'a> Confirmer<'a> {
         let differs = |text: &str| {
             let stopped = self.compile(text, Stop::Before(Scheduler::PostRa))?;
             let resumed = self.compiler.resume(&stopped, self.target, Scheduler::PostRa, Stop::Assembly)?;
-            Ok(mnemonics(&resumed, name)? != self.final_mnemonics(text, name)?)
+            Ok(mnemonics(&resumed, self.target, name)? != self.final_mnemonics(text, name)?)
         };
         let text = self.keeping_only(name);
         // MIR does not hold all of a function's state, so resuming may change code that has no directive at all.
@@ -171,7 +171,7 @@ impl<'a> Confirmer<'a> {
     }
 
     fn final_mnemonics(&self, text: &str, function: &str) -> Result<Vec<String>> {
-        mnemonics(&self.compile(text, Stop::Assembly)?, function)
+        mnemonics(&self.compile(text, Stop::Assembly)?, self.target, function)
     }
 }
 
@@ -206,13 +206,11 @@ fn compare_blocks(full: &Function, control: &Function) -> Option<BlockComparison
 }
 
 /// What the RUN line's `sed` and `grep` pick from assembly, so that the test fails exactly where the trial does.
-fn mnemonics(assembly: &Source, function: &str) -> Result<Vec<String>> {
-    let is_label = |line: &str| line.split_once(':').is_some_and(|(label, _)| label.trim_matches('"') == function);
-    let mut lines = assembly.text.lines().skip_while(|line| !is_label(line));
-    lines.next().ok_or_else(|| missing(function))?;
-    let code = lines.take_while(|line| !line.starts_with(".Lfunc_end")).filter_map(|line| line.strip_prefix('\t'));
-    let code = code.filter(|line| line.starts_with(|first: char| first.is_ascii_lowercase()));
-    Ok(code.filter_map(|line| line.split_whitespace().next()).map(str::to_owned).collect())
+fn mnemonics(assembly: &Source, target: &Target, name: &str) -> Result<Vec<String>> {
+    let functions = asm::parse(assembly, target)?.program.functions;
+    let function = functions.iter().find(|function| function.name == name).ok_or_else(|| missing(name))?;
+    let code = function.blocks.keys().flat_map(|block| function.emitted(block));
+    Ok(code.map(|id| function[id].opcode.name.clone()).collect())
 }
 
 fn missing(function: &str) -> Diagnostic {

@@ -43,6 +43,7 @@ pub const MAX_ORDERS: usize = 5040;
 /// If there is no input, the inputs have different targets, one cannot be compiled, or `progress` cancels the call.
 /// Confirming and reproducing also need one module, or else only workloads.
 pub fn reentry(inputs: &[Input], options: &ReentryOptions, progress: &dyn Progress) -> Result<CarriedStateReport> {
+    crate::threads::start()?;
     run(inputs, None, options, progress)
 }
 
@@ -53,6 +54,7 @@ pub fn reentry(inputs: &[Input], options: &ReentryOptions, progress: &dyn Progre
 ///
 /// If the target cannot be loaded, a compiler is needed and missing, or `progress` cancels the call.
 pub fn search(opening: &Opening, options: &ReentryOptions, progress: &dyn Progress) -> Result<CarriedStateReport> {
+    crate::threads::start()?;
     if !options.functions.is_empty() || !opening.functions.is_empty() {
         return Err(Diagnostic::new("a search makes its own functions, so none can be chosen"));
     }

@@ -6,7 +6,7 @@ use super::result::RowFigures;
 use crate::compile::{Compiled, RegionGroups};
 use crate::iglp::SolverStop;
 use crate::reuse::Phase;
-use crate::sim::{self, SimulationSettings};
+use crate::sim::{self, SimulationSettings, SimulationStop};
 use crate::target::Target;
 
 pub const DOES_NOT_APPLY: &str = "strategy does not apply";
@@ -24,6 +24,9 @@ impl RowFigures {
         let mut remarks: IndexSet<&str> = groups.regions.iter().flat_map(remarks).collect();
         if compiled.mispredicted.iter().any(|block| block.is_hot) {
             remarks.insert("the model's order differs");
+        }
+        if estimate.stop == SimulationStop::Budget {
+            remarks.insert("no period found");
         }
         Self {
             cycles: estimate.cycles,

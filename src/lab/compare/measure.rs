@@ -114,6 +114,7 @@ impl<'a> TargetContenders<'a> {
         for unit in chosen.units.iter().filter(|unit| !unit.is_context) {
             let name = &unit.function.name;
             let compiled: Vec<Result<&Compiled>> = runs.iter().map(|run| compiled_in(run, name)).collect();
+            results.warnings.extend(compiled.iter().flatten().flat_map(|compiled| compiled.warnings.iter().cloned()));
             let as_written = self.what_ifs.iter().position(WhatIf::is_as_written);
             let as_written = as_written.and_then(|position| compiled[position].as_ref().ok().copied());
             results.warnings.extend(as_written.and_then(compile::misprediction_warning));

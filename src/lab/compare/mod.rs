@@ -35,6 +35,7 @@ pub fn compare(
         let waves = options.run.waves;
         return Err(Diagnostic::new(format!("from 1 to {MAX_WAVES} waves can be simulated, not {waves}")));
     }
+    crate::threads::start()?;
     let what_ifs = options.what_ifs()?;
     let grid = sweep::grid(input, &options.axes)?;
     let targets = target_names(input, options)?;

@@ -61,6 +61,8 @@ pub struct Explanation {
     pub regions: Vec<ExplainedRegion>,
     /// Root causes only, the most costly first.
     pub findings: Vec<DirectiveFinding>,
+    /// A failure of the compiler, because of which there may be more findings. It is among the warnings too.
+    pub failure: Option<Diagnostic>,
 }
 
 impl Explanation {
@@ -83,7 +85,17 @@ pub fn explain(input: &Input, options: &ExplainOptions, progress: &dyn Progress)
     run_options.solver = input.solver_for(&run_options);
 
     let mut outcome = compile::run_watched(input, &run_options, progress)?;
-    let ir_maps = ir_maps(input, &mut outcome)?;
+    let is_failure = |warning: &&Diagnostic| matches!(warning.kind(), ErrorKind::Crash | ErrorKind::Timeout);
+    let mut failure = outcome.warnings.iter().find(is_failure).cloned();
+    let ir_maps = match ir_maps(input, &outcome) {
+        Err(error) if error.kind() != ErrorKind::Cancelled => {
+            let warning = Diagnostic::new(format!("machine instructions cannot be traced to the IR: {error}"));
+            let warning = warning.help("`moved-before-scheduler` is not checked").warning();
+            outcome.warnings.push(failure.insert(warning).clone());
+            FxHashMap::default()
+        }
+        result => result?,
+    };
     let is_stale = outcome.store.events.iter().any(|event| matches!(event.kind, Use::Stale(_)));
     let own_counts = Options { reuse: Policy::Cached, graphs: false, ..run_options.clone() };
     let with_own_counts = is_stale.then(|| compile::run_watched(input, &own_counts, progress)).transpose()?;
@@ -117,7 +129,7 @@ pub fn explain(input: &Input, options: &ExplainOptions, progress: &dyn Progress)
     if options.try_advice {
         trial::try_advice(input, &run_options, &mut outcome, &mut findings, progress)?;
     }
-    Ok(Explanation { recompiled, outcome, regions, findings })
+    Ok(Explanation { recompiled, outcome, regions, findings, failure })
 }
 
 fn has_directives(function: &Function) -> bool {
@@ -137,20 +149,13 @@ fn route(input: &Input, options: &Options) -> Result<WhatIfRoute> {
     WhatIfRouter::new(input, &units, &as_written).route(&what_if)
 }
 
-/// Empty unless the input is IR as text. Without them one cause goes unchecked, which the outcome then warns of.
-fn ir_maps(input: &Input, outcome: &mut Outcome) -> Result<FxHashMap<String, IrMap>> {
+/// Empty unless the input is IR as text.
+fn ir_maps(input: &Input, outcome: &Outcome) -> Result<FxHashMap<String, IrMap>> {
     let functions: Vec<&Function> =
         outcome.functions.iter().map(|compiled| &compiled.input).filter(|function| has_directives(function)).collect();
     let source = input.ir().and_then(|ir| ir.text.as_ref()).filter(|_| !functions.is_empty());
     let (Some(compiler), Some(source)) = (input.compiler(), source) else { return Ok(FxHashMap::default()) };
-    match IrMap::of(compiler, source, &input.target, &functions, Traced::All) {
-        Err(error) if error.kind() != ErrorKind::Cancelled => {
-            let warning = Diagnostic::new(format!("machine instructions cannot be traced to the IR: {error}"));
-            outcome.warnings.push(warning.help("`moved-before-scheduler` is not checked").warning());
-            Ok(FxHashMap::default())
-        }
-        result => result,
-    }
+    IrMap::of(compiler, source, &input.target, &functions, Traced::All)
 }
 
 fn explain_function(

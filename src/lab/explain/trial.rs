@@ -35,6 +35,7 @@ pub fn try_advice(
     if trials.is_empty() {
         return Ok(());
     }
+    crate::threads::start()?;
     progress.begin("trying advice", Some(trials.len() as u64));
     let options = Options { graphs: false, trace: false, timeline: false, ..options.clone() };
     let try_one = |(finding, before, advice): (&mut DirectiveFinding, &Compiled, AdvisedChange)| {

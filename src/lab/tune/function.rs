@@ -40,7 +40,8 @@ pub struct FunctionTuner<'a> {
 impl FunctionTuner<'_> {
     pub fn tune(&self, original: &Function, warnings: &mut Vec<Diagnostic>) -> Result<FunctionTuning> {
         let before = self.evaluate_as_written(original)?;
-        let layouts = self.layouts(original, barrier_role(original, &before.code))?;
+        let role = barrier_role(original, &before.code);
+        let layouts = if self.progress.is_cancelled() { Vec::new() } else { self.layouts(original, role)? };
         let evaluator = CandidateEvaluator {
             predictor: self.predictor,
             original,
@@ -53,7 +54,8 @@ impl FunctionTuner<'_> {
             predictions: 0.into(),
             compiles: 0.into(),
         };
-        let stock_pipelines = if layouts.is_empty() { Vec::new() } else { self.stock_pipelines() };
+        let is_over = layouts.is_empty() || self.progress.is_cancelled();
+        let stock_pipelines = if is_over { Vec::new() } else { self.stock_pipelines() };
         let as_candidate =
             |pipeline: &PipelineSpec| TuneCandidate { layout: STOCK_LAYOUT, pipelines: vec![pipeline.clone()] };
         let mut candidates: Vec<TuneCandidate> = stock_pipelines.iter().map(as_candidate).collect();
@@ -72,6 +74,8 @@ impl FunctionTuner<'_> {
             }
         }
 
+        refuse_if_all_failed(original, &trials[..stock_count], "stock choice")?;
+        refuse_if_all_failed(original, &trials[stock_count..], "finalist")?;
         let best = fastest(&before, &trials).map(|(position, evaluation)| {
             let TuneCandidate { layout, pipelines } = &candidates[position];
             let layout = &layouts[*layout];
@@ -156,8 +160,10 @@ impl FunctionTuner<'_> {
 
     /// As many of the search's best as the compiler's share of the budget pays for. `points` has the best first.
     fn finalists(&self, points: Vec<SearchPoint>, original: &Function) -> Vec<TuneCandidate> {
-        let budget = if self.progress.is_cancelled() { 0 } else { self.options.budget };
-        let mut work_left = u64::from(budget) * PAIRS_PER_BUDGET;
+        if self.progress.is_cancelled() {
+            return points.into_iter().take(1).map(|point| point.candidate).collect();
+        }
+        let mut work_left = u64::from(self.options.budget) * PAIRS_PER_BUDGET;
         let mut chosen = Vec::<SearchPoint>::new();
         for point in points {
             let work = point.candidate.pairs() + PAIRS_PER_INSTRUCTION * original.instructions.len() as u64;
@@ -186,6 +192,17 @@ fn fastest<'a>(before: &Evaluation, trials: &'a [Trial]) -> Option<(usize, &'a E
         }
     }
     best
+}
+
+/// Otherwise the report would say that nothing better was found, where nothing was tried.
+fn refuse_if_all_failed(original: &Function, trials: &[Trial], what: &str) -> Result<()> {
+    match trials.first() {
+        Some(Trial::Failed(error)) if trials.iter().all(|trial| trial.evaluation().is_none()) => {
+            let message = format!("no {what} for `{}` compiles: {error}", short_name(&original.name));
+            Err(Diagnostic::new(message).of_kind(error.kind()))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn fault_warning(before: &Evaluation) -> Option<Diagnostic> {

@@ -39,8 +39,9 @@ use crate::target::Family;
 
 /// Tunes the functions in the input's order. Once cancelled, it gives the best so far.
 pub fn tune(input: &Input, tune_options: &TuneOptions, progress: &dyn Progress) -> Result<Tuning> {
+    crate::threads::start()?;
     let options = &tune_options.for_phases(input)?;
-    let mut recompiler = editable_ir(input)?.map(|text| IrRecompiler::new(input, text, progress));
+    let mut recompiler = editable_ir(input)?.map(|text| IrRecompiler::new(input, text));
     let mut store = Store::new(options.reuse);
     let mut warnings = input.warnings.clone();
     let units = input.units(options, &mut store, &mut warnings)?;

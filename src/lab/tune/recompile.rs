@@ -11,7 +11,6 @@ use crate::lab::hand_written::has_hand_written_code;
 use crate::lab::safety_record::SafetyRecord;
 use crate::mir;
 use crate::program::Function;
-use crate::progress::Progress;
 use crate::sim::{SimulationSettings, simulate};
 use crate::target::Target;
 
@@ -20,12 +19,11 @@ pub struct IrRecompiler<'a> {
     pub ir: TunableIr<'a>,
     /// The edits that have been chosen for earlier functions. Every compile has them.
     committed: DirectiveEdits,
-    progress: &'a dyn Progress,
 }
 
 impl<'a> IrRecompiler<'a> {
-    pub fn new(input: &'a Input, text: &'a Source, progress: &'a dyn Progress) -> Self {
-        Self { input, ir: TunableIr::new(text), committed: DirectiveEdits::default(), progress }
+    pub fn new(input: &'a Input, text: &'a Source) -> Self {
+        Self { input, ir: TunableIr::new(text), committed: DirectiveEdits::default() }
     }
 
     pub fn target(&self) -> &'a Target {
@@ -80,7 +78,7 @@ impl<'a> IrRecompiler<'a> {
         }
         let checks_all = self.has_hand_written_code();
         let mut own = None;
-        for code in self.despite_interrupt(|| self.input.final_codes(&text, &[original]))? {
+        for code in self.input.final_codes(&text, &[original])? {
             let is_own = code.function.name == original.name;
             if is_own || checks_all {
                 safety.add_faults(target, &code.function);
@@ -98,16 +96,8 @@ impl<'a> IrRecompiler<'a> {
 
     fn mir_at(&self, text: &Source, stop: Stop) -> Result<Vec<Function>> {
         let compiler = self.input.compiler().expect("IR has a compiler");
-        let printed = self.despite_interrupt(|| compiler.compile(Ir::Text(text), Some(self.target()), stop))?;
+        let printed = compiler.compile(Ir::Text(text), Some(self.target()), stop)?;
         Ok(mir::parse(&printed, self.target())?.program.functions)
-    }
-
-    /// The Ctrl-C that ends the search also kills a compiler that is running, whose result is still wanted.
-    fn despite_interrupt<T>(&self, compile: impl Fn() -> Result<T>) -> Result<T> {
-        match compile() {
-            Err(error) if error.kind() == ErrorKind::Crash && self.progress.is_cancelled() => compile(),
-            result => result,
-        }
     }
 }
 

@@ -17,7 +17,9 @@ use super::interval::{FirstUnit, IntervalId};
 
 impl RaGreedy<'_> {
     /// Assigns every interval or its pieces. Models `RegAllocBase::allocatePhysRegs` (RegAllocBase.cpp).
-    pub fn run(mut self) -> Result<(), OutOfRegisters> {
+    ///
+    /// Says whether eviction used up its budget, after which intervals are spilled instead.
+    pub fn run(mut self) -> Result<bool, OutOfRegisters> {
         for id in self.intervals.all.keys() {
             match self.intervals.all[id].unit {
                 Some(fixed) => self.matrix.assign(&self.intervals.all[id], fixed),
@@ -30,7 +32,7 @@ impl RaGreedy<'_> {
                 self.select_or_split(id)?;
             }
         }
-        Ok(())
+        Ok(self.effort_left == 0)
     }
 
     /// Models `RAGreedy::selectOrSplitImpl` (RegAllocGreedy.cpp).

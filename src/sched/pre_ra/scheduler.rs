@@ -21,6 +21,8 @@ pub struct PreRaRecord {
     pub attempts: Vec<Attempt>,
     /// Defs that were rematerialised at their one use, outside their region.
     pub sunk: Vec<InstId>,
+    /// Whether they were moved back, since they gained no wave.
+    pub is_rolled_back: bool,
 }
 
 /// Schedules a function in place, one stage at a time. The later stages are in `stages.rs`.

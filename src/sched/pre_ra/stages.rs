@@ -101,6 +101,7 @@ impl PreRaScheduler<'_> {
                 remat.roll_back(self.function, &mut self.regions);
             }
             self.invalidate_liveness();
+            self.record.is_rolled_back = true;
         }
         self.record.sunk.extend(plan.moves.iter().map(|remat| remat.instruction));
     }

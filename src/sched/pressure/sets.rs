@@ -5,8 +5,8 @@ use std::ops::{AddAssign, Index, IndexMut, SubAssign};
 use crate::program::{Function, Register};
 use crate::target::{FileId, Pattern, PhysicalRegister, PressureSet, RegisterClass, Target};
 
-/// A target's further sets are not tracked. A fixed number lets all be added at once.
-pub const MAX_SETS: usize = 8;
+/// A fixed number lets all be added at once.
+pub const MAX_SETS: usize = crate::target::MAX_PRESSURE_SETS;
 
 /// One count of units for each pressure set: a pressure, a weight or a change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -38,7 +38,7 @@ impl<'a> MirText<'a> {
         for function in &self.document.functions {
             for (ordinal, line) in code_lines(function).filter(|line| line.starts_with("IGLP_OPT ")).enumerate() {
                 let unmarked = line.trim_end_matches(WRITER_MARK).trim_end();
-                match edit(function.name(), ordinal) {
+                match edit(&function.name(), ordinal) {
                     IglpEdit::Keep => editor.replace(line, unmarked),
                     IglpEdit::Mark => editor.replace(line, format!("{unmarked} {WRITER_MARK}")),
                     IglpEdit::Remove => editor.remove(line),
@@ -100,7 +100,7 @@ impl Reducible for MirText<'_> {
         let mut editor = IrEditor::new(self.text);
         for function in &self.document.functions[cut] {
             editor.remove(self.whole_document(function));
-            if let Some(definition) = module.function(function.name()) {
+            if let Some(definition) = module.function(&function.name()) {
                 editor.remove(definition.text);
             }
         }

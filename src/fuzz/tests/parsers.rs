@@ -11,23 +11,23 @@ use super::driver::fuzz;
 use super::mutate::mutate;
 use crate::compile::{self, Input, Opening, Options};
 use crate::diagnostic::{Result, Source};
+use crate::fuzz::targets;
 use crate::iglp::Strategy;
-use crate::kernel::{Expression, KernelValueId};
 use crate::report::Report;
 use crate::target::Target;
 use crate::workload;
 use crate::yaml::Document;
 
 const MIR: [&str; 3] = [
-    include_str!("../../samples/kernel.mir"),
-    include_str!("../../tests/fixtures/allocated.mir"),
-    include_str!("../../tests/fixtures/llvm-19.mir"),
+    include_str!("../../../samples/kernel.mir"),
+    include_str!("../../../tests/fixtures/allocated.mir"),
+    include_str!("../../../tests/fixtures/llvm-19.mir"),
 ];
-const WORKLOAD: &str = include_str!("../../tests/fixtures/version-1/workload.yaml");
+const WORKLOAD: &str = include_str!("../../../tests/fixtures/version-1/workload.yaml");
 const STRATEGIES: [&str; 3] = [
-    include_str!("../../tests/fixtures/version-1/strategy.yaml"),
-    include_str!("../../strategies/attention.yaml"),
-    include_str!("../../strategies/ck-gemm.yaml"),
+    include_str!("../../../tests/fixtures/version-1/strategy.yaml"),
+    include_str!("../../../strategies/attention.yaml"),
+    include_str!("../../../strategies/ck-gemm.yaml"),
 ];
 const SMALL_LOOP: &str = "functions: [{name: small, random: {size: 24, groups: 2}}]\nversion: 1";
 /// The bytes of a workload, written out, above which the phases would take the time of many cases.
@@ -79,23 +79,22 @@ fn pipeline() {
     let input = open("small.yaml", SMALL_LOOP).unwrap();
     let lines = &["vmem_read:4 3*(ds_read:2 mfma:1) valu|trans:2@1", "2*(0x100:1@2, 2 * (8 | SALU : 3)) ds_write"];
     fuzz("pipeline", 100, one_of(lines), move |line| {
+        targets::pipeline(line)?;
         let strategy = Strategy::parse_line(line)?;
         if strategy.directives().unwrap().len() > 200 { Ok(()) } else { run(&input, Some(strategy)) }
     });
 }
 
 #[test]
-fn address() {
-    const NAMES: [&str; 4] = ["i", "j", "n", "row_2"];
-    let symbol =
-        |name: &str| Ok(KernelValueId::from_u32(NAMES.iter().position(|&known| known == name).unwrap_or(0) as u32));
-    let seeds = &["4*n*i - 8 + 0x10*(j + -3)", "(i + 1)*(row_2 - j)*(n*n + 2) - -i"];
-    fuzz("address", 1000, one_of(seeds), move |text| {
-        let expression = Expression::parse(text, symbol)?;
-        let written = expression.text(|id| NAMES[id.as_u32() as usize]);
-        assert_eq!(Expression::parse(&written, symbol), Ok(expression), "it is not read as it is written");
-        Ok(())
-    });
+fn address_and_formula() {
+    let seeds =
+        &["4*mfma*i - 8 + 0x10*(i + -3)", "(i + 1)*(row_2 - i)*(i*i + 2) - -i", "max(2, ceil_div(i, mfma)) % 3"];
+    fuzz("formula", 1000, one_of(seeds), targets::formula);
+}
+
+#[test]
+fn ir() {
+    fuzz("ir", 40, one_of(&[include_str!("../../../samples/may-alias.ll")]), targets::ir);
 }
 
 pub fn take_workload(text: &str) -> Result<()> {

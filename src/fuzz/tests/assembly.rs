@@ -5,18 +5,18 @@ use rand::seq::IndexedRandom;
 use super::driver::fuzz;
 use super::mutate::mutate;
 use crate::diagnostic::Source;
-use crate::program::Function;
+use crate::fuzz::targets;
 use crate::target::Target;
-use crate::{asm, mir, sim};
+use crate::{asm, mir};
 
 const AMDGPU: [&str; 3] = [
-    include_str!("../../tests/fixtures/assembly/hand-written.s"),
-    include_str!("../../tests/fixtures/assembly/hand-written.dis"),
+    include_str!("../../../tests/fixtures/assembly/hand-written.s"),
+    include_str!("../../../tests/fixtures/assembly/hand-written.dis"),
     STATEMENTS,
 ];
 const SYSTEMZ: [&str; 2] = [
-    include_str!("../../tests/fixtures/assembly/systemz.s"),
-    include_str!("../../tests/fixtures/assembly/systemz.dis"),
+    include_str!("../../../tests/fixtures/assembly/systemz.s"),
+    include_str!("../../../tests/fixtures/assembly/systemz.dis"),
 ];
 const STATEMENTS: &str = ".file 1 \"k.hip\"\n.LBB0_1: ; %loop\n.loc 1 7 3\n\
     v_dual_mov_b32 v0, 1 :: v_dual_add_f32 v1, v2, v3\nv_add_f16 v0.h, -|v1.l|, ttmp[4:5] dst_sel:WORD_1\n\
@@ -25,25 +25,11 @@ const STATEMENTS: &str = ".file 1 \"k.hip\"\n.LBB0_1: ; %loop\n.loc 1 7 3\n\
 const INLINE: &str = "INLINEASM &\"1: ds_read_b64 $0, ${1:v} offset:$2\\0A.rept $2\\0As_nop ${2:n}\\0A.endr\\0As_branch 1b\", \
     1, 10, def $vgpr2_vgpr3, 9, $vgpr0, 13, 2";
 
-fn exercise(target: &Target, function: &Function) {
-    assert!(sim::cycles(target, function, 1) > 0.0);
-    for id in function.instructions.keys() {
-        asm::print(target, function, id);
-    }
-}
-
 #[test]
 fn files() {
     for (processor, seeds) in [("gfx942", &AMDGPU[..]), ("gfx1100", &AMDGPU[2..]), ("z15", &SYSTEMZ[..])] {
-        let target = Target::load(processor, &[]).unwrap();
-        let take = move |text: &str| {
-            asm::is_assembly(text);
-            asm::target_name(text);
-            let module = asm::parse(&Source::new("fuzz.s", text), &target)?;
-            module.program.functions.iter().for_each(|function| exercise(&target, function));
-            Ok(())
-        };
-        fuzz("assembly", 100, |random| mutate(seeds.choose(random).unwrap(), random), take);
+        let make = |random: &mut _| format!("/* {processor} */\n{}", mutate(seeds.choose(random).unwrap(), random));
+        fuzz("assembly", 100, make, targets::assembly);
     }
 }
 
@@ -55,7 +41,7 @@ fn inline() {
         for mut function in mir::parse(&Source::new("fuzz.mir", &text), &target)?.program.functions {
             asm::unknown_inline(&function, &target);
             asm::expand_inline(&mut function, &target);
-            exercise(&target, &function);
+            targets::final_code(&target, &function);
         }
         Ok(())
     };
