@@ -180,15 +180,42 @@ def speed(settings: Settings) -> None:
 
 
 def growth(settings: Settings) -> None:
-    """the CPU time and memory of `run` on random loops, up to the limit on a region"""
+    """the CPU time of `run` and `compare` on random loops, at ten times the size"""
+    # Each shape has its command, its smaller size, and the flags of `gen random` for a size.
+    shapes: list[tuple[str, str, int, Callable[[int], list[str]]]] = [
+        ("instructions", "run", 300, lambda size: []),
+        ("live registers", "run", 200, lambda size: [f"--width={size}"]),
+        ("live registers", "compare", 200, lambda size: [f"--width={size}"]),
+        ("instructions, with a group for every ten", "run", 1000, lambda size: [f"--groups={size // 10}"]),
+    ]
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         workload = Path(scratch, "loop.yaml")
-        for size, groups in [(1000, 0), (1000, 100), (10_000, 0), (10_000, 1000), (24_000, 2000)][: settings.first]:
-            workload.write_text(output_of([settings.schedlab, "gen", "random", f"--size={size}", f"--groups={groups}"]))
-            seconds, megabytes = measure([settings.schedlab, "run", workload])
-            rows.append((f"{size:,}", f"{groups:,}", f"{seconds:.2f}", f"{megabytes:.0f}"))
-    print_table(("Operations", "Groups", "CPU seconds", "MB"), rows)
+
+        def generate(*flags: str) -> None:
+            workload.write_text(output_of([settings.schedlab, "gen", "random", *flags]))
+
+        def seconds(command: str) -> float:
+            return statistics.median(measure([settings.schedlab, command, workload])[0] for _ in range(TIMED_RUNS))
+
+        def scheduled() -> int:
+            """The instructions that the schedulers pick, counted in each stage."""
+            report = json.loads(output_of([settings.schedlab, "run", workload, "--format=json"]))
+            return sum(phase["attempts"] * len(phase["order"]) for phase in report["functions"][0]["phases"])
+
+        for name, command, small, flags in shapes[: settings.first]:
+            times, picks = [], []
+            for size in (small, 10 * small):
+                generate(f"--size={size}", *flags(size))
+                times.append(seconds(command))
+                picks.append(scheduled())
+            figures = (f"{1000 * times[1]:,.0f}", f"{times[1] / times[0]:.0f}", f"{picks[1] / picks[0]:.0f}")
+            rows.append((f"`{command}`, {small:,} to {10 * small:,} {name}", *figures))
+        print_table(("Input", "Larger, ms", "Times the time", "Times the picks"), rows)
+        if settings.first is None:
+            generate("--size=6000", "--width=6000", "--mix=valu=1")
+            time_taken, megabytes = measure([settings.schedlab, "run", workload, "--pipeline=2*(valu:3000)"])
+            print(f"\n`2*(valu:3000)` on 6,000 instructions takes {time_taken:.1f} s and {megabytes:.0f} MB.")
 
 
 def tuning(settings: Settings) -> None:

@@ -90,10 +90,33 @@ pub fn share_base(function: &Function, a: (InstId, &MachineAddress), b: (InstId,
     }
 }
 
+/// What [`are_trivially_disjoint`] needs of one instruction. A DAG asks of it with hundreds of others.
+pub struct MachineAccess {
+    pub id: InstId,
+    path: MemoryPath,
+    is_opaque: bool,
+    address: Option<MachineAddress>,
+}
+
+impl MachineAccess {
+    pub fn new(target: &Target, function: &Function, id: InstId) -> Self {
+        let instruction = &function[id];
+        let is_opaque = instruction.is(Traits::SIDE_EFFECTS | Traits::LDS_DMA)
+            || !instruction.members.is_empty()
+            || is_ordered(function, id);
+        Self { id, path: MemoryPath::of(instruction), is_opaque, address: address(target, function, id) }
+    }
+}
+
 /// Whether the two instructions are independent whatever their pointers hold.
 /// Models `areMemAccessesTriviallyDisjoint` (SIInstrInfo.cpp, SystemZInstrInfo.cpp).
-pub fn are_trivially_disjoint(target: &Target, function: &Function, earlier: InstId, later: InstId) -> bool {
-    let [first, second] = [&function[earlier], &function[later]];
+pub fn are_trivially_disjoint(
+    target: &Target,
+    function: &Function,
+    earlier: &MachineAccess,
+    later: &MachineAccess,
+) -> bool {
+    let [first, second] = [&function[earlier.id], &function[later.id]];
     let only = |instruction: &Instruction| if let [access] = *instruction.accesses { Some(access) } else { None };
     match target.family {
         Family::Nvptx => return false,
@@ -103,31 +126,19 @@ pub fn are_trivially_disjoint(target: &Target, function: &Function, earlier: Ins
         }
         Family::Amdgpu => {}
     }
-    let is_opaque = |id: InstId| {
-        function[id].is(Traits::SIDE_EFFECTS | Traits::LDS_DMA)
-            || !function[id].members.is_empty()
-            || is_ordered(function, id)
-    };
-    if is_opaque(earlier) || is_opaque(later) {
+    if earlier.is_opaque || later.is_opaque {
         return false;
     }
     let by_offsets = || {
-        // Most pairs differ in this base, which is cheaper to see than their whole addresses.
-        let bases = first.operand(Role::Address).zip(second.operand(Role::Address));
-        if bases.is_some_and(|(a, b)| a.register().is_some() && b.register().is_some() && !are_identical(a, b))
-            && !first.is(Traits::SMEM)
-        {
-            return None;
-        }
         let sizes = only(first).zip(only(second))?;
-        let a = address(target, function, earlier)?;
-        let b = address(target, function, later)?;
+        let a = earlier.address.as_ref()?;
+        let b = later.address.as_ref()?;
         let same_bases =
             a.bases.len() == b.bases.len() && a.bases.iter().zip(&b.bases).all(|(a, b)| are_identical(a, b));
         Some(same_bases && lie_apart((a.offset, sizes.0.bytes), (b.offset, sizes.1.bytes)))
     };
     // The table is not symmetric: after a flat or global access, LLVM leaves LDS to the pointers.
-    match (MemoryPath::of(first), MemoryPath::of(second)) {
+    match (earlier.path, later.path) {
         (MemoryPath::Global, MemoryPath::Scratch) | (MemoryPath::Scratch, MemoryPath::Global) => true,
         (a, b) if a == b && a != MemoryPath::Other || a.is_flat() && b.is_flat() => by_offsets() == Some(true),
         (MemoryPath::Lds, other) => other != MemoryPath::Flat,

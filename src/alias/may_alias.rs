@@ -2,7 +2,8 @@
 
 use super::accesses::lie_apart;
 use super::basic_aa::{AliasQuery, AliasResult, MemoryLocation};
-use super::{guarantees, machine};
+use super::guarantees;
+use super::machine::{self, MachineAccess};
 use crate::program::{Access, AccessFlags, Base, Function, InstId, MemoryFacts};
 use crate::target::{Family, Target, Traits};
 
@@ -12,7 +13,18 @@ const MOST_PAIRS: usize = 16;
 /// Whether `later` must stay after `earlier` because of what they access. The answer may depend on the order.
 /// Models `MachineInstr::mayAlias` (MachineInstr.cpp).
 pub fn may_alias(target: &Target, function: &Function, earlier: InstId, later: InstId) -> bool {
-    let [first, second] = [&function[earlier], &function[later]];
+    let [earlier, later] = [earlier, later].map(|id| MachineAccess::new(target, function, id));
+    accesses_may_alias(target, function, &earlier, &later)
+}
+
+/// The same, for a caller that asks of each instruction many times.
+pub fn accesses_may_alias(
+    target: &Target,
+    function: &Function,
+    earlier: &MachineAccess,
+    later: &MachineAccess,
+) -> bool {
+    let [first, second] = [&function[earlier.id], &function[later.id]];
     let either = |traits| first.is(traits) || second.is(traits);
     if either(Traits::CALL) {
         return true;

@@ -20,6 +20,6 @@ mod tests;
 
 pub use self::accesses::{is_invariant_load, is_ordered};
 pub use self::describe::describe;
-pub use self::machine::{MachineAddress, address, share_base};
-pub use self::may_alias::may_alias;
+pub use self::machine::{MachineAccess, MachineAddress, address, share_base};
+pub use self::may_alias::{accesses_may_alias, may_alias};
 pub use self::objects::{UnderlyingObject, objects};

@@ -1,6 +1,7 @@
 //! What the analyses report.
 
 use std::fmt;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -132,10 +133,10 @@ impl fmt::Display for DependenceResult {
 /// Two accesses through one pointer in one loop nest, of which one writes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct DependencePair {
-    pub function: String,
+    pub function: Arc<str>,
     pub lines: [u32; 2],
     /// As `a[i][j]` where delinearized, else as `a + bytes`.
-    pub accesses: [String; 2],
+    pub accesses: [Arc<str>; 2],
     /// The array that they were split by, as `[*][n]`.
     pub shape: Option<String>,
     /// How many of the two splits came from the cache.

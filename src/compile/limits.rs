@@ -1,5 +1,6 @@
-//! How large a region and a page may be.
+//! How large a region and a whole input may be.
 
+use super::Options;
 use crate::dag::regions;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::program::{Directive, Function, short_name};
@@ -8,8 +9,11 @@ use crate::target::Target;
 /// Reachability takes memory, and the solver time, in the square of a region's size.
 const MAX_INSTRUCTIONS: usize = 30_000;
 const MAX_GROUPS: usize = Directive::MAX_GROUPS;
-/// A page holds every instruction with its edges and its pick, in each phase.
-const MAX_PAGE_INSTRUCTIONS: usize = 100_000;
+/// Over all the compiled versions that are kept at once. Each instruction takes about 1.5 kB in one.
+const MAX_KEPT_INSTRUCTIONS: usize = 1_000_000;
+/// How many versions a run's graphs, and its timeline with all else on a page, weigh as much as.
+const COPIES_FOR_GRAPHS: usize = 3;
+const COPIES_FOR_TIMELINE: usize = 10;
 
 pub fn check(target: &Target, function: &Function) -> Result<()> {
     let long = function.blocks.iter().filter(|(_, block)| block.order.len() > MAX_GROUPS);
@@ -29,11 +33,16 @@ pub fn check(target: &Target, function: &Function) -> Result<()> {
     Ok(())
 }
 
-pub fn check_page<'a>(functions: impl Iterator<Item = &'a Function>) -> Result<()> {
+/// A plain run needs no such check, since each reader has its own limit.
+pub fn check_total<'a>(functions: impl Iterator<Item = &'a Function>, options: &Options) -> Result<()> {
+    let for_graphs = if options.graphs { COPIES_FOR_GRAPHS } else { 1 };
+    let for_timeline = if options.timeline { COPIES_FOR_TIMELINE } else { 1 };
+    let copies = options.copies.max(for_graphs).max(for_timeline);
+    let limit = MAX_KEPT_INSTRUCTIONS / copies;
     let count: usize = functions.map(|function| function.instructions.len()).sum();
-    if count <= MAX_PAGE_INSTRUCTIONS {
+    if copies == 1 || count <= limit {
         return Ok(());
     }
-    let message = format!("the input has {count} instructions, and the limit for a page is {MAX_PAGE_INSTRUCTIONS}");
-    Err(Diagnostic::limit(message).help("choose a kernel with --function, or another --format"))
+    let message = format!("the input has {count} instructions, and the limit for this kind of report is {limit}");
+    Err(Diagnostic::limit(message).help("choose a kernel with --function"))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::analysis::AnalysisChoices;
-use crate::iglp::{Solver, Strategy};
+use crate::iglp::{IGroupLpMutation, Solver, Strategy};
 use crate::profile::Profile;
 use crate::reuse::Policy;
 use crate::sched;
@@ -30,12 +30,14 @@ pub struct Options {
     pub model_only: bool,
     /// Which analyses rewrite a workload before it is lowered.
     pub(crate) analyses: AnalysisChoices,
+    /// As [`IGroupLpMutation`] has it.
+    pub(crate) junction_threshold: usize,
     /// Whether each attempt keeps its picks.
     pub(crate) trace: bool,
     /// Whether each attempt keeps its graph.
     pub(crate) graphs: bool,
-    /// Whether the run is for an HTML page, which has a lower limit on instructions.
-    pub(crate) is_for_page: bool,
+    /// How many compiled versions of the input the caller keeps, which lowers the limit on its size.
+    pub(crate) copies: usize,
     /// Whether the estimate has a timeline.
     pub(crate) timeline: bool,
 }
@@ -52,10 +54,11 @@ impl Default for Options {
             listing: false,
             model_only: false,
             analyses: AnalysisChoices::default(),
+            junction_threshold: IGroupLpMutation::JUNCTION_THRESHOLD,
             trace: false,
             graphs: false,
             timeline: false,
-            is_for_page: false,
+            copies: 1,
         }
     }
 }
@@ -68,6 +71,7 @@ impl Options {
             strategy: self.strategy.as_ref(),
             graphs: self.graphs,
             trace: self.trace,
+            junction_threshold: self.junction_threshold,
         }
     }
 }

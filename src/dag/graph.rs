@@ -6,6 +6,7 @@
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::program::{InstId, Register};
@@ -89,22 +90,32 @@ pub struct SUnit {
 
 /// A region's instructions in their present order, then one exit node for all that follows.
 ///
-/// Models `ScheduleDAG` (ScheduleDAG.h), whose `ExitSU` is the last node here.
+/// Models `ScheduleDAG` (ScheduleDAG.h), whose `ExitSU` follows the instructions here.
+///
+/// Past the exit there may be *junctions*. One stands for an edge from each of its predecessors to each of its
+/// successors, in its place in their lists. Only [`super::PathLengths`] and the list scheduler know them.
 #[derive(Clone, Debug)]
 pub struct Dag {
     nodes: PrimaryMap<NodeId, SUnit>,
+    /// The number of instructions.
+    size: usize,
     clusters: u32,
 }
 
 impl Dag {
+    /// Of the edges that one junction stands for, in a graph that is kept for a report.
+    pub const MOST_SHOWN_EDGES: usize = 100_000;
+
     pub fn new(instructions: impl IntoIterator<Item = InstId>, boundary: Option<InstId>) -> Self {
         let instructions = instructions.into_iter().map(Some).chain([boundary]);
-        Self { nodes: instructions.map(|instruction| SUnit { instruction, ..SUnit::default() }).collect(), clusters: 0 }
+        let nodes: PrimaryMap<_, _> =
+            instructions.map(|instruction| SUnit { instruction, ..SUnit::default() }).collect();
+        Self { size: nodes.len() - 1, nodes, clusters: 0 }
     }
 
     /// The number of instructions; the exit node is not one.
     pub fn size(&self) -> usize {
-        self.nodes.len() - 1
+        self.size
     }
 
     pub fn exit(&self) -> NodeId {
@@ -114,6 +125,57 @@ impl Dag {
     /// Every node but the exit.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + Clone + use<> {
         (0..self.exit().0).map(NodeId)
+    }
+
+    /// The instructions, the exit and the junctions.
+    pub fn all_ids(&self) -> impl ExactSizeIterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    pub fn junctions(&self) -> impl ExactSizeIterator<Item = NodeId> + use<> {
+        self.all_ids().skip(self.size + 1)
+    }
+
+    pub fn is_junction(&self, node: NodeId) -> bool {
+        node > self.exit()
+    }
+
+    pub fn add_junctions(&mut self, count: usize) {
+        for _ in 0..count {
+            self.nodes.push(SUnit::default());
+        }
+    }
+
+    /// Puts the edges that the junctions stand for in their places.
+    ///
+    /// Of a junction with more than `most` edges, only those that leave its first predecessor or reach its first
+    /// successor are kept.
+    pub fn expand_junctions(&mut self, most: usize) {
+        if self.junctions().len() == 0 {
+            return;
+        }
+        let mut nodes = Vec::from_iter(std::mem::take(&mut self.nodes).into_iter().map(|(_, node)| node));
+        let junctions = nodes.split_off(self.size + 1);
+        let expand = |node: usize, edges: &mut Vec<SDep>, is_forward: bool| {
+            let direct: FxHashSet<NodeId> =
+                edges.iter().filter(|edge| !edge.reason.is_weak()).map(|edge| edge.node).collect();
+            for edge in std::mem::take(edges) {
+                let Some(position) = (edge.node.0 as usize).checked_sub(self.size + 1) else {
+                    edges.push(edge);
+                    continue;
+                };
+                let SUnit { predecessors, successors, .. } = &junctions[position];
+                let [near, far] = if is_forward { [predecessors, successors] } else { [successors, predecessors] };
+                let is_whole = near.len() * far.len() <= most || near[0].node.0 as usize == node;
+                let kept = if is_whole { &far[..] } else { &far[..1] };
+                edges.extend(kept.iter().filter(|edge| !direct.contains(&edge.node)));
+            }
+        };
+        for (index, node) in nodes.iter_mut().enumerate() {
+            expand(index, &mut node.successors, true);
+            expand(index, &mut node.predecessors, false);
+        }
+        self.nodes = nodes.into_iter().collect();
     }
 
     /// The instruction of any node but an exit without a boundary.

@@ -1,10 +1,13 @@
 //! Chain dependences between memory accesses and side effects, from the bottom of a region upwards.
 
+use std::rc::Rc;
+
+use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::{Dag, DepKind, NodeId};
-use crate::alias::{self, UnderlyingObject};
+use crate::alias::{self, MachineAccess, UnderlyingObject};
 use crate::program::{Function, InstId};
 use crate::target::{Class, Target, Traits};
 
@@ -72,6 +75,8 @@ pub struct MemoryDeps<'a> {
     non_aliasing: StoresAndLoads,
     /// Instructions that may raise a floating-point exception. They pass each other, but no barrier.
     fp_exceptions: AccessesByObject,
+    /// By node, for the accesses so far.
+    described: SecondaryMap<NodeId, Option<Rc<MachineAccess>>>,
 }
 
 impl<'a> MemoryDeps<'a> {
@@ -83,6 +88,7 @@ impl<'a> MemoryDeps<'a> {
             aliasing: StoresAndLoads::default(),
             non_aliasing: StoresAndLoads::default(),
             fp_exceptions: AccessesByObject::default(),
+            described: SecondaryMap::new(),
         }
     }
 
@@ -143,8 +149,11 @@ impl<'a> MemoryDeps<'a> {
         let is_store = function[id].is(Traits::STORE);
         let objects = alias::objects(function, id);
         let has_several_objects = objects.as_ref().is_some_and(|objects| objects.len() > 1);
+        let own = self.described[node].insert(MachineAccess::new(target, function, id).into()).clone();
+        let described = &self.described;
         let mut order_before = |later: NodeId, latency: u32| {
-            if !alias::may_alias(target, function, id, dag.instruction(later)) {
+            let other = described[later].as_ref().expect("each access that is tracked has been described");
+            if !alias::accesses_may_alias(target, function, &own, other) {
                 return;
             }
             // Searching for a twin edge would make a block of stores cubic, so it is done only where one may exist.
@@ -171,7 +180,7 @@ impl<'a> MemoryDeps<'a> {
 
         // Any other meets those of its own objects, then those of unknown ones.
         for &object in &objects {
-            let accesses = self.accesses_like(object);
+            let accesses = if object.may_alias() { &self.aliasing } else { &self.non_aliasing };
             accesses.stores.of(Some(object)).for_each(|store| order_before(store, 0));
             if is_store {
                 accesses.loads.of(Some(object)).for_each(|load| order_before(load, STORE_TO_LOAD_LATENCY));

@@ -15,7 +15,7 @@ pub struct PathLengths {
 impl PathLengths {
     pub fn new(dag: &Dag) -> Self {
         let order = dag.topological_order();
-        let mut paths = Self { depths: vec![0; dag.size() + 1], heights: vec![0; dag.size() + 1] };
+        let mut paths = Self { depths: vec![0; order.len()], heights: vec![0; order.len()] };
         for &node in &order {
             let reached = dag[node].predecessors.iter().map(|edge| paths.depth(edge.node).saturating_add(edge.latency));
             paths.depths[node.index()] = reached.max().unwrap_or(0);

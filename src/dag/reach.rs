@@ -1,7 +1,10 @@
 //! Which nodes can reach which, kept up to date as edges are added.
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 use fixedbitset::{Block, FixedBitSet};
+use smallvec::SmallVec;
 
 use super::{Dag, NodeId, SDep, SUnit};
 
@@ -12,9 +15,6 @@ use super::{Dag, NodeId, SDep, SUnit};
 pub struct Reachability {
     ancestors: TransitiveClosure,
     descendants: TransitiveClosure,
-    /// Scratch for [`Self::add`]: the nodes that gain descendants, and those that gain ancestors.
-    sources: SparseSet,
-    targets: SparseSet,
 }
 
 /// A state to which [`Reachability::roll_back`] can return.
@@ -32,6 +32,8 @@ type SparseSet = Vec<(usize, Block)>;
 struct TransitiveClosure {
     /// By node.
     rows: Vec<FixedBitSet>,
+    /// By node: the blocks outside which its row is empty.
+    extents: Vec<Range<usize>>,
     /// Row, block and old value of every change since the first checkpoint.
     journal: Option<Vec<(u32, u32, Block)>>,
 }
@@ -44,12 +46,11 @@ impl Reachability {
 
     /// Follows only the edges that `counts` accepts.
     pub fn over(dag: &Dag, counts: impl Fn(&SDep) -> bool) -> Self {
+        debug_assert_eq!(dag.junctions().len(), 0, "only the list scheduler sees junctions");
         let order = dag.topological_order();
         Self {
             ancestors: TransitiveClosure::new(dag, order.iter().copied(), |node| &node.predecessors, &counts),
             descendants: TransitiveClosure::new(dag, order.iter().rev().copied(), |node| &node.successors, &counts),
-            sources: Vec::new(),
-            targets: Vec::new(),
         }
     }
 
@@ -71,18 +72,32 @@ impl Reachability {
         &self.descendants.rows[node.index()]
     }
 
+    /// Adds a node's ancestors to a set that has room for every node.
+    pub fn add_ancestors(&self, node: NodeId, set: &mut FixedBitSet) {
+        self.ancestors.add_row(node, set);
+    }
+
     /// Takes note of a new edge. The caller sees to it that no cycle closes.
     pub fn add(&mut self, from: NodeId, to: NodeId) {
-        if from == to || self.reaches(from, to) {
+        if from != to && !self.reaches(from, to) {
+            self.connect(&[from], &[to]);
+        }
+    }
+
+    /// The same for an edge from each source to each sink. It is quickest if the nearest of each come first.
+    pub fn connect(&mut self, sources: &[NodeId], sinks: &[NodeId]) {
+        if sources.is_empty() || sinks.is_empty() {
             return;
         }
-        debug_assert!(!self.reaches(to, from), "the edge closes no cycle");
-        // Only what did not reach `to` gains anything, and only what `from` did not reach.
+        let (above, sources) = self.ancestors.gather(sources);
+        let (below, sinks) = self.descendants.gather(sinks);
+        debug_assert!(above.is_disjoint(&below), "the edges close no cycle");
+        // Only what did not reach every sink gains anything, and only what some source did not reach.
         // Once a graph is mostly ordered, one of the two sets is a few blocks at most.
-        self.ancestors.surplus(from, to, &mut self.sources);
-        self.descendants.surplus(to, from, &mut self.targets);
-        self.descendants.extend(&self.sources, &self.targets);
-        self.ancestors.extend(&self.targets, &self.sources);
+        let above = self.ancestors.not_in_all(&above, &sinks);
+        let below = self.descendants.not_in_all(&below, &sources);
+        self.descendants.extend(&above, &below);
+        self.ancestors.extend(&below, &above);
     }
 
     /// Marks the present state. From the first call on, every change is journalled.
@@ -125,30 +140,64 @@ impl TransitiveClosure {
             }
             rows[node.index()] = row;
         }
-        Self { rows, journal: None }
+        let extent = |row: &FixedBitSet| match row.minimum().zip(row.maximum()) {
+            Some((first, last)) => first / Block::BITS as usize..last / Block::BITS as usize + 1,
+            None => 0..0,
+        };
+        Self { extents: rows.iter().map(extent).collect(), rows, journal: None }
     }
 
-    /// `node` and its row, less the row of `other`.
-    fn surplus(&self, node: NodeId, other: NodeId, surplus: &mut SparseSet) {
-        let bits = Block::BITS as usize;
-        let blocks = self.rows[node.index()].as_slice().iter().zip(self.rows[other.index()].as_slice());
-        surplus.clear();
-        for (position, (&own, &others)) in blocks.enumerate() {
-            let itself = Block::from(position == node.index() / bits) << (node.index() % bits);
-            let block = (own | itself) & !others;
-            if block != 0 {
-                surplus.push((position, block));
+    /// Adds a node's row to a set of the same size.
+    fn add_row(&self, node: NodeId, set: &mut FixedBitSet) {
+        let extent = &self.extents[node.index()];
+        let row = &self.rows[node.index()].as_slice()[extent.clone()];
+        for (block, &added) in set.as_mut_slice()[extent.clone()].iter_mut().zip(row) {
+            *block |= added;
+        }
+    }
+
+    /// The nodes with all that is in their rows, and those of them that are not in an earlier one's row.
+    fn gather(&self, nodes: &[NodeId]) -> (FixedBitSet, SmallVec<[NodeId; 8]>) {
+        let mut all = FixedBitSet::with_capacity(self.rows.len());
+        let mut needed = SmallVec::new();
+        for &node in nodes {
+            if !all.put(node.index()) {
+                self.add_row(node, &mut all);
+                needed.push(node);
             }
         }
+        (all, needed)
+    }
+
+    /// Those of `set` that are missing from the row of any of `nodes`.
+    fn not_in_all(&self, set: &FixedBitSet, nodes: &[NodeId]) -> SparseSet {
+        let mut missing = SparseSet::new();
+        for (position, &block) in set.as_slice().iter().enumerate().filter(|&(_, &block)| block != 0) {
+            let mut common = block;
+            for node in nodes {
+                common &= self.rows[node.index()].as_slice()[position];
+                if common == 0 {
+                    break;
+                }
+            }
+            if common != block {
+                missing.push((position, block & !common));
+            }
+        }
+        missing
     }
 
     /// Adds `additions` to each of `rows`.
     fn extend(&mut self, rows: &SparseSet, additions: &SparseSet) {
+        let (Some(&(first, _)), Some(&(last, _))) = (additions.first(), additions.last()) else { return };
         for &(position, mut remaining) in rows {
             while remaining != 0 {
                 let row = position * Block::BITS as usize + remaining.trailing_zeros() as usize;
                 // Clears the lowest bit.
                 remaining &= remaining - 1;
+                let old = &self.extents[row];
+                self.extents[row] =
+                    if old.is_empty() { first..last + 1 } else { old.start.min(first)..old.end.max(last + 1) };
                 let blocks = self.rows[row].as_mut_slice();
                 if let Some(journal) = &mut self.journal {
                     let changed = additions.iter().filter(|&&(at, new)| new & !blocks[at] != 0);

@@ -4,6 +4,7 @@
 //! the one that releases a node. The others go in in LLVM's order, which decides the order in which nodes become ready.
 
 use cranelift_entity::EntityRef;
+use fixedbitset::FixedBitSet;
 
 use super::region::{IglpRegion, NodeSet};
 use crate::dag::{Dag, DepKind, NodeId, Reachability, SDep};
@@ -33,13 +34,20 @@ pub struct EdgeCollector<'a> {
     lone_sources: NodeSet,
     lone_sinks: NodeSet,
     edges: Vec<(EdgeRank, NodeId, NodeId)>,
+    junctions: usize,
+    junction_threshold: usize,
+    /// Whether the reachability still follows new edges.
+    is_tracking: bool,
 }
 
 /// The collected edges in LLVM's order. It no longer borrows the DAG.
-pub struct RankedEdges(Vec<(EdgeRank, NodeId, NodeId)>);
+pub struct RankedEdges {
+    edges: Vec<(EdgeRank, NodeId, NodeId)>,
+    junctions: usize,
+}
 
 impl<'a> EdgeCollector<'a> {
-    pub fn new(region: &IglpRegion<'a>) -> Self {
+    pub fn new(region: &IglpRegion<'a>, junction_threshold: usize) -> Self {
         let dag = region.dag;
         let has_weak = dag.ids().any(|node| dag[node].successors.iter().any(|edge| edge.reason.is_weak()));
         let is_lone = |node: NodeId, edges: &[SDep]| {
@@ -54,6 +62,9 @@ impl<'a> EdgeCollector<'a> {
             lone_sources: region.select(|node| is_lone(node, &dag[node].successors)),
             lone_sinks: region.select(|node| is_lone(node, &dag[node].predecessors)),
             edges: Vec::new(),
+            junctions: 0,
+            junction_threshold,
+            is_tracking: true,
         }
     }
 
@@ -61,37 +72,87 @@ impl<'a> EdgeCollector<'a> {
         &self.reach
     }
 
+    pub fn strong_reach(&self) -> &Reachability {
+        self.strong_reach.as_ref().unwrap_or(&self.reach)
+    }
+
+    /// The exit included.
+    pub fn nodes(&self) -> usize {
+        self.dag.size() + 1
+    }
+
     /// Puts one node before another, unless that would close a cycle. Returns whether it did.
     /// Models `SchedGroup::tryAddEdge` (AMDGPUIGroupLP.cpp).
     pub fn try_add(&mut self, from: NodeId, to: NodeId, rank: impl FnOnce() -> EdgeRank) -> bool {
-        let is_implied = self.strong_reach.as_ref().unwrap_or(&self.reach).reaches(from, to);
-        if is_implied {
-            let is_lone = self.lone_sources.contains(from.index()) || self.lone_sinks.contains(to.index());
-            if is_lone && !self.dag.has_edge(from, to) {
-                self.edges.push((rank(), from, to));
-            }
+        if self.strong_reach().reaches(from, to) {
+            self.push_if_lone(rank(), from, to);
             return true;
         }
         if self.reach.ancestors(from).contains(to.index()) {
             return false;
         }
-        self.reach.add(from, to);
-        if let Some(strong_reach) = &mut self.strong_reach {
-            strong_reach.add(from, to);
-        }
-        self.edges.push((rank(), from, to));
+        self.note_order(&[from], &[to]);
+        self.push(rank(), from, to);
         true
+    }
+
+    /// Takes an edge that closes no cycle. Reachability learns of it through [`Self::note_order`].
+    pub fn push(&mut self, rank: EdgeRank, from: NodeId, to: NodeId) {
+        self.edges.push((rank, from, to));
+    }
+
+    /// Takes an edge that others imply, if it matters even so.
+    pub fn push_if_lone(&mut self, rank: EdgeRank, from: NodeId, to: NodeId) {
+        let is_lone = self.lone_sources.contains(from.index()) || self.lone_sinks.contains(to.index());
+        if is_lone && !self.dag.has_edge(from, to) {
+            self.push(rank, from, to);
+        }
+    }
+
+    pub fn is_lone(&self, node: NodeId) -> bool {
+        self.lone_sources.contains(node.index()) || self.lone_sinks.contains(node.index())
+    }
+
+    /// Takes out of `wanted` the nodes that `from` is known to precede, and to which an edge would not matter.
+    pub fn drop_implied(&self, from: NodeId, known: &FixedBitSet, wanted: &mut FixedBitSet) {
+        if !self.lone_sources.contains(from.index()) {
+            let lone: Vec<usize> = self.lone_sinks.intersection(wanted).collect();
+            wanted.difference_with(known);
+            wanted.extend(lone);
+        }
+    }
+
+    pub fn note_order(&mut self, sources: &[NodeId], sinks: &[NodeId]) {
+        if self.is_tracking {
+            self.reach.connect(sources, sinks);
+            self.strong_reach.iter_mut().for_each(|reach| reach.connect(sources, sinks));
+        }
+    }
+
+    pub fn stop_tracking(&mut self) {
+        self.is_tracking = false;
+    }
+
+    pub fn junction_threshold(&self) -> usize {
+        self.junction_threshold
+    }
+
+    /// The id that the DAG will give it.
+    pub fn new_junction(&mut self) -> NodeId {
+        self.junctions += 1;
+        NodeId::new(self.dag.size() + self.junctions)
     }
 
     pub fn finish(mut self) -> RankedEdges {
         self.edges.sort_unstable();
-        RankedEdges(self.edges)
+        RankedEdges { edges: self.edges, junctions: self.junctions }
     }
 }
 
 impl RankedEdges {
     pub fn add_to(self, dag: &mut Dag) {
-        for (_, from, to) in self.0 {
+        dag.add_junctions(self.junctions);
+        for (_, from, to) in self.edges {
             dag.append(from, to, DepKind::Pipeline, 0);
         }
     }

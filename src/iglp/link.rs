@@ -4,13 +4,15 @@
 use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
-use fixedbitset::FixedBitSet;
+use fixedbitset::{Block, FixedBitSet};
+use rustc_hash::FxHashMap;
 
 use super::edges::{EdgeCollector, EdgeRank};
 use super::group::{AssignedNode, SyncPipeline};
+use super::later_groups::LaterGroupLinker;
 use super::record::{Conflict, FilledGroup, FilledPipeline, GroupMember, SolverStop};
 use super::region::IglpRegion;
-use crate::dag::{NodeId, Reachability};
+use crate::dag::Reachability;
 
 /// Models `PipelineSolver::makePipeline` (AMDGPUIGroupLP.cpp).
 pub fn link(
@@ -27,7 +29,11 @@ pub fn link(
     let mut records = Vec::with_capacity(pipelines.len());
     for (number, pipeline) in (0..).zip(pipelines) {
         let blockers = blockers(region, edges.reach(), pipeline);
-        link_to_later_groups(edges, number, pipeline, &blockers, stop);
+        // Keeping reachability up to date costs more than all the rest, and only a further pipeline needs it.
+        if number as usize + 1 == pipelines.len() {
+            edges.stop_tracking();
+        }
+        LaterGroupLinker::new(edges, number, pipeline, &blockers, stop).link();
         let mut conflicts = Vec::new();
         for (position, blockers) in blockers.iter().enumerate().filter(|(_, blockers)| !blockers.is_empty()) {
             let dependences = dependences.get_or_init(|| Reachability::new(region.dag));
@@ -65,12 +71,14 @@ fn blockers(region: &IglpRegion<'_>, reach: &Reachability, pipeline: &SyncPipeli
         for member in group {
             later_set.remove(member.node.index());
         }
+        // The later members below each layer that a member of this group is in.
+        let mut below = FxHashMap::default();
         for member in group {
             let mut found = reach.ancestors(member.node).clone();
             found.intersect_with(&later_set);
             let layer = layers[member.node.index()];
             if layer > 0 {
-                found.extend(later.iter().map(|other| other.node.index()).filter(|&node| layers[node] < layer));
+                found.union_with(below.entry(layer).or_insert_with(|| below_layer(&layers, layer, &later_set)));
             }
             all.push(if found.is_clear() { FixedBitSet::new() } else { found });
         }
@@ -79,13 +87,20 @@ fn blockers(region: &IglpRegion<'_>, reach: &Reachability, pipeline: &SyncPipeli
             spread_within_group(region, &mut blocked, later);
         }
         // A blocked member stands between its blockers and the other later members, which so move up a layer.
+        layers.iter_mut().for_each(|layer| *layer += blocked.len() as u32);
         for found in blocked {
-            for other in later.iter().filter(|other| !found.contains(other.node.index())) {
-                layers[other.node.index()] += 1;
-            }
+            found.ones().for_each(|blocker| layers[blocker] -= 1);
         }
     }
     all
+}
+
+fn below_layer(layers: &[u32], layer: u32, among: &FixedBitSet) -> FixedBitSet {
+    let block =
+        |chunk: &[u32]| chunk.iter().rev().fold(0, |bits: Block, &other| bits << 1 | Block::from(other < layer));
+    let mut below = FixedBitSet::with_capacity_and_blocks(layers.len(), layers.chunks(Block::BITS as usize).map(block));
+    below.intersect_with(among);
+    below
 }
 
 /// A later member that blocks some of a group is still put after the rest of it, and so passes their blockers on.
@@ -106,41 +121,6 @@ fn spread_within_group(region: &IglpRegion<'_>, blocked: &mut [&mut FixedBitSet]
         }
         for found in blocked.iter_mut().filter(|found| found.contains(node)) {
             found.union_with(&passed_on);
-        }
-    }
-}
-
-/// Goes from the last member to the first, so that nearly every edge is implied by those before it.
-fn link_to_later_groups(
-    edges: &mut EdgeCollector<'_>,
-    number: u32,
-    pipeline: &SyncPipeline,
-    blockers: &[FixedBitSet],
-    stop: SolverStop,
-) {
-    let written = (0..).zip(&pipeline.groups).filter(|(_, group)| group.written);
-    let barriers: Vec<(u32, NodeId)> = written.map(|(position, group)| (position, group.directive)).collect();
-    let assigned = pipeline.assigned();
-    for (position, &AssignedNode { group, node: from }) in assigned.iter().enumerate().rev() {
-        let towards = |later_group, to| EdgeRank::LaterGroup { pipeline: number, group, later_group, to, from };
-        for (later_position, later) in assigned.iter().enumerate().skip(pipeline.span(group as usize).end) {
-            if blockers[position].contains(later.node.index()) {
-                continue;
-            }
-            // After a perfect fit the search's own edges stay. Each was added when its lower end was assigned.
-            edges.try_add(from, later.node, || match stop {
-                SolverStop::Perfect if from < later.node => {
-                    EdgeRank::ExactSearch { pipeline: number, assigned: later.node, other: position as u32 }
-                }
-                SolverStop::Perfect => {
-                    EdgeRank::ExactSearch { pipeline: number, assigned: from, other: later_position as u32 }
-                }
-                _ => towards(later.group, Some(later.node)),
-            });
-        }
-        let first_later = barriers.partition_point(|&(other, _)| other <= group);
-        for &(later_group, barrier) in &barriers[first_later..] {
-            edges.try_add(from, barrier, || towards(later_group, None));
         }
     }
 }

@@ -22,6 +22,8 @@ pub struct IGroupLpMutation<'a> {
     pub solver: Solver,
     /// The strategy that was installed in the function, if any.
     pub strategy: Option<&'a Strategy>,
+    /// Two groups that need more edges than this meet in a junction of the DAG instead, which changes no order.
+    pub junction_threshold: usize,
 }
 
 /// Whether the function has a strategy whose counts LLVM keeps in statics.
@@ -34,6 +36,9 @@ pub fn carries_state(function: &Function) -> bool {
 }
 
 impl IGroupLpMutation<'_> {
+    /// Far above what real pipelines need, so that their graphs show every edge.
+    pub const JUNCTION_THRESHOLD: usize = 10_000;
+
     /// Adds the edges that the region's directives ask for. Gives nothing where it has no directive.
     pub fn apply(&self, dag: &mut Dag, function: &Function, site: Site<'_>, store: &mut Store) -> Option<IglpRecord> {
         // LLVM scans from the bottom, which decides the order of the groups and which `iglp_opt` counts.
@@ -43,7 +48,7 @@ impl IGroupLpMutation<'_> {
             return None;
         }
         let region = IglpRegion::new(dag, function, &self.profile.iglp);
-        let mut edges = EdgeCollector::new(&region);
+        let mut edges = EdgeCollector::new(&region, self.junction_threshold);
         let mut builder = PipelineBuilder::new(&region);
         let mut record = IglpRecord::default();
         let mut barriers = Vec::new();

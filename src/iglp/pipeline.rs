@@ -89,16 +89,22 @@ impl PipelineSpec {
 
         let groups = self.groups();
         let mut best = vec![RolledTail::default(); groups.len() + 1];
+        // By start and length of body: the best way that begins with a loop of two trips or more.
+        let mut with_loop = vec![[None::<RolledTail>; LONGEST_BODY + 1]; groups.len()];
         for start in (0..groups.len()).rev() {
             let tail = &groups[start..];
             best[start] = RolledTail { lines: best[start + 1].lines + 1, first_body: 1, first_times: 1 };
             for length in 1..=LONGEST_BODY.min(tail.len() / 2) {
-                let most = tail.chunks(length).take_while(|&body| body == &tail[..length]).count();
-                for times in 2..=most {
-                    // A loop takes a line for each group of its body, and one for its heading.
-                    let lines = length + 1 + best[start + length * times].lines;
-                    best[start] = best[start].min(RolledTail { lines, first_body: length, first_times: times });
+                if tail[..length] != tail[length..2 * length] {
+                    continue;
                 }
+                // A loop takes a line for each group of its body, and one for its heading.
+                let lines = length + 1 + best[start + 2 * length].lines;
+                let twice = RolledTail { lines, first_body: length, first_times: 2 };
+                let once_more = |later: RolledTail| RolledTail { first_times: later.first_times + 1, ..later };
+                let way = with_loop[start + length][length].map_or(twice, |later| twice.min(once_more(later)));
+                with_loop[start][length] = Some(way);
+                best[start] = best[start].min(way);
             }
         }
         let mut loops = Vec::new();

@@ -103,8 +103,13 @@ impl IglpCase {
             SchedulingPhase::PostRa => Phase::PostRa,
         };
         let site = Site { function: &self.function.name, region: Some(Default::default()), phase: reported };
-        let mutation =
-            IGroupLpMutation { profile: &self.profile, phase, solver: self.solver, strategy: self.strategy.as_ref() };
+        let mutation = IGroupLpMutation {
+            profile: &self.profile,
+            phase,
+            solver: self.solver,
+            strategy: self.strategy.as_ref(),
+            junction_threshold: usize::MAX,
+        };
         let record = mutation.apply(&mut dag, &self.function, site, store).unwrap();
         Applied { dag, record }
     }

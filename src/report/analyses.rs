@@ -125,7 +125,7 @@ fn pair(pair: &DependencePair) -> [String; 4] {
         (pair.cached > 0).then(|| format!("{} cached", pair.cached)),
     ];
     let notes: Vec<String> = notes.into_iter().flatten().collect();
-    [format!("{function}:{first},{second}"), one.clone(), other.clone(), notes.join("; ")]
+    [format!("{function}:{first},{second}"), one.to_string(), other.to_string(), notes.join("; ")]
 }
 
 fn rewrite(StrengthRewrite { function, line, value, basis, bump }: &StrengthRewrite) -> [String; 2] {

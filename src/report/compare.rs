@@ -186,6 +186,7 @@ impl Comparison {
             ("error", Cell::text(row.error.as_deref().unwrap_or_default())),
             ("code_by", Cell::text(figures.map_or("", maker))),
             ("why_model", Cell::text(figures.and_then(|it| it.why_model.as_deref()).unwrap_or_default())),
+            ("why_unsafe", Cell::text(figures.and_then(|it| it.why_unsafe.as_deref()).unwrap_or_default())),
             ("unfilled_groups", Cell::maybe(figures.map(|it| it.group_tally.unfilled))),
             ("reverted_groups", Cell::maybe(figures.map(|it| it.group_tally.reverted))),
             ("out_of_order_groups", Cell::maybe(figures.map(|it| it.group_tally.out_of_order))),

@@ -230,7 +230,7 @@ impl FunctionSection<'_> {
             }
             if phase.sunk > 0 {
                 let back = if phase.is_rolled_back { ", and moved back as that gained no wave" } else { "" };
-                facts.push(format!("{} sunk to their use{back}", plural(phase.sunk, "definition")));
+                facts.push(format!("{} sunk to the point of use{back}", plural(phase.sunk, "definition")));
             }
             if !facts.is_empty() {
                 lines.push(format!("{}: {}", phase_name(phase.phase), facts.join(", ")));

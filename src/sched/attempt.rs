@@ -23,6 +23,8 @@ pub struct SchedOptions<'a> {
     pub graphs: bool,
     /// Whether each attempt keeps its picks.
     pub trace: bool,
+    /// As [`crate::iglp::IGroupLpMutation`] has it.
+    pub junction_threshold: usize,
 }
 
 /// One stage's schedule of one region.

@@ -48,7 +48,10 @@ pub struct ScheduledRegion {
 }
 
 impl ScheduledRegion {
-    pub fn into_attempt(self, options: &SchedOptions<'_>) -> Attempt {
+    pub fn into_attempt(mut self, options: &SchedOptions<'_>) -> Attempt {
+        if options.graphs {
+            self.dag.expand_junctions(Dag::MOST_SHOWN_EDGES);
+        }
         Attempt { graph: options.graphs.then_some(self.dag), ..self.attempt }
     }
 }
@@ -113,6 +116,7 @@ impl<'a> SchedContext<'a> {
             if policy.is_iglp_only && mutation != DagMutation::Iglp {
                 continue;
             }
+            editor.dag.expand_junctions(usize::MAX);
             match mutation {
                 DagMutation::ClusterLoads => dag::cluster_mem_ops(editor, target, profile, function, Traits::LOAD),
                 DagMutation::ClusterStores => dag::cluster_mem_ops(editor, target, profile, function, Traits::STORE),
@@ -152,9 +156,14 @@ impl<'a> SchedContext<'a> {
             SchedStage::LowOccupancy | SchedStage::Rematerialize => SchedulingPhase::Reentry,
             SchedStage::PostRa => SchedulingPhase::PostRa,
         };
-        let SchedOptions { profile, solver, strategy, .. } = *self.options;
+        let SchedOptions { profile, solver, strategy, junction_threshold, .. } = *self.options;
         let site = Site { function: &function.name, region: Some(region.key), phase: phase_of(stage) };
-        IGroupLpMutation { profile, phase, solver, strategy }.apply(editor.release(), function, site, self.store)
+        IGroupLpMutation { profile, phase, solver, strategy, junction_threshold }.apply(
+            editor.release(),
+            function,
+            site,
+            self.store,
+        )
     }
 
     fn pass(&self, stage: SchedStage) -> &'a SchedPass {

@@ -109,10 +109,11 @@ fn too_deep() -> String {
     format!("the nesting is deeper than the limit of {MAX_DEPTH} levels")
 }
 
-/// Each node but the root comes with a mark of its own, and a key with its value share a colon.
+/// Each node but the root comes with a mark of its own, and a key with its value share a colon or a brace.
 fn most_nodes(text: &str) -> usize {
     let nodes = |pair: &[u8]| match pair {
-        [b',' | b'[' | b'{', _] | [b'-' | b'?', b' ' | b'\t' | b'\r' | b'\n'] => 1,
+        [b'{', _] => 3,
+        [b',' | b'[', _] | [b'-' | b'?', b' ' | b'\t' | b'\r' | b'\n'] => 1,
         [b':', b' ' | b'\t' | b'\r' | b'\n'] | [b'"' | b'\'', b':'] => 2,
         _ => 0,
     };

@@ -6,9 +6,11 @@ mod tests;
 mod verdict;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 
 use super::choices::SplitCache;
 use super::results::{AnalysisResults, DependencePair, DependenceResult, StaleReuse};
@@ -29,8 +31,16 @@ pub fn run(module: &mut KernelModule, cache: SplitCache, store: &mut Store, resu
         let symbols = ScalarEvolution::of(function);
         let splitter = Delinearizer::new(&symbols, cache);
         let mut pass = DependencePass {
-            names: AccessPrinter { module, function, symbols: &symbols, flat: SecondaryMap::new() },
+            names: AccessPrinter {
+                module,
+                function,
+                symbols: &symbols,
+                function_name: function.name.as_str().into(),
+                flat: SecondaryMap::new(),
+            },
             splitter,
+            shapes: shapes(&symbols),
+            known: FxHashMap::default(),
             tester: DependenceTester::new(&symbols),
         };
         let nests = nests(&symbols);
@@ -71,6 +81,18 @@ fn nests(symbols: &ScalarEvolution) -> IndexMap<(OperationId, SymbolId), Vec<&Sy
     nests
 }
 
+/// A number for each access, which it shares with those that differ only in the constant of their offset.
+fn shapes(symbols: &ScalarEvolution) -> SecondaryMap<OperationId, usize> {
+    let mut distinct = IndexSet::new();
+    let mut shapes = SecondaryMap::new();
+    for access in &symbols.accesses {
+        let terms: Vec<_> = access.offset.terms().filter(|(factors, _)| !factors.is_empty()).collect();
+        shapes[access.operation] =
+            distinct.insert_full((terms, &access.nest, access.root, access.bytes, access.writes)).0;
+    }
+    shapes
+}
+
 /// In the order written, each store with itself too.
 fn pairs_among<'a>(accesses: &[&'a SymbolicAccess]) -> impl Iterator<Item = [&'a SymbolicAccess; 2]> {
     let stores: Vec<&SymbolicAccess> = accesses.iter().copied().filter(|access| access.writes).collect();
@@ -85,36 +107,49 @@ struct DependencePass<'a> {
     names: AccessPrinter<'a>,
     splitter: Delinearizer<'a>,
     tester: DependenceTester<'a>,
+    shapes: SecondaryMap<OperationId, usize>,
+    /// By the shapes of two accesses that are not split, and the constant between their offsets.
+    known: FxHashMap<(usize, usize, i64), PairFacts>,
+}
+
+/// All that is found of one pair.
+#[derive(Clone)]
+struct PairFacts {
+    verdict: DependenceResult,
+    apart: bool,
+    carried: Option<CarriedDependence>,
 }
 
 impl<'a> DependencePass<'a> {
     fn judge(&mut self, pair: [&'a SymbolicAccess; 2], facts: &mut DependenceFacts, results: &mut AnalysisResults) {
         let [first, second] = pair;
-        let function = self.names.function.name.clone();
+        let function = self.names.function_name.clone();
         let lines = pair.map(|access| access.line);
         let before = self.splitter.reused.times;
         let splits = self.splitter.split_pair(pair);
-        let verdict = self.tester.verdict(pair, splits.as_ref());
+        let PairFacts { verdict, apart, carried } = self.facts_of(pair, splits.as_ref());
         // Splits by different sizes can only come from the cache. The wrong verdict stands, as in a compiler.
         if let Some(both @ [one, other]) = &splits
             && one.sizes != other.sizes
         {
             let afresh = Delinearizer::new(self.names.symbols, SplitCache::None).split_pair(pair);
             results.stale.push(StaleReuse {
-                function: function.clone(),
+                function: function.to_string(),
                 lines,
                 shapes: both.each_ref().map(|split| self.names.shape(split)),
                 used: verdict.clone(),
                 fresh: self.tester.verdict(pair, afresh.as_ref()),
             });
         }
-        let are_neighbours = first.nest == second.nest && first.operation != second.operation;
-        let apart = are_neighbours && self.tester.are_apart(pair, &verdict);
         if apart {
             facts.prove_independent(first.operation, second.operation);
         }
-        let carried = self.carried(pair, &verdict).filter(|_| are_neighbours);
-        facts.carried.extend(carried);
+        let [store, load] = if first.writes { [first, second] } else { [second, first] };
+        facts.carried.extend(carried.map(|alike| CarriedDependence {
+            from: store.operation,
+            to: load.operation,
+            ..alike
+        }));
         results.pairs.push(DependencePair {
             function,
             lines,
@@ -125,6 +160,24 @@ impl<'a> DependencePass<'a> {
             apart,
             carried: carried.map(|carried| carried.distance),
         });
+    }
+
+    /// An unrolled loop has many pairs that are the same distance apart, and each distance is tested once.
+    fn facts_of(&mut self, pair: [&SymbolicAccess; 2], splits: Option<&[Rc<Delinearization>; 2]>) -> PairFacts {
+        let [first, second] = pair;
+        let gap = first.offset.constant_term().checked_sub(second.offset.constant_term());
+        let gap = gap.filter(|_| splits.is_none() && first.operation != second.operation);
+        let key = gap.map(|gap| (self.shapes[first.operation], self.shapes[second.operation], gap));
+        if let Some(known) = key.and_then(|key| self.known.get(&key)) {
+            return known.clone();
+        }
+        let verdict = self.tester.verdict(pair, splits);
+        let are_neighbours = first.nest == second.nest && first.operation != second.operation;
+        let apart = are_neighbours && self.tester.are_apart(pair, &verdict);
+        let carried = self.carried(pair, &verdict).filter(|_| are_neighbours);
+        let facts = PairFacts { verdict, apart, carried };
+        self.known.extend(key.map(|key| (key, facts.clone())));
+        facts
     }
 
     /// A true dependence that is certain, since only such a one bounds the loop from below.
@@ -148,7 +201,8 @@ struct AccessPrinter<'a> {
     function: &'a KernelFunction,
     symbols: &'a ScalarEvolution,
     /// The text of each access that has been shown unsplit.
-    flat: SecondaryMap<OperationId, String>,
+    flat: SecondaryMap<OperationId, Option<Arc<str>>>,
+    function_name: Arc<str>,
 }
 
 impl AccessPrinter<'_> {
@@ -164,14 +218,14 @@ impl AccessPrinter<'_> {
         format!("[*]{}", self.brackets(split.sizes.iter().skip(1).rev()))
     }
 
-    fn access(&mut self, access: &SymbolicAccess, split: Option<&Rc<Delinearization>>) -> String {
+    fn access(&mut self, access: &SymbolicAccess, split: Option<&Rc<Delinearization>>) -> Arc<str> {
         if let Some(split) = split {
-            return self.text(&access.root.into()) + &self.brackets(split.subscripts.iter());
+            return (self.text(&access.root.into()) + &self.brackets(split.subscripts.iter())).into();
         }
-        if self.flat[access.operation].is_empty() {
-            self.flat[access.operation] =
-                format!("{} + ({})", self.text(&access.root.into()), self.text(&access.offset));
+        if let Some(text) = &self.flat[access.operation] {
+            return text.clone();
         }
-        self.flat[access.operation].clone()
+        let text = format!("{} + ({})", self.text(&access.root.into()), self.text(&access.offset));
+        self.flat[access.operation].insert(text.into()).clone()
     }
 }

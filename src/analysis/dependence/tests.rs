@@ -20,7 +20,7 @@ fn the_example_has_three_pairs_and_the_last_is_cached() {
     {
         let (_, results) = after(&module, &gfx942, variant);
         assert_eq!(verdicts(&results), [Independent, Independent, Independent]);
-        assert_eq!(results.pairs[1].accesses, ["a[-i][0]", "a[-i + 2][1]"]);
+        assert_eq!(results.pairs[1].accesses.each_ref().map(|access| &**access), ["a[-i][0]", "a[-i + 2][1]"]);
         assert_eq!(results.pairs.iter().map(|pair| pair.cached).collect::<Vec<_>>(), cached, "{variant}");
         assert_eq!((results.counters["delinearizations"], results.stale.len()), (computed, 0), "{variant}");
     }
@@ -56,7 +56,7 @@ fn a_split_needs_its_inner_subscript_in_range() {
         ("n*i + n - 1 - j", "a[i][-j + n - 1]"),
     ] {
         let module = nest(&format!("for i < 9 {{ for j < n {{ store8 a[n*i], 0; x = load8 a[{second}] }} }}"));
-        assert_eq!(after(&module, &gfx942, "recompute").1.pairs[1].accesses[1], access);
+        assert_eq!(&*after(&module, &gfx942, "recompute").1.pairs[1].accesses[1], access);
     }
 }
 

@@ -21,6 +21,8 @@ use search::{BasisFinder, BasisWork, CandidateDictionary};
 
 /// The most bases that the searches of one function visit.
 const MAX_BASES: u64 = 5_000_000;
+/// The most candidates of one function that are kept as bases. Each takes some kilobytes.
+const MAX_CANDIDATES: usize = 100_000;
 
 /// Models `StraightLineStrengthReduce::runOnFunction` (StraightLineStrengthReduce.cpp).
 pub fn run(
@@ -38,9 +40,14 @@ pub fn run(
         let mut work = BasisWork::default();
         let mut searches = 0;
         let mut left = 0;
+        let mut unread = 0;
         let mut bumps = Vec::new();
         ScalarEvolution::walk(function, |symbols, operation| {
             let mut candidates = finder.candidates(symbols, operation);
+            if known.candidates.len() >= MAX_CANDIDATES {
+                unread += candidates.len();
+                return;
+            }
             for candidate in &mut candidates {
                 known.offer_stride(candidate, &finder);
                 if !candidate.seeks_basis(model.indexed_addressing) {
@@ -68,6 +75,12 @@ pub fn run(
                 "strength reduction left {left} candidates of `{}` at its limit of {MAX_BASES} bases; \
                  the variant `indexed` visits far fewer",
                 function.name
+            ));
+        }
+        if unread > 0 {
+            let name = &function.name;
+            results.stopped.push(format!(
+                "strength reduction left {unread} candidates of `{name}` past its limit of {MAX_CANDIDATES}"
             ));
         }
         store.record_many("basis-search", site(function), Use::Computed, searches, work.differences);

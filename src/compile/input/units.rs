@@ -43,9 +43,6 @@ impl Input {
             options.reuse == Policy::Static && (carries_state(function) || options.strategy.is_some())
         };
         units.retain(|unit| !unit.is_context || may_leave_state(&unit.function));
-        if options.is_for_page {
-            limits::check_page(units.iter().map(|unit| &unit.function))?;
-        }
         Ok(units)
     }
 
@@ -89,6 +86,8 @@ impl Input {
             }
         };
         let wanted = self.wanted(&program.functions)?;
+        let shown = program.functions.iter().zip(&wanted).filter(|&(_, &is_wanted)| is_wanted);
+        limits::check_total(shown.map(|(function, _)| function), options)?;
         let unit = |(function, is_wanted): (Function, bool)| Unit { is_context: !is_wanted, ..Unit::from(function) };
         let mut units: Vec<Unit> = program.functions.into_iter().zip(wanted).map(unit).collect();
 

@@ -58,3 +58,29 @@ pub fn take(text: &str) -> Result<()> {
 fn every_phase() {
     fuzz("phases", 30, make, take);
 }
+
+#[test]
+fn junctions_change_no_order() {
+    let make = |random: &mut ChaCha8Rng| {
+        let group = |random: &mut ChaCha8Rng| {
+            let mask = ["valu", "mfma", "ds", "alu", "valu|ds|vmem"].choose(random).unwrap();
+            format!("{mask}:{}@{}", random.random_range(1..20), u8::from(random.random_bool(0.2)))
+        };
+        let pipeline: Vec<String> = (0..random.random_range(2..6)).map(|_| group(random)).collect();
+        let target = ["gfx942", "gfx1100", "z16", "sm_90"].choose(random).unwrap();
+        let (seed, width) = (random.random::<u32>(), random.random_range(4..60));
+        let function = format!("{{name: f, random: {{seed: {seed}, size: 60, width: {width}}}}}");
+        format!("# {}\n{{version: 1, target: {target}, functions: [{function}]}}", pipeline.join(" "))
+    };
+    fuzz("junctions", 40, make, |text| {
+        let input = open("fuzz.yaml", text)?;
+        let strategy = Some(Strategy::parse_line(&text.lines().next().unwrap()[2..])?);
+        let picks = |junction_threshold| -> Result<String> {
+            let options = Options { strategy: strategy.clone(), junction_threshold, trace: true, ..Options::default() };
+            let attempts = &run(&input, &options)?.functions[0].attempts;
+            Ok(format!("{:?}", Vec::from_iter(attempts.iter().map(|attempt| (&attempt.after, &attempt.picks)))))
+        };
+        assert!(picks(0)? == picks(usize::MAX)?, "the picks or the order of their rivals differ");
+        Ok(())
+    });
+}

@@ -67,7 +67,7 @@ impl<'a> GroupCosts<'a> {
             if self.descendants.contains(member.node.index()) {
                 self.earlier_descendants += 1;
             } else if !self.ancestors.put(member.node.index()) {
-                self.ancestors.union_with(self.reach.ancestors(member.node));
+                self.reach.add_ancestors(member.node, &mut self.ancestors);
                 grew = true;
             }
         }

@@ -45,6 +45,8 @@ impl<'a> FunctionSequence<'a> {
             functions: Vec::new(),
             warnings: Vec::new(),
         };
+        // Each function is compiled in its module, with its own counts, and alone.
+        let counted = Options { copies: 3, ..options.clone() };
         let mut names = DistinctNames::default();
         for input in inputs {
             if input.is_assembly() {
@@ -59,7 +61,7 @@ impl<'a> FunctionSequence<'a> {
                 return Err(Diagnostic::new(message).help("one compile has one target; choose it with --target"));
             }
             sequence.warnings.extend(input.warnings.iter().cloned());
-            for function in input.program(options, &mut Store::new(options.reuse), &mut sequence.warnings)?.functions {
+            for function in input.program(&counted, &mut Store::new(options.reuse), &mut sequence.warnings)?.functions {
                 if function.allocated && carries_state(&function) {
                     let message = format!("`{}` is allocated already, so its counts were never taken", function.name);
                     return Err(Diagnostic::new(message).help("give IR, or MIR from `-stop-before=machine-scheduler`"));

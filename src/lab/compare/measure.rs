@@ -65,12 +65,16 @@ impl CompareOptions {
         Options { strategy: None, solver: input.solver, waves: 1, reuse, ..self.run.clone() }
     }
 
-    fn choose_units(&self, input: &Input) -> Result<ChosenUnits> {
+    fn choose_units(&self, input: &Input, rows: usize) -> Result<ChosenUnits> {
         let options = self.as_written(input);
         let mut warnings = input.warnings.clone();
         // A strategy of the model's also goes into the functions that are not shown, and may leave state from there.
         let strategy = input.compiler().is_none().then(|| Strategy::load("none")).transpose()?;
-        let units = input.units(&Options { strategy, ..options }, &mut Store::new(self.run.reuse), &mut warnings)?;
+        let units = input.units(
+            &Options { strategy, copies: rows, ..options },
+            &mut Store::new(self.run.reuse),
+            &mut warnings,
+        )?;
         Ok(ChosenUnits { units, warnings })
     }
 }
@@ -84,7 +88,7 @@ impl<'a> TargetContenders<'a> {
         progress: &dyn Progress,
     ) -> Result<Self> {
         // A workload is lowered anew at each point, and has no compiler to ask.
-        let chosen = input.ir().map(|_| options.choose_units(input)).transpose()?;
+        let chosen = input.ir().map(|_| options.choose_units(input, what_ifs.len())).transpose()?;
         let as_written = options.as_written(input);
         let router = WhatIfRouter::new(input, chosen.iter().flat_map(|chosen| &chosen.units), &as_written);
         let route = |what_if: &WhatIf| {
@@ -100,7 +104,7 @@ impl<'a> TargetContenders<'a> {
         progress::check(progress)?;
         let at_point = point.input(self.input)?;
         let input = at_point.as_ref().unwrap_or(self.input);
-        let chosen = self.options.choose_units(input)?;
+        let chosen = self.options.choose_units(input, self.what_ifs.len())?;
         let run = |(what_if, route): (&WhatIf, &Result<WhatIfRoute>)| {
             progress::check(progress)?;
             let run = self.run(what_if, route.as_ref().map_err(Diagnostic::clone)?, point, input, &chosen);
@@ -137,7 +141,7 @@ impl<'a> TargetContenders<'a> {
             WhatIfRoute::Recompiled(recompiled) => {
                 let at_point = point.input(recompiled)?;
                 let recompiled = at_point.as_ref().unwrap_or(recompiled);
-                let ChosenUnits { units, warnings } = self.options.choose_units(recompiled)?;
+                let ChosenUnits { units, warnings } = self.options.choose_units(recompiled, 1)?;
                 Ok(self.run_as_written(recompiled, units, warnings))
             }
             WhatIfRoute::Model(_) => {

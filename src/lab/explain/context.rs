@@ -85,9 +85,12 @@ impl FunctionContext<'_> {
             phase: SchedulingPhase::Initial,
             solver,
             strategy: self.options.strategy.as_ref(),
+            junction_threshold: self.options.junction_threshold,
         };
         let site = Site { function: &self.function.name, region: None, phase: self.first_phase() };
-        mutation.apply(dag, function, site, &mut Store::new(Policy::None)).expect("the region has a directive")
+        let record = mutation.apply(dag, function, site, &mut Store::new(Policy::None));
+        dag.expand_junctions(Dag::MOST_SHOWN_EDGES);
+        record.expect("the region has a directive")
     }
 
     fn text(&self, function: &Function, id: InstId) -> String {

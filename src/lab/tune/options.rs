@@ -51,6 +51,8 @@ impl TuneOptions {
             return Err(Diagnostic::new(format!("from 1 to {MAX_WAVES} waves can be simulated, not {waves}")));
         }
         let analyses = self.analyses.clone();
-        Ok(Options { reuse, waves, analyses, solver: input.solver, model_only: true, ..Options::default() })
+        // The input, the stock choices and the finalists.
+        let copies = 10;
+        Ok(Options { reuse, waves, copies, analyses, solver: input.solver, model_only: true, ..Options::default() })
     }
 }

@@ -47,6 +47,7 @@ function comparePanels({ axes, compiler, contenders, rankings }, name) {
         figures.waves > 1 && `${figures.waves} waves simulated`,
         figures.distance && `length ${figures.distance.length}, best found ${figures.distance.best}`,
         ...figures.remarks,
+        figures.why_unsafe && `unsafe: ${figures.why_unsafe}`,
         figures.why_model && `untried: ${figures.why_model}`,
       ]
         .filter(Boolean)

@@ -36,7 +36,7 @@ const SCRIPTS: [&str; 12] = [
 
 /// The same options, keeping all that a page shows.
 pub fn recording(options: Options) -> Options {
-    Options { graphs: true, trace: true, timeline: true, is_for_page: true, ..options }
+    Options { graphs: true, trace: true, timeline: true, ..options }
 }
 
 /// The outcome should come from [`recording`] options.

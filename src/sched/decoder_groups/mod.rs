@@ -72,7 +72,8 @@ fn schedule_region(
     region: &Region,
     recognizer: &mut DecoderGroupRecognizer<'_>,
 ) -> Attempt {
-    let (dag, placement) = context.mutated_dag(function, region, &RegionPolicy::post_ra(false));
+    let (mut dag, placement) = context.mutated_dag(function, region, &RegionPolicy::post_ra(false));
+    dag.expand_junctions(usize::MAX);
     let (after, picks) = order(function, &dag, recognizer, context.options.trace);
     let before = dag.instructions().map(|(_, id)| id).collect();
     let graph = context.options.graphs.then_some(dag);

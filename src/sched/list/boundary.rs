@@ -1,11 +1,12 @@
 //! One zone of the list scheduler: the nodes that it could take next, and the cycles and work behind it.
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
 
 use super::issue::IssueState;
 use super::resources::{ResourceFactors, ZoneResources};
 use super::sunits::SUnitTable;
-use crate::dag::{Dag, NodeId};
+use crate::dag::{Dag, NodeId, SDep};
 use crate::hazard::HazardRecognizer;
 use crate::sched::zone::Zone;
 use crate::target::CompilerModel;
@@ -39,7 +40,7 @@ pub struct SchedBoundary<'a> {
     dag: &'a Dag,
     sunits: &'a SUnitTable<'a>,
     factors: &'a ResourceFactors,
-    /// By node, the exit included.
+    /// By node, the exit and the junctions included.
     readiness: Vec<NodeReadiness>,
     available_limit: usize,
     /// The longest path from this zone's end of the region to a scheduled node.
@@ -65,7 +66,7 @@ impl<'a> SchedBoundary<'a> {
             let weak_left = edges.iter().filter(|edge| edge.reason.is_weak()).count() as u32;
             NodeReadiness { strong_left: edges.len() as u32 - weak_left, weak_left, ready_cycle: 0 }
         };
-        let readiness: Vec<NodeReadiness> = dag.ids().chain([dag.exit()]).map(count_edges).collect();
+        let readiness: Vec<NodeReadiness> = dag.all_ids().map(count_edges).collect();
         let roots: Vec<NodeId> = dag.ids().filter(|node| readiness[node.index()].strong_left == 0).collect();
         let mut boundary = Self {
             zone,
@@ -155,22 +156,61 @@ impl<'a> SchedBoundary<'a> {
     /// Models `ScheduleDAGMI::releaseSuccessors` and `releasePredecessors` (MachineScheduler.cpp).
     pub fn release_dependents(&mut self, node: NodeId, is_scheduled: impl Fn(NodeId) -> bool) -> bool {
         let start = self.readiness(node).ready_cycle;
+        let edges = self.zone.edges_ahead(&self.dag[node]);
+        let counted = self.pass_junctions(node);
         let mut has_released = false;
-        for edge in self.zone.edges_ahead(&self.dag[node]) {
-            let dependent = &mut self.readiness[edge.node.index()];
-            if edge.reason.is_weak() {
-                dependent.weak_left -= 1;
-                continue;
-            }
-            dependent.ready_cycle = dependent.ready_cycle.max(start.saturating_add(edge.latency));
-            dependent.strong_left -= 1;
-            // The other zone may have taken it already.
-            if dependent.strong_left == 0 && edge.node != self.dag.exit() && !is_scheduled(edge.node) {
-                self.release_node(edge.node);
-                has_released = true;
+        for edge in edges {
+            if !self.dag.is_junction(edge.node) {
+                has_released |= self.release_edge(edge, start, &is_scheduled);
+            } else if let NodeReadiness { strong_left: 0, ready_cycle, .. } = self.readiness(edge.node) {
+                let beyond = self.zone.edges_ahead(&self.dag[edge.node]).iter();
+                for edge in beyond.filter(|beyond| !counted.contains(&(edge.node, beyond.node))) {
+                    has_released |= self.release_edge(edge, ready_cycle, &is_scheduled);
+                }
             }
         }
         has_released
+    }
+
+    /// Returns whether that has released the node at its far end.
+    fn release_edge(&mut self, edge: &SDep, start: u32, is_scheduled: impl Fn(NodeId) -> bool) -> bool {
+        let dependent = &mut self.readiness[edge.node.index()];
+        if edge.reason.is_weak() {
+            dependent.weak_left -= 1;
+            return false;
+        }
+        dependent.ready_cycle = dependent.ready_cycle.max(start.saturating_add(edge.latency));
+        dependent.strong_left -= 1;
+        // The other zone may have taken it already.
+        let is_released = dependent.strong_left == 0 && edge.node < self.dag.exit() && !is_scheduled(edge.node);
+        if is_released {
+            self.release_node(edge.node);
+        }
+        is_released
+    }
+
+    /// Counts a scheduled node at each of its junctions.
+    ///
+    /// Where the node has a direct edge too, LLVM adds no other, so that edge must be the one to release. The junction's
+    /// edge to such a node is counted here, ahead of it, and returned.
+    fn pass_junctions(&mut self, node: NodeId) -> FxHashSet<(NodeId, NodeId)> {
+        let dag = self.dag;
+        let mut counted = FxHashSet::default();
+        if dag.junctions().len() == 0 {
+            return counted;
+        }
+        let edges = self.zone.edges_ahead(&dag[node]);
+        for edge in edges.iter().filter(|edge| dag.is_junction(edge.node)) {
+            self.release_edge(edge, self.readiness(node).ready_cycle, |_| false);
+            let NodeReadiness { strong_left: 0, ready_cycle, .. } = self.readiness(edge.node) else { continue };
+            let direct: FxHashSet<NodeId> =
+                edges.iter().filter(|edge| !edge.reason.is_weak()).map(|edge| edge.node).collect();
+            for beyond in self.zone.edges_ahead(&dag[edge.node]).iter().filter(|beyond| direct.contains(&beyond.node)) {
+                self.release_edge(beyond, ready_cycle, |_| false);
+                counted.insert((edge.node, beyond.node));
+            }
+        }
+        counted
     }
 
     /// Takes a node that either zone schedules out of this one's queues.
