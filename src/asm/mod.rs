@@ -121,6 +121,7 @@ fn read<'a>(source: &Source, target: &'a Target) -> Result<AssemblyReader<'a>> {
 
 /// Refuses a file with no code, or with mostly unknown mnemonics, of which any estimate would be meaningless.
 fn refuse_foreign_code(items: &[CodeItem], source: &Source, target: &Target) -> Result<()> {
+    source.check_line_endings()?;
     let statements =
         items.iter().filter_map(|item| if let CodeItem::Statement(code) = item { Some(code) } else { None });
     let (known, unknown): (Vec<_>, Vec<_>) =

@@ -114,9 +114,9 @@ pub struct SchedulingFlags {
 }
 
 impl SchedulingFlags {
-    /// What an input's target and these flags are read from. No output may replace these.
+    /// The input's target and compiler, and what these flags are read from. No output may replace these.
     pub fn files_with(&self, input: &Input) -> Result<Vec<PathBuf>> {
-        Ok(input.target_files()?.into_iter().chain(self.strategy.iter().map(PathBuf::from)).collect())
+        Ok(input.supporting_files()?.into_iter().chain(self.strategy.iter().map(PathBuf::from)).collect())
     }
 
     pub fn options(&self, usual_reuse: Policy) -> Result<Options> {

@@ -95,8 +95,8 @@ impl Compare {
         let output = self.output.open()?;
         let options = self.options()?;
         let input = open(&self.input, self.opening.into(), &options.targets)?;
-        output.spare(input.paths.iter().chain(&input.target_files()?))?;
-        output.spare(&self.strategies)?;
+        output.spare(input.paths.iter().chain(&input.supporting_files()?))?;
+        output.spare(self.strategies.iter().map(|name| name.trim()))?;
         // A target that cannot be read fails in its own rows.
         output.spare(
             options.targets.iter().flat_map(|target| Target::files(target).unwrap_or_else(|_| vec![target.into()])),

@@ -33,10 +33,17 @@ impl Output {
     }
 
     fn open_file(path: &Path) -> io::Result<Self> {
+        if path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(io::Error::other("it names a folder, not a file"));
+        }
         let file = follow_links(path)?;
         if fs::exists(path)? {
             // Appending keeps what the shell's `>>` keeps, and opening shows that the file may be written.
             let stream = File::options().append(true).open(path)?;
+            // Opened anew, it would have an offset of its own, and the shell's next command would write over it.
+            if is_descriptor(&file) && Handle::from_file(stream.try_clone()?)? == Handle::stdout()? {
+                return Ok(Self::Standard);
+            }
             if is_descriptor(&file) || !stream.metadata()?.is_file() {
                 return Ok(Self::Stream(stream, path.to_owned()));
             }
@@ -47,7 +54,10 @@ impl Output {
 
     /// Refuses to destroy any of the files that the command reads. `-` stands for standard input.
     pub fn spare(&self, read: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
-        let Self::File(path) = self else { return Ok(()) };
+        let path = match self {
+            Self::File(path) | Self::Stream(_, path) if path.is_file() => path,
+            _ => return Ok(()),
+        };
         // What cannot be opened is no input.
         let Ok(old) = Handle::from_path(path) else { return Ok(()) };
         for input in read {

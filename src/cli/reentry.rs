@@ -103,7 +103,8 @@ impl Reentry {
     }
 
     fn refuse_misplaced_names(&self) -> Result<()> {
-        if let Some(path) = self.output.output.as_deref().filter(|&path| ReproducerFormat::of_path(path).is_some()) {
+        let is_for_reproducer = |&path: &&Path| self.format.is_none() && ReproducerFormat::of_path(path).is_some();
+        if let Some(path) = self.output.output.as_deref().filter(is_for_reproducer) {
             let help = format!("to write the failing input, use `--reproducer {}`", path.display());
             return Err(Diagnostic::new("-o takes the report").help(help));
         }
@@ -138,7 +139,7 @@ impl Reentry {
         let mut read = opening.target.as_deref().map(Target::files).transpose()?.unwrap_or_default();
         read.extend(self.scheduling.strategy.iter().map(PathBuf::from));
         for input in &inputs {
-            read.extend(input.paths.iter().cloned().chain(input.target_files()?));
+            read.extend(input.paths.iter().cloned().chain(input.supporting_files()?));
         }
         outputs.iter().try_for_each(|output| output.spare(&read))?;
         if self.search {

@@ -82,7 +82,7 @@ impl Tune {
         let input = Input::open(&self.input, &Opening::from(self.opening))?;
         let emit = choose_form(&input, self.emit, self.output.as_deref())?;
         if let Some(output) = &output {
-            output.spare(input.target_files()?)?;
+            output.spare(input.supporting_files()?)?;
             // IR may be tuned in place, as nothing but its directives changes.
             let is_in_place = emit == ResultForm::Ir && input.ir().is_some_and(|ir| !ir.is_from_source(&input.name));
             output.spare(input.paths.iter().skip(is_in_place.into()))?;
@@ -104,15 +104,23 @@ impl Tune {
             Output::Standard.write_text(&report)?;
         }
         if let Some(output) = output {
-            match (emit, strategy_file) {
-                (ResultForm::Ir, _) => output.write(&ir.expect("`choose_form` allows IR only where there is some"))?,
-                (ResultForm::Hip, _) => output.write_text(&hip)?,
-                (ResultForm::Strategy, Ok(text)) => output.write(&text)?,
-                (ResultForm::Strategy, Err(reason)) => complain([&reason.warning()]),
+            match emit {
+                ResultForm::Ir => output.write(&ir.expect("`choose_form` allows IR only where there is some"))?,
+                ResultForm::Hip => output.write_text(&hip)?,
+                ResultForm::Strategy => match strategy_file? {
+                    Some(text) => output.write(&text)?,
+                    None => complain([&nothing_to_write()]),
+                },
             }
         }
         Ok(Status::Done)
     }
+}
+
+fn nothing_to_write() -> Diagnostic {
+    Diagnostic::new("no strategy file is written, and any old one stays: nothing beats the input's own directives")
+        .help("a larger --budget or another --seed may find more")
+        .warning()
 }
 
 /// Refuses, before the search, a form that cannot be written.

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::Options;
+use super::limits;
 use crate::check::{self, Violation};
 use crate::compiler::Scheduler;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
@@ -147,7 +148,7 @@ impl Driver<'_> {
                 state.warnings.extend(asm::expand_inline(&mut state.function, self.target));
             }
         }
-        Ok(())
+        limits::check_edges(&state.function, &state.attempts)
     }
 
     fn verify(self, pass: Pass, given: &Function, result: &Function, is_supplied: bool) -> Result<()> {

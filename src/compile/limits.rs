@@ -3,7 +3,9 @@
 use super::Options;
 use crate::dag::regions;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::iglp::IglpRecord;
 use crate::program::{Directive, Function, short_name};
+use crate::sched::Attempt;
 use crate::target::Target;
 
 /// Reachability takes memory, and the solver time, in the square of a region's size.
@@ -31,6 +33,17 @@ pub fn check(target: &Target, function: &Function) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// How many edges a pipeline needs is known only once its groups are filled.
+pub fn check_edges(function: &Function, attempts: &[Attempt]) -> Result<()> {
+    if !attempts.iter().flat_map(|attempt| &attempt.placement).any(|record| record.has_too_many_edges) {
+        return Ok(());
+    }
+    let name = short_name(&function.name);
+    let limit = IglpRecord::MAX_EDGES;
+    Err(Diagnostic::limit(format!("the groups of a region in `{name}` need more edges than the limit of {limit}"))
+        .help("use smaller groups, or split the region with `sched_barrier(0)`"))
 }
 
 /// A plain run needs no such check, since each reader has its own limit.

@@ -41,13 +41,8 @@ impl Outcome {
             functions.extract_if(.., |found| found.is_context).map(|found| found.input.name).collect();
         store.events.retain(|event| !context.contains(&event.function));
         for compiled in &functions {
-            for warning in &compiled.warnings {
-                if warnings.iter().all(|known| known.to_string() != warning.to_string()) {
-                    warnings.push(warning.clone());
-                }
-            }
+            compiled.add_warnings_to(&mut warnings);
             warnings.extend(unsafe_warning(target, compiled));
-            warnings.extend(solver_budget_warning(compiled));
             // An input's own bundles were judged when it was opened.
             if !compiled.input.allocated {
                 warnings.extend(caveats::debug_in_bundle(compiled.after(Phase::Allocation)));
@@ -137,6 +132,15 @@ impl Compiled {
     /// The phase of the first scheduler that it meets.
     pub fn first_phase(&self) -> Phase {
         if self.input.allocated { Phase::PostRa } else { Phase::PreRa }
+    }
+
+    /// What the passes gave up on or did not understand, unless that has been said already.
+    pub fn add_warnings_to(&self, warnings: &mut Vec<Diagnostic>) {
+        for warning in self.warnings.iter().cloned().chain(solver_budget_warning(self)) {
+            if warnings.iter().all(|known| known.to_string() != warning.to_string()) {
+                warnings.push(warning);
+            }
+        }
     }
 
     pub fn is_solver_out_of_budget(&self) -> bool {

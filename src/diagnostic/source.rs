@@ -35,6 +35,16 @@ impl Source {
         Self { name, text: text.into() }
     }
 
+    /// Refuses text that a reader of lines would take for one line.
+    pub(crate) fn check_line_endings(&self) -> Result<()> {
+        let text = self.text.trim_end();
+        if text.contains('\r') && !text.contains('\n') {
+            let message = format!("{} ends its lines with carriage returns alone", self.name);
+            return Err(Diagnostic::new(message).help("save it with LF or CRLF line endings"));
+        }
+        Ok(())
+    }
+
     /// Reads a UTF-8 file, or standard input for `-`.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();

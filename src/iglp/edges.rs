@@ -6,6 +6,7 @@
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
 
+use super::record::IglpRecord;
 use super::region::{IglpRegion, NodeSet};
 use crate::dag::{Dag, DepKind, NodeId, Reachability, SDep};
 use crate::program::Register;
@@ -98,7 +99,13 @@ impl<'a> EdgeCollector<'a> {
 
     /// Takes an edge that closes no cycle. Reachability learns of it through [`Self::note_order`].
     pub fn push(&mut self, rank: EdgeRank, from: NodeId, to: NodeId) {
-        self.edges.push((rank, from, to));
+        if !self.is_full() {
+            self.edges.push((rank, from, to));
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.edges.len() > IglpRecord::MAX_EDGES
     }
 
     /// Takes an edge that others imply, if it matters even so.

@@ -52,6 +52,9 @@ impl<'a, 'dag> LaterGroupLinker<'a, 'dag> {
             let own = self.pipeline.span(index);
             self.join(own.clone(), next.clone());
             for position in own.clone().rev() {
+                if self.edges.is_full() {
+                    return;
+                }
                 self.link_member(position, next.start);
             }
             for position in own.clone() {

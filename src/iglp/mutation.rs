@@ -75,7 +75,10 @@ impl IGroupLpMutation<'_> {
         let (mut pipelines, watched) = builder.finish();
         record.stop = solver::solve(&region, edges.reach(), &mut pipelines, watched.as_ref(), self.solver);
         record.pipelines = link::link(&region, &mut edges, &pipelines, record.stop);
-        edges.finish().add_to(dag);
+        record.has_too_many_edges = edges.is_full();
+        if !record.has_too_many_edges {
+            edges.finish().add_to(dag);
+        }
         Some(record)
     }
 

@@ -21,6 +21,14 @@ pub struct IglpRecord {
     /// Whether strategy 1 or 2 has turned the written groups round, so that the last one runs first.
     pub reversed: bool,
     pub stop: SolverStop,
+    /// The groups need more than [`Self::MAX_EDGES`], so none was added. Such a run is refused.
+    #[serde(skip)]
+    pub has_too_many_edges: bool,
+}
+
+impl IglpRecord {
+    /// Of those that no others imply. Each takes about 80 bytes.
+    pub const MAX_EDGES: usize = 10_000_000;
 }
 
 /// The groups that share a sync id.

@@ -173,7 +173,8 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<MirModul
         let mut function =
             MirBodyReader::new(source, reader, &mut layout).read(parts.body(), counter.line_of(parts.body()))?;
         let is_closed = document.is_dump || text[parts.span(text).end..].trim_ascii_start().starts_with(['.', '-']);
-        if function.blocks.is_empty() && (!is_closed || document.functions.len() == 1) {
+        let is_alone_and_empty = function.blocks.is_empty() && document.functions.len() == 1;
+        if is_alone_and_empty || (!is_closed && function.instructions.is_empty()) {
             return Err(at_name(
                 Diagnostic::new(format!("function `{name}` has no body")).help("is the file cut off?"),
             ));

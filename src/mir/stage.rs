@@ -85,9 +85,8 @@ fn inserted_wait(function: &Function) -> Option<&Instruction> {
 
 /// The error for a file with no machine function in it.
 pub fn no_functions(source: &Source, cpu: &str) -> Diagnostic {
-    if source.text.contains('\r') && !source.text.trim_end().contains('\n') {
-        let message = format!("{} ends its lines with carriage returns alone", source.name);
-        return Diagnostic::new(message).help("save it with LF or CRLF line endings");
+    if let Err(error) = source.check_line_endings() {
+        return error;
     }
     let has_line = |starts: &[&str]| {
         source.text.lines().any(|line| starts.iter().any(|start| line.trim_ascii_start().starts_with(start)))

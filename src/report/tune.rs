@@ -25,8 +25,8 @@ pub struct TuneOutput {
     pub ir: Option<String>,
     /// Lines to paste into HIP C++.
     pub hip: String,
-    /// A strategy file for the first function, or why there is none.
-    pub strategy_file: Result<String, Diagnostic>,
+    /// A strategy file for the first function, none if nothing beats the input, or why the winner has no such form.
+    pub strategy_file: Result<Option<String>, Diagnostic>,
     /// The input's own, and one for each way in which a candidate failed to compile.
     pub warnings: Vec<Diagnostic>,
 }

@@ -82,11 +82,11 @@ fn builtin(&GroupSpec { mask, size, sync }: &GroupSpec) -> String {
     format!("__builtin_amdgcn_sched_group_barrier({:#05x}, {size}, {sync}); // {mask}", mask.bits())
 }
 
-/// A file for `--strategy`, which has room for one pipeline of one function; or why there is none.
-pub fn strategy(tuning: &Tuning) -> Result<String> {
+/// A file for `--strategy`, which has room for one pipeline of one function; or none if the input is best as it is.
+pub fn strategy(tuning: &Tuning) -> Result<Option<String>> {
     let refuse = |why: &str, help: &str| Err(Diagnostic::new(format!("no strategy file is written: {why}")).help(help));
     let Some(best) = tuning.functions.first().and_then(|function| function.best.as_ref()) else {
-        return refuse("nothing beats the input's own directives", "a larger --budget or another --seed may find more");
+        return Ok(None);
     };
     let [(_, pipeline)] = &best.slots[..] else {
         return refuse("the winner has directives in several regions", "use --emit ir or --emit hip");
@@ -102,5 +102,6 @@ pub fn strategy(tuning: &Tuning) -> Result<String> {
         }
     };
     let cycles = best.evaluation.estimate.cycles;
-    Ok(format!("# Found by `schedlab tune`, at an estimated {cycles:.0} cycles.\nversion: 1\nname: tuned\n{body}\n"))
+    let heading = format!("# Found by `schedlab tune`, at an estimated {cycles:.0} cycles.");
+    Ok(Some(format!("{heading}\nversion: 1\nname: tuned\n{body}\n")))
 }

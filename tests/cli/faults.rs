@@ -30,6 +30,8 @@ fn no_output_replaces_what_the_command_reads() {
         "explain k -o k",
         "compare k -o k",
         "compare k --strategy 0,strategy.yaml -o strategy.yaml --format text",
+        "compare k --strategy '0, strategy.yaml' -o strategy.yaml --format text",
+        "run - -o /dev/stdin < k",
         "compare km_kn_mn -t gfx942,child.yaml -o target.yaml --format text",
         "reentry k -o k",
         "reentry k --reproducer k",
@@ -57,11 +59,13 @@ fn descriptors_are_appended_to_and_links_stay_links() {
         0,
         &[
             (&format!("echo keep > log; {run} /dev/stdout >> log; head -2 log"), "keep\nmultiply"),
+            (&format!("({run} /dev/stdout; echo last) > log; cat log"), "multiply…last"),
             (&format!("echo keep > log; {run} /dev/fd/3 3>> log; head -2 log"), "keep\nmultiply"),
             (&format!("mkdir d; ln -s new d/link; {run} d/link; test -L d/link; cat d/new"), "multiply"),
         ],
     );
     scratch.expect(2, &[(&format!("{run} absent/out"), "absent` does not exist")]);
+    scratch.expect(2, &[(&format!("{run} absent/"), "names a folder")]);
 }
 
 #[test]
@@ -108,6 +112,7 @@ fn input_that_is_cut_off_or_packed_is_named_as_such() {
         2,
         &[
             ("sed '/^body:/,$d' kernel.mir > k.mir; schedlab explain k.mir --check", "has no body…cut off"),
+            ("sed '/^  bb.0/q' kernel.mir > k.mir; schedlab explain k.mir --check", "has no body…cut off"),
             ("gzip -k kernel.mir; schedlab run kernel.mir.gz", "compressed with gzip"),
         ],
     );
@@ -133,6 +138,8 @@ fn a_compiler_that_fails_never_gives_a_clean_result() {
     mock_llc(&scratch, "garbage", "echo nonsense");
     mock_llc(&scratch, "noisy", "yes 'the same remark' | head -99 >&2; echo the cause >&2; exit 1");
     mock_llc(&scratch, "untagged", "ir=$(cat); grep -q DILocation <<<\"$ir\" && exit 1; exec llc-22 \"$@\" <<<\"$ir\"");
+    let fails_late = "[[ \"$*\" = *before=machine-scheduler* ]] && exec llc-22 \"$@\"; echo disk full >&2; exit 1";
+    mock_llc(&scratch, "late", fails_late);
     scratch.write("future.yaml", "version: 1\nextends: gfx942\nname: gfx999\n");
     scratch.output("schedlab gen gemm --tile 64x64 --layout mk_nk_mn -o plain.ll");
     scratch.expect(
@@ -143,6 +150,8 @@ fn a_compiler_that_fails_never_gives_a_clean_result() {
             ("schedlab run gemm-loop.ll --compiler ./garbage", "what `./garbage` printed…is not MIR"),
             ("schedlab run gemm-loop.ll --compiler ./noisy", "the same remark…the cause"),
             ("schedlab explain plain.ll --check --compiler ./garbage", "is not MIR"),
+            ("schedlab explain plain.ll --check --reuse cached --compiler ./late", "check is not complete"),
+            ("schedlab run plain.ll --compiler ./late -o late", "which this command reads"),
             ("TMPDIR=/nonexistent schedlab run gemm-loop.ll", "/nonexistent…no such folder"),
             ("sed s/gfx942/gfx999/ plain.ll | schedlab run - -t future.yaml --llc llc-22", "know the processor gfx999"),
         ],
@@ -213,6 +222,7 @@ fn what_the_model_gives_up_on_is_reported() {
             ("schedlab targets check sets.yaml", "9 pressure sets"),
             ("schedlab run stores.s -t gfx942 --set hardware.units.vmem.delay=9000", "no period was found"),
             ("schedlab run wide.yaml", "the allocator used up its budget"),
+            ("schedlab reentry wide.yaml", "the allocator used up its budget"),
             ("schedlab run stage_rematerialize.mir -t gfx942", "moved back as that gained no wave"),
             ("schedlab run km_kn_mn --solver exact", "the exact solver used up its budget"),
         ],

@@ -203,6 +203,16 @@ fn input_past_a_limit_is_refused_within_a_gigabyte() {
 }
 
 #[test]
+fn groups_that_need_too_many_edges_are_refused() {
+    let scratch = scratch();
+    // Every edge matters to a move with one neighbour, so these groups cannot meet in a junction.
+    let lone = "    $vgpr0 = V_MOV_B32_e32 1, implicit $exec\n    $vgpr1 = V_MOV_B32_e32 $vgpr0, implicit $exec\n";
+    let moves: String = (0..6_400).map(|n| format!("    %{n}:vgpr_32 = V_MOV_B32_e32 0, implicit $exec\n")).collect();
+    scratch.write("wide.mir", &format!("# -mcpu=gfx942\nname: f\nbody: |\n  bb.0:\n{lone}{moves}"));
+    scratch.expect(2, &[("schedlab run wide.mir --pipeline '2*(valu:3200)'", "more edges than the limit of 10000000")]);
+}
+
+#[test]
 fn outputs_are_whole_or_absent() {
     let scratch = scratch();
     let unwritable = [

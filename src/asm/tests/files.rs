@@ -130,6 +130,7 @@ fn what_cannot_be_read_is_refused_with_the_reason() {
         ("gfx942", ".if later\n.endif", "1: this expression has no constant value here"),
         ("gfx942", ".macro m a\n.endm\nm 1, 2", "3: this macro takes 1 arguments"),
         ("gfx942", ".text\n; nothing", "0: `test.s` holds no instruction"),
+        ("gfx942", ".text\rv_nop\r", "0: test.s ends its lines with carriage returns alone"),
         ("gfx942", ".text\npushq %rbp\nretq", "2: most of `test.s` is not gfx942 assembly"),
         ("sm_80", ".text", "0: `test.s` is assembly, and the target sm_80 describes no assembly language"),
         (

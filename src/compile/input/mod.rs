@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use self::flags::MatchedTarget;
 pub use self::opening::Opening;
 pub use self::outputs::CompiledIr;
+pub use self::units::MODEL_STANDS_IN;
 use super::{Options, caveats, limits};
 use crate::asm::{self, AssemblyModule};
 use crate::compiler::{self, Compiler, Language};
@@ -194,9 +195,11 @@ impl Input {
         }
     }
 
-    /// The user's files that its target is made of.
-    pub(crate) fn target_files(&self) -> Result<Vec<PathBuf>> {
-        Target::files(&self.target_reference)
+    /// The user's files that its target is made of, and its compiler.
+    pub(crate) fn supporting_files(&self) -> Result<Vec<PathBuf>> {
+        let mut files = Target::files(&self.target_reference)?;
+        files.extend(self.compiler().map(|compiler| compiler.program.clone()));
+        Ok(files)
     }
 
     pub(crate) fn workload(&self) -> Option<&Workload> {

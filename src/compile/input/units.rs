@@ -18,6 +18,9 @@ use crate::reuse::{Policy, Store};
 use crate::target::Family;
 use crate::threads;
 
+/// The advice that marks a failure of the compiler, after which the run went on.
+pub const MODEL_STANDS_IN: &str = "all that follows is the model's prediction";
+
 impl Input {
     /// All its functions, for the model alone. A workload is analysed and lowered first.
     pub(crate) fn program(
@@ -108,7 +111,7 @@ impl Input {
                 Err(error) if self.opening.strict || !can_stand_in(compiled, &error, is_as_written) => {
                     return Err(error);
                 }
-                Err(error) => warnings.push(error.help("all that follows is the model's prediction").warning()),
+                Err(error) => warnings.push(error.help(MODEL_STANDS_IN).warning()),
             }
         }
         self.choose_loops(&mut units)?;
@@ -233,7 +236,9 @@ fn can_stand_in(compiled: &CompiledIr, error: &Diagnostic, is_as_written: bool) 
         // A run of the model loses only the names of its blocks.
         _ if !is_as_written => true,
         // Triton's code generator refuses most flags.
-        ErrorKind::Compiler => compiled.compiler.kind == CompilerKind::Triton && !compiled.compiler.flags.is_empty(),
+        ErrorKind::Compiler | ErrorKind::Unreadable => {
+            compiled.compiler.kind == CompilerKind::Triton && !compiled.compiler.flags.is_empty()
+        }
         _ => true,
     }
 }

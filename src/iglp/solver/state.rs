@@ -2,7 +2,6 @@
 
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashMap;
 
 use super::costs::GroupCosts;
 use super::rules::RuleContext;
@@ -26,8 +25,6 @@ pub struct SolverState<'a> {
     pub pipelines: &'a mut [SyncPipeline],
     /// Each pipeline's members.
     members: Vec<FixedBitSet>,
-    /// By pipeline, the group that each node was last put in.
-    groups: Vec<FxHashMap<NodeId, u32>>,
     watched: Option<&'a WatchedEdges>,
     /// The watched edges among them.
     added: Vec<(NodeId, NodeId)>,
@@ -48,8 +45,7 @@ impl<'a> SolverState<'a> {
         watched: Option<&'a WatchedEdges>,
     ) -> Self {
         let members = vec![region.empty_set(); pipelines.len()];
-        let groups = vec![FxHashMap::default(); pipelines.len()];
-        Self { region, reach, pipelines, members, groups, watched, added: Vec::new() }
+        Self { region, reach, pipelines, members, watched, added: Vec::new() }
     }
 
     pub fn rules(&self, pipeline: usize) -> RuleContext<'_> {
@@ -73,20 +69,17 @@ impl<'a> SolverState<'a> {
             self.added.extend(sources.into_iter().map(|source| (source, node)));
         }
         let members = &self.members[pipeline];
-        let groups = &self.groups[pipeline];
-        let mut sources = unordered_members(reach, node, members, groups, |other| other < group);
         // The nearest first, so that most of the other edges are implied.
-        sources.reverse();
+        let sources = unordered_members(reach, node, members, earlier.iter().rev());
         reach.connect(&sources, &[node]);
         if let Some(watched) = self.watched.filter(|watched| watched.from.contains(node.index())) {
             let sinks = direct_neighbours(reach, node, later, &watched.to, Reachability::ancestors);
             self.added.extend(sinks.into_iter().map(|sink| (node, sink)));
         }
-        let sinks = unordered_members(reach, node, members, groups, |other| other > group);
+        let sinks = unordered_members(reach, node, members, later.iter());
         reach.connect(&[node], &sinks);
         self.pipelines[pipeline].push(group, node);
         self.members[pipeline].insert(node.index());
-        self.groups[pipeline].insert(node, group as u32);
     }
 
     pub fn checkpoint(&mut self) -> SolverCheckpoint {
@@ -103,21 +96,19 @@ impl<'a> SolverState<'a> {
     }
 }
 
-/// The members that no path joins with the node, of the wanted groups, by group and then in region order.
-fn unordered_members(
+/// Those of `candidates` that no path joins with the node. They are among `members`.
+fn unordered_members<'a>(
     reach: &Reachability,
     node: NodeId,
     members: &FixedBitSet,
-    groups: &FxHashMap<NodeId, u32>,
-    is_wanted: impl Fn(usize) -> bool,
+    candidates: impl Iterator<Item = &'a AssignedNode>,
 ) -> Vec<NodeId> {
     let mut unordered = members.clone();
     unordered.difference_with(reach.ancestors(node));
     unordered.difference_with(reach.descendants(node));
-    let with_groups = unordered.ones().map(NodeId::new).map(|member| (groups[&member], member));
-    let mut wanted: Vec<_> = with_groups.filter(|&(group, _)| is_wanted(group as usize)).collect();
-    wanted.sort_unstable();
-    wanted.into_iter().map(|(_, member)| member).collect()
+    let found = candidates.map(|member| member.node).filter(|member| unordered.contains(member.index()));
+    // Once all are found, the farther candidates need no look.
+    found.take(unordered.count_ones(..)).collect()
 }
 
 /// The watched members to which LLVM would give an edge of their own with the node: it goes through them in order,

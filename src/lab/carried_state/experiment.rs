@@ -95,7 +95,8 @@ fn run(
         only.extend(positions.into_iter().map(|position| sequence.functions[position].name.as_str()));
     }
     let only = ChosenFunctions(&only);
-    let (functions, reads) = sequence.examine(only, StaleReadKind::ALL, progress)?;
+    let mut warnings = sequence.warnings.clone();
+    let (functions, reads) = sequence.examine(only, StaleReadKind::ALL, progress, &mut warnings)?;
     let mut affected: Vec<String> =
         reads.iter().filter(|read| read.between_functions).map(|read| read.function.clone()).collect();
     affected.dedup();
@@ -112,7 +113,7 @@ fn run(
         confirmation: None,
         search,
         reproducer: None,
-        warnings: sequence.warnings.clone(),
+        warnings,
     };
 
     let find_compiler = || find_compiler(first.compiler(), &first.opening, &options.run);

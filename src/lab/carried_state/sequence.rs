@@ -78,11 +78,15 @@ impl<'a> FunctionSequence<'a> {
         only: ChosenFunctions,
         kinds: &[StaleReadKind],
         progress: &dyn Progress,
+        warnings: &mut Vec<Diagnostic>,
     ) -> Result<(Vec<FunctionEffect>, Vec<StaleRead>)> {
         let is_chosen = |&position: &usize| only.includes(&self.functions[position].name);
         let chosen: Vec<usize> = (0..self.functions.len()).filter(is_chosen).collect();
         progress.begin("compiling each function alone", Some(chosen.len() as u64));
         let together = self.run(&self.functions, self.options.reuse)?;
+        for &position in &chosen {
+            together.functions[position].add_warnings_to(warnings);
+        }
         let examine = |position| {
             progress::check(progress)?;
             self.examine_one(&together, position, kinds).inspect(|_| progress.advance(1))

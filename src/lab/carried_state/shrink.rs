@@ -36,7 +36,8 @@ impl InterestingnessTest<'_> {
     /// The first finding that holds.
     fn finding(&self, case: &TestCase) -> Result<Option<StaleRead>> {
         let inputs = [case.open()?];
-        let (_, findings) = FunctionSequence::new(&inputs, self.options)?.examine(self.functions, self.kinds, &())?;
+        let sequence = FunctionSequence::new(&inputs, self.options)?;
+        let (_, findings) = sequence.examine(self.functions, self.kinds, &(), &mut Vec::new())?;
         let Some(compiler) = self.compiler else { return Ok(findings.into_iter().next()) };
         for finding in findings {
             let verdict = Confirmer::new(case, compiler, self.target)?.trial(&finding)?.map(|trial| trial.verdict);

@@ -85,8 +85,8 @@ pub fn explain(input: &Input, options: &ExplainOptions, progress: &dyn Progress)
     run_options.solver = input.solver_for(&run_options);
 
     let mut outcome = compile::run_watched(input, &run_options, progress)?;
-    let is_failure = |warning: &&Diagnostic| matches!(warning.kind(), ErrorKind::Crash | ErrorKind::Timeout);
-    let mut failure = outcome.warnings.iter().find(is_failure).cloned();
+    let mut failure =
+        outcome.warnings.iter().find(|warning| warning.advice() == Some(compile::MODEL_STANDS_IN)).cloned();
     let ir_maps = match ir_maps(input, &outcome) {
         Err(error) if error.kind() != ErrorKind::Cancelled => {
             let warning = Diagnostic::new(format!("machine instructions cannot be traced to the IR: {error}"));

@@ -39,7 +39,7 @@ pub struct FunctionTuner<'a> {
 
 impl FunctionTuner<'_> {
     pub fn tune(&self, original: &Function, warnings: &mut Vec<Diagnostic>) -> Result<FunctionTuning> {
-        let before = self.evaluate_as_written(original)?;
+        let before = self.evaluate_as_written(original, warnings)?;
         let role = barrier_role(original, &before.code);
         let layouts = if self.progress.is_cancelled() { Vec::new() } else { self.layouts(original, role)? };
         let evaluator = CandidateEvaluator {
@@ -109,9 +109,11 @@ impl FunctionTuner<'_> {
         Ok(FunctionTuning { before, stock, finalists, best, stop, predictions, compiles })
     }
 
-    fn evaluate_as_written(&self, original: &Function) -> Result<Evaluation> {
+    fn evaluate_as_written(&self, original: &Function, warnings: &mut Vec<Diagnostic>) -> Result<Evaluation> {
         let Some(recompiler) = self.recompiler else {
-            return Ok(Evaluation::predicted(self.predictor.target, &self.predictor.compile(original.clone())?));
+            let compiled = self.predictor.compile(original.clone())?;
+            compiled.add_warnings_to(warnings);
+            return Ok(Evaluation::predicted(self.predictor.target, &compiled));
         };
         recompiler.evaluate(original, &DirectiveEdits::default(), self.predictor, recompiler.has_hand_written_code())
     }
