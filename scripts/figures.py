@@ -128,6 +128,16 @@ def before_scheduling(sample: Sample, ir: str) -> str:
     return output_of([*llc(str(sample.processor)), "-stop-before=machine-scheduler"], ir)
 
 
+def readable_by_llc(mir: str) -> str:
+    """Without what llc 22 prints and cannot read back. None of it bears on the schedule."""
+    mir = re.sub(r"(?m)^ *scavengeFI:.*\n", "", mir)
+    mir = re.sub(r", mmra !\d+", "", mir)
+    # Metadata that has no number is printed by its address.
+    mir = re.sub(r", <0x\w+>", "", mir)
+    # With 32 lanes, the parser wants the whole register as an implicit operand.
+    return re.sub(r"(implicit[-a-z ]* \$vcc)_lo", r"\1", mir)
+
+
 def occupancy(settings: Settings) -> None:
     """the kernels for which schedlab's own allocator, from pre-RA MIR, gives llc's occupancy"""
     kernels = dict(matrix_kernels(settings))
@@ -160,8 +170,7 @@ def speed(settings: Settings) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         mir = Path(scratch, "kernel.mir")
         for sample, ir in matrix_kernels(settings):
-            # llc prints this key, and cannot read it.
-            mir.write_text(re.sub(r"(?m)^ *scavengeFI:.*\n", "", before_scheduling(sample, ir)))
+            mir.write_text(readable_by_llc(before_scheduling(sample, ir)))
             flags = [f"--target={sample.processor}", "--phase=pre-ra", "--reuse=static"]
             commands: list[list[str | Path]] = [
                 [settings.schedlab, "schedule", mir, *flags],
