@@ -1,7 +1,7 @@
 //! Embeds every file under `targets/` and `workloads/`, and each built-in target and LLVM profile with its files
 //! already merged.
 
-#[path = "src/target/merge.rs"]
+#[path = "src/yaml/merge.rs"]
 mod merge;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -74,9 +74,11 @@ fn texts(files: &Files) -> String {
 fn merged_profiles(files: &Files) -> Result<String> {
     let mut profiles = Vec::new();
     for name in files.keys() {
-        profiles.push(merged("profiles", files, name)?.to_string());
+        let merged = merged("profiles", files, name)?;
+        profiles.push((merged["release"].as_u64().ok_or("a profile has a release")?, merged.to_string()));
     }
-    Ok(format!("static MERGED: &[&str] = &{profiles:?};\n"))
+    profiles.sort();
+    Ok(format!("const MERGED: &[(u32, &str)] = &{profiles:?};\n"))
 }
 
 fn merged_targets(files: &Files) -> Result<String> {

@@ -1,5 +1,4 @@
-# How LLVM 22 schedules. src/profile/mod.rs says what each key means.
-# Every run takes this profile, whatever its compiler's release.
+# How LLVM 22 schedules. `schedlab schema profile` says what each key means.
 version: 1
 release: 22
 scheduler:

@@ -29,6 +29,9 @@ pub struct OpeningFlags {
     /// The same as --compiler
     #[arg(long, value_name = "PROGRAM", conflicts_with = "compiler")]
     pub llc: Option<PathBuf>,
+    /// The release of LLVM to predict, from 20 to 24, or a profile file [default: the compiler's, else 22]
+    #[arg(long, value_name = "N")]
+    pub llvm: Option<String>,
     /// Stop a run of the compiler after this long
     #[arg(long, alias = "llc-timeout", value_name = "SECONDS", default_value_t = TIME_LIMIT.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
@@ -62,6 +65,7 @@ impl From<OpeningFlags> for Opening {
             target: flags.target,
             overrides: flags.overrides,
             compiler: flags.compiler.or(flags.llc),
+            llvm: flags.llvm,
             compiler_timeout: Some(Duration::from_secs(flags.compiler_timeout)),
             llvm_flags: flags.llvm_flags,
             clang_flags: flags.clang_flags,

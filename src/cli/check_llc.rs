@@ -5,7 +5,7 @@ use clap::Args;
 use super::arguments::{OpeningFlags, TextOrJson};
 use super::output::{Output, complain};
 use super::status::Status;
-use crate::compile::{Input, Opening};
+use crate::compile::{Content, Input, Opening};
 use crate::diagnostic::Result;
 use crate::{lab, report};
 
@@ -28,10 +28,15 @@ pub struct CheckLlc {
 impl CheckLlc {
     pub fn execute(self) -> Result<Status> {
         let opening = Opening::from(self.opening);
-        let input = Input::open(&self.input, &opening)?;
+        let mut input = Input::open(&self.input, &opening)?;
+        // MIR is predicted for the llc that will check it.
+        let llc = matches!(input.content, Content::Mir(_)).then(|| opening.find_compiler());
+        if let Some(Ok(llc)) = &llc {
+            input = input.reopened(&opening.for_compiler(llc))?;
+            input.warnings.extend(llc.version_warning(&input.target.profile));
+        }
         complain(&input.warnings);
-        let llc = || opening.find_compiler().inspect(|llc| complain(&llc.version_warning()));
-        let agreement = lab::agreement(&input, llc)?;
+        let agreement = lab::agreement(&input, || llc.expect("only MIR asks for an llc"))?;
         match self.format {
             TextOrJson::Text => Output::Standard.write_text(&report::agreement(&agreement))?,
             TextOrJson::Json => Output::Standard.write_json(&agreement)?,

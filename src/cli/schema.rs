@@ -8,6 +8,7 @@ use super::output::Output;
 use super::{Status, targets};
 use crate::diagnostic::Result;
 use crate::iglp::Strategy;
+use crate::profile::Profile;
 use crate::target::Target;
 use crate::{lab, report, workload};
 
@@ -31,6 +32,8 @@ pub enum Subject {
     Target,
     /// A strategy file
     Strategy,
+    /// A profile of a release of LLVM
+    Profile,
     Run,
     Analyze,
     Gen,
@@ -55,6 +58,7 @@ impl PrintSchema {
             Subject::Workload => workload::schema(),
             Subject::Target => Target::schema(),
             Subject::Strategy => Strategy::schema(),
+            Subject::Profile => Profile::schema(),
             Subject::Run => of_output::<report::Report>(),
             Subject::Analyze => of_output::<report::AnalysisReport>(),
             Subject::Gen => of_output::<report::DependenceGraphs>(),

@@ -1,10 +1,7 @@
 //! The choices that a run takes.
 
-use std::sync::Arc;
-
 use crate::analysis::AnalysisChoices;
 use crate::iglp::{IGroupLpMutation, Solver, Strategy};
-use crate::profile::Profile;
 use crate::reuse::Policy;
 use crate::sched;
 
@@ -14,8 +11,6 @@ use crate::sched;
 pub struct Options {
     /// When the result of an analysis is used again.
     pub reuse: Policy,
-    /// The release of LLVM that is modelled.
-    pub(crate) profile: Arc<Profile>,
     /// How instructions are assigned to groups.
     pub solver: Solver,
     /// Replaces the input's own directives.
@@ -46,7 +41,6 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             reuse: Policy::default(),
-            profile: Arc::new(Profile::usual().clone()),
             solver: Solver::default(),
             strategy: None,
             waves: 1,
@@ -66,7 +60,6 @@ impl Default for Options {
 impl Options {
     pub(crate) fn scheduling(&self) -> sched::SchedOptions<'_> {
         sched::SchedOptions {
-            profile: &self.profile,
             solver: self.solver,
             strategy: self.strategy.as_ref(),
             graphs: self.graphs,

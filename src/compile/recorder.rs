@@ -61,7 +61,7 @@ impl<'a> Recorder<'a> {
         let lds_bytes = self.unit.launch.total_lds_bytes(&function.attributes);
         self.phases.push((Phase::Waits, function));
         Ok(Compiled {
-            profile: self.options.profile.clone(),
+            profile: self.target.profile.clone(),
             input: self.unit.function,
             phases: self.phases,
             attempts: state.attempts,

@@ -9,6 +9,8 @@ use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 
 /// For `--version`, which does no work, though Python takes a while to import Triton.
 const VERSION_LIMIT: Duration = Duration::from_secs(60);
+/// What `--version` says in the branches that change the AMDGPU back end. A distribution's build does not.
+const FORKS: [&str; 4] = ["AMD clang", "AMD LLVM", "AOMP", "roc-"];
 
 impl Compiler {
     #[cfg(test)]
@@ -41,6 +43,7 @@ impl Compiler {
             kind,
             version,
             triton_version,
+            is_fork: FORKS.iter().any(|mark| text.contains(mark)),
             limits: limits.clone(),
             flags: Vec::new(),
             optimisation: "-O3".to_owned(),

@@ -25,10 +25,9 @@ pub use self::object::{disassemble, is_code_object};
 pub use self::process::{RunLimits, TIME_LIMIT};
 pub use self::stop::{Scheduler, Stop};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
+use crate::profile::Profile;
 use crate::target::Target;
 
-/// The release whose behaviour is modelled.
-const MODELLED: u32 = 22;
 /// llc's flag, for which clang has `-c`.
 const TO_OBJECT: &str = "-filetype=obj";
 const TRITON_SCRIPT: &str = include_str!("triton.py");
@@ -50,6 +49,8 @@ pub struct Compiler {
     pub version: String,
     /// Such as `3.9.0`, where it is Triton.
     pub triton_version: Option<String>,
+    /// Whether it is a vendor's own branch of LLVM, such as ROCm's.
+    pub is_fork: bool,
     pub limits: RunLimits,
     /// LLVM's flags, added to each command.
     pub flags: Vec<String>,
@@ -81,12 +82,14 @@ impl Compiler {
         self.version.split('.').next()?.parse().ok()
     }
 
-    /// A warning if this is not the release that is modelled.
-    pub fn version_warning(&self) -> Option<Diagnostic> {
-        if self.release() == Some(MODELLED) {
+    /// A note if a built-in profile is only near to this compiler. The user's own is taken to be of it.
+    pub fn version_warning(&self, profile: &Profile) -> Option<Diagnostic> {
+        let is_described = profile.files().next().is_some() || !self.is_fork;
+        if self.release() == Some(profile.release) && is_described {
             return None;
         }
-        let message = format!("the compiler is {}, and the model is of LLVM {MODELLED}", self.name());
+        let fork = if self.is_fork { "a fork of " } else { "" };
+        let message = format!("the compiler is {fork}{}, and the model is of {}", self.name(), profile.name());
         let help = "figures for the input as written are the compiler's own; reasons and predictions are the model's";
         Some(Diagnostic::new(message).help(help).warning())
     }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use super::process::{INSTALL, RunLimits};
-use super::{Compiler, MODELLED, Producer};
+use super::{Compiler, Producer};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::profile::USUAL_RELEASE;
 
 /// The releases that are looked for under names such as `llc-21`.
 const RELEASES: std::ops::RangeInclusive<u32> = 14..=30;
@@ -33,10 +34,11 @@ impl SearchPath {
         }
     }
 
-    /// For IR: `llc-22`, then whatever may have made the IR, then the others.
-    pub fn back_ends(&self, producer: Option<Producer>) -> Vec<PathBuf> {
-        let mut programs = IndexSet::new();
-        programs.extend(self.on_path(&format!("llc-{MODELLED}")));
+    /// For IR: those of the wanted release, `llc-22`, then whatever may have made the IR, then the others.
+    pub fn back_ends(&self, producer: Option<Producer>, wanted: Option<u32>) -> Vec<PathBuf> {
+        let mut programs: IndexSet<_> =
+            ["llc", "clang"].iter().filter_map(|tool| self.of_release(wanted, tool)).collect();
+        programs.extend(self.on_path(&format!("llc-{USUAL_RELEASE}")));
         match producer {
             Some(Producer::Triton) => programs.extend(self.pythons()),
             Some(Producer::Clang { is_rocm: true, .. }) => programs.extend(self.in_rocm("clang")),
@@ -52,9 +54,10 @@ impl SearchPath {
         programs.into_iter().collect()
     }
 
-    /// For source. ROCm's clang comes first, because it has the headers and builds the user's code.
-    pub fn front_ends(&self) -> Vec<PathBuf> {
-        let programs: IndexSet<PathBuf> = self.in_rocm("clang").into_iter().chain(self.tools("clang")).collect();
+    /// For source. After the wanted release comes ROCm's clang, because it has the headers and builds the user's code.
+    pub fn front_ends(&self, wanted: Option<u32>) -> Vec<PathBuf> {
+        let first = self.of_release(wanted, "clang").into_iter().chain(self.in_rocm("clang"));
+        let programs: IndexSet<PathBuf> = first.chain(self.tools("clang")).collect();
         programs.into_iter().collect()
     }
 
@@ -63,12 +66,21 @@ impl SearchPath {
         active.into_iter().chain(self.on_path("python3").or_else(|| self.on_path("python"))).collect()
     }
 
-    /// Every installed copy of one of LLVM's tools: the modelled release, the plain name, ROCm's, then newest first.
+    /// Every installed copy of one of LLVM's tools: the usual release, the plain name, ROCm's, then newest first.
     pub fn tools(&self, tool: &str) -> Vec<PathBuf> {
-        let releases = RELEASES.rev().filter(|&release| release != MODELLED);
-        let usual = [self.on_path(&format!("{tool}-{MODELLED}")), self.on_path(tool), self.in_rocm(tool)];
+        let releases = RELEASES.rev().filter(|&release| release != USUAL_RELEASE);
+        let usual = [self.on_path(&format!("{tool}-{USUAL_RELEASE}")), self.on_path(tool), self.in_rocm(tool)];
         let others = releases.map(|release| self.on_path(&format!("{tool}-{release}")));
         usual.into_iter().chain(others).flatten().collect()
+    }
+
+    /// The same, after that of the wanted release.
+    pub fn tools_from(&self, wanted: Option<u32>, tool: &str) -> Vec<PathBuf> {
+        self.of_release(wanted, tool).into_iter().chain(self.tools(tool)).collect()
+    }
+
+    fn of_release(&self, release: Option<u32>, tool: &str) -> Option<PathBuf> {
+        self.on_path(&format!("{tool}-{}", release?))
     }
 
     /// The tool that belongs to the same LLVM as `program`: `llvm-objdump-21` for `llc-21`.

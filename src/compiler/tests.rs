@@ -26,6 +26,7 @@ fn a_missing_program_is_named() {
 #[test]
 fn only_another_release_draws_a_warning() {
     let llc = |version: &str| Compiler {
+        is_fork: false,
         program: "llc".into(),
         version: version.into(),
         kind: CompilerKind::Llc,
@@ -35,8 +36,11 @@ fn only_another_release_draws_a_warning() {
         fp_fusion: true,
         flags: Vec::new(),
     };
-    assert!(llc("19.1.7").version_warning().unwrap().to_string().contains("llc 19.1.7"));
-    assert_eq!(llc("22.0.0git").version_warning(), None);
+    let usual = Profile::usual();
+    let fork = Compiler { is_fork: true, ..llc("22.0.0git") };
+    assert!(fork.version_warning(&usual).unwrap().to_string().contains("a fork of llc 22"));
+    assert!(llc("19.1.7").version_warning(&usual).unwrap().to_string().contains("llc 19.1.7"));
+    assert_eq!(llc("22.0.0git").version_warning(&usual), None);
 }
 
 #[cfg(unix)]

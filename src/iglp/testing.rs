@@ -71,7 +71,7 @@ impl IglpCase {
 
     pub fn of_mir(target: &str, body: &str) -> Self {
         let (target, function) = crate::mir::testing::function(target, body);
-        Self { target, profile: Profile::usual().clone(), function, solver: Solver::Greedy, strategy: None }
+        Self { target, profile: Profile::clone(&Profile::usual()), function, solver: Solver::Greedy, strategy: None }
     }
 
     pub fn with(mut self, strategy: Strategy) -> Self {

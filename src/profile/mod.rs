@@ -3,24 +3,24 @@
 //! A target describes a processor, and says which heuristics and mutations its backend uses. A
 //! profile says which of those the release has, and which quirks come with them.
 
+mod load;
 mod strategies;
 #[cfg(test)]
 mod tests;
 
-use std::sync::LazyLock;
+use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 pub use self::strategies::IglpStrategy;
 
-// `MERGED`: each file of `profiles/` as JSON, laid over those that it extends.
-include!(concat!(env!("OUT_DIR"), "/profiles.rs"));
-
 /// The release that is modelled where nothing names another.
-const USUAL_RELEASE: u32 = 22;
+pub const USUAL_RELEASE: u32 = 22;
 
 /// The behaviour of one release of LLVM.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
     /// The format's version.
@@ -29,10 +29,20 @@ pub struct Profile {
     pub release: u32,
     pub scheduler: SchedulerProfile,
     pub iglp: IglpProfile,
+    /// Changes to built-in target files, by name, such as `scheduling/amdgpu` or `gfx950`: rules, mutations, stages
+    /// and latencies, written as in a target file.
+    #[serde(default)]
+    pub targets: Map<String, Value>,
+    /// The user's files that it is made of, each before the one that it extends, with what each says.
+    #[serde(skip)]
+    files: Vec<(PathBuf, Value)>,
+    /// The built-in release that those extend.
+    #[serde(skip)]
+    base: Option<u32>,
 }
 
 /// What the release has of GCNSchedStrategy.cpp and the mutations. Each applies only where the target asks for it.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SchedulerProfile {
     /// Whether the pending queue competes with the available one, as in `GCNSchedStrategy::tryPendingCandidate`.
@@ -50,7 +60,7 @@ pub struct SchedulerProfile {
 }
 
 /// The release's AMDGPUIGroupLP.cpp.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct IglpProfile {
     /// Those that `iglp_opt` can name.
@@ -72,7 +82,7 @@ pub struct IglpProfile {
 }
 
 /// The release's `MFMASmallGemmSingleWaveOpt`.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SingleWaveProfile {
     /// Whether each region adds to the static counts of LDS writes, instead of replacing them.
@@ -80,7 +90,7 @@ pub struct SingleWaveProfile {
 }
 
 /// The release's `MFMAExpInterleaveOpt`. It knows instructions by exact opcode, so another encoding is not one of them.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ExpInterleaveProfile {
     pub fmas: Vec<String>,
@@ -92,28 +102,6 @@ pub struct ExpInterleaveProfile {
     pub rescaling_successors: usize,
     /// The groups do so for an exp with this many readers.
     pub rescaling_readers: usize,
-}
-
-impl Profile {
-    /// The built-in profile of one major version, if there is one.
-    pub fn of_release(release: u32) -> Option<&'static Self> {
-        // A profile is under 1 kB of JSON, so reading them all on first use does not show in a run's time.
-        static BUILT_IN: LazyLock<Vec<Profile>> = LazyLock::new(|| {
-            MERGED.iter().map(|json| serde_json::from_str(json).expect("a test reads each built-in profile")).collect()
-        });
-        BUILT_IN.iter().find(|profile| profile.release == release)
-    }
-
-    /// The profile where nothing names a release.
-    pub fn usual() -> &'static Self {
-        Self::of_release(USUAL_RELEASE).expect("the usual release has a profile")
-    }
-}
-
-impl Default for &Profile {
-    fn default() -> Self {
-        Profile::usual()
-    }
 }
 
 impl IglpProfile {

@@ -1,10 +1,11 @@
 //! The one table of the strategies that `iglp_opt` names.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// Models `IGLPStrategyID` (AMDGPUIGroupLP.cpp). A profile says which of them its release has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum IglpStrategy {
     /// `MFMASmallGemmOpt`.
     SmallGemm,
@@ -61,13 +62,5 @@ impl IglpStrategy {
 
     fn row(self) -> &'static StrategyRow {
         TABLE.iter().find(|row| row.strategy == self).expect("each strategy has a row")
-    }
-}
-
-impl TryFrom<String> for IglpStrategy {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        Self::from_name(&name).ok_or_else(|| format!("unknown strategy `{name}`"))
     }
 }

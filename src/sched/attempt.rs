@@ -7,7 +7,6 @@ use super::zone::Zone;
 use crate::dag::{Dag, Region};
 use crate::iglp::{IglpRecord, Solver, Strategy};
 use crate::liveness::Pressure;
-use crate::profile::Profile;
 use crate::program::{BlockId, InstId, RegionKey};
 use crate::reuse::Phase;
 use crate::target::{CandReason, SchedStage};
@@ -15,7 +14,6 @@ use crate::target::{CandReason, SchedStage};
 /// What a run asks of both schedulers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SchedOptions<'a> {
-    pub profile: &'a Profile,
     pub solver: Solver,
     /// The strategy that was installed in the function, if any.
     pub strategy: Option<&'a Strategy>,

@@ -37,7 +37,7 @@ pub fn post_ra(
 fn schedule_regions(mut context: SchedContext<'_>, function: &mut Function) -> Vec<Attempt> {
     let pass = &context.target.compiler.scheduling.post_ra;
     // LLVM swaps the other mutations out for a region with groups, and back only when the function is done.
-    let exclusion_persists = pass.exclusion_persists && context.options.profile.scheduler.post_ra_exclusion_persists;
+    let exclusion_persists = pass.exclusion_persists && context.target.profile.scheduler.post_ra_exclusion_persists;
     let mut recognizer = HazardRecognizer::new(context.target, function);
     let mut attempts = Vec::new();
     let mut is_iglp_only = false;

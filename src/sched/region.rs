@@ -83,7 +83,7 @@ impl<'a> SchedContext<'a> {
         let ListSchedule { order, picks, has_high_pressure } = list::schedule(ListInput {
             model,
             pass: self.pass(policy.stage),
-            profile: &self.options.profile.scheduler,
+            profile: &self.target.profile.scheduler,
             function,
             dag: &dag,
             paths: &paths,
@@ -108,7 +108,7 @@ impl<'a> SchedContext<'a> {
         policy: &RegionPolicy<'_>,
     ) -> (Dag, Option<IglpRecord>) {
         let target = self.target;
-        let profile = &self.options.profile.scheduler;
+        let profile = &self.target.profile.scheduler;
         let mut dag = dag::build(target, function, region);
         let editor = &mut DagEditor::new(&mut dag);
         let mut record = None;
@@ -156,7 +156,8 @@ impl<'a> SchedContext<'a> {
             SchedStage::LowOccupancy | SchedStage::Rematerialize => SchedulingPhase::Reentry,
             SchedStage::PostRa => SchedulingPhase::PostRa,
         };
-        let SchedOptions { profile, solver, strategy, junction_threshold, .. } = *self.options;
+        let SchedOptions { solver, strategy, junction_threshold, .. } = *self.options;
+        let profile = &self.target.profile;
         let site = Site { function: &function.name, region: Some(region.key), phase: phase_of(stage) };
         IGroupLpMutation { profile, phase, solver, strategy, junction_threshold }.apply(
             editor.release(),

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::merge::{RULE_LISTS, built_in_name, merge};
 use super::{MAX_PRESSURE_SETS, NameList, Target, TargetFile};
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::profile::Profile;
+use crate::yaml::merge::{RULE_LISTS, built_in_name, merge};
 use crate::yaml::{self, Document, Fault};
 
 include!(concat!(env!("OUT_DIR"), "/targets.rs"));
@@ -73,6 +75,8 @@ impl TargetLocation {
 #[derive(Default)]
 struct Layers<'a> {
     built_in: BuiltInFiles<'a>,
+    /// What it says of a built-in file is laid right over that, so that the user's files still prevail.
+    profile: Option<&'a Profile>,
     /// What the user wrote: the content of each of their files, and the name of each built-in one that they name.
     written: Vec<Value>,
     documents: Vec<Document>,
@@ -82,9 +86,12 @@ struct Layers<'a> {
 
 impl<'a> Layers<'a> {
     fn read(built_in: BuiltInFiles<'a>, reference: &str) -> Result<Self> {
-        let mut layers = Self { built_in, ..Self::default() };
-        layers.add(&TargetLocation::find(built_in, reference, None)?)?;
-        Ok(layers)
+        Self { built_in, ..Self::default() }.with(reference)
+    }
+
+    fn with(mut self, reference: &str) -> Result<Self> {
+        self.add(&TargetLocation::find(self.built_in, reference, None)?)?;
+        Ok(self)
     }
 
     fn merged(&self) -> Value {
@@ -130,6 +137,9 @@ impl<'a> Layers<'a> {
             self.written.push(document.value.clone());
         }
         self.documents.push(document);
+        if let (TargetLocation::BuiltIn(name, _), Some(profile)) = (location, self.profile) {
+            self.documents.extend(profile.changes_to(name)?);
+        }
         Ok(())
     }
 
@@ -186,12 +196,29 @@ impl Target {
 
     /// Loads a built-in target or a file. Each override is a dotted key and a YAML value.
     pub fn load(name_or_path: &str, overrides: &[(String, String)]) -> Result<Self> {
-        if overrides.is_empty()
-            && let Some(target) = Self::prebuilt(name_or_path)
-        {
-            return Ok(target);
+        Self::load_under(Profile::usual(), name_or_path, overrides)
+    }
+
+    /// The same, as one release of LLVM sees it.
+    pub(crate) fn load_under(
+        profile: Arc<Profile>,
+        name_or_path: &str,
+        overrides: &[(String, String)],
+    ) -> Result<Self> {
+        if let Some(unknown) = profile.targets.keys().find(|&name| FILES.iter().all(|(known, _)| known != name)) {
+            let error = Diagnostic::unknown("built-in target file", unknown, FILES.iter().map(|&(name, _)| name));
+            return Err(Diagnostic::new(format!("in `targets` of {}: {error}", profile.name()))
+                .help(error.advice().unwrap_or_default()));
         }
-        Ok(Self::load_with_text(name_or_path, overrides)?.0)
+        let is_as_built = overrides.is_empty() && profile.targets.is_empty();
+        let target = match is_as_built.then(|| Self::prebuilt(name_or_path)).flatten() {
+            Some(target) => target,
+            None => {
+                let layers = Layers { built_in: FILES, profile: Some(&profile), ..Layers::default() };
+                Self::of_layers(&layers.with(name_or_path)?, overrides)?.0
+            }
+        };
+        Ok(Self { profile, ..target })
     }
 
     /// What of it goes unused.
@@ -271,7 +298,10 @@ impl Target {
 
     /// Also gives the one file that says all that the target's files say together.
     pub(crate) fn load_with_text(name_or_path: &str, overrides: &[(String, String)]) -> Result<(Self, Value)> {
-        let layers = Layers::read(FILES, name_or_path)?;
+        Self::of_layers(&Layers::read(FILES, name_or_path)?, overrides)
+    }
+
+    fn of_layers(layers: &Layers<'_>, overrides: &[(String, String)]) -> Result<(Self, Value)> {
         let mut value = layers.merged();
         let mut target = Self::of_value(&value).map_err(|fault| layers.blame(fault))?;
         for (key, text) in overrides {

@@ -11,7 +11,6 @@ mod hardware;
 mod hazards;
 mod load;
 mod lowering;
-mod merge;
 mod occupancy;
 mod opcode;
 mod opcodes;
@@ -31,6 +30,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::deferred::Deferred;
+use crate::profile::Profile;
 use crate::yaml::Fault;
 
 pub use allocation::*;
@@ -76,6 +76,8 @@ pub struct Target {
     pub lowering: Deferred<Lowering>,
     pub assembly: Deferred<AssemblySyntax>,
     pub analyses: Analyses,
+    /// The release of LLVM whose view of the processor this is.
+    pub profile: Arc<Profile>,
     rules: Arc<rules::Rules>,
 }
 
@@ -206,6 +208,7 @@ impl Target {
             lowering,
             assembly,
             analyses: file.analyses,
+            profile: Profile::usual(),
             rules,
         })
     }

@@ -1,6 +1,7 @@
 //! The one YAML reader.
 
 mod any_case;
+pub mod merge;
 mod tree;
 
 use serde::de::DeserializeOwned;

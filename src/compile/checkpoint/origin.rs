@@ -7,6 +7,7 @@ use super::refusal::refusal;
 use crate::compile::{Input, Opening, Options};
 use crate::diagnostic::Result;
 use crate::iglp::Solver;
+use crate::profile::{Profile, USUAL_RELEASE};
 use crate::reuse::Policy;
 use crate::target::Target;
 
@@ -23,6 +24,12 @@ pub struct RunOrigin {
     /// The other flags that change what the schedulers do, as on a command line.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     flags: Vec<String>,
+    /// Absent from the runs that were saved when there was only the usual one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    profile: Option<Fingerprinted>,
+    /// Whether `--llvm` asks for another than the usual one.
+    #[serde(skip)]
+    names_other_profile: bool,
     /// Only for messages: another compiler will do if it gives the same MIR.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     compiler: Option<String>,
@@ -45,6 +52,7 @@ impl RunOrigin {
         let variants = if input.workload().is_some() { options.analyses.variants() } else { &[] };
         let reference = opening.target.as_deref().or(named).unwrap_or(&input.target.name);
         let strategy = options.strategy.as_ref();
+        let profile = &input.target.profile;
         Ok(Self {
             input: Fingerprinted { name: input.name.clone(), fingerprint: fingerprint(canonical_lines(input)) },
             target: Fingerprinted {
@@ -59,6 +67,11 @@ impl RunOrigin {
             }),
             analyses: variants.iter().map(|variant| variant.name().to_owned()).collect(),
             flags: scheduling_flags(opening),
+            profile: Some(Fingerprinted {
+                name: profile.reference(),
+                fingerprint: fingerprint([&*profile.identity().to_string()]),
+            }),
+            names_other_profile: opening.llvm.is_some() && profile.identity() != Profile::usual().identity(),
             compiler: input.compiler().map(|compiler| compiler.name()),
             target_arguments: (reference.to_owned(), opening.overrides.clone()),
         })
@@ -81,6 +94,7 @@ impl RunOrigin {
             Some(("input", ..)) if self.compiler.is_some() && self.compiler != now.compiler => {
                 format!("it was made with {}", self.compiler.as_deref().unwrap_or_default())
             }
+            _ if let Some(reason) = self.other_profile(now) => reason,
             Some((what, saved, present)) if saved.name == present.name => {
                 format!("the {what} `{}` has changed since", saved.name)
             }
@@ -93,6 +107,19 @@ impl RunOrigin {
             None => return Ok(()),
         };
         Err(refusal(&reason).help("give the input, target and flags that it was saved with, or save it again"))
+    }
+
+    /// Why the profiles differ, if they do.
+    fn other_profile(&self, now: &Self) -> Option<String> {
+        match self.profile.as_ref().zip(now.profile.as_ref()) {
+            // An older run took the usual profile with any compiler, so only an explicit other one contradicts it.
+            None => now.names_other_profile.then(|| format!("it was made with `--llvm {USUAL_RELEASE}`")),
+            Some((saved, present)) if saved.fingerprint == present.fingerprint => None,
+            Some((saved, present)) if saved.name == present.name => {
+                Some(format!("the profile `{}` has changed since", saved.name))
+            }
+            Some((saved, _)) => Some(format!("it was made with `--llvm {}`", saved.name)),
+        }
     }
 }
 

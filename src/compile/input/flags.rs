@@ -3,8 +3,10 @@
 use std::str::FromStr;
 
 use super::Opening;
+use crate::compiler::Compiler;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::Solver;
+use crate::profile::Profile;
 use crate::target::{DagMutation, Picker, SchedDirection, SchedStage, Scheduling, Target};
 
 /// A flag of LLVM that the model follows.
@@ -108,13 +110,14 @@ pub struct MatchedTarget {
 
 impl MatchedTarget {
     pub fn load(name: &str, opening: &Opening) -> Result<Self> {
+        let (profile, note) = opening.profile()?;
         let mut matched = Self {
-            target: Target::load(name, &opening.overrides)?,
+            target: Target::load_under(profile, name, &opening.overrides)?,
             reference: name.to_owned(),
             llvm_flags: of(opening),
             solver: Solver::Greedy,
             unmatched_override: None,
-            warnings: Vec::new(),
+            warnings: Vec::from_iter(note),
         };
         matched.warnings.extend(matched.target.warning());
         let from_overrides = matched.match_overrides(name, opening)?;
@@ -130,6 +133,33 @@ impl MatchedTarget {
         Ok(matched)
     }
 
+    /// For a workload or MIR, which no compiler has read. One that the user names still chooses the profile.
+    pub fn load_for_model(name: &str, opening: &Opening) -> Result<Self> {
+        if opening.compiler.is_none() || opening.llvm.is_some() || opening.compiler_release.is_some() {
+            return Self::load(name, opening);
+        }
+        let compiler = opening.find_compiler()?;
+        let mut matched = Self::load(name, &opening.for_compiler(&compiler))?;
+        matched.warnings.extend(compiler.version_warning(&matched.target.profile));
+        Ok(matched)
+    }
+
+    /// For IR that this compiler reads. Another release than its own is a question for the model alone.
+    pub fn load_for_compiler(name: &str, opening: &Opening, compiler: &Compiler) -> Result<Self> {
+        let mut matched = Self::load(name, &opening.for_compiler(compiler))?;
+        let profile = &matched.target.profile;
+        let is_own = |release| [release, Profile::nearest(release).release].contains(&profile.release);
+        if compiler.release().is_none_or(is_own) {
+            matched.warnings.extend(compiler.version_warning(profile));
+            return Ok(matched);
+        }
+        let message = format!("the code that {} selects is scheduled as {} would", compiler.name(), profile.name());
+        let help = "this is the model's prediction; name that release's compiler with --compiler for its own code";
+        matched.warnings.push(Diagnostic::new(message).help(help).warning());
+        matched.unmatched_override = Some("--llvm".to_owned());
+        Ok(matched)
+    }
+
     /// The flags that do to the compiler what the overrides have done to the model.
     fn match_overrides(&mut self, name: &str, opening: &Opening) -> Result<Vec<String>> {
         let section = |key: &str| key.trim().split('.').next().unwrap_or_default().to_owned();
@@ -139,7 +169,7 @@ impl MatchedTarget {
             return Ok(Vec::new());
         }
         let wanted = &self.target.compiler.scheduling;
-        let mut by_flags = Target::load(name, &[])?.compiler.scheduling;
+        let mut by_flags = Target::load_under(self.target.profile.clone(), name, &[])?.compiler.scheduling;
         let mut flags = Vec::new();
         for flag in &FOLLOWED {
             if let Some(value) = (flag.value)(wanted)

@@ -10,6 +10,7 @@ use crate::compiler::{Compiler, CompilerKind, CompilerOutput, Ir, Language, Prod
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
 use crate::ir::{IrModule, stated_processor};
 use crate::mir;
+use crate::profile::Profile;
 use crate::target::{Family, Target};
 
 impl Input {
@@ -17,9 +18,9 @@ impl Input {
     pub(crate) fn of_ir(name: &str, text: Option<Source>, opening: &Opening) -> Result<Self> {
         let ir = text.as_ref().map_or(Ir::Bitcode(Path::new(name)), Ir::Text);
         let producer = Producer::of(&ir.bytes()?);
+        let compilers = opening.compilers(|search| search.back_ends(producer, opening.named_release()));
         let mut input =
-            Self::by_first_reader(name, ir, opening.compilers(|search| search.back_ends(producer)), opening)
-                .map_err(|error| advise_compiler(error, producer))?;
+            Self::by_first_reader(name, ir, compilers, opening).map_err(|error| advise_compiler(error, producer))?;
         let compiler = input.compiler().expect("IR has a compiler");
         // Only the back end of AMD's GPUs is run through Triton, and PTX is the model's in any case.
         let is_chosen_for_user = opening.compiler.is_none() && input.target.family != Family::Nvptx;
@@ -63,7 +64,7 @@ impl Input {
         let has_features = target_name.starts_with(&format!("{}:", matched.target.name));
         let processor = if has_features { &target_name } else { &matched.target.name };
 
-        let back_end = opening.compilers(SearchPath::front_ends).next();
+        let back_end = opening.compilers(|search| search.front_ends(opening.named_release())).next();
         let mut back_end = back_end.ok_or_else(|| search::none_found("clang"))??;
         let levels = ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"];
         if let Some(level) = clang_flags.iter().map(String::as_str).rfind(|flag| levels.contains(flag)) {
@@ -95,7 +96,8 @@ impl Input {
 
     pub(super) fn reopened_ir(&self, compiled: &CompiledIr, opening: &Opening) -> Result<Self> {
         let target_name = opening.target_name(self.source(), Some(self.target.name.clone()))?;
-        let matched = MatchedTarget::load(&target_name, opening)?;
+        let opening = &opening.for_compiler(&compiled.compiler);
+        let matched = MatchedTarget::load_for_compiler(&target_name, opening, &compiled.compiler)?;
         if opening.target != self.opening.target || matched.llvm_flags != compiled.compiler.flags {
             let compilers = std::iter::once(Ok(compiled.compiler.clone()));
             return Self::by_first_reader(&self.name, compiled.ir(), compilers, opening);
@@ -141,9 +143,11 @@ impl Input {
         if text.is_none() {
             refuse_contradiction(name, &output.source, opening)?;
         }
+        // Only now is it known which compiler reads the IR, and so which profile applies.
+        let opening = &opening.for_compiler(&compiler);
+        let matched = MatchedTarget::load_for_compiler(&target_name, opening, &compiler)?;
         let module = mir::parse(&output.source, &matched.target)?;
-        let mut warnings = Vec::from_iter(compiler.version_warning());
-        warnings.extend(output.warning);
+        let mut warnings = Vec::from_iter(output.warning);
         warnings.extend(super::admit(&module, &matched.target, opening)?);
         let compiled = CompiledIr { compiler, text, path: name.into(), module, later: Arc::default() };
         Ok(Self::new(name, matched, Content::Ir(compiled.into()), warnings, opening))
@@ -151,9 +155,14 @@ impl Input {
 }
 
 impl Opening {
+    /// The release whose compiler is looked for first.
+    fn named_release(&self) -> Option<u32> {
+        self.llvm.as_deref().and_then(Profile::release_in)
+    }
+
     /// For an input that has no compiler of its own: the named one, else the usual llc.
     pub(crate) fn find_compiler(&self) -> Result<Compiler> {
-        let found = self.compilers(|search| search.tools("llc")).next();
+        let found = self.compilers(|search| search.tools_from(self.named_release(), "llc")).next();
         let compiler = found.ok_or_else(|| search::none_found("llc"))??;
         Ok(Compiler { flags: flags::of(self), ..compiler })
     }

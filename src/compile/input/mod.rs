@@ -128,7 +128,7 @@ impl Input {
 
     pub(crate) fn of_workload(workload: Workload, opening: &Opening) -> Result<Self> {
         let target = opening.target.as_deref().or(workload.target.as_deref()).unwrap_or(USUAL_TARGET);
-        let matched = MatchedTarget::load(target, opening)?;
+        let matched = MatchedTarget::load_for_model(target, opening)?;
         let name = workload.source.name.clone();
         Ok(Self::new(&name, matched, Content::Workload(workload.into()), Vec::new(), opening))
     }
@@ -137,7 +137,7 @@ impl Input {
         let target = opening.target_name(source, mir::target_name(source));
         // That a file is not MIR at all says more than that it names no target.
         let target = target.or_else(|error| mir::recognise(source).and(Err(error)))?;
-        let matched = MatchedTarget::load(&target, opening)?;
+        let matched = MatchedTarget::load_for_model(&target, opening)?;
         let module = mir::parse(source, &matched.target)?;
         let stated = crate::ir::stated_processor(&source.text);
         let contradiction = opening.contradiction(&source.name, stated.as_deref())?;
@@ -180,7 +180,8 @@ impl Input {
     pub(crate) fn retargeted(&self, opening: &Opening) -> Result<Self> {
         match &self.content {
             Content::Workload(workload) => Self::of_workload((**workload).clone(), opening),
-            Content::Mir(_) | Content::Ir(_) => Self::of_mir(self.source(), opening),
+            Content::Mir(_) => Self::of_mir(self.source(), opening),
+            Content::Ir(compiled) => Self::of_mir(self.source(), &opening.for_compiler(&compiled.compiler)),
             Content::Assembly(module) => Self::of_assembly(module.source(), opening),
         }
     }
@@ -195,9 +196,10 @@ impl Input {
         }
     }
 
-    /// The user's files that its target is made of, and its compiler.
+    /// The user's files that its target and its profile are made of, and its compiler.
     pub(crate) fn supporting_files(&self) -> Result<Vec<PathBuf>> {
         let mut files = Target::files(&self.target_reference)?;
+        files.extend(self.target.profile.files().cloned());
         files.extend(self.compiler().map(|compiler| compiler.program.clone()));
         Ok(files)
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use crate::compiler::search::{self, SearchPath};
 use crate::compiler::{Compiler, RunLimits, TIME_LIMIT};
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::profile::Profile;
 use crate::progress::Progress;
 use crate::target::Target;
 
@@ -20,6 +21,8 @@ pub struct Opening {
     pub overrides: Vec<(String, String)>,
     /// An llc, a clang, or a Python that has Triton. By default, the first installed one that reads the input.
     pub compiler: Option<PathBuf>,
+    /// The release of LLVM to predict, such as `23`, or a profile file. By default, the compiler's, else 22.
+    pub llvm: Option<String>,
     /// How long one run of the compiler may take, if not five minutes.
     pub compiler_timeout: Option<Duration>,
     /// Flags for LLVM, such as `-enable-post-misched=0`. They reach the compiler and set the model to match.
@@ -40,11 +43,32 @@ pub struct Opening {
     pub progress: Option<Arc<dyn Progress + Send>>,
     /// Triton's `enable_fp_fusion`, from a kernel's metadata.
     pub(crate) fp_fusion: Option<bool>,
+    /// The major version of the compiler's LLVM, once that is known.
+    pub(crate) compiler_release: Option<u32>,
 }
 
 impl Opening {
     pub(super) fn limits(&self) -> RunLimits {
         RunLimits { time: self.compiler_timeout.unwrap_or(TIME_LIMIT), progress: self.progress.clone() }
+    }
+
+    /// The same, for code that this compiler makes or is to check.
+    pub(crate) fn for_compiler(&self, compiler: &Compiler) -> Self {
+        Self { compiler_release: compiler.release(), ..self.clone() }
+    }
+
+    /// The profile that the user names, else that of the compiler, else the usual one; and a note if it is only the
+    /// nearest to what they named.
+    pub(super) fn profile(&self) -> Result<(Arc<Profile>, Option<Diagnostic>)> {
+        let Some(named) = &self.llvm else {
+            return Ok((self.compiler_release.map_or_else(Profile::usual, Profile::nearest), None));
+        };
+        let profile = Profile::load(named)?;
+        let note = Profile::release_in(named).filter(|&release| release != profile.release).map(|release| {
+            let message = format!("LLVM {release} has no profile, so the nearest is used: {}", profile.name());
+            Diagnostic::new(message).help(Profile::known_releases()).warning()
+        });
+        Ok((profile, note))
     }
 
     /// The named compiler, else each installed one of `usual` in turn.

@@ -119,8 +119,11 @@ fn run(
     let find_compiler = || find_compiler(first.compiler(), &first.opening, &options.run);
     if options.confirm {
         let compiler = find_compiler()?;
-        // An input that came through the compiler has this warning already.
-        report.warnings.extend(compiler.version_warning().filter(|_| first.compiler().is_none()));
+        // An input that came through the compiler, or was opened with it, has this warning already.
+        let warning = compiler.version_warning(&first.target.profile);
+        report
+            .warnings
+            .extend(warning.filter(|warning| !first.warnings.contains(warning) && first.compiler().is_none()));
         Confirmer::new(&TestCase::new(inputs)?, &compiler, sequence.target)?.confirm(&mut report, progress)?;
     }
 

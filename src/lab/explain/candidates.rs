@@ -73,7 +73,7 @@ fn negative_sizes(context: &RegionContext<'_>, request: &mut PipelineRequest<'_>
     request.mark_explained(&affected);
 
     let effect = match group.size {
-        -1 if context.parent.options.profile.iglp.size_counts_barrier => "takes nothing".to_owned(),
+        -1 if context.parent.input.target.profile.iglp.size_counts_barrier => "takes nothing".to_owned(),
         _ => format!("has no limit, and took {}", counted(group.members.len(), "instruction")),
     };
     let title = format!("{} has the size {}", request.group_name(index, group.mask), group.size);

@@ -38,12 +38,12 @@ impl FunctionContext<'_> {
 
     /// Whether a group with this mask can take the instruction.
     pub fn matches(&self, mask: SchedGroupMask, id: InstId) -> bool {
-        mask.can_add(&self.options.profile.iglp, self.function, id)
+        mask.can_add(&self.input.target.profile.iglp, self.function, id)
     }
 
     /// The release of LLVM that is modelled.
     pub fn release(&self) -> u32 {
-        self.options.profile.release
+        self.input.target.profile.release
     }
 
     pub fn finding(&self, block: BlockId, cause: Cause, affected: usize, title: String) -> DirectiveFinding {
@@ -81,7 +81,7 @@ impl FunctionContext<'_> {
     /// Runs the IGLP mutation alone on a region's DAG, with counts of the region's own.
     pub fn solve(&self, function: &Function, dag: &mut Dag, solver: Solver) -> IglpRecord {
         let mutation = IGroupLpMutation {
-            profile: &self.options.profile,
+            profile: &self.input.target.profile,
             phase: SchedulingPhase::Initial,
             solver,
             strategy: self.options.strategy.as_ref(),
@@ -177,7 +177,11 @@ impl<'a> RegionContext<'a> {
     }
 
     pub fn matcher(&self) -> GroupMatcher<'_> {
-        GroupMatcher { profile: &self.parent.options.profile.iglp, function: self.function, written: &self.written }
+        GroupMatcher {
+            profile: &self.parent.input.target.profile.iglp,
+            function: self.function,
+            written: &self.written,
+        }
     }
 
     pub fn finding(&self, cause: Cause, affected: usize, title: String) -> DirectiveFinding {

@@ -17,7 +17,7 @@ pub fn unknown_or_ignored(context: &RegionContext<'_>) -> Vec<DirectiveFinding> 
         let below = context.directives.get(position + 1);
         // A strategy file is installed as an `iglp_opt` with a number that LLVM does not have.
         let is_installed = options.strategy.is_some() && context.function[id].origin.is_none();
-        if options.profile.iglp.strategy(number).is_none() && !is_installed {
+        if context.parent.input.target.profile.iglp.strategy(number).is_none() && !is_installed {
             let title = format!("LLVM {} has no strategy {number}", context.parent.release());
             let crash = below.is_none().then(|| "the compiler crashes when it schedules this region".to_owned());
             let help =

@@ -140,7 +140,7 @@ impl FunctionTuner<'_> {
     }
 
     fn stock_pipelines(&self) -> Vec<PipelineSpec> {
-        let strategies = self.predictor.options.profile.iglp.strategies.iter();
+        let strategies = self.predictor.target.profile.iglp.strategies.iter();
         let mut pipelines = vec![PipelineSpec::default()];
         pipelines.extend(strategies.map(|strategy| PipelineSpec::Strategy(strategy.id())));
         pipelines

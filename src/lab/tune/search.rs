@@ -158,7 +158,7 @@ impl<'a> PipelineSearch<'a> {
     fn stock_points(&self, known: &Function) -> Vec<SearchPoint> {
         let of_layout = |layout: &PlannedLayout| {
             let mut strategies = Vec::new();
-            for strategy in &self.evaluator.predictor.options.profile.iglp.strategies {
+            for strategy in &self.evaluator.predictor.target.profile.iglp.strategies {
                 let pipelines = vec![PipelineSpec::Strategy(strategy.id()); layout.model.slots];
                 let candidate = TuneCandidate { layout: layout.position, pipelines };
                 strategies.extend(self.point(candidate, None, SchedGroupMask::all()));

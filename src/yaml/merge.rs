@@ -1,4 +1,4 @@
-//! How a target file combines with those that it extends.
+//! How a target file or a profile combines with those that it extends.
 
 use serde_json::Value;
 
