@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::latency::{Latencies, RegDef};
 use super::{Dag, DepKind, NodeId, SDep};
-use crate::program::{BlockId, Instruction, OperandFlags, Register, RegisterOperand};
+use crate::program::{BlockId, Instruction, Operand, OperandFlags, Register, RegisterOperand};
 use crate::target::{Class, PhysicalRegister, Target, Traits};
 
 /// What a use wants of its def, which decides the edge's kind and latency.
@@ -61,7 +61,7 @@ impl<'a> PhysRegDeps<'a> {
         if let Some(boundary) = dag[node].instruction.map(|id| &function[id]) {
             for operand in boundary.registers().filter(|operand| !operand.is_definition()) {
                 let Some(register) = operand.as_physical() else { continue };
-                let is_passed_on = boundary.is(Traits::CALL) || self.only_tracks_liveness(boundary, operand);
+                let is_passed_on = self.only_tracks_liveness(boundary, operand);
                 let kind = if is_passed_on { UseKind::LiveOut } else { UseKind::Value { delay: 0 } };
                 for unit in self.units_of(register) {
                     unit.uses.push(RegUnitUse { node, register, kind });
@@ -145,13 +145,17 @@ impl<'a> PhysRegDeps<'a> {
         }
     }
 
-    /// LLVM gives no latency to an implicit operand that the opcode does not declare. An opcode's own are all
-    /// special registers; any other was added by a pass.
+    /// LLVM gives no latency to an operand that the opcode does not declare. An opcode's own implicit ones are all
+    /// special registers; any other was added by a pass. A call or a `KILL` takes any number of explicit ones, and
+    /// declares those that have a role.
     fn only_tracks_liveness(&self, instruction: &Instruction, operand: &RegisterOperand) -> bool {
         let is_in_a_file =
             || operand.as_physical().is_some_and(|register| self.target.registers.file_of(register).is_some());
         let is_added = operand.is(OperandFlags::IMPLICIT) && (instruction.is(Traits::GENERIC) || is_in_a_file());
-        is_added || instruction.class() == Class::InlineAsm
+        let is_variadic = instruction.is(Traits::CALL) || matches!(instruction.class(), Class::InlineAsm | Class::Meta);
+        let mut declared =
+            instruction.operands.iter().take(instruction.opcode.roles.len()).filter_map(Operand::register);
+        is_added || (is_variadic && !declared.any(|found| std::ptr::eq(found, operand)))
     }
 
     fn units_of(&mut self, register: PhysicalRegister) -> &mut [RegUnitState] {

@@ -32,7 +32,7 @@ opcodes:
       - {match: [S_BRANCH*, S_SETPC_*, S_ADD_PC_*], class: branch, traits: [terminator, no_fallthrough], timing: branch}
       - {match: [S_CBRANCH_*, S_SUBVECTOR_*], except: "*_{FORK,JOIN}", class: branch, traits: terminator, timing: branch}
       - {match: [S_ENDPGM*, S_CODE_END], class: branch, traits: [terminator, no_fallthrough]}
-      - {match: [S_CALL_*, S_SWAPPC_*], class: branch, traits: call}
+      - {match: [S_CALL_*, S_SWAPPC_*], class: branch, traits: call, roles: [result, source0]}
       # Barriers and waits
       - {match: [S_BARRIER, S_BARRIER_SIGNAL_*], traits: barrier_signal}
       - {match: S_BARRIER_WAIT, traits: barrier_wait}

@@ -32,8 +32,9 @@ opcodes:
       - {match: SI_INDIRECT_*_V1, traits: side_effects}
       - {match: [SI_SPILL_S32_TO_VGPR, SI_RESTORE_S32_FROM_VGPR, SI_INDIRECT_*], class: valu, traits: valu}
       - {match: [SI_CALL, SI_TCRETURN_CHAIN, SI_*_WholeWave, SI_*_W64_DVGPR, SI_WHOLE_WAVE_*], traits: side_effects}
+      - {match: SI_CALL, roles: [result, source0]}
       - {match: SI_CALL*, class: branch, traits: [salu, call], timing: branch}
-      - {match: [SI_TCRETURN*, SI_CS_CHAIN_*], traits: call}
+      - {match: [SI_TCRETURN*, SI_CS_CHAIN_*], traits: call, roles: [source0]}
       - {match: SI_RETURN_TO_EPILOG, timing: valu}
       - match: [SI_*RETURN*, SI_CS_CHAIN_*]
         class: branch

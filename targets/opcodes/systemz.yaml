@@ -6,6 +6,10 @@ opcodes:
   - {match: [BASR, BRASL, CallBASR, CallBASR_STACKEXT, CallBASR_XPLINK64, CallBRASL, CallBRASL_XPLINK64, TLS_GDCALL,
              TLS_LDCALL],
      class: branch, traits: call}
+  # The registers that a call itself reads. Any others are its arguments.
+  - {match: [CallBASR*, CallBR], roles: [source0]}
+  - {match: CallBCR, roles: [other, other, source0]}
+  - {match: "C{,L}{,G}[IR]BCall", roles: [source0, source1, other, source2]}
   - {match: [CallBR, CallJG], class: branch, traits: [call, no_fallthrough, terminator]}
   - {match: [CGIBCall, CGRBCall, CIBCall, CLGIBCall, CLGRBCall, CLIBCall, CLRBCall, CRBCall, CallBCR, CallBRCL],
      class: branch, traits: [call, terminator]}

@@ -1,5 +1,5 @@
 //! Orders recorded from llc 22. Each file of `tests/cases` names its target and phase, gives llc's
-//! order as positions in its body, and names the change to the target that would spoil that order.
+//! order as positions in its body, and names any change to the target that would spoil that order.
 
 use std::fs;
 
@@ -32,8 +32,10 @@ fn each_rule_gives_the_recorded_order_and_is_needed_for_it() {
         let command =
             ["schedule", &path, "--target", header(&text, "target"), "--phase", header(&text, "phase"), "--verify"];
         assert_eq!(instructions(&schedlab_with(&command, "").success()), recorded, "{path}");
-        let spoiled = [&command[..], &["--set", header(&text, "differs with")]].concat();
-        assert_ne!(instructions(&schedlab_with(&spoiled, "").success()), recorded, "{path}");
+        if text.contains("# differs with: ") {
+            let spoiled = [&command[..], &["--set", header(&text, "differs with")]].concat();
+            assert_ne!(instructions(&schedlab_with(&spoiled, "").success()), recorded, "{path}");
+        }
     }
 }
 

@@ -81,10 +81,11 @@ impl<'f> VopdComponent<'f> {
             literals
                 .extend(explicit.iter().skip(2).filter(|operand| operand.register().is_none()).map(|&&found| found));
         }
-        // A selection's mask is the one implicit operand that takes a scalar port: `exec` and `mode` are reserved.
+        // A selection's mask is the one implicit operand that takes a scalar port: `exec` and `mode` are reserved,
+        // and a register of a file only keeps a tuple live.
         let implicit = instruction.reads().filter(|read| read.is(OperandFlags::IMPLICIT));
         for register in implicit.filter_map(RegisterOperand::as_physical) {
-            if !target.registers.is_reserved(register) && vector_number(target, register).is_none() {
+            if !target.registers.is_reserved(register) && target.registers.file_of(register).is_none() {
                 scalars.push(register);
             }
         }

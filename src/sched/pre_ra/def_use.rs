@@ -19,6 +19,7 @@ pub struct InstPosition {
 /// The only def of a register that has only one user.
 pub struct SingleUseDef {
     pub register: VirtualId,
+    /// Those that the user reads.
     pub lanes: Lanes,
     pub user: InstPosition,
     position: InstPosition,
@@ -30,6 +31,7 @@ struct DefsAndUsers {
     /// Instructions, not operands.
     users: u32,
     last_user: Option<InstPosition>,
+    read: Lanes,
 }
 
 /// Models the def-use lists of `MachineRegisterInfo` (MachineRegisterInfo.h), without debug instructions.
@@ -65,6 +67,9 @@ impl<'a> DefUseInfo<'a> {
             }
             Register::Virtual(register) => {
                 let entry = &mut self.virtuals[register.index()];
+                if operand.is_read() {
+                    entry.read |= operand.lanes;
+                }
                 if operand.is_definition() {
                     entry.defs.push(position);
                 } else if entry.last_user != Some(position) {
@@ -93,7 +98,7 @@ impl<'a> DefUseInfo<'a> {
         let ([position], 1, Some(user)) = (entry.defs.as_slice(), entry.users, entry.last_user) else { return None };
         let mut physical_reads = instruction.reads().filter_map(RegisterOperand::as_physical);
         let is_movable = physical_reads.all(|read| self.is_constant(read) || self.is_ignorable_use(instruction, read));
-        is_movable.then_some(SingleUseDef { register, lanes: result.lanes, user, position: *position })
+        is_movable.then_some(SingleUseDef { register, lanes: result.lanes & entry.read, user, position: *position })
     }
 
     /// Models `MachineRegisterInfo::isConstantPhysReg` (MachineRegisterInfo.cpp).
@@ -113,28 +118,42 @@ impl<'a> DefUseInfo<'a> {
 
     /// Whether every virtual register that a def reads is still live, and unchanged in every lane, above its use.
     ///
-    /// Models `VirtRegAuxInfo::allUsesAvailableAt` (CalcSpillWeights.cpp), by layout and loop depth for value numbers.
+    /// Models `VirtRegAuxInfo::allUsesAvailableAt` (CalcSpillWeights.cpp).
     pub fn has_operands_at_use(&self, id: InstId, def: &SingleUseDef, liveness: &Liveness) -> bool {
         let operands: SmallVec<[(VirtualId, Lanes); 3]> =
             self.function[id].reads().filter_map(|operand| Some((operand.as_virtual()?, operand.lanes))).collect();
         if operands.is_empty() {
             return true;
         }
-        // The value goes round a back edge, and any operand may change on the way.
-        if def.user < def.position {
-            return false;
-        }
-        let is_deeper = |at: InstPosition| self.loops.depth(at.block) > self.loops.depth(def.position.block);
-        // Where the use lies in a deeper loop, a def below it in such a loop reaches it in the next iteration.
-        let intervenes = |&other: &InstPosition| {
-            other > def.position && (other < def.user || (is_deeper(def.user) && is_deeper(other)))
-        };
-        if operands.iter().any(|(register, _)| self.virtuals[register.index()].defs.iter().any(intervenes)) {
+        let redefinitions: Vec<InstPosition> =
+            operands.iter().flat_map(|(register, _)| &self.virtuals[register.index()].defs).copied().collect();
+        if self.any_lies_between(&redefinitions, def) {
             return false;
         }
         let live = &liveness.at(self.function, def.user.block, &[def.user.index])[0];
         operands
             .iter()
             .all(|&(register, lanes)| live.iter().any(|&(found, live)| found == register && lanes & !live == 0))
+    }
+
+    /// Whether control can pass one of these instructions after a def's last run and before its use. A register that
+    /// it writes then has another value number at the use.
+    fn any_lies_between(&self, positions: &[InstPosition], def: &SingleUseDef) -> bool {
+        let mut is_seen = vec![false; self.function.blocks.len()];
+        // Each is searched upwards, to the def or to the top of its block.
+        let mut ends = vec![def.user];
+        while let Some(end) = ends.pop() {
+            let has_def = def.position.block == end.block && def.position < end;
+            let start = if has_def { def.position } else { InstPosition { block: end.block, index: 0 } };
+            if positions.iter().any(|position| (start..end).contains(position)) {
+                return true;
+            }
+            for block in self.loops.predecessors(end.block).filter(|_| !has_def) {
+                if !std::mem::replace(&mut is_seen[block.index()], true) {
+                    ends.push(InstPosition { block, index: usize::MAX });
+                }
+            }
+        }
+        false
     }
 }

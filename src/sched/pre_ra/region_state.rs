@@ -4,9 +4,9 @@ use cranelift_entity::EntityRef;
 
 use crate::dag::Region;
 use crate::liveness::{LiveRegs, Liveness, Pressure, RegAccesses, TrackingScope, fix_subregister_flags};
-use crate::program::{Function, InstId, RegisterOperand};
+use crate::program::{Function, InstId, Register, RegisterOperand, VirtualId};
 use crate::sched::region::ScheduledRegion;
-use crate::target::Target;
+use crate::target::{Lanes, Target};
 
 /// Models one region's entries in `Regions`, `LiveIns`, `Pressure`, `RegionsWithHighRP` and `RegionsWithExcessRP` of
 /// `GCNScheduleDAGMILive` (GCNSchedStrategy.h).
@@ -15,6 +15,8 @@ pub struct RegionState {
     pub live_in: LiveRegs,
     /// Below the boundary, if there is one.
     live_out: LiveRegs,
+    /// A rematerialised register that LLVM still lists as live in, and so counts in the pressure down to its def.
+    pub stale_live_in: Option<(VirtualId, Lanes)>,
     /// Of the present order.
     pub pressure: Pressure,
     /// Whether a candidate has ever reached a limit.
@@ -29,6 +31,7 @@ impl RegionState {
             region,
             live_in: LiveRegs::new(),
             live_out: LiveRegs::new(),
+            stale_live_in: None,
             pressure: Pressure::default(),
             has_high_pressure: false,
             has_excess_pressure: false,
@@ -55,8 +58,11 @@ impl RegionState {
 
     /// Of its instructions in their present order, then of its boundary.
     pub fn accesses(&self, target: &Target, function: &Function) -> RegAccesses {
-        let is_allocatable =
-            |operand: &RegisterOperand| operand.as_physical().is_some_and(|found| !target.registers.is_reserved(found));
+        let is_reserved = |register| {
+            target.registers.is_reserved(register)
+                || function.attributes.reserved.iter().any(|own| own.overlaps(register))
+        };
+        let is_allocatable = |operand: &RegisterOperand| operand.as_physical().is_some_and(|found| !is_reserved(found));
         let scope = TrackingScope {
             live_in: &self.live_in,
             live_out: &self.live_out,
@@ -68,10 +74,10 @@ impl RegionState {
 
     pub fn measure_pressure(&mut self, target: &Target, function: &Function, accesses: &RegAccesses) {
         let count = accesses.count() - usize::from(self.region.boundary(function).is_some());
-        self.pressure = max_pressure(target, function, accesses, 0..count);
+        self.pressure = self.max_pressure(target, function, accesses, 0..count);
         // Rematerialisation can empty a region. What passes through it still takes registers.
         if count == 0 {
-            for &(register, lanes) in &self.live_in {
+            for &(register, lanes) in self.live_in.iter().chain(&self.stale_live_in) {
                 self.pressure.change(&target.registers, function.virtuals[register], 0, lanes);
             }
         }
@@ -86,16 +92,30 @@ impl RegionState {
         let numbered: Vec<_> = new.order.iter().map(|&node| (node.index(), new.dag.instruction(node))).collect();
         fix_subregister_flags(function, accesses, &numbered, target.compiler.scheduling.track_lanes);
     }
-}
 
-/// The true pressure of an order, unlike the one that the list scheduler believes in.
-///
-/// Models `GCNScheduleDAGMILive::getRealRegPressure` (GCNSchedStrategy.cpp).
-pub fn max_pressure(
-    target: &Target,
-    function: &Function,
-    accesses: &RegAccesses,
-    order: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator,
-) -> Pressure {
-    accesses.pressures(&target.registers, function, order).fold(Pressure::default(), Pressure::max)
+    /// The true pressure of an order, unlike the one that the list scheduler believes in.
+    ///
+    /// Models `GCNScheduleDAGMILive::getRealRegPressure` (GCNSchedStrategy.cpp).
+    pub fn max_pressure(
+        &self,
+        target: &Target,
+        function: &Function,
+        accesses: &RegAccesses,
+        order: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone,
+    ) -> Pressure {
+        let upwards = accesses.pressures(&target.registers, function, order.clone());
+        let Some((stale, lanes)) = self.stale_live_in else { return upwards.fold(Pressure::default(), Pressure::max) };
+        let names_stale = |&instruction: &usize| {
+            let mut named = accesses.of(instruction).iter().map(|access| accesses.registers[access.register as usize]);
+            named.any(|found| found.register == Register::Virtual(stale))
+        };
+        let from_def_down = order.skip_while(|instruction| !names_stale(instruction)).count();
+        let with_stale = upwards.enumerate().map(|(from_bottom, mut pressure)| {
+            if from_bottom >= from_def_down {
+                pressure.change(&target.registers, function.virtuals[stale], 0, lanes);
+            }
+            pressure
+        });
+        with_stale.fold(Pressure::default(), Pressure::max)
+    }
 }

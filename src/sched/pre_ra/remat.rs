@@ -36,6 +36,9 @@ pub struct Rematerialization {
     user_block: BlockId,
     /// The regions that its result was live into.
     live_regions: Vec<usize>,
+    /// Those that LLVM misses, since it stops looking as soon as the goal is met. It does not schedule them again for
+    /// this move, and still counts the result in their pressure, which can cost the wave that the moves have gained.
+    stale_live_ins: Vec<(usize, (VirtualId, Lanes))>,
 }
 
 impl RematGoal {
@@ -94,16 +97,24 @@ impl RematGoal {
                 let class = function.virtuals[def.register];
                 let mut is_useful = self.save(target, def_region, class, def.lanes);
                 let mut live_regions = Vec::new();
+                let mut stale_live_ins = Vec::new();
                 for &(region, lanes) in &live_into[def.register] {
-                    // LLVM stops looking at the goal, and so does not schedule the further regions again.
                     if self.is_met() {
-                        break;
+                        stale_live_ins.push((region, (def.register, lanes)));
+                    } else {
+                        is_useful |= self.save(target, region, class, lanes);
+                        live_regions.push(region);
                     }
-                    is_useful |= self.save(target, region, class, lanes);
-                    live_regions.push(region);
                 }
                 if is_useful {
-                    moves.push(Rematerialization { instruction, def_region, user, user_block, live_regions });
+                    moves.push(Rematerialization {
+                        instruction,
+                        def_region,
+                        user,
+                        user_block,
+                        live_regions,
+                        stale_live_ins,
+                    });
                     if self.is_met() {
                         return Some(RematPlan { moves, target_waves: self.target_waves });
                     }
@@ -179,6 +190,9 @@ impl Rematerialization {
         let index = function.blocks[self.user_block].order.iter().position(|&id| id == self.user);
         let index = index.expect("the user of a rematerialised def is not itself moved");
         insert(function, regions, InstPosition { block: self.user_block, index }, self.instruction);
+        for &(region, live_in) in &self.stale_live_ins {
+            regions[region].stale_live_in = Some(live_in);
+        }
     }
 
     /// Takes the def back, to the end of the region that it came from.

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::occupancy::OccupancyState;
-use super::region_state::{RegionState, max_pressure};
+use super::region_state::RegionState;
 use super::revert::check_scheduling;
 use crate::dag::regions_in_visiting_order;
 use crate::liveness::Liveness;
@@ -134,7 +134,8 @@ impl<'a> PreRaScheduler<'a> {
         let mut scheduled = self.context.schedule(self.function, &state.region, &policy, None);
         state.has_high_pressure |= scheduled.has_high_pressure;
         if let Some(occupancy) = &mut self.occupancy {
-            let after = max_pressure(target, self.function, &accesses, scheduled.order.iter().map(|node| node.index()));
+            let after =
+                state.max_pressure(target, self.function, &accesses, scheduled.order.iter().map(|node| node.index()));
             let check = check_scheduling(occupancy, stage, state, &scheduled, after);
             if check.revert.is_none() {
                 state.pressure = after;
