@@ -164,7 +164,7 @@ impl<'a> WaitcntPass<'a> {
             }
         }
         if std::mem::take(&mut site.awaits_transfers) {
-            self.await_slot(self.transfers.any, &mut site.wait);
+            self.await_slots(only(self.transfers.any), &mut site.wait);
         }
     }
 
@@ -190,7 +190,10 @@ impl<'a> WaitcntPass<'a> {
                 }
             }
         }
-        self.transfers.needed_by(self.target, self.function, id, |slot| self.await_slot(slot, &mut site.wait));
+        self.transfers.needed_by(self.target, self.function, id, |slot| self.await_slots(only(slot), &mut site.wait));
+        if instruction.is(Traits::ASYNC_WAIT) {
+            self.await_slots(self.transfers.awaited_marks(instruction), &mut site.wait);
+        }
         // A store could overtake a scalar load of the same address.
         for access in instruction.accesses.iter().filter(|access| access.flags.contains(AccessFlags::STORE)) {
             if let Some(position) = self.scalar_reads.iter().position(|&(base, _)| base == access.base) {
@@ -202,9 +205,9 @@ impl<'a> WaitcntPass<'a> {
         }
     }
 
-    fn await_slot(&self, slot: ScoreSlot, wait: &mut Waitcnt) {
+    fn await_slots(&self, slots: Range<ScoreSlot>, wait: &mut Waitcnt) {
         for (counter, state) in self.counters.iter().enumerate() {
-            if let Some(age) = state.board.age(only(slot)) {
+            if let Some(age) = state.board.age(slots.clone()) {
                 wait.tighten(counter, self.allowance(state, age));
             }
         }
@@ -231,6 +234,9 @@ impl<'a> WaitcntPass<'a> {
     fn issue(&mut self, instruction: &Instruction, kinds: Kinds) {
         if instruction.is(Traits::CALL) {
             return self.cross_call();
+        }
+        if instruction.is(Traits::ASYNC_MARK) {
+            return self.counters.iter_mut().for_each(|state| state.board.shift(self.transfers.marks.clone()));
         }
         let events = || self.events.iter().filter(|(event, _)| kinds.meets(event.kind));
         for (position, &(WaitEvent { counter, .. }, bit)) in events().enumerate() {

@@ -55,6 +55,15 @@ impl Scoreboard {
         self.writers[slots].fill(self.issued);
     }
 
+    /// Moves each slot's writer on to the next slot. The first keeps its own, and the last the later of two.
+    pub fn shift(&mut self, slots: Range<ScoreSlot>) {
+        let writers = &mut self.writers[slots];
+        let last = writers.len() - 1;
+        let oldest = writers[last];
+        writers.copy_within(..last, 1);
+        writers[last] = writers[last].max(oldest);
+    }
+
     /// How many operations have issued since the last unfinished one that writes any of these slots.
     pub fn age(&self, slots: Range<ScoreSlot>) -> Option<u64> {
         let writer = *self.writers[slots].iter().max()?;

@@ -88,7 +88,8 @@ fn dissolve_bundles(function: &mut Function, block: BlockId) -> Vec<InstId> {
 impl SiteCollector<'_, '_> {
     fn take(&mut self, function: &Function, id: InstId) {
         let instruction = &function[id];
-        if instruction.is(Traits::META) || instruction.is_debug() {
+        let is_mark = instruction.is(Traits::ASYNC_MARK | Traits::ASYNC_WAIT);
+        if (instruction.is(Traits::META) && !is_mark) || instruction.is_debug() {
             self.open.meta.push(id);
         } else if instruction.class() == Class::Wait
             && let Some((limits, soft)) = self.counters.read_wait(instruction)

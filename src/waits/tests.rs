@@ -86,6 +86,20 @@ fn recorded_cases_come_out_as_llc_made_them() {
     }
 }
 
+/// llc 22 has no such marks.
+#[test]
+fn an_asynchronous_transfer_is_awaited_only_through_its_mark() {
+    let transfer = "BUFFER_LOAD_DWORD_LDS_OFFEN $vgpr0, $sgpr0_sgpr1_sgpr2_sgpr3, 0, 0, 0, 0, 1, implicit $exec, \
+                    implicit $m0 :: (load (s32), addrspace 8), (store (s32), addrspace 3)";
+    let read = "DS_WRITE_B32_gfx9 $vgpr9, $vgpr8, 0, 0, implicit $exec :: (store (s32), addrspace 3)";
+    let lines = [transfer, "ASYNCMARK", transfer, transfer, "ASYNCMARK", read, "WAIT_ASYNCMARK 1", "WAIT_ASYNCMARK 0"];
+    let body: String = lines.iter().map(|line| format!("    {line}\n")).collect();
+    let listing = ours("gfx950", &random::module(&[(true, format!("  bb.0:\n{body}"))])).concat();
+    // vmcnt(2), then vmcnt(0).
+    let expected = ["DS_WRITE_B32_gfx9", "S_WAITCNT 3954", "WAIT_ASYNCMARK 1", "S_WAITCNT 3952", "WAIT_ASYNCMARK 0"];
+    assert_eq!(listing[5..], expected);
+}
+
 #[test]
 fn the_records_are_llcs() {
     for (target, title, [before, after]) in cases() {

@@ -11,6 +11,9 @@ opcodes:
   - {match: COPY, timing: salu}
   - {match: [SCHED_*, IGLP_OPT], traits: salu}
   - {match: WAVE_BARRIER, class: meta, traits: [salu, meta, side_effects]}
+  # From LLVM 23 on.
+  - {match: ASYNCMARK, class: meta, traits: [salu, meta, side_effects, async_mark], timing: valu}
+  - {match: WAIT_ASYNCMARK, class: meta, traits: [salu, meta, side_effects, async_wait], timing: salu}
   - {match: ATOMIC_FENCE, class: meta, traits: [salu, fence, side_effects], timing: valu}
   - {match: [WQM, SOFT_WQM, STRICT_W?M], class: valu, timing: valu}
   - {match: [ENTER_STRICT_*, EXIT_STRICT_*, WWM_COPY, GET_GROUPSTATICSIZE], class: salu, traits: salu, timing: valu}

@@ -13,3 +13,13 @@ opcodes:
   - {match: [KILL, LIFETIME_*, ARITH_FENCE, CONVERGENCECTRL_*], class: meta, traits: [generic, meta]}
   - {match: [CFI_INSTRUCTION, EH_LABEL, GC_LABEL, FAKE_USE], class: meta, traits: [generic, meta, boundary]}
   - {match: [MEMBARRIER, PSEUDO_PROBE], class: meta, traits: [generic, meta, side_effects]}
+  - {match: JUMP_TABLE_DEBUG_INFO, class: meta, traits: [generic, meta]}
+  - {match: LOCAL_ESCAPE, class: meta, traits: generic}
+  - {match: RELOC_NONE, class: meta, traits: [generic, side_effects]}
+  - {match: LOAD_STACK_GUARD, class: other, traits: [generic, load, rematerializable]}
+  # Places that a runtime or a tracer patches.
+  - {match: [STACKMAP, PATCHPOINT], class: other, traits: [generic, call, load, side_effects]}
+  - {match: [STATEPOINT, FENTRY_CALL, PATCHABLE_*EVENT_CALL], class: other, traits: [generic, call, load, store, side_effects]}
+  - {match: PATCHABLE_RET, class: branch, traits: [generic, terminator]}
+  - {match: PATCHABLE_OP, traits: [load, store]}
+  - {match: PATCHABLE_*, class: other, traits: [generic, side_effects]}

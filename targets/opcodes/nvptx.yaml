@@ -44,8 +44,9 @@ opcodes:
   - {match: [INT_PTX_*ATOM*, ATOM_*, TMA_*], class: vmem_write, traits: [load, store, side_effects], timing: global}
   - {match: PREFETCH*, class: vmem_read, traits: [load, store], timing: alu}
   # Synchronisation
+  - {match: MBARRIER_PENDING_COUNT, class: valu, without: [load, store, side_effects]}
   - {match: [BARRIER_CTA_*, barrier_*, INT_BAR_*], class: barrier, traits: [load, store, side_effects], timing: branch}
-  - match: ["CP_ASYNC_{,BULK_}{WAIT,COMMIT}_*", CP_ASYNC_MBARRIER_*, WGMMA_*, "MBARRIER_{ARRIVE,INIT,TEST}*", INT_MEMBAR_*]
+  - match: ["CP_ASYNC_{,BULK_}{WAIT,COMMIT}_*", CP_ASYNC_MBARRIER_*, WGMMA_*, MBARRIER_*, mbar_*, INT_MEMBAR_*]
     class: wait
     traits: [load, store, side_effects]
     timing: alu

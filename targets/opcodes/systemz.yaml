@@ -2,7 +2,9 @@
 # A vector multiply-add stands in for a matrix instruction, a division for a transcendental.
 extends: [opcodes/generic, opcodes/systemz-timing]
 opcodes:
-  - {match: EXRL_Pseudo, class: salu, traits: side_effects, timing: []}
+  - {match: [EXRL_Pseudo, PROBED_STACKALLOC, XPLINK_STACKALLOC], class: salu, traits: side_effects, timing: []}
+  - {match: EH_SjLj_Setup, class: branch, traits: [no_fallthrough, terminator]}
+  - {match: "RISB[HL][HL]Opt", class: salu, timing: [after_1, fxa, normal]}
   - {match: [BASR, BRASL, CallBASR, CallBASR_STACKEXT, CallBASR_XPLINK64, CallBRASL, CallBRASL_XPLINK64, TLS_GDCALL,
              TLS_LDCALL],
      class: branch, traits: call}
