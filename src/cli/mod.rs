@@ -73,7 +73,7 @@ impl Command {
             Self::Tune(command) => command.execute(),
             Self::Generate(command) => command.execute(),
             Self::CheckLlc(command) => command.execute(),
-            Self::Targets(command) => output::Output::Standard.write_text(&command.run()?).map(|()| Status::Done),
+            Self::Targets(command) => command.execute(),
             Self::Schema(command) => command.execute(),
             Self::Completions(command) => command.execute(),
             Self::Man(command) => command.execute(),

@@ -1,14 +1,20 @@
 //! `schedlab targets`: list, show and check machine models.
 
+use std::path::PathBuf;
+
 use clap::{Subcommand, ValueEnum};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::arguments::key_and_value;
+use super::output::{Output, complain};
+use super::status::Status;
+use crate::compile::Opening;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::report::word;
 use crate::target::{Class, Opcode, Opcodes, Target};
+use crate::{lab, report};
 
 #[derive(Subcommand)]
 pub enum TargetsCommand {
@@ -35,11 +41,18 @@ pub enum TargetsCommand {
         #[arg(long, value_enum, ignore_case = true, default_value_t)]
         format: TargetFormat,
     },
-    /// Check target files, and stop at the first fault
-    #[command(after_help = "Example:\n  schedlab targets check mine.yaml")]
+    /// Check target files, and stop at the first fault; or hold them to a compiler
+    #[command(after_help = "Examples:\n  schedlab targets check mine.yaml\n  \
+        schedlab targets check mine.yaml --compiler llc-22")]
     Check {
         /// Files or built-in names; all the built-in ones if there is none
         targets: Vec<String>,
+        /// Exit with 1 unless this llc, clang or Python with Triton gives generated kernels the predicted orders and occupancy
+        #[arg(long, alias = "llc", value_name = "PROGRAM", requires = "targets")]
+        compiler: Option<PathBuf>,
+        /// The release of LLVM to predict, or a profile file [default: the compiler's]
+        #[arg(long, value_name = "N", requires = "compiler")]
+        llvm: Option<String>,
     },
 }
 
@@ -52,21 +65,26 @@ pub enum TargetFormat {
 }
 
 impl TargetsCommand {
-    /// Gives what to print.
-    pub fn run(&self) -> Result<String> {
-        match self {
-            Self::List { format } => list(*format),
+    pub fn execute(self) -> Result<Status> {
+        let text = match self {
+            Self::List { format } => list(format)?,
             Self::Show { target, opcodes, overrides, format } => {
-                let (target, file) = Target::load_with_text(target, overrides)?;
+                let (target, file) = Target::load_with_text(&target, &overrides)?;
                 match (opcodes.is_empty(), format) {
-                    (false, _) => describe_opcodes(&target, opcodes, *format),
-                    (true, TargetFormat::Text) => Ok(summary(&target)),
-                    (true, _) => structured(&file, *format),
+                    (false, _) => describe_opcodes(&target, &opcodes, format)?,
+                    (true, TargetFormat::Text) => summary(&target),
+                    (true, _) => structured(&file, format)?,
                 }
             }
-            Self::Check { targets } if targets.is_empty() => Target::built_in_names().map(check).collect(),
-            Self::Check { targets } => targets.iter().map(|target| check(target)).collect(),
-        }
+            Self::Check { targets, compiler: compiler @ Some(_), llvm } => {
+                return hold_to_compiler(&targets, &Opening { compiler, llvm, ..Opening::default() });
+            }
+            Self::Check { targets, .. } if targets.is_empty() => {
+                Target::built_in_names().map(check).collect::<Result<_>>()?
+            }
+            Self::Check { targets, .. } => targets.iter().map(|target| check(target)).collect::<Result<_>>()?,
+        };
+        Output::Standard.write_text(&text).map(|()| Status::Done)
     }
 }
 
@@ -130,8 +148,24 @@ fn list(format: TargetFormat) -> Result<String> {
 
 fn check(reference: &str) -> Result<String> {
     let (target, _) = Target::load_with_text(reference, &[])?;
-    super::output::complain(&target.warning());
+    complain(&target.warning());
     Ok(format!("{reference}: a valid target for {}\n", target.name))
+}
+
+fn hold_to_compiler(references: &[String], opening: &Opening) -> Result<Status> {
+    if references.iter().any(|reference| reference == "-") {
+        return Err(Diagnostic::new("with --compiler, a target is read more than once").help("put it in a file"));
+    }
+    let mut status = Status::Done;
+    for reference in references {
+        Output::Standard.write_text(&check(reference)?)?;
+        let check = lab::check_target(reference, opening)?;
+        Output::Standard.write_text(&report::target_check(reference, &check))?;
+        if !check.holds() {
+            status = Status::Found;
+        }
+    }
+    Ok(status)
 }
 
 fn rows(rows: &[(&str, String)]) -> String {

@@ -37,7 +37,7 @@ fn every_statement_lowers_to_code_that_can_be_allocated() {
     let small = |element| with("km_nk_mn", &[("tile", "64x64"), ("element", element)]).unwrap().module;
     let modules =
         [read(EVERYTHING).unwrap().module, small("i8"), small("f32"), workload::load("attention").unwrap().module];
-    for target in Target::built_in_names().map(target) {
+    for target in Target::built_in_designs().map(target) {
         for function in modules.iter().flat_map(|module| lower(module, &target).unwrap().functions) {
             let context = format!("{} on {}", function.name, target.name);
             for instruction in function.instructions.values() {
@@ -191,7 +191,7 @@ fn llvm_verifies_the_code_for_amd_targets() {
     let sizes = [("128x64", "f16"), ("256x256", "bf16"), ("64x64", "i8")];
     let gemms = sizes.map(|(tile, element)| with("km_nk_mn", &[("tile", tile), ("element", element)]));
     let modules: Vec<_> = gemms.into_iter().chain([read(EVERYTHING), workload::load("attention")]).collect();
-    for target in Target::built_in_names().map(target).filter(|target| target.family == Family::Amdgpu) {
+    for target in Target::built_in_designs().map(target).filter(|target| target.family == Family::Amdgpu) {
         let functions =
             modules.iter().flat_map(|workload| lower(&workload.as_ref().unwrap().module, &target).unwrap().functions);
         let text: String =

@@ -189,7 +189,7 @@ fn an_instruction_that_cannot_fit_is_named() {
 
 #[test]
 fn random_functions_keep_their_values_at_any_pressure() {
-    for name in Target::built_in_names() {
+    for name in Target::built_in_designs() {
         let mut spilled = 0;
         for (seed, values) in [(1, 6), (2, 20), (3, 60), (4, 400)] {
             let (target, function) = random::function(name, seed, values, values.min(120));

@@ -12,7 +12,7 @@ pub fn agreement(agreement: &Agreement) -> String {
     text
 }
 
-fn block_lines(block: &BlockAgreement) -> String {
+pub(super) fn block_lines(block: &BlockAgreement) -> String {
     let place = format!("{} {} {}", short_name(&block.function), phase_name(block.phase), block.block_name);
     let size = block.instructions;
     let Some(difference) = &block.difference else {

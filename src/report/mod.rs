@@ -16,6 +16,7 @@ mod reuse;
 mod run;
 mod run_text;
 mod table;
+mod target_check;
 mod timeline;
 mod trace;
 mod tune;
@@ -29,6 +30,7 @@ pub use graph::{DependenceGraph, DependenceGraphs, GraphEdge, GraphNode, depende
 pub use listing::ListingEntry;
 pub use loops::LoopReport;
 pub use run::{FunctionReport, PhaseReport, Report, Throughput};
+pub use target_check::target_check;
 pub use timeline::perfetto;
 pub use trace::trace;
 pub use tune::{PlacedDirectives, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner, TunedFunction};

@@ -194,6 +194,19 @@ impl Target {
         MERGED.iter().map(|&(name, ..)| name)
     }
 
+    /// Those that do not merely extend another, for tests that are too slow to take each near relative.
+    #[cfg(test)]
+    pub(crate) fn built_in_designs() -> impl Iterator<Item = &'static str> {
+        Self::built_in_names().filter(|name| {
+            let layers = Layers::read(FILES, name).unwrap().finished;
+            layers
+                .iter()
+                .filter(|layer| matches!(layer, TargetLocation::BuiltIn(name, _) if !name.contains('/')))
+                .count()
+                == 1
+        })
+    }
+
     /// Loads a built-in target or a file. Each override is a dotted key and a YAML value.
     pub fn load(name_or_path: &str, overrides: &[(String, String)]) -> Result<Self> {
         Self::load_under(Profile::usual(), name_or_path, overrides)

@@ -32,12 +32,27 @@ fn told(error: &Diagnostic) -> String {
 
 #[test]
 fn the_build_merges_each_target_as_the_loader_does() {
-    assert_eq!(Target::built_in_names().count(), 10);
+    assert_eq!(Target::built_in_names().count(), 17);
     for name in Target::built_in_names() {
         let (layered, _) = Target::load_with_text(name, &[]).unwrap();
         assert_eq!(layered.name, name);
         assert!(format!("{:?}", Target::prebuilt(name).unwrap()) == format!("{layered:?}"), "{name}");
     }
+}
+
+#[test]
+fn opcodes_of_runtimes_and_later_releases_are_known() {
+    for (name, opcodes) in [
+        ("gfx950", &["ASYNCMARK", "WAIT_ASYNCMARK"][..]),
+        ("z15", &["STACKMAP", "PATCHPOINT", "FENTRY_CALL", "LOAD_STACK_GUARD", "EH_SjLj_Setup"]),
+        ("z17", &["VEVAL", "LXAB", "VDLQ", "VMALHG"]),
+        ("sm_90", &["mbar_arrive_expect_tx_scope_cta_release_CTA", "MBARRIER_INVAL_SHARED"]),
+    ] {
+        let target = target(name);
+        opcodes.iter().for_each(|wanted| assert!(opcode(&target, wanted).known, "{wanted} on {name}"));
+    }
+    assert!(opcode(&target("z15"), "STACKMAP").traits.contains(Traits::CALL));
+    assert!(!opcode(&target("z16"), "VEVAL").known);
 }
 
 #[test]

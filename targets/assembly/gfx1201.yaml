@@ -10,5 +10,6 @@ assembly:
     multiply_add: {match: "v_mad_co_[iu]64_*", replace: {v_mad_co_: v_mad_}}
     numbers: {match: "[sv]_*{min,max}{,3}_num_f*", replace: {_num_f: _f}}
     dependences: {match: s_wait_alu, replace: {s_wait_alu: s_waitcnt_depctr}}
+    export: {match: export, means: exp}
   forms:
     barrier: {match: s_barrier_signal*, suffix: _IMM}

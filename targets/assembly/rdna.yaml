@@ -17,6 +17,7 @@ assembly:
       replace: {v_add_co_ci_: v_addc_, v_sub_co_ci_: v_subb_, v_subrev_co_ci_: v_subbrev_}
     no_carry: {match: "v_{add,sub,subrev}_nc_[iu]{16,32}*", replace: {add_nc_: add_, sub_nc_: sub_, subrev_nc_: subrev_}}
     negated: {match: "s_*_not?_*", replace: {and_not1_: andn2_, or_not1_: orn2_, and_not0_: andn1_, or_not0_: orn1_}}
+    prefetch: {match: s_set_inst_prefetch_distance, replace: {s_set_inst_prefetch_distance: s_inst_prefetch}}
   forms:
     dependences:
       match: s_waitcnt_depctr

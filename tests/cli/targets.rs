@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{Ran, schedlab_with};
+use crate::support::{Ran, has_llvm, schedlab_with};
 
 /// The exit code, the output and the complaints of `schedlab targets`.
 fn targets(arguments: &[&str], input: &str) -> (i32, String, String) {
@@ -11,7 +11,7 @@ fn targets(arguments: &[&str], input: &str) -> (i32, String, String) {
 #[test]
 fn every_listed_target_shows_its_sources() {
     let (_, list, _) = targets(&["list"], "");
-    assert_eq!(list.lines().count(), 10);
+    assert_eq!(list.lines().count(), 17);
     for name in list.lines().filter_map(|line| line.split(' ').next()) {
         let (code, shown, _) = targets(&["show", name], "");
         assert!(code == 0 && shown.starts_with(name) && shown.matches("  source ").count() == 2, "{shown}");
@@ -38,6 +38,44 @@ fn an_override_reaches_the_opcode() {
 fn a_fault_exits_2_with_its_line_and_the_nearest_name() {
     let (code, out, error) = targets(&["check", "-"], "\u{feff}extends: gfx942\r\ncompiler:\r\n  bufer: 2\r\n");
     assert!(code == 2 && out.is_empty() && error.contains("<stdin>:3:") && error.contains("`buffer`"), "{error}");
+}
+
+#[test]
+fn relatives_agree_with_llc() {
+    if has_llvm() {
+        let (code, shown, _) = targets(&["check", "gfx1150", "z17", "--compiler", "llc-22"], "");
+        assert!(code == 0 && shown.contains("holds    occupancy") && shown.contains("z17 agrees with llc"), "{shown}");
+    }
+}
+
+#[test]
+fn a_renamed_target_does_not_agree_with_llc() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("renamed.yaml").display().to_string();
+    for (file, expected) in [
+        ("{extends: gfx1100, name: gfx1150}", "differs  occupancy, with 65 vector registers"),
+        ("{extends: z16, name: z17}", "fails    arithmetic: --strict refuses"),
+        ("{extends: z17, name: z16}", "differs  arithmetic"),
+    ] {
+        std::fs::write(&path, file).unwrap();
+        if has_llvm() {
+            let (code, shown, _) = targets(&["check", &path, "--compiler", "llc-22"], "");
+            assert!(code == 1 && shown.contains(expected) && shown.contains("does not agree"), "{shown}");
+        }
+    }
+}
+
+#[test]
+fn a_check_that_cannot_be_made_exits_2() {
+    for (arguments, expected) in [
+        (&["gfx942", "--compiler", "no-such-llc"][..], "no-such-llc"),
+        (&["sm_80", "--compiler", "llc-22"], "PTX"),
+        (&["-", "--compiler", "llc-22"], "put it in a file"),
+        (&["--compiler", "llc-22"], "TARGETS"),
+    ] {
+        let (code, _, error) = targets(&[&["check"], arguments].concat(), "");
+        assert!(code == 2 && error.contains(expected), "{error}");
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn assembly(module: &KernelModule, target: &Target) -> String {
 
 #[test]
 fn llc_compiles_every_statement_for_every_amd_target() {
-    let targets = Target::built_in_names().map(|name| Target::load(name, &[]).unwrap());
+    let targets = Target::built_in_designs().map(|name| Target::load(name, &[]).unwrap());
     let generated = "  - {name: gemm, gemm: {tile: 64x64}}\n  - {name: random, random: {size: 30, groups: 3}}\n";
     let module = read(&(EVERYTHING.to_owned() + generated)).unwrap().module;
     for target in targets.filter(|target| target.family == Family::Amdgpu && has_llvm()) {
