@@ -6,15 +6,26 @@ scheduler:
   pending_queue_limit: 256
   cluster_dwords: 8
   fast_cluster_threshold: 1000
-  barrier_latency: true
+  fence_latency: fixed
+  packed_reads_by_half: false
+  debug_in_bundle_counts: true
+  dual_issue_keeps_loads_apart: false
+  dual_issue_checks_places: false
+  access_limit_clears_all: false
+  clusters_as_sets: true
+  limiting_regions_by_pressure: true
+  remat: in-order
   post_ra_exclusion_persists: true
 iglp:
   strategies: [small-gemm, single-wave-gemm, exp-interleave, simple-exp]
   alu_masks_reject_memory: true
+  lds_dma_bit: false
+  classifies_inline_asm: false
   size_counts_barrier: true
   sync_id_hash_multiplier: 37
   direction_persists: true
   greedy_cost_is_last_tried: true
+  greedy_links_every_choice: true
   costly_group_ends_branch: true
   single_wave_gemm:
     counts_accumulate: true

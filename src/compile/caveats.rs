@@ -5,7 +5,7 @@ use crate::program::{Function, short_name};
 use crate::target::Target;
 
 pub fn of(target: &Target, function: &Function) -> impl Iterator<Item = Diagnostic> {
-    other_schedulers(target, function).chain(debug_in_bundle(function))
+    other_schedulers(target, function).chain(debug_in_bundle(target, function))
 }
 
 fn other_schedulers(target: &Target, function: &Function) -> impl Iterator<Item = Diagnostic> {
@@ -19,13 +19,15 @@ fn other_schedulers(target: &Target, function: &Function) -> impl Iterator<Item 
     })
 }
 
-/// LLVM 22 takes a cycle off a latency for each other member of a bundle, and counts debug instructions too.
-pub fn debug_in_bundle(function: &Function) -> Option<Diagnostic> {
+/// LLVM takes a cycle off a latency for each other member of a bundle. Some releases count debug instructions too.
+pub fn debug_in_bundle(target: &Target, function: &Function) -> Option<Diagnostic> {
     let mut members = function.instructions.values().flat_map(|header| &header.members);
-    members.any(|&member| function[member].is_debug()).then(|| {
+    let counts = target.profile.scheduler.debug_in_bundle_counts;
+    (counts && members.any(|&member| function[member].is_debug())).then(|| {
         Diagnostic::new(format!(
-            "`{}` has debug instructions inside a bundle, where llc 22 counts each as a cycle, so they can change its order",
-            short_name(&function.name)
+            "`{}` has debug instructions inside a bundle, where LLVM {} counts each as a cycle, so they can change its order",
+            short_name(&function.name),
+            target.profile.release
         ))
         .help("this prediction counts them too; compile without -g to see the order of a build without them")
         .warning()

@@ -1,7 +1,5 @@
 //! All that a run has found. Every report is a view of it.
 
-use std::sync::Arc;
-
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
@@ -11,7 +9,6 @@ use super::caveats;
 use crate::correspondence::Correspondence;
 use crate::diagnostic::{Diagnostic, ErrorKind};
 use crate::iglp::{SolverStop, carries_state};
-use crate::profile::Profile;
 use crate::program::{Function, InstId, Instruction, Usage, short_name};
 use crate::regalloc::Spills;
 use crate::reuse::{Phase, Policy, Store};
@@ -45,7 +42,7 @@ impl Outcome {
             warnings.extend(unsafe_warning(target, compiled));
             // An input's own bundles were judged when it was opened.
             if !compiled.input.allocated {
-                warnings.extend(caveats::debug_in_bundle(compiled.after(Phase::Allocation)));
+                warnings.extend(caveats::debug_in_bundle(target, compiled.after(Phase::Allocation)));
             }
             // Under another policy than LLVM's, the cause may be that policy, which only a second run can tell.
             if store.policy == Policy::Static || !carries_state(&compiled.input) {
@@ -84,8 +81,6 @@ pub struct Misprediction {
 /// One function, as each phase left it.
 #[derive(Clone, Debug)]
 pub struct Compiled {
-    /// The release of LLVM that was modelled.
-    pub profile: Arc<Profile>,
     /// With the chosen strategy in the place of its own directives.
     pub input: Function,
     /// In the order of the phases. Instruction ids hold from one to the next, except into the compiler's allocation

@@ -61,7 +61,6 @@ impl<'a> Recorder<'a> {
         let lds_bytes = self.unit.launch.total_lds_bytes(&function.attributes);
         self.phases.push((Phase::Waits, function));
         Ok(Compiled {
-            profile: self.target.profile.clone(),
             input: self.unit.function,
             phases: self.phases,
             attempts: state.attempts,

@@ -14,7 +14,8 @@ use crate::target::{Target, Traits};
 pub fn build(target: &Target, function: &Function, region: &Region) -> Dag {
     let instructions = region.instructions(function).iter().copied().filter(|&id| !function[id].is_debug());
     let mut dag = Dag::new(instructions, region.boundary(function));
-    let latencies = Latencies { model: &target.compiler, function };
+    let debug_in_bundle_counts = target.profile.scheduler.debug_in_bundle_counts;
+    let latencies = Latencies { model: &target.compiler, function, debug_in_bundle_counts };
     let mut virt_regs = VirtRegDeps::new(target, latencies);
     let mut phys_regs = PhysRegDeps::new(target, latencies);
     let mut memory = MemoryDeps::new(target, function);

@@ -19,6 +19,8 @@ pub struct RegDef<'i> {
 pub struct Latencies<'a> {
     pub model: &'a CompilerModel,
     pub function: &'a Function,
+    /// As the profile has it.
+    pub debug_in_bundle_counts: bool,
 }
 
 /// Whether an instruction is expected to cost nothing in the end.
@@ -75,17 +77,22 @@ impl<'a> Latencies<'a> {
         if !writer.members.is_empty() {
             // The last member that writes the register counts, less a cycle for each member after it.
             let last_writer =
-                self.members(writer).rev().enumerate().find(|(_, member)| member.definitions().any(touches));
+                self.timed_members(writer).rev().enumerate().find(|(_, member)| member.definitions().any(touches));
             Some(last_writer.map_or(0, |(after, member)| self.of_instruction(member).saturating_sub(after as u32)))
         } else if !reader.members.is_empty() {
             let uses = |member: &Instruction| {
                 member.registers().any(|operand| !operand.is(OperandFlags::DEFINITION) && touches(operand))
             };
-            let ahead = self.members(reader).take_while(|member| !uses(member)).count();
+            let ahead = self.timed_members(reader).take_while(|member| !uses(member)).count();
             Some(self.of_instruction(writer).saturating_sub(ahead as u32))
         } else {
             None
         }
+    }
+
+    /// Those that hide a cycle of a latency.
+    fn timed_members(self, bundle: &'a Instruction) -> impl DoubleEndedIterator<Item = &'a Instruction> {
+        self.members(bundle).filter(move |member| self.debug_in_bundle_counts || !member.is(Traits::META))
     }
 
     fn members(self, bundle: &'a Instruction) -> impl DoubleEndedIterator<Item = &'a Instruction> {

@@ -75,6 +75,8 @@ pub struct MemoryDeps<'a> {
     non_aliasing: StoresAndLoads,
     /// Instructions that may raise a floating-point exception. They pass each other, but no barrier.
     fp_exceptions: AccessesByObject,
+    /// The accesses since `access_limit` was last reached.
+    passed: usize,
     /// By node, for the accesses so far.
     described: SecondaryMap<NodeId, Option<Rc<MachineAccess>>>,
 }
@@ -88,6 +90,7 @@ impl<'a> MemoryDeps<'a> {
             aliasing: StoresAndLoads::default(),
             non_aliasing: StoresAndLoads::default(),
             fp_exceptions: AccessesByObject::default(),
+            passed: 0,
             described: SecondaryMap::new(),
         }
     }
@@ -113,10 +116,38 @@ impl<'a> MemoryDeps<'a> {
         if may_raise {
             self.fp_exceptions.insert(None, node);
         }
-        if is_access {
+        if !self.target.profile.scheduler.access_limit_clears_all {
+            if is_access {
+                self.add_access(dag, node, id);
+            }
+            self.reduce_huge_maps(dag);
+        } else if !self.becomes_barrier(dag, node, is_access) && is_access {
             self.add_access(dag, node, id);
         }
-        self.reduce_huge_maps(dag);
+    }
+
+    /// At a limit, makes a node the barrier for all the accesses below it, or for all that may raise an exception.
+    fn becomes_barrier(&mut self, dag: &mut Dag, node: NodeId, is_access: bool) -> bool {
+        let limit = self.target.compiler.scheduling.access_limit.max(2);
+        self.passed += usize::from(is_access);
+        let is_full = is_access && self.passed >= limit;
+        let mut behind = Vec::new();
+        if self.fp_exceptions.count >= limit {
+            behind.extend(self.fp_exceptions.take_from(node));
+            self.barrier_chain = Some(node);
+        }
+        if is_full {
+            for accesses in [&mut self.aliasing, &mut self.non_aliasing] {
+                behind.extend(accesses.stores.take_from(node));
+                behind.extend(accesses.loads.take_from(node));
+            }
+            self.barrier_chain = Some(node);
+            self.passed = 0;
+        }
+        for later in behind.into_iter().filter(|&later| later != node) {
+            self.add_barrier_edge(dag, node, later);
+        }
+        is_full
     }
 
     /// Puts all that is tracked behind `node`, which from here on stands for it.

@@ -6,6 +6,7 @@ mod graph;
 mod latency;
 mod memory;
 mod mutation;
+mod packed;
 mod paths;
 mod phys_regs;
 mod reach;

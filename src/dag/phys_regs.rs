@@ -1,8 +1,11 @@
 //! Data, anti and output dependences through physical registers, unit by unit, from the bottom of a region upwards.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::latency::{Latencies, RegDef};
+use super::packed::read_half;
 use super::{Dag, DepKind, NodeId, SDep};
 use crate::program::{BlockId, Instruction, Operand, OperandFlags, Register, RegisterOperand};
 use crate::target::{Class, PhysicalRegister, Target, Traits};
@@ -22,6 +25,8 @@ enum UseKind {
 struct RegUnitUse {
     node: NodeId,
     register: PhysicalRegister,
+    /// The part of it whose value matters.
+    needed: PhysicalRegister,
     kind: UseKind,
 }
 
@@ -64,7 +69,7 @@ impl<'a> PhysRegDeps<'a> {
                 let is_passed_on = self.only_tracks_liveness(boundary, operand);
                 let kind = if is_passed_on { UseKind::LiveOut } else { UseKind::Value { delay: 0 } };
                 for unit in self.units_of(register) {
-                    unit.uses.push(RegUnitUse { node, register, kind });
+                    unit.uses.push(RegUnitUse { node, register, needed: register, kind });
                 }
             }
             // These name all that they need.
@@ -75,7 +80,7 @@ impl<'a> PhysRegDeps<'a> {
         // LLVM counts the successors' live-ins even for a region in the middle of its block.
         for &register in function.blocks[block].successors.iter().flat_map(|&next| &function.blocks[next].live_ins) {
             for unit in self.units_of(register).iter_mut().filter(|unit| unit.uses.is_empty()) {
-                unit.uses.push(RegUnitUse { node, register, kind: UseKind::LiveOut });
+                unit.uses.push(RegUnitUse { node, register, needed: register, kind: UseKind::LiveOut });
             }
         }
     }
@@ -95,12 +100,16 @@ impl<'a> PhysRegDeps<'a> {
         }
         let is_liveness = self.only_tracks_liveness(instruction, operand);
         let kind = if is_liveness { UseKind::Liveness } else { UseKind::Value { delay } };
+        let half = self.target.profile.scheduler.packed_reads_by_half.then(|| read_half(instruction, operand));
+        let part =
+            |half: Range<u16>| PhysicalRegister { first: register.first + half.start, halves: half.len() as u16 };
+        let needed = half.flatten().map_or(register, part);
         let units = self.units_of(register);
         for later in distinct(units, |unit| &unit.defs).filter(|later| later.node != node) {
             dag.link(node, SDep::through(Register::Physical(later.register), later.node, DepKind::Anti, 0));
         }
         for unit in units {
-            unit.uses.push(RegUnitUse { node, register, kind });
+            unit.uses.push(RegUnitUse { node, register, needed, kind });
         }
     }
 
@@ -123,6 +132,10 @@ impl<'a> PhysRegDeps<'a> {
             }
         }
         for later in distinct(units, |unit| &unit.uses).filter(|later| later.node != node) {
+            if !later.needed.overlaps(register) {
+                dag.order(node, later.node, DepKind::Artificial, 0);
+                continue;
+            }
             let unbundled = match later.kind {
                 UseKind::Value { delay } => latency(delay),
                 UseKind::Liveness => 0,

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::latency::{Latencies, RegDef};
+use super::packed::read_half;
 use super::{Dag, DepKind, NodeId, SDep};
 use crate::program::{OperandFlags, RegisterOperand, VirtualId};
 use crate::target::{Lanes, Target};
@@ -13,6 +14,8 @@ use crate::target::{Lanes, Target};
 struct LaneUse {
     node: NodeId,
     lanes: Lanes,
+    /// Those whose value matters.
+    needed: Lanes,
     /// What the reader's model adds to the def's latency.
     delay: i32,
 }
@@ -34,12 +37,19 @@ struct VirtRegState {
 pub struct VirtRegDeps<'a> {
     latencies: Latencies<'a>,
     track_lanes: bool,
+    packed_reads_by_half: bool,
     registers: FxHashMap<VirtualId, VirtRegState>,
 }
 
 impl<'a> VirtRegDeps<'a> {
     pub fn new(target: &Target, latencies: Latencies<'a>) -> Self {
-        Self { latencies, track_lanes: target.compiler.scheduling.track_lanes, registers: FxHashMap::default() }
+        let packed_reads_by_half = target.profile.scheduler.packed_reads_by_half;
+        Self {
+            latencies,
+            packed_reads_by_half,
+            track_lanes: target.compiler.scheduling.track_lanes,
+            registers: FxHashMap::default(),
+        }
     }
 
     /// Makes the exit node read what the region's boundary reads.
@@ -58,8 +68,12 @@ impl<'a> VirtRegDeps<'a> {
             return;
         }
         let lanes = self.lanes(operand);
+        let reader = dag[node].instruction.filter(|_| self.packed_reads_by_half);
+        let half = reader.and_then(|id| read_half(&self.latencies.function[id], operand));
+        // LLVM counts the half from the start of the register, even if the operand is a later part of it.
+        let needed = half.map_or(Lanes::MAX, |half| half.fold(0, |needed, lane| needed | 1 << lane));
         let state = self.registers.entry(register).or_default();
-        state.uses.push(LaneUse { node, lanes, delay });
+        state.uses.push(LaneUse { node, lanes, needed, delay });
         for later in state.defs.iter().filter(|later| later.lanes & lanes != 0 && later.node != node) {
             dag.link(node, SDep::through(operand.register, later.node, DepKind::Anti, 0));
         }
@@ -74,7 +88,9 @@ impl<'a> VirtRegDeps<'a> {
         let state = self.registers.entry(register).or_default();
 
         state.uses.retain(|later| {
-            if later.lanes & lanes != 0 {
+            if later.lanes & lanes != 0 && later.needed & lanes == 0 {
+                dag.order(node, later.node, DepKind::Artificial, 0);
+            } else if later.lanes & lanes != 0 {
                 let latency = latencies.of_result(instruction, position, later.delay);
                 dag.link(node, SDep::through(operand.register, later.node, DepKind::Data, latency));
             }

@@ -4,10 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::inline_asm;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::profile::IglpProfile;
 use crate::program::{Function, InstId, Instruction};
-use crate::target::{Class, Traits};
+use crate::target::{Class, Target, Traits};
 
 /// A directive's mask operand, with any bits that LLVM ignores. Models `SchedGroupMask` (AMDGPUIGroupLP.cpp).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -29,12 +30,13 @@ bitflags::bitflags! {
     }
 }
 
-/// Other names for a mask: `none`, and those that the other families' users would reach for.
-const SYNONYMS: [(&str, SchedGroupMask); 4] = [
+/// Other names for a mask: `none`, the bit of later releases, and those that the other families' users would reach for.
+const SYNONYMS: [(&str, SchedGroupMask); 5] = [
     ("none", SchedGroupMask::empty()),
     ("wmma", SchedGroupMask::MFMA),
     ("matrix", SchedGroupMask::MFMA),
     ("exp", SchedGroupMask::TRANS),
+    ("lds_dma", SchedGroupMask::LDS_DMA),
 ];
 
 impl SchedGroupMask {
@@ -45,7 +47,15 @@ impl SchedGroupMask {
         (Self::DS, Self::DS_READ.union(Self::DS_WRITE)),
     ];
 
-    /// Every bit that matches the instruction, which is not a bundle.
+    /// Only some releases have this bit, so it is not among [`Self::all`].
+    pub const LDS_DMA: Self = Self(0x800);
+
+    /// The bits that a release has.
+    pub fn known(profile: &IglpProfile) -> Self {
+        if profile.lds_dma_bit { Self::all() | Self::LDS_DMA } else { Self::all() }
+    }
+
+    /// What the instruction, which is not a bundle, is by its encoding and its effects.
     pub fn of(instruction: &Instruction) -> Self {
         if instruction.is(Traits::META) {
             return Self::empty();
@@ -75,32 +85,46 @@ impl SchedGroupMask {
         tests.into_iter().filter_map(|(bit, holds)| holds.then_some(bit)).collect()
     }
 
-    /// The bits that the instruction or, of a bundle, every member has. In every release a mask of one bit goes by these.
+    /// The bits that the instruction or, of a bundle, every member has.
     pub fn of_bundle(function: &Function, id: InstId) -> Self {
         function.unbundled(&id).iter().fold(Self::all(), |bits, &member| bits & Self::of(&function[member]))
     }
 
+    /// Each bit that, on its own, takes the instruction in the target's release. It is not a bundle.
+    pub fn taking(target: &Target, function: &Function, instruction: &Instruction) -> Self {
+        let profile = &target.profile.iglp;
+        if profile.classifies_inline_asm && instruction.class() == Class::InlineAsm {
+            inline_asm::guess_mask(&target.registers, function, instruction)
+        } else if profile.lds_dma_bit && instruction.is(Traits::LDS_DMA) {
+            Self::of(instruction) | Self::DS | Self::LDS_DMA
+        } else {
+            Self::of(instruction)
+        }
+    }
+
     /// Whether a group with this mask can take the instruction or, of a bundle, every member.
-    /// Models `SchedGroup::canAddSU` (AMDGPUIGroupLP.cpp).
-    pub fn can_add(self, profile: &IglpProfile, function: &Function, id: InstId) -> bool {
-        let admits = |member: &Instruction| self.admits(profile, Self::of(member), member);
+    /// Models `SchedGroup::canAddSU` and `canAddMI` (AMDGPUIGroupLP.cpp).
+    pub fn can_add(self, target: &Target, function: &Function, id: InstId) -> bool {
+        let admits = |member| self.admits(&target.profile.iglp, Self::taking(target, function, member), member);
         function.unbundled(&id).iter().all(|&member| admits(&function[member]))
     }
 
-    /// The same for one instruction, whose bits are known. Models `SchedGroup::canAddMI` (AMDGPUIGroupLP.cpp).
+    /// The same for one instruction, which `bits` take.
     pub(super) fn admits(self, profile: &IglpProfile, bits: Self, instruction: &Instruction) -> bool {
-        self.intersects(bits) && !(profile.alu_masks_reject_memory && self.intersects(Self::vetoes(instruction)))
+        self.intersects(bits)
+            && !(profile.alu_masks_reject_memory && self.intersects(Self::vetoes(profile, instruction)))
     }
 
     /// The bits whose presence in a mask keeps the instruction out.
     ///
     /// In LLVM's chain of tests, the first kind of ALU that the mask and the instruction share gives the answer. So
     /// `valu|vmem` turns down an LDS DMA, which is a VALU that loads.
-    fn vetoes(instruction: &Instruction) -> Self {
+    fn vetoes(profile: &IglpProfile, instruction: &Instruction) -> Self {
         let mut vetoes = Self::empty();
         if instruction.is(Traits::LOAD | Traits::STORE) {
             if instruction.is(Traits::VALU) {
-                vetoes |= Self::ALU | Self::VALU;
+                let is_set_apart = profile.lds_dma_bit && instruction.is(Traits::LDS_DMA);
+                vetoes |= if is_set_apart { Self::ALU } else { Self::ALU | Self::VALU };
             }
             if instruction.is(Traits::SALU) {
                 vetoes |= Self::ALU | Self::SALU;
@@ -111,22 +135,24 @@ impl SchedGroupMask {
 
     /// What a `sched_barrier` with this mask holds in place.
     /// Models `IGroupLPDAGMutation::invertSchedBarrierMask` (AMDGPUIGroupLP.cpp).
-    pub fn held(self) -> Self {
-        let mut held = self.complement();
+    pub fn held(self, profile: &IglpProfile) -> Self {
+        let known = Self::known(profile);
+        let mut held = known - self;
         for (wide, narrow) in Self::FAMILIES {
+            let narrow = if wide == Self::ALU { narrow } else { narrow | (known & Self::LDS_DMA) };
             // What one bit lets across, no other bit that also matches it may hold.
-            if self.contains(wide) {
+            if !held.contains(wide) {
                 held -= narrow;
-            } else if self.intersects(narrow) {
+            } else if !held.contains(narrow) {
                 held -= wide;
             }
         }
         held
     }
 
-    /// The bits that LLVM 22 ignores.
-    pub fn stray_bits(self) -> u32 {
-        self.bits() & !Self::all().bits()
+    /// The bits that a release ignores.
+    pub fn stray_bits(self, profile: &IglpProfile) -> u32 {
+        (self - Self::known(profile)).bits()
     }
 
     /// Reads names, hexadecimal and decimal numbers, joined by `|`.
@@ -170,8 +196,8 @@ fn traits_of_class(instruction: &Instruction) -> Traits {
 impl fmt::Display for SchedGroupMask {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = self.iter_names().map(|(name, _)| name.to_ascii_lowercase());
-        let stray = (self.stray_bits() != 0).then(|| format!("{:#x}", self.stray_bits()));
-        let parts: Vec<String> = names.chain(stray).collect();
+        let unnamed = (*self - Self::all()).bits();
+        let parts: Vec<String> = names.chain((unnamed != 0).then(|| format!("{unnamed:#x}"))).collect();
         formatter.pad(&if parts.is_empty() { "none".to_owned() } else { parts.join("|") })
     }
 }

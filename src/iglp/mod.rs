@@ -8,6 +8,7 @@ mod builder;
 mod builtin;
 mod edges;
 mod group;
+mod inline_asm;
 mod later_groups;
 mod link;
 mod mask;

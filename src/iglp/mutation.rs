@@ -10,14 +10,15 @@ use super::region::IglpRegion;
 use super::strategy::Strategy;
 use super::{link, sched_barrier, solver};
 use crate::dag::{Dag, NodeId};
-use crate::profile::{IglpStrategy, Profile};
+use crate::profile::IglpStrategy;
 use crate::program::{Directive, Function};
 use crate::reuse::{Site, Store};
+use crate::target::Target;
 
 /// Models `IGroupLPDAGMutation` (AMDGPUIGroupLP.cpp).
 #[derive(Clone, Copy, Debug)]
 pub struct IGroupLpMutation<'a> {
-    pub profile: &'a Profile,
+    pub target: &'a Target,
     pub phase: SchedulingPhase,
     pub solver: Solver,
     /// The strategy that was installed in the function, if any.
@@ -47,7 +48,7 @@ impl IGroupLpMutation<'_> {
         if directives.is_empty() {
             return None;
         }
-        let region = IglpRegion::new(dag, function, &self.profile.iglp);
+        let region = IglpRegion::new(dag, function, self.target);
         let mut edges = EdgeCollector::new(&region, self.junction_threshold);
         let mut builder = PipelineBuilder::new(&region);
         let mut record = IglpRecord::default();
@@ -94,7 +95,7 @@ impl IGroupLpMutation<'_> {
         let groups = &mut builder.for_strategy(directive);
         let (name, basis) = if let Some(template) = self.strategy.and_then(|strategy| strategy.template(id)) {
             (Some(template.name.clone()), template.add_groups(groups, region))
-        } else if let Some(strategy) = self.profile.iglp.strategy(id) {
+        } else if let Some(strategy) = region.profile.strategy(id) {
             (Some(strategy.name().to_owned()), builtin::add_groups(strategy, groups, context))
         } else {
             (None, StrategyBasis::default())

@@ -11,7 +11,7 @@ use super::mask::SchedGroupMask;
 use crate::dag::{Dag, DepKind, NodeId, Reachability};
 use crate::profile::IglpProfile;
 use crate::program::{Function, InstId, Instruction};
-use crate::target::Traits;
+use crate::target::{Target, Traits};
 
 /// Nodes by their index. Many groups share one set.
 pub type NodeSet = Rc<FixedBitSet>;
@@ -21,22 +21,37 @@ pub struct IglpRegion<'a> {
     pub dag: &'a Dag,
     pub function: &'a Function,
     pub profile: &'a IglpProfile,
+    target: &'a Target,
     /// Every node but the exit.
     ids: Vec<InstId>,
-    /// Each node's mask bits; none for a bundle.
+    /// What each node is; nothing for a bundle.
     classes: Vec<SchedGroupMask>,
+    /// The bits that take each node that is no bundle.
+    taken_by: Vec<SchedGroupMask>,
     matches: RefCell<FxHashMap<SchedGroupMask, NodeSet>>,
     data_flow: OnceCell<Reachability>,
 }
 
 impl<'a> IglpRegion<'a> {
-    pub fn new(dag: &'a Dag, function: &'a Function, profile: &'a IglpProfile) -> Self {
+    pub fn new(dag: &'a Dag, function: &'a Function, target: &'a Target) -> Self {
+        let profile = &target.profile.iglp;
         let ids: Vec<InstId> = dag.instructions().map(|(_, id)| id).collect();
         let classes_of = |found: &Instruction| {
             if found.members.is_empty() { SchedGroupMask::of(found) } else { SchedGroupMask::empty() }
         };
         let classes = ids.iter().map(|&id| classes_of(&function[id])).collect();
-        Self { dag, function, profile, ids, classes, matches: RefCell::default(), data_flow: OnceCell::new() }
+        let taken_by = ids.iter().map(|&id| SchedGroupMask::taking(target, function, &function[id])).collect();
+        Self {
+            dag,
+            function,
+            profile,
+            target,
+            ids,
+            classes,
+            taken_by,
+            matches: RefCell::default(),
+            data_flow: OnceCell::new(),
+        }
     }
 
     /// The node must not be the exit.
@@ -85,8 +100,8 @@ impl<'a> IglpRegion<'a> {
     /// What a group with this mask can take.
     pub fn matching(&self, mask: SchedGroupMask) -> NodeSet {
         let admits = |node: NodeId| match self.instruction(node) {
-            single if single.members.is_empty() => mask.admits(self.profile, self.classes[node.index()], single),
-            _ => mask.can_add(self.profile, self.function, self.id(node)),
+            single if single.members.is_empty() => mask.admits(self.profile, self.taken_by[node.index()], single),
+            _ => mask.can_add(self.target, self.function, self.id(node)),
         };
         self.matches.borrow_mut().entry(mask).or_insert_with(|| self.select(admits)).clone()
     }

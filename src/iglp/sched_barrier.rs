@@ -43,7 +43,7 @@ pub fn link(
     let mut records = Vec::new();
     let mut uncrossed = Vec::new();
     for (number, &(node, mask)) in (0..).zip(barriers) {
-        let barrier = BarrierNode { number, node, held: region.matching(mask.held()) };
+        let barrier = BarrierNode { number, node, held: region.matching(mask.held(region.profile)) };
         let mut escaped = Vec::new();
         if crossed[node.index()] {
             // Some of its edges may close a cycle. LLVM adds those from above first, so those to below give way.

@@ -104,7 +104,7 @@ impl IglpCase {
         };
         let site = Site { function: &self.function.name, region: Some(Default::default()), phase: reported };
         let mutation = IGroupLpMutation {
-            profile: &self.profile,
+            target: &self.under_profile(),
             phase,
             solver: self.solver,
             strategy: self.strategy.as_ref(),
@@ -112,6 +112,14 @@ impl IglpCase {
         };
         let record = mutation.apply(&mut dag, &self.function, site, store).unwrap();
         Applied { dag, record }
+    }
+}
+
+impl IglpCase {
+    pub fn under_profile(&self) -> Target {
+        let mut target = self.target.clone();
+        target.profile = self.profile.clone().into();
+        target
     }
 }
 

@@ -1,5 +1,6 @@
 use super::testing::{IglpCase, numbers};
 use super::*;
+use crate::profile::Profile;
 use crate::target::{Class, Opcodes, Target};
 
 #[test]
@@ -7,7 +8,7 @@ fn masks_are_read_in_every_spelling() {
     for text in ["mfma|ds_read", "0x108", "264", " DS-READ | 8 ", "0X100|wmma"] {
         assert_eq!(SchedGroupMask::parse(text).unwrap().to_string(), "mfma|ds_read");
     }
-    assert_eq!(SchedGroupMask::parse("0x808").unwrap().stray_bits(), 0x800);
+    assert_eq!(SchedGroupMask::parse("0x808").unwrap().stray_bits(&Profile::usual().iglp), 0x800);
     assert!(SchedGroupMask::parse("ds_red").unwrap_err().advice().unwrap().contains("`ds_read`"));
 }
 

@@ -94,6 +94,8 @@ impl<'a, 'b> MirBodyReader<'a, 'b> {
                 for mut item in items(cursor.skip_to(b";")) {
                     item.expect("%bb.")?;
                     block.successors.push(BlockId::new(block_number(&mut item)? as usize));
+                    let weight = item.rest().split_once("(0x").and_then(|(_, digits)| digits.split_once(')'));
+                    block.successor_weights.extend(weight.and_then(|(digits, _)| u32::from_str_radix(digits, 16).ok()));
                 }
                 return Ok(());
             }

@@ -53,10 +53,56 @@ pub struct SchedulerProfile {
     pub cluster_dwords: u32,
     /// Above so many thousand accesses times instructions, clustering skips reachability: `-fast-cluster-threshold`.
     pub fast_cluster_threshold: usize,
-    /// Whether there is the mutation of AMDGPUBarrierLatency.cpp.
-    pub barrier_latency: bool,
+    /// What the mutation of AMDGPUBarrierLatency.cpp puts between a load and a fence.
+    pub fence_latency: FenceLatency,
+    /// Whether a packed instruction waits only for the half of an operand that its `op_sel` names:
+    /// `GCNSubtarget::getRealSchedDependency`.
+    pub packed_reads_by_half: bool,
+    /// Whether a debug instruction in a bundle counts as a cycle, as the other members do.
+    pub debug_in_bundle_counts: bool,
+    /// Whether dual issue spares a pair that would make one load wait for another: `loadsMayOverlap`.
+    pub dual_issue_keeps_loads_apart: bool,
+    /// Whether two halves may pair only if they can in their X and Y places: `tryMatchVOPDPair`.
+    pub dual_issue_checks_places: bool,
+    /// Whether `access_limit` counts all accesses since it was last reached, and then puts all behind a barrier. If
+    /// not, it counts those that are tracked, and puts half of them there.
+    pub access_limit_clears_all: bool,
+    /// Whether any member of a cluster continues it. If not, only the one at the far end of the last cluster edge.
+    pub clusters_as_sets: bool,
+    /// Whether the stages find the regions that limit occupancy from their pressure. If not, they go by a mark that
+    /// each attempt sets and each lost wave clears, `RegionsWithMinOcc`, and the `unclustered` stage aims at one more
+    /// wave even if it takes no region.
+    pub limiting_regions_by_pressure: bool,
+    /// How the `rematerialize` stage chooses.
+    pub remat: RematChoice,
     /// Whether `GCNPostScheduleDAGMILive::schedule` leaves the other mutations off after a region with groups.
     pub post_ra_exclusion_persists: bool,
+}
+
+/// The forms of `PreRARematStage` (GCNSchedStrategy.cpp).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum RematChoice {
+    /// Vector constants with one use in another block, and only if that gains a wave.
+    Constants,
+    /// The first defs with one use in another region that end spilling or gain a wave.
+    InOrder,
+    /// The best of those by block frequency and effect, in rounds.
+    Scored,
+    /// As `scored`, and a def may have several uses in one region.
+    ScoredByRegion,
+}
+
+/// How slow a load looks to a fence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum FenceLatency {
+    /// The release lacks the mutation.
+    None,
+    /// The target's `scheduling.fences.load_latency`.
+    Fixed,
+    /// The load's own latency.
+    OfLoad,
 }
 
 /// The release's AMDGPUIGroupLP.cpp.
@@ -67,6 +113,10 @@ pub struct IglpProfile {
     pub strategies: Vec<IglpStrategy>,
     /// Whether a mask with an ALU bit turns down an ALU instruction that loads or stores, whatever its other bits.
     pub alu_masks_reject_memory: bool,
+    /// Whether LDS DMA has the mask bit 0x800, and counts as `ds` as well as `vmem`.
+    pub lds_dma_bit: bool,
+    /// Whether inline assembly joins groups, by a guess from its operands.
+    pub classifies_inline_asm: bool,
     /// Whether a `sched_group_barrier` adds itself to its group's unsigned size, so that -1 wraps to no room.
     pub size_counts_barrier: bool,
     /// `DenseMap`'s hash of a sync id, which decides the order in which pipelines are solved.
@@ -75,6 +125,9 @@ pub struct IglpProfile {
     pub direction_persists: bool,
     /// Whether the greedy cost, which bounds the exact search, counts the last group tried and not the one chosen.
     pub greedy_cost_is_last_tried: bool,
+    /// Whether the greedy solver's prices take in the order that all its choices so far imply. If not, only the first
+    /// choice that implies any counts.
+    pub greedy_links_every_choice: bool,
     /// Whether a group above the bound ends a branch of the exact search, before leaving the instruction out is tried.
     pub costly_group_ends_branch: bool,
     pub single_wave_gemm: SingleWaveProfile,

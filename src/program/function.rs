@@ -24,6 +24,8 @@ pub struct Block {
     /// A bundle stands here as its header; debug instructions are included.
     pub order: Vec<InstId>,
     pub successors: Vec<BlockId>,
+    /// How likely each successor is, as MIR gives it. Empty where it does not.
+    pub successor_weights: Vec<u32>,
     pub live_ins: Vec<PhysicalRegister>,
     /// The name or number of the IR block that it was selected from, without `%`.
     pub ir_name: Option<Arc<str>>,

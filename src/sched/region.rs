@@ -123,11 +123,7 @@ impl<'a> SchedContext<'a> {
                 DagMutation::Iglp => record = self.apply_iglp(editor, function, region, policy.stage),
                 DagMutation::FuseConditions => dag::fuse_conditions(editor, function),
                 DagMutation::PairDualIssue => dag::pair_vopd(editor, target, function),
-                DagMutation::FenceLatency => {
-                    if profile.barrier_latency {
-                        dag::add_barrier_latency(editor.dag, &target.compiler.scheduling.fences, function);
-                    }
-                }
+                DagMutation::FenceLatency => dag::add_barrier_latency(editor.dag, target, function),
                 DagMutation::ConstrainCopies => {
                     if let Some(accesses) = policy.accesses {
                         let nodes = editor.dag.size();
@@ -157,9 +153,8 @@ impl<'a> SchedContext<'a> {
             SchedStage::PostRa => SchedulingPhase::PostRa,
         };
         let SchedOptions { solver, strategy, junction_threshold, .. } = *self.options;
-        let profile = &self.target.profile;
         let site = Site { function: &function.name, region: Some(region.key), phase: phase_of(stage) };
-        IGroupLpMutation { profile, phase, solver, strategy, junction_threshold }.apply(
+        IGroupLpMutation { target: self.target, phase, solver, strategy, junction_threshold }.apply(
             editor.release(),
             function,
             site,

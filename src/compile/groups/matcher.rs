@@ -4,8 +4,8 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::iglp::{FilledGroup, SchedGroupMask};
-use crate::profile::IglpProfile;
 use crate::program::{Function, InstId};
+use crate::target::Target;
 
 /// Each instruction's position in some order.
 pub type Positions = FxHashMap<InstId, usize>;
@@ -55,7 +55,7 @@ pub type Matching = Vec<Option<Vec<InstId>>>;
 /// Matches the pipelines of one region against its orders.
 #[derive(Clone, Copy)]
 pub struct GroupMatcher<'a> {
-    pub profile: &'a IglpProfile,
+    pub target: &'a Target,
     pub function: &'a Function,
     /// The order in which the region reached the scheduler.
     pub written: &'a Positions,
@@ -88,7 +88,7 @@ impl GroupMatcher<'_> {
     }
 
     fn matches(&self, mask: SchedGroupMask, order: &[InstId], members: &FxHashSet<InstId>) -> Vec<MaskMatch> {
-        let matching = order.iter().enumerate().filter(|&(_, &id)| mask.can_add(self.profile, self.function, id));
+        let matching = order.iter().enumerate().filter(|&(_, &id)| mask.can_add(self.target, self.function, id));
         let describe = |(position, id): (usize, &InstId)| MaskMatch {
             position,
             written: self.written.get(id).copied(),

@@ -71,7 +71,7 @@ impl Compiled {
             for region in dag::regions(target, function, block) {
                 let Some(directive) = first_directive(region.instructions(function)) else { continue };
                 let attempts = attempts.remove(&directive).unwrap_or_default();
-                let orders = RegionOrders::new(self, &region, &attempts);
+                let orders = RegionOrders::new(target, self, &region, &attempts);
                 let mut pipelines = Vec::new();
                 for (sync, requests) in orders.requests() {
                     pipelines.push(orders.pipeline(

@@ -7,10 +7,10 @@ use super::status::GroupStatus;
 use crate::compile::outcome::Compiled;
 use crate::dag::Region;
 use crate::iglp::{IglpRecord, SchedGroupMask};
-use crate::profile::IglpProfile;
 use crate::program::{Directive, Function, InstId};
 use crate::reuse::Phase;
 use crate::sched::{Attempt, phase_of};
+use crate::target::Target;
 
 /// The groups of one sync id, in the order in which they are to run.
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ impl PipelineOutcome {
 
 /// One region with the orders that decide the status of its groups.
 pub struct RegionOrders<'a> {
-    profile: &'a IglpProfile,
+    target: &'a Target,
     function: &'a Function,
     first_phase: Phase,
     attempts: &'a [&'a Attempt],
@@ -50,7 +50,7 @@ pub struct RegionOrders<'a> {
 }
 
 impl<'a> RegionOrders<'a> {
-    pub fn new(compiled: &'a Compiled, region: &Region, attempts: &'a [&'a Attempt]) -> Self {
+    pub fn new(target: &'a Target, compiled: &'a Compiled, region: &Region, attempts: &'a [&'a Attempt]) -> Self {
         let function = &compiled.input;
         let code = attempts.first().map_or(region.instructions(function), |first| &first.before);
         let mut scheduled = attempts.last().map_or(code, |last| last.kept()).to_vec();
@@ -60,7 +60,7 @@ impl<'a> RegionOrders<'a> {
             scheduled.sort_by_key(|id| actual.get(id));
         }
         Self {
-            profile: &compiled.profile.iglp,
+            target,
             function,
             first_phase: compiled.first_phase(),
             attempts,
@@ -89,7 +89,7 @@ impl<'a> RegionOrders<'a> {
     }
 
     pub fn pipeline(&self, sync: i32, requests: Vec<GroupRequest>, final_positions: &Positions) -> PipelineOutcome {
-        let matcher = GroupMatcher { profile: self.profile, function: self.function, written: &self.written };
+        let matcher = GroupMatcher { target: self.target, function: self.function, written: &self.written };
         let first_phase = self.first_phase;
         let order = &self.scheduled;
         let mut matchings = match self.attempts {
@@ -141,7 +141,7 @@ impl<'a> RegionOrders<'a> {
             GroupRequest { size: request.size - lost, members, ..*request }
         };
         let followed: Vec<GroupRequest> = requests.iter().zip(scheduled).map(follow).collect();
-        let matcher = GroupMatcher { profile: self.profile, function: self.function, written: &self.written };
+        let matcher = GroupMatcher { target: self.target, function: self.function, written: &self.written };
         let mut matching = matcher.matching(&followed, &final_order);
         for (group, request) in followed.iter().enumerate() {
             if request.size == 0 {

@@ -2,6 +2,7 @@
 
 mod barrier_latency;
 mod copy_constrain;
+mod load_overlap;
 mod macro_fusion;
 mod mem_op_cluster;
 mod vopd_pairing;

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::load_overlap::LoadOverlap;
 use super::macro_fusion::{fuse_pair, is_second_of_pair};
 use crate::dag::{DagEditor, NodeId};
 use crate::program::{Function, Instruction, Operand, OperandFlags, RegisterOperand};
@@ -38,12 +39,19 @@ pub fn pair_vopd(editor: &mut DagEditor<'_>, target: &Target, function: &Functio
     let components: Vec<VopdComponent<'_>> =
         editor.dag.instructions().filter_map(|(node, id)| VopdComponent::new(target, node, &function[id])).collect();
     let banks = &target.compiler.scheduling.dual_issue.banks;
+    let profile = &target.profile.scheduler;
+    let mut loads = LoadOverlap::new(function);
     for (position, first) in components.iter().enumerate() {
         if is_second_of_pair(editor.dag, first.node) {
             continue;
         }
+        let fed = if profile.dual_issue_keeps_loads_apart { loads.fed_by(editor.dag, first.node) } else { Vec::new() };
         for second in &components[position + 1..] {
-            if first.pairs_with(second, banks) && fuse_pair(editor, first.node, second.node) {
+            if first.pairs_with(second, banks)
+                && !is_second_of_pair(editor.dag, second.node)
+                && !loads.would_wait(editor.dag, &fed, second.node)
+                && fuse_pair(editor, first.node, second.node)
+            {
                 break;
             }
         }

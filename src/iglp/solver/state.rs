@@ -82,6 +82,18 @@ impl<'a> SolverState<'a> {
         self.members[pipeline].insert(node.index());
     }
 
+    /// Puts the node in the group, and leaves the order as it is.
+    pub fn assign_unlinked(&mut self, PipelineInstr { pipeline, node }: PipelineInstr, group: usize) {
+        self.pipelines[pipeline].push(group, node);
+        self.members[pipeline].insert(node.index());
+    }
+
+    /// How many members the pipeline's other groups have.
+    pub fn members_outside(&self, pipeline: usize, group: usize) -> u64 {
+        let pipeline = &self.pipelines[pipeline];
+        (pipeline.assigned().len() - pipeline.span(group).len()) as u64
+    }
+
     pub fn checkpoint(&mut self) -> SolverCheckpoint {
         SolverCheckpoint { reach: self.reach.checkpoint(), added: self.added.len() }
     }

@@ -102,10 +102,8 @@ fn clustered(case: &IglpCase, random: &mut ChaCha8Rng) -> Dag {
 fn link_sched_barriers(case: &IglpCase, plain: &mut PlainGraph) {
     for (fence, instruction) in case.function.instructions.iter().rev() {
         if let Some(Directive::Barrier { mask }) = instruction.directive() {
-            let held = SchedGroupMask::from_bits_retain(mask).held();
-            for id in
-                case.function.instructions.keys().filter(|&id| held.can_add(&case.profile.iglp, &case.function, id))
-            {
+            let held = SchedGroupMask::from_bits_retain(mask).held(&case.profile.iglp);
+            for id in case.function.instructions.keys().filter(|&id| held.can_add(&case.target, &case.function, id)) {
                 plain.order(id.min(fence).index(), id.max(fence).index());
             }
         }
@@ -118,7 +116,7 @@ fn greedy(case: &IglpCase, applied: &Applied, mut plain: PlainGraph) -> Vec<Vec<
         for id in case.function.instructions.keys() {
             let open = pipeline.groups.iter().enumerate().filter(|(at, group)| {
                 id < group.directive
-                    && group.mask.can_add(&case.profile.iglp, &case.function, id)
+                    && group.mask.can_add(&case.target, &case.function, id)
                     && groups[*at].len() < group.size as usize
             });
             if let Some(best) = open.map(|(at, _)| at).min_by_key(|&at| plain.clone().place(&groups, at, id.index())) {

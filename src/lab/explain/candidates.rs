@@ -31,8 +31,11 @@ pub fn shortages(context: &RegionContext<'_>, request: &mut PipelineRequest<'_>)
     let without_candidates: Vec<_> = request.unexplained().filter(|(_, group)| group.candidates == 0).collect();
     request.mark_explained(&without_candidates);
     let mut findings: Vec<DirectiveFinding> = Vec::new();
+    let profile = context.parent.profile();
     // A mask with stray bits has its finding already.
-    for groups in by_mask(without_candidates.into_iter().filter(|(_, group)| group.mask.stray_bits() == 0)).values() {
+    for groups in
+        by_mask(without_candidates.into_iter().filter(|(_, group)| group.mask.stray_bits(profile) == 0)).values()
+    {
         let finding =
             code_motion::out_of_region(context, groups[0].1, 1).unwrap_or_else(|| no_candidates(context, groups));
         match findings.last_mut() {
@@ -73,7 +76,7 @@ fn negative_sizes(context: &RegionContext<'_>, request: &mut PipelineRequest<'_>
     request.mark_explained(&affected);
 
     let effect = match group.size {
-        -1 if context.parent.input.target.profile.iglp.size_counts_barrier => "takes nothing".to_owned(),
+        -1 if context.parent.profile().size_counts_barrier => "takes nothing".to_owned(),
         _ => format!("has no limit, and took {}", counted(group.members.len(), "instruction")),
     };
     let title = format!("{} has the size {}", request.group_name(index, group.mask), group.size);
@@ -86,11 +89,12 @@ fn negative_sizes(context: &RegionContext<'_>, request: &mut PipelineRequest<'_>
 fn stray_bits(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>]) -> Option<DirectiveFinding> {
     let group = groups[0].1;
     let title = ignored_bits(context, group.mask)?;
-    let known = group.mask & SchedGroupMask::all();
+    let known = context.parent.known_bits(group.mask);
     let finding = if known.is_empty() {
         let finding = context.finding(Cause::StrayMaskBits, slots(groups), title);
         let finding = finding.cite([context.cite(group.directive, "matches nothing")]);
-        finding.help("use a mask made of the bits 0x1 to 0x400")
+        let highest = 1 << SchedGroupMask::known(context.parent.profile()).bits().ilog2();
+        finding.help(format!("use a mask made of the bits 0x1 to {highest:#x}"))
     } else {
         let finding = context.finding(Cause::StrayMaskBits, 0, title);
         let finding = finding.cite([context.cite(group.directive, format!("matches {known} alone"))]);
@@ -125,11 +129,18 @@ fn no_candidates(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>]) -> Di
         }
     }
     if let Some(&id) = above.iter().find(|&&id| function[id].class() == Class::InlineAsm) {
-        let finding = finding.cite([context.cite(id, "is inline assembly, which matches no mask")]);
+        let role = match context.parent.bits_of(id) {
+            bits if bits.is_empty() => "is inline assembly, which matches no mask".to_owned(),
+            bits => {
+                format!("is inline assembly, which LLVM {} takes for {bits} by its operands", context.parent.release())
+            }
+        };
+        let finding = finding.cite([context.cite(id, role)]);
         return finding.help("write it as a builtin or as plain code, or hold it in place with sched_barrier(0)");
     }
     if let Some((id, bit)) = in_no_group(context, above, group.mask) {
-        let finding = finding.cite([context.cite(id, format!("is in no group, and counts as {bit}"))]);
+        let class = if bit == SchedGroupMask::LDS_DMA { "LDS DMA".to_owned() } else { bit.to_string() };
+        let finding = finding.cite([context.cite(id, format!("is in no group, and counts as {class}"))]);
         return finding
             .help(format!("if that is the one meant, use the mask {:#x}; else remove the groups", bit.bits()));
     }
@@ -145,12 +156,17 @@ fn in_no_group(
     above: &[InstId],
     asked: SchedGroupMask,
 ) -> Option<(InstId, SchedGroupMask)> {
-    const MEMORY: [SchedGroupMask; 4] =
-        [SchedGroupMask::VMEM_READ, SchedGroupMask::VMEM_WRITE, SchedGroupMask::DS_READ, SchedGroupMask::DS_WRITE];
+    const MEMORY: [SchedGroupMask; 5] = [
+        SchedGroupMask::LDS_DMA,
+        SchedGroupMask::VMEM_READ,
+        SchedGroupMask::VMEM_WRITE,
+        SchedGroupMask::DS_READ,
+        SchedGroupMask::DS_WRITE,
+    ];
     const ARITHMETIC: [SchedGroupMask; 3] = [SchedGroupMask::MFMA, SchedGroupMask::TRANS, SchedGroupMask::VALU];
     let groups = context.record().pipelines.iter().flat_map(|pipeline| &pipeline.groups);
     let named: SchedGroupMask = groups.map(|group| group.mask).collect();
-    let is_unnamed = |id: InstId| !named.intersects(SchedGroupMask::of(&context.function[id]) - asked);
+    let is_unnamed = |id: InstId| !named.intersects(context.parent.bits_of(id) - asked);
     // Nearly every region has spare arithmetic, which is a likely match only where arithmetic was asked for.
     let arithmetic: &[_] = if asked.intersects(SchedGroupMask::from_iter(ARITHMETIC)) { &ARITHMETIC } else { &[] };
     for &bit in arithmetic.iter().chain(&MEMORY) {
@@ -203,7 +219,7 @@ impl<'a> Shortage<'a> {
         if let Some(finding) = code_motion::out_of_region(context, lowest, missing) {
             return Some(finding);
         }
-        let mask: SchedGroupMask = self.groups.iter().map(|(_, group)| group.mask & SchedGroupMask::all()).collect();
+        let mask: SchedGroupMask = self.groups.iter().map(|(_, group)| context.parent.known_bits(group.mask)).collect();
         let available = counted(self.candidates.len(), "instruction");
         let (_, short) = self.groups.iter().find(|(_, group)| group.members.len() < GroupRequest::size_of(group))?;
         let role = format!("is the first to go short: it got {} of {}", short.members.len(), short.size);

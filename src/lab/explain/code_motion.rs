@@ -92,7 +92,7 @@ pub fn past_barriers(context: &FunctionContext<'_>) -> Vec<DirectiveFinding> {
     for barrier in &code {
         let Some(directive @ Directive::Barrier { mask }) = function[barrier.id].directive() else { continue };
         let Some(written_at) = map.origin(barrier.id) else { continue };
-        let held = SchedGroupMask::from_bits_retain(mask).held();
+        let held = SchedGroupMask::from_bits_retain(mask).held(context.profile());
         let has_crossed = |origin: usize, found: &LaidOut| {
             map[origin].block_start == map[written_at].block_start
                 && (origin < written_at) != (found.position < barrier.position)

@@ -9,6 +9,7 @@ use crate::correspondence::Correspondence;
 use crate::dag::{self, Dag, Region};
 use crate::iglp::{IGroupLpMutation, IglpRecord, SchedGroupMask, SchedulingPhase, Solver};
 use crate::lab::ir_map::IrMap;
+use crate::profile::IglpProfile;
 use crate::program::{BlockId, Directive, Function, InstId, LoopInfo};
 use crate::reuse::{Phase, Policy, Site, Store};
 use crate::sched::Attempt;
@@ -38,7 +39,21 @@ impl FunctionContext<'_> {
 
     /// Whether a group with this mask can take the instruction.
     pub fn matches(&self, mask: SchedGroupMask, id: InstId) -> bool {
-        mask.can_add(&self.input.target.profile.iglp, self.function, id)
+        mask.can_add(&self.input.target, self.function, id)
+    }
+
+    /// Each bit that takes the instruction.
+    pub fn bits_of(&self, id: InstId) -> SchedGroupMask {
+        SchedGroupMask::taking(&self.input.target, self.function, &self.function[id])
+    }
+
+    pub fn profile(&self) -> &IglpProfile {
+        &self.input.target.profile.iglp
+    }
+
+    /// The part of a mask that the release does not ignore.
+    pub fn known_bits(&self, mask: SchedGroupMask) -> SchedGroupMask {
+        mask & SchedGroupMask::known(self.profile())
     }
 
     /// The release of LLVM that is modelled.
@@ -81,7 +96,7 @@ impl FunctionContext<'_> {
     /// Runs the IGLP mutation alone on a region's DAG, with counts of the region's own.
     pub fn solve(&self, function: &Function, dag: &mut Dag, solver: Solver) -> IglpRecord {
         let mutation = IGroupLpMutation {
-            profile: &self.input.target.profile,
+            target: &self.input.target,
             phase: SchedulingPhase::Initial,
             solver,
             strategy: self.options.strategy.as_ref(),
@@ -177,11 +192,7 @@ impl<'a> RegionContext<'a> {
     }
 
     pub fn matcher(&self) -> GroupMatcher<'_> {
-        GroupMatcher {
-            profile: &self.parent.input.target.profile.iglp,
-            function: self.function,
-            written: &self.written,
-        }
+        GroupMatcher { target: &self.parent.input.target, function: self.function, written: &self.written }
     }
 
     pub fn finding(&self, cause: Cause, affected: usize, title: String) -> DirectiveFinding {

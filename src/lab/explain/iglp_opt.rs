@@ -4,6 +4,7 @@ use super::context::RegionContext;
 use super::finding::{Cause, DirectiveFinding};
 use super::wording::{counted, spell_directive};
 use crate::iglp::SchedGroupMask;
+use crate::profile::IglpStrategy;
 use crate::program::{Directive, InstId, short_name};
 use crate::reuse::{Counts, Phase, Staleness, Use};
 use crate::sched::{Attempt, phase_of};
@@ -17,11 +18,12 @@ pub fn unknown_or_ignored(context: &RegionContext<'_>) -> Vec<DirectiveFinding> 
         let below = context.directives.get(position + 1);
         // A strategy file is installed as an `iglp_opt` with a number that LLVM does not have.
         let is_installed = options.strategy.is_some() && context.function[id].origin.is_none();
-        if context.parent.input.target.profile.iglp.strategy(number).is_none() && !is_installed {
+        if context.parent.profile().strategy(number).is_none() && !is_installed {
             let title = format!("LLVM {} has no strategy {number}", context.parent.release());
             let crash = below.is_none().then(|| "the compiler crashes when it schedules this region".to_owned());
-            let help =
-                "use 0 (small GEMM), 1 (single-wave GEMM), 2 (exp interleave) or 3 (simple exp), or remove the call";
+            let valid = context.parent.profile().strategies.iter();
+            let valid: Vec<String> = valid.map(|strategy| format!("{} ({})", strategy.id(), strategy.name())).collect();
+            let help = format!("remove the call, or use one of {}", valid.join(", "));
             let finding = context.finding(Cause::UnknownStrategy, placeable(context), title);
             findings.push(finding.cite([context.cite(id, "asks for it")]).note(crash).help(help));
         } else if let Some(&(other, other_directive)) = below {
@@ -55,7 +57,7 @@ pub fn failed_precondition(context: &RegionContext<'_>) -> Option<DirectiveFindi
         "explain the IR, or MIR from before allocation, where the counts are taken"
     } else if !has(SchedGroupMask::MFMA) {
         "move the call into the region that has the matrix instructions, or remove it"
-    } else if has(SchedGroupMask::TRANS) {
+    } else if has(SchedGroupMask::TRANS) && context.parent.profile().strategies.contains(&IglpStrategy::SimpleExp) {
         "iglp_opt(3) interleaves exps and matrix instructions in a region of any shape"
     } else {
         "iglp_opt(0) interleaves LDS accesses and matrix instructions in a region of any shape"

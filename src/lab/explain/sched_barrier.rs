@@ -51,7 +51,7 @@ struct Crossing {
 /// The barrier drifts too, so an instruction has crossed once it changes places with one from the other side.
 fn crossings(context: &RegionContext<'_>, barrier: InstId, order: &Positions) -> Vec<Crossing> {
     let placed = |code: &[InstId]| -> Vec<(usize, InstId)> {
-        let is_code = |id: InstId| id == barrier || !SchedGroupMask::of(&context.function[id]).is_empty();
+        let is_code = |id: InstId| id == barrier || !context.parent.bits_of(id).is_empty();
         code.iter().filter(|&&id| is_code(id)).filter_map(|&id| Some((*order.get(&id)?, id))).collect()
     };
     let position = context.written[&barrier];
@@ -77,7 +77,9 @@ fn implied_mask(
     if classes.is_empty() {
         return None;
     }
-    let is_free = |id| context.parent.matches(classes, id) && !context.parent.matches(barrier.mask.held(), id);
+    let is_free = |id| {
+        context.parent.matches(classes, id) && !context.parent.matches(barrier.mask.held(context.parent.profile()), id)
+    };
     let free_crossings = |order: &Positions| {
         let mut all = crossings(context, barrier.directive, order);
         all.retain(|crossing| is_free(crossing.id));
@@ -96,7 +98,7 @@ fn implied_mask(
         cited.push(context.cite(example.passed, "changed places with it, from the other side"));
     }
     let title = format!("the mask leaves out {classes}, but its {wide_bits} bit lets that cross all the same");
-    let mended = (barrier.mask & SchedGroupMask::all()) - wide_bits;
+    let mended = context.parent.known_bits(barrier.mask) - wide_bits;
     let finding = DirectiveFinding { phase, ..context.finding(Cause::ImpliedMask, crossed.len(), title) };
     let finding = finding.cite(cited).note(ignored_bits(context, barrier.mask));
     Some(finding.help(format!("clear the {wide_bits} bit too: sched_barrier({:#x})", mended.bits())))
@@ -105,7 +107,7 @@ fn implied_mask(
 fn stray_bits(context: &RegionContext<'_>, barrier: &SchedBarrier) -> Option<DirectiveFinding> {
     let finding = context.finding(Cause::StrayMaskBits, 0, ignored_bits(context, barrier.mask)?);
     let finding = finding.note(later_meaning(context, barrier.mask));
-    let known = barrier.mask & SchedGroupMask::all();
+    let known = context.parent.known_bits(barrier.mask);
     Some(if known.is_empty() {
         let finding = finding.cite([context.cite(barrier.directive, "lets no class cross")]);
         finding.help("name the classes that may cross, or write sched_barrier(0)")
@@ -118,14 +120,14 @@ fn stray_bits(context: &RegionContext<'_>, barrier: &SchedBarrier) -> Option<Dir
 /// Says which bits of a mask are ignored, if any are.
 pub fn ignored_bits(context: &RegionContext<'_>, mask: SchedGroupMask) -> Option<String> {
     let release = context.parent.release();
-    (mask.stray_bits() != 0).then(|| format!("LLVM {release} ignores the bits {:#x} of the mask", mask.stray_bits()))
+    let stray = mask.stray_bits(context.parent.profile());
+    (stray != 0).then(|| format!("LLVM {release} ignores the bits {stray:#x} of the mask"))
 }
 
 /// Says what later releases make of the ignored bits, if that is known.
 pub fn later_meaning(context: &RegionContext<'_>, mask: SchedGroupMask) -> Option<String> {
-    const LDS_DMA: u32 = 0x800;
     let release = context.parent.release();
-    (mask.stray_bits() == LDS_DMA)
+    (mask.stray_bits(context.parent.profile()) == SchedGroupMask::LDS_DMA.bits())
         .then(|| format!("later releases use 0x800 for LDS DMA, which LLVM {release} counts as vmem_read (0x20)"))
 }
 

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 use super::issue::IssueState;
 use super::resources::{ResourceFactors, ZoneResources};
 use super::sunits::SUnitTable;
-use crate::dag::{Dag, NodeId, SDep};
+use crate::dag::{Dag, DepKind, NodeId, SDep};
 use crate::hazard::HazardRecognizer;
+use crate::profile::SchedulerProfile;
 use crate::sched::zone::Zone;
 use crate::target::CompilerModel;
 
@@ -36,6 +37,8 @@ pub struct SchedBoundary<'a> {
     pub resources: ZoneResources,
     /// The cluster of the node that was scheduled last.
     pub cluster: Option<u32>,
+    /// Where the last cluster edge that was released leads: `NextClusterSucc` or `NextClusterPred`.
+    pub next_in_cluster: Option<NodeId>,
     pub has_weak_edges: bool,
     dag: &'a Dag,
     sunits: &'a SUnitTable<'a>,
@@ -75,6 +78,7 @@ impl<'a> SchedBoundary<'a> {
             issue: IssueState::new(model, zone, recognizer),
             resources: ZoneResources::new(factors),
             cluster: None,
+            next_in_cluster: None,
             has_weak_edges: readiness.iter().any(|node| node.weak_left > 0),
             dag,
             sunits,
@@ -97,6 +101,15 @@ impl<'a> SchedBoundary<'a> {
 
     pub fn readiness(&self, node: NodeId) -> NodeReadiness {
         self.readiness[node.index()]
+    }
+
+    /// Whether a node would continue the cluster that this zone has begun.
+    pub fn continues_cluster(&self, profile: &SchedulerProfile, node: NodeId) -> bool {
+        if profile.clusters_as_sets {
+            self.cluster.is_some() && self.sunits[node].cluster == self.cluster
+        } else {
+            self.next_in_cluster == Some(node)
+        }
     }
 
     /// Paths no longer than this cost nothing more.
@@ -177,6 +190,9 @@ impl<'a> SchedBoundary<'a> {
         let dependent = &mut self.readiness[edge.node.index()];
         if edge.reason.is_weak() {
             dependent.weak_left -= 1;
+            if edge.reason == DepKind::Cluster {
+                self.next_in_cluster = Some(edge.node);
+            }
             return false;
         }
         dependent.ready_cycle = dependent.ready_cycle.max(start.saturating_add(edge.latency));

@@ -11,6 +11,7 @@ use super::boundary::SchedBoundary;
 use super::policy::CandPolicy;
 use super::sunits::{PhysRegRole, SUnitTable};
 use crate::dag::NodeId;
+use crate::profile::SchedulerProfile;
 use crate::sched::pressure::{PressureChange, RegPressureDelta};
 use crate::sched::zone::Zone;
 use crate::target::CandReason;
@@ -18,6 +19,7 @@ use crate::target::CandReason;
 /// Models `GenericScheduler::tryCandidate`, `PostGenericScheduler::tryCandidate` (MachineScheduler.cpp) and
 /// `GCNSchedStrategy::tryPendingCandidate` (GCNSchedStrategy.cpp), which differ in their lists of reasons.
 pub struct CandidateFilter<'a> {
+    pub profile: &'a SchedulerProfile,
     pub sunits: &'a SUnitTable<'a>,
     pub boundary: &'a SchedBoundary<'a>,
     pub opposite: &'a SchedBoundary<'a>,
@@ -82,8 +84,8 @@ impl CandidateFilter<'_> {
             }
             CandReason::Stall => keep_least(candidates, |node| boundary.stall_cycles(node)),
             CandReason::Cluster => {
-                if boundary.cluster.is_some() {
-                    keep_least(candidates, |node| Reverse(sunits[node].cluster == boundary.cluster));
+                if boundary.cluster.is_some() || !self.profile.clusters_as_sets {
+                    keep_least(candidates, |node| Reverse(boundary.continues_cluster(self.profile, node)));
                 }
             }
             CandReason::WeakEdges => {

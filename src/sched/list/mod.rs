@@ -157,9 +157,8 @@ impl<'a> ListScheduler<'a> {
         let bias = |SchedCandidate { node, zone, .. }| {
             bias_phys_reg(self.sunits, zone, &self.boundaries[zone.opposite()], node)
         };
-        let continues_cluster = |SchedCandidate { node, zone, .. }| {
-            self.sunits[node].cluster.is_some() && self.sunits[node].cluster == self.boundaries[zone].cluster
-        };
+        let continues_cluster =
+            |SchedCandidate { node, zone, .. }| self.boundaries[zone].continues_cluster(self.input.profile, node);
         match (bottom.is_pending, top.is_pending) {
             // A pending candidate never beats the other zone's, unless both are pending.
             (true, _) => top,
@@ -218,6 +217,7 @@ impl<'a> ListScheduler<'a> {
         let pending: &[NodeId] = if self.should_check_pending(zone) { &boundary.pending } else { &[] };
         let pressure = self.input.pressure.as_mut();
         let filter = CandidateFilter {
+            profile: self.input.profile,
             sunits: self.sunits,
             boundary,
             opposite: &self.boundaries[zone.opposite()],

@@ -16,21 +16,21 @@ pub struct InstPosition {
     pub index: usize,
 }
 
-/// The only def of a register that has only one user.
-pub struct SingleUseDef {
+/// The only def of a register, which could as well run above its first user.
+pub struct MovableDef {
     pub register: VirtualId,
-    /// Those that the user reads.
+    /// Those that the users read.
     pub lanes: Lanes,
+    /// The first.
     pub user: InstPosition,
-    position: InstPosition,
+    pub position: InstPosition,
 }
 
 #[derive(Clone, Default)]
 struct DefsAndUsers {
     defs: SmallVec<[InstPosition; 1]>,
     /// Instructions, not operands.
-    users: u32,
-    last_user: Option<InstPosition>,
+    users: SmallVec<[InstPosition; 1]>,
     read: Lanes,
 }
 
@@ -72,18 +72,33 @@ impl<'a> DefUseInfo<'a> {
                 }
                 if operand.is_definition() {
                     entry.defs.push(position);
-                } else if entry.last_user != Some(position) {
-                    entry.users += 1;
-                    entry.last_user = Some(position);
+                } else if entry.users.last() != Some(&position) {
+                    entry.users.push(position);
                 }
             }
         }
     }
 
+    /// In the order of the code.
+    pub fn users(&self, register: VirtualId) -> &[InstPosition] {
+        &self.virtuals[register.index()].users
+    }
+
+    /// The one instruction that defines a register.
+    pub fn only_def(&self, register: VirtualId) -> Option<InstId> {
+        let [InstPosition { block, index }] = self.virtuals[register.index()].defs[..] else { return None };
+        Some(self.function.blocks[block].order[index])
+    }
+
     /// An instruction's result, if that has one user and the instruction could as well run there.
+    pub fn rematerializable(&self, id: InstId) -> Option<MovableDef> {
+        self.movable(id).filter(|def| self.users(def.register).len() == 1)
+    }
+
+    /// The same with any number of users.
     ///
     /// Models `PreRARematStage::isReMaterializable` (GCNSchedStrategy.cpp).
-    pub fn rematerializable(&self, id: InstId) -> Option<SingleUseDef> {
+    pub fn movable(&self, id: InstId) -> Option<MovableDef> {
         let instruction = &self.function[id];
         let is_pure = instruction.is(Traits::REMATERIALIZABLE)
             && !instruction.is(Traits::STORE | Traits::SIDE_EFFECTS | Traits::FP_EXCEPTION)
@@ -95,10 +110,10 @@ impl<'a> DefUseInfo<'a> {
         let result = instruction.operands.first()?.register().filter(|operand| operand.is_definition())?;
         let register = result.as_virtual()?;
         let entry = &self.virtuals[register.index()];
-        let ([position], 1, Some(user)) = (entry.defs.as_slice(), entry.users, entry.last_user) else { return None };
+        let ([position], Some(&user)) = (entry.defs.as_slice(), entry.users.first()) else { return None };
         let mut physical_reads = instruction.reads().filter_map(RegisterOperand::as_physical);
         let is_movable = physical_reads.all(|read| self.is_constant(read) || self.is_ignorable_use(instruction, read));
-        is_movable.then_some(SingleUseDef { register, lanes: result.lanes & entry.read, user, position: *position })
+        is_movable.then_some(MovableDef { register, lanes: result.lanes & entry.read, user, position: *position })
     }
 
     /// Models `MachineRegisterInfo::isConstantPhysReg` (MachineRegisterInfo.cpp).
@@ -119,7 +134,7 @@ impl<'a> DefUseInfo<'a> {
     /// Whether every virtual register that a def reads is still live, and unchanged in every lane, above its use.
     ///
     /// Models `VirtRegAuxInfo::allUsesAvailableAt` (CalcSpillWeights.cpp).
-    pub fn has_operands_at_use(&self, id: InstId, def: &SingleUseDef, liveness: &Liveness) -> bool {
+    pub fn has_operands_at_use(&self, id: InstId, def: &MovableDef, liveness: &Liveness) -> bool {
         let operands: SmallVec<[(VirtualId, Lanes); 3]> =
             self.function[id].reads().filter_map(|operand| Some((operand.as_virtual()?, operand.lanes))).collect();
         if operands.is_empty() {
@@ -138,7 +153,7 @@ impl<'a> DefUseInfo<'a> {
 
     /// Whether control can pass one of these instructions after a def's last run and before its use. A register that
     /// it writes then has another value number at the use.
-    fn any_lies_between(&self, positions: &[InstPosition], def: &SingleUseDef) -> bool {
+    fn any_lies_between(&self, positions: &[InstPosition], def: &MovableDef) -> bool {
         let mut is_seen = vec![false; self.function.blocks.len()];
         // Each is searched upwards, to the def or to the top of its block.
         let mut ends = vec![def.user];

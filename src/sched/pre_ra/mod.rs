@@ -1,11 +1,16 @@
 //! The scheduler before register allocation: every region once, then the stages that take some again.
 
+mod constant_remat;
 mod def_use;
+mod frequency;
 mod occupancy;
 mod region_state;
 mod remat;
+mod remat_score;
 mod revert;
 mod scheduler;
+mod scored_remat;
+mod sinking;
 mod stages;
 
 pub use scheduler::{PreRaScheduler, obtain_liveness};

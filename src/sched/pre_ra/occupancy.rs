@@ -71,6 +71,12 @@ impl OccupancyState {
         self.target = self.target.max(waves).min(self.budget.max_waves).min(self.budget.occupancy_ceiling);
     }
 
+    /// Up or down. Models `GCNScheduleDAGMILive::setTargetOccupancy` (GCNSchedStrategy.cpp).
+    pub fn aim_at(&mut self, waves: u32) {
+        self.target = self.target.min(waves);
+        self.raise_to(waves);
+    }
+
     /// Lowers the occupancy to what a region can keep, whose old and new orders allow these waves.
     pub fn lower_for_region(&mut self, old_waves: u32, new_waves: u32) {
         // A memory-bound function follows the new order down to a floor. Any other takes the better of the two.

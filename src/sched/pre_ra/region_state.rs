@@ -10,15 +10,18 @@ use crate::target::{Lanes, Target};
 
 /// Models one region's entries in `Regions`, `LiveIns`, `Pressure`, `RegionsWithHighRP` and `RegionsWithExcessRP` of
 /// `GCNScheduleDAGMILive` (GCNSchedStrategy.h).
+#[derive(Clone)]
 pub struct RegionState {
     pub region: Region,
     pub live_in: LiveRegs,
     /// Below the boundary, if there is one.
-    live_out: LiveRegs,
+    pub live_out: LiveRegs,
     /// A rematerialised register that LLVM still lists as live in, and so counts in the pressure down to its def.
     pub stale_live_in: Option<(VirtualId, Lanes)>,
     /// Of the present order.
     pub pressure: Pressure,
+    /// Whether its last attempt left it at the function's occupancy, and no wave was lost since: `RegionsWithMinOcc`.
+    pub is_at_minimum: bool,
     /// Whether a candidate has ever reached a limit.
     pub has_high_pressure: bool,
     /// Whether an order has ever needed more registers than the function may use.
@@ -33,6 +36,7 @@ impl RegionState {
             live_out: LiveRegs::new(),
             stale_live_in: None,
             pressure: Pressure::default(),
+            is_at_minimum: false,
             has_high_pressure: false,
             has_excess_pressure: false,
         }

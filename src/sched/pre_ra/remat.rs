@@ -211,7 +211,7 @@ impl Rematerialization {
     }
 }
 
-fn remove(function: &mut Function, regions: &mut [RegionState], block: BlockId, instruction: InstId) {
+pub fn remove(function: &mut Function, regions: &mut [RegionState], block: BlockId, instruction: InstId) {
     let order = &mut function.blocks[block].order;
     let index = order.iter().position(|&id| id == instruction).expect("scheduling keeps an instruction in its block");
     order.remove(index);
@@ -222,7 +222,7 @@ fn remove(function: &mut Function, regions: &mut [RegionState], block: BlockId, 
     }
 }
 
-fn insert(function: &mut Function, regions: &mut [RegionState], at: InstPosition, instruction: InstId) {
+pub fn insert(function: &mut Function, regions: &mut [RegionState], at: InstPosition, instruction: InstId) {
     function.blocks[at.block].order.insert(at.index, instruction);
     // Its operands may have later uses now.
     for operand in function[instruction].operands.iter_mut().filter_map(Operand::register_mut) {

@@ -136,14 +136,20 @@ impl<'a> PreRaScheduler<'a> {
         if let Some(occupancy) = &mut self.occupancy {
             let after =
                 state.max_pressure(target, self.function, &accesses, scheduled.order.iter().map(|node| node.index()));
+            let minimum = occupancy.minimum;
             let check = check_scheduling(occupancy, stage, state, &scheduled, after);
             if check.revert.is_none() {
                 state.pressure = after;
             }
             scheduled.attempt.verdict = Some(check);
+            let is_at_minimum = occupancy.waves(&state.pressure) == occupancy.minimum;
+            if occupancy.minimum < minimum {
+                self.regions.iter_mut().for_each(|other| other.is_at_minimum = false);
+            }
+            self.regions[index].is_at_minimum = is_at_minimum;
         }
         if scheduled.attempt.revert().is_none() {
-            state.install(target, self.function, &accesses, &scheduled);
+            self.regions[index].install(target, self.function, &accesses, &scheduled);
         }
         self.record.attempts.push(scheduled.into_attempt(self.context.options));
     }

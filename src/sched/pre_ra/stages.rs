@@ -4,7 +4,9 @@
 
 use super::occupancy::OccupancyState;
 use super::remat::{RematGoal, RematPlan, Rematerialization};
+use super::remat_score::Users;
 use super::scheduler::{PreRaScheduler, obtain_liveness};
+use crate::profile::RematChoice;
 use crate::reuse::Phase;
 use crate::target::SchedStage;
 
@@ -21,7 +23,12 @@ impl PreRaScheduler<'_> {
             match stage {
                 SchedStage::Unclustered => self.unclustered_high_rp_stage(),
                 SchedStage::LowOccupancy => self.clustered_low_occ_stage(),
-                SchedStage::Rematerialize => self.pre_ra_remat_stage(),
+                SchedStage::Rematerialize => match self.context.target.profile.scheduler.remat {
+                    RematChoice::Constants => self.constant_remat_stage(),
+                    RematChoice::InOrder => self.pre_ra_remat_stage(),
+                    RematChoice::Scored => self.scored_remat_stage(Users::One),
+                    RematChoice::ScoredByRegion => self.scored_remat_stage(Users::InOneRegion),
+                },
                 SchedStage::Initial | SchedStage::PostRa => {}
             }
         }
@@ -36,26 +43,42 @@ impl PreRaScheduler<'_> {
         }
         let initial = self.occupancy().minimum;
         let has_room = initial < self.occupancy().budget.max_waves;
+        let is_by_pressure = self.context.target.profile.scheduler.limiting_regions_by_pressure;
         let mut has_begun = false;
+        if !is_by_pressure {
+            has_begun = true;
+            self.begin_unclustered(has_room);
+        }
         for index in 0..self.regions.len() {
             let occupancy = self.occupancy();
             let state = &self.regions[index];
             // The first region that fails to reach the extra wave lowers the minimum again, and ends the hope of it.
             let may_gain_wave = if has_begun { occupancy.minimum > initial } else { has_room };
-            let limits_occupancy = may_gain_wave && occupancy.waves(&state.pressure) == initial;
+            let is_limiting =
+                if is_by_pressure { occupancy.waves(&state.pressure) == initial } else { state.is_at_minimum };
+            let limits_occupancy = may_gain_wave && is_limiting;
             if !(state.has_excess_pressure || limits_occupancy) || !state.region.has_choice() {
                 continue;
             }
             // A stage that takes no region must leave the occupancy as it was.
             if !has_begun {
                 has_begun = true;
-                if has_room {
-                    self.occupancy_mut().raise_to(initial + 1);
-                }
-                self.begin_stage(SchedStage::Unclustered);
+                self.begin_unclustered(has_room);
             }
             self.schedule_region(SchedStage::Unclustered, index);
         }
+        let occupancy = self.occupancy.as_ref().expect("it was there above");
+        for state in self.regions.iter_mut().filter(|_| occupancy.minimum > initial) {
+            state.is_at_minimum = occupancy.waves(&state.pressure) == occupancy.minimum;
+        }
+    }
+
+    fn begin_unclustered(&mut self, has_room: bool) {
+        if has_room {
+            let occupancy = self.occupancy_mut();
+            occupancy.raise_to(occupancy.minimum + 1);
+        }
+        self.begin_stage(SchedStage::Unclustered);
     }
 
     /// Once a wave is lost anyway, the regions that held back for it may use its registers.
@@ -117,18 +140,16 @@ impl PreRaScheduler<'_> {
         affected.sort_unstable();
         affected.dedup();
         for &index in &affected {
-            let state = &mut self.regions[index];
-            let accesses = state.accesses(self.context.target, self.function);
-            state.measure_pressure(self.context.target, self.function, &accesses);
+            self.measure_region(index);
         }
         affected
     }
 
-    fn occupancy(&self) -> &OccupancyState {
+    pub(super) fn occupancy(&self) -> &OccupancyState {
         self.occupancy.as_ref().expect("these stages run only where the target schedules for occupancy")
     }
 
-    fn occupancy_mut(&mut self) -> &mut OccupancyState {
+    pub(super) fn occupancy_mut(&mut self) -> &mut OccupancyState {
         self.occupancy.as_mut().expect("these stages run only where the target schedules for occupancy")
     }
 }

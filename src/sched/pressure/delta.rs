@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
 
-use super::sets::{MAX_SETS, SetPressure};
+use super::sets::SetPressure;
 use super::tracker::RegPressureTracker;
 use crate::dag::NodeId;
 use crate::sched::zone::Zone;
+use crate::target::MAX_PRESSURE_SETS;
 
 /// By how many units one pressure set moves past a limit. The least is preferred, and the derived order is that of
 /// `tryPressure`: a later set is the safer one to raise, and so the less useful one to lower.
@@ -131,7 +132,7 @@ impl<'a> PressureHeuristic<'a> {
         }
         let diff = self.tracker.diff(zone, node);
         self.tracker.schedule(zone, node);
-        for set in (0..MAX_SETS).filter(|&set| diff[set] != 0) {
+        for set in (0..MAX_PRESSURE_SETS).filter(|&set| diff[set] != 0) {
             self.scheduled_max[set] = self.scheduled_max[set].max(self.tracker.max[zone][set]);
         }
     }
@@ -141,7 +142,7 @@ impl<'a> PressureHeuristic<'a> {
         let RegPressureTracker { current, max, region_max, live_through, .. } = &self.tracker;
         let mut delta = RegPressureDelta::default();
         // Each part names only the first set that has one. Going backwards leaves that one standing.
-        for set in (0..MAX_SETS).rev().filter(|&set| diff[set] != 0) {
+        for set in (0..MAX_PRESSURE_SETS).rev().filter(|&set| diff[set] != 0) {
             let old = current[zone][set];
             let new = old + diff[set];
             // No order helps what is live throughout, so it is not held against any.

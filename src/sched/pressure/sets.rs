@@ -3,14 +3,12 @@
 use std::ops::{AddAssign, Index, IndexMut, SubAssign};
 
 use crate::program::{Function, Register};
-use crate::target::{FileId, Pattern, PhysicalRegister, PressureSet, RegisterClass, Target};
+use crate::target::{FileId, MAX_PRESSURE_SETS, Pattern, PhysicalRegister, PressureSet, RegisterClass, Target};
 
-/// A fixed number lets all be added at once.
-pub const MAX_SETS: usize = crate::target::MAX_PRESSURE_SETS;
-
-/// One count of units for each pressure set: a pressure, a weight or a change.
+/// One count of units for each pressure set: a pressure, a weight or a change. A fixed number lets all be
+/// added at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct SetPressure([i32; MAX_SETS]);
+pub struct SetPressure([i32; MAX_PRESSURE_SETS]);
 
 impl SetPressure {
     pub fn is_zero(&self) -> bool {
@@ -75,7 +73,10 @@ impl<'a> PressureSets<'a> {
                 also: rule.also.iter().filter_map(|name| registers.physical(name)).collect(),
             }
         };
-        Self { target, sets: target.compiler.scheduling.pressure.sets.iter().take(MAX_SETS).map(resolve).collect() }
+        Self {
+            target,
+            sets: target.compiler.scheduling.pressure.sets.iter().take(MAX_PRESSURE_SETS).map(resolve).collect(),
+        }
     }
 
     /// The first set that counts a file.

@@ -1,0 +1,10 @@
+# What LLVM 21 lacks of LLVM 22. Checked against llc 21.1.8.
+version: 1
+extends: llvm-22
+release: 21
+scheduler:
+  pending_candidates: false
+  fence_latency: none
+  limiting_regions_by_pressure: false
+iglp:
+  alu_masks_reject_memory: false

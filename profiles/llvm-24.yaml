@@ -1,0 +1,6 @@
+# What LLVM 24 has changed so far. Checked against the LLVM 24.0.0git of Triton 3.9.0.
+version: 1
+extends: llvm-23
+release: 24
+scheduler:
+  remat: scored-by-region
