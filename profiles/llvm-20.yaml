@@ -5,3 +5,7 @@ release: 20
 scheduler:
   clusters_as_sets: false
   remat: constants
+  accumulators_by_attribute: false
+iglp:
+  single_wave_gemm:
+    pairs_by_flat_loads: false

@@ -6,5 +6,6 @@ scheduler:
   pending_candidates: false
   fence_latency: none
   limiting_regions_by_pressure: false
+  either_file_peaks_apart: false
 iglp:
   alu_masks_reject_memory: false

@@ -10,11 +10,13 @@ scheduler:
   packed_reads_by_half: false
   debug_in_bundle_counts: true
   dual_issue_keeps_loads_apart: false
-  dual_issue_checks_places: false
   access_limit_clears_all: false
   clusters_as_sets: true
   limiting_regions_by_pressure: true
   remat: in-order
+  stalls_precede_hazards: false
+  either_file_peaks_apart: true
+  accumulators_by_attribute: true
   post_ra_exclusion_persists: true
 iglp:
   strategies: [small-gemm, single-wave-gemm, exp-interleave, simple-exp]
@@ -29,6 +31,7 @@ iglp:
   costly_group_ends_branch: true
   single_wave_gemm:
     counts_accumulate: true
+    pairs_by_flat_loads: true
   exp_interleave:
     fmas: [V_FMA_F32_e64, V_PK_FMA_F32]
     converts: [V_CVT_F16_F32_e32, V_CVT_I32_F32_e32]

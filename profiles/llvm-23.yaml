@@ -7,29 +7,32 @@ scheduler:
   packed_reads_by_half: true
   debug_in_bundle_counts: false
   dual_issue_keeps_loads_apart: true
-  dual_issue_checks_places: true
   access_limit_clears_all: true
   remat: scored
+  stalls_precede_hazards: true
 iglp:
   lds_dma_bit: true
   classifies_inline_asm: true
   greedy_cost_is_last_tried: false
   greedy_links_every_choice: false
 targets:
-  # A second result no longer takes a second cycle to issue: WriteSALUDummy.
+  # A second result no longer takes a second cycle to issue: WriteSALUDummy and WriteVALUDummy.
   opcodes/amdgpu:
     opcodes:
       - {match: "V_MAD_[IU]64_[IU]32_*", timing: [multiply, second_scalar]}
       - {match: V_DIV_SCALE_F32_*, timing: [fma, second_scalar]}
       - {match: V_DIV_SCALE_F64_*, timing: [double, second_scalar]}
+      - {match: ["V_*WMMA*_threeaddr*", V_PERMLANE*_SWAP_*], timing: [valu, second_vector]}
   families/cdna:
     compiler:
       timings:
         second_scalar: {latency: 1, micro_ops: 0, units: {SALU: 1}}
+        second_vector: {latency: 1, micro_ops: 0, units: {VALU: 1}}
   families/rdna:
     compiler:
       timings:
         second_scalar: {latency: 2, micro_ops: 0, units: {SALU: 1}}
+        second_vector: {latency: 5, micro_ops: 0, units: {VALU: 1}}
   scheduling/amdgpu:
     scheduling:
       access_limit: 500

@@ -4,3 +4,10 @@ extends: llvm-23
 release: 24
 scheduler:
   remat: scored-by-region
+targets:
+  gfx1201:
+    compiler:
+      timings:
+        trans: {latency: 9}
+        quarter_rate: {latency: 6}
+        scalar_trans: {latency: 8}

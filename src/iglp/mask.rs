@@ -97,6 +97,9 @@ impl SchedGroupMask {
             inline_asm::guess_mask(&target.registers, function, instruction)
         } else if profile.lds_dma_bit && instruction.is(Traits::LDS_DMA) {
             Self::of(instruction) | Self::DS | Self::LDS_DMA
+        } else if !profile.alu_masks_reject_memory {
+            // The very bits that would turn it down take it.
+            Self::of(instruction) | Self::vetoes(profile, instruction)
         } else {
             Self::of(instruction)
         }

@@ -82,6 +82,14 @@ impl Pressure {
         self.tuples[kind] = (self.tuples[kind] + tuple(new)).saturating_sub(tuple(old));
     }
 
+    /// The same, with the registers that may live in either file counted as vector ones.
+    pub fn without_either(mut self) -> Self {
+        for counts in [&mut self.registers, &mut self.tuples] {
+            counts[RegKind::Vector as usize] += std::mem::take(&mut counts[RegKind::Either as usize]);
+        }
+        self
+    }
+
     pub fn max(self, other: Self) -> Self {
         let larger =
             |a: [u32; RegKind::COUNT], b: [u32; RegKind::COUNT]| std::array::from_fn(|kind| a[kind].max(b[kind]));

@@ -62,8 +62,6 @@ pub struct SchedulerProfile {
     pub debug_in_bundle_counts: bool,
     /// Whether dual issue spares a pair that would make one load wait for another: `loadsMayOverlap`.
     pub dual_issue_keeps_loads_apart: bool,
-    /// Whether two halves may pair only if they can in their X and Y places: `tryMatchVOPDPair`.
-    pub dual_issue_checks_places: bool,
     /// Whether `access_limit` counts all accesses since it was last reached, and then puts all behind a barrier. If
     /// not, it counts those that are tracked, and puts half of them there.
     pub access_limit_clears_all: bool,
@@ -75,6 +73,13 @@ pub struct SchedulerProfile {
     pub limiting_regions_by_pressure: bool,
     /// How the `rematerialize` stage chooses.
     pub remat: RematChoice,
+    /// Whether the hazard recognizer learns of an instruction after the stall before it. If not, that stall counts
+    /// towards the wait states behind it.
+    pub stalls_precede_hazards: bool,
+    /// Whether registers that may live in either vector file have a peak of their own, which adds to that of the others.
+    pub either_file_peaks_apart: bool,
+    /// Whether `amdgpu-agpr-alloc` divides the two vector files. If not, a kernel that has accumulators gives them half.
+    pub accumulators_by_attribute: bool,
     /// Whether `GCNPostScheduleDAGMILive::schedule` leaves the other mutations off after a region with groups.
     pub post_ra_exclusion_persists: bool,
 }
@@ -112,6 +117,7 @@ pub struct IglpProfile {
     /// Those that `iglp_opt` can name.
     pub strategies: Vec<IglpStrategy>,
     /// Whether a mask with an ALU bit turns down an ALU instruction that loads or stores, whatever its other bits.
+    /// If not, it takes it.
     pub alu_masks_reject_memory: bool,
     /// Whether LDS DMA has the mask bit 0x800, and counts as `ds` as well as `vmem`.
     pub lds_dma_bit: bool,
@@ -140,6 +146,8 @@ pub struct IglpProfile {
 pub struct SingleWaveProfile {
     /// Whether each region adds to the static counts of LDS writes, instead of replacing them.
     pub counts_accumulate: bool,
+    /// Whether two writes can share a global or flat load, and not only a buffer load.
+    pub pairs_by_flat_loads: bool,
 }
 
 /// The release's `MFMAExpInterleaveOpt`. It knows instructions by exact opcode, so another encoding is not one of them.

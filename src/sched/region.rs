@@ -65,8 +65,7 @@ impl<'a> SchedContext<'a> {
         policy: &RegionPolicy<'_>,
         recognizer: Option<&mut HazardRecognizer>,
     ) -> ScheduledRegion {
-        let model = &self.target.compiler;
-        let track_lanes = model.scheduling.track_lanes;
+        let track_lanes = self.target.compiler.scheduling.track_lanes;
         let (mut dag, placement) = self.mutated_dag(function, region, policy);
         let paths = PathLengths::new(&dag);
         paths.bias_critical_paths(&mut dag);
@@ -81,9 +80,8 @@ impl<'a> SchedContext<'a> {
             cyclic_path = cyclic_critical_path(function, region, &dag, &paths, accesses, track_lanes);
         }
         let ListSchedule { order, picks, has_high_pressure } = list::schedule(ListInput {
-            model,
+            target: self.target,
             pass: self.pass(policy.stage),
-            profile: &self.target.profile.scheduler,
             function,
             dag: &dag,
             paths: &paths,

@@ -12,6 +12,7 @@ use crate::iglp::options::SchedulingPhase;
 use crate::iglp::region::IglpRegion;
 use crate::iglp::rule::{InstructionRule, MemberRelation};
 use crate::reuse::Counts;
+use crate::target::Traits;
 
 const ANALYSIS: &str = "iglp-single-wave-gemm";
 const WRITES: &str = "ds_writes";
@@ -61,6 +62,10 @@ fn analyse(region: &IglpRegion<'_>) -> (Counts, u64) {
     let mut work = region.dag.size();
     let mut permuted = 0;
     let mut pairing = WritePairing::default();
+    let takes_flat = region.profile.single_wave_gemm.pairs_by_flat_loads;
+    let is_load = |&node: &NodeId| {
+        region.is(node, SchedGroupMask::VMEM_READ) && (takes_flat || !region.instruction(node).is(Traits::FLAT))
+    };
     for &write in &writes {
         work += region.predecessors(write).count();
         let permutes = region.predecessors(write).filter(|&node| region.is_permute(node));
@@ -70,7 +75,7 @@ fn analyse(region: &IglpRegion<'_>) -> (Counts, u64) {
             work += region.successors(permute).count();
             region.successors(permute)
         });
-        pairing.add(write, successors.filter(|&node| region.is(node, SchedGroupMask::VMEM_READ)));
+        pairing.add(write, successors.filter(is_load));
     }
     (counts([(WRITES, writes.len()), (PERMUTED, permuted), (PAIRED, pairing.paired.len())]), work as u64)
 }

@@ -10,7 +10,7 @@ use crate::dag::{Dag, DepKind, NodeId, SDep};
 use crate::hazard::HazardRecognizer;
 use crate::profile::SchedulerProfile;
 use crate::sched::zone::Zone;
-use crate::target::CompilerModel;
+use crate::target::Target;
 
 /// What a node still waits for in one zone.
 ///
@@ -58,7 +58,7 @@ impl<'a> SchedBoundary<'a> {
     /// Models `ScheduleDAGMI::initQueues` (MachineScheduler.cpp).
     pub fn new(
         zone: Zone,
-        model: &'a CompilerModel,
+        target: &'a Target,
         dag: &'a Dag,
         sunits: &'a SUnitTable<'a>,
         factors: &'a ResourceFactors,
@@ -75,7 +75,7 @@ impl<'a> SchedBoundary<'a> {
             zone,
             available: Vec::new(),
             pending: Vec::new(),
-            issue: IssueState::new(model, zone, recognizer),
+            issue: IssueState::new(target, zone, recognizer),
             resources: ZoneResources::new(factors),
             cluster: None,
             next_in_cluster: None,
@@ -84,7 +84,7 @@ impl<'a> SchedBoundary<'a> {
             sunits,
             factors,
             readiness,
-            available_limit: model.scheduling.ready_limit.max(1),
+            available_limit: target.compiler.scheduling.ready_limit.max(1),
             expected_latency: 0,
             dependent_end: 0,
         };

@@ -9,13 +9,15 @@ use smallvec::{SmallVec, smallvec};
 use super::sunits::SUnitInfo;
 use crate::hazard::HazardRecognizer;
 use crate::sched::zone::Zone;
-use crate::target::{CompilerModel, Queueing};
+use crate::target::{CompilerModel, Queueing, Target};
 
 /// Models the cycle and hazard state of `SchedBoundary` (MachineScheduler.h).
 pub struct IssueState<'a> {
     model: &'a CompilerModel,
     zone: Zone,
     recognizer: Option<&'a mut HazardRecognizer>,
+    /// As the profile has it.
+    stalls_precede_hazards: bool,
     reservations: ReservedCycles,
     cycle: u32,
     used_slots: u32,
@@ -27,11 +29,13 @@ pub struct IssueState<'a> {
 }
 
 impl<'a> IssueState<'a> {
-    pub fn new(model: &'a CompilerModel, zone: Zone, recognizer: Option<&'a mut HazardRecognizer>) -> Self {
+    pub fn new(target: &'a Target, zone: Zone, recognizer: Option<&'a mut HazardRecognizer>) -> Self {
+        let model = &target.compiler;
         Self {
             model,
             zone,
             recognizer,
+            stalls_precede_hazards: target.profile.scheduler.stalls_precede_hazards,
             reservations: ReservedCycles::new(model, zone),
             cycle: 0,
             used_slots: 0,
@@ -106,10 +110,8 @@ impl<'a> IssueState<'a> {
 
     /// Issues a node whose operands arrive in `ready_cycle`, which is not in the past.
     pub fn issue(&mut self, sunit: &SUnitInfo<'_>, ready_cycle: u32) {
-        // The recognizer learns of the node before any stall, which so counts towards the node's wait states.
-        if let Some(recognizer) = &mut self.recognizer {
-            recognizer.issue(sunit.instruction);
-            self.may_have_cleared = true;
+        if !self.stalls_precede_hazards {
+            self.tell_recognizer(sunit);
         }
         let waits_for_operands = match self.model.buffer {
             // It was pending until they came.
@@ -124,10 +126,20 @@ impl<'a> IssueState<'a> {
             self.has_reserved = true;
         }
         self.wait(start - self.cycle);
+        if self.stalls_precede_hazards {
+            self.tell_recognizer(sunit);
+        }
 
         self.used_slots += sunit.micro_ops;
         let full_cycles = self.used_slots / self.model.issue_width;
         self.wait(full_cycles.max(sunit.closes_cycle(self.zone).into()));
+    }
+
+    fn tell_recognizer(&mut self, sunit: &SUnitInfo<'_>) {
+        if let Some(recognizer) = &mut self.recognizer {
+            recognizer.issue(sunit.instruction);
+            self.may_have_cleared = true;
+        }
     }
 }
 

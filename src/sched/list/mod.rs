@@ -23,13 +23,12 @@ use crate::dag::{Dag, DepKind, NodeId, PathLengths};
 use crate::hazard::HazardRecognizer;
 use crate::profile::SchedulerProfile;
 use crate::program::{Function, Register};
-use crate::target::{CandReason, Class, CompilerModel, SchedDirection, SchedPass, Traits};
+use crate::target::{CandReason, Class, SchedDirection, SchedPass, Target, Traits};
 
 /// One region, with its DAG built and mutated.
 pub struct ListInput<'a> {
-    pub model: &'a CompilerModel,
+    pub target: &'a Target,
     pub pass: &'a SchedPass,
-    pub profile: &'a SchedulerProfile,
     pub function: &'a Function,
     pub dag: &'a Dag,
     pub paths: &'a PathLengths,
@@ -63,6 +62,7 @@ struct SchedCandidate {
 /// (GCNSchedStrategy.cpp). What differs between them is in [`SchedPass`].
 struct ListScheduler<'a> {
     input: ListInput<'a>,
+    profile: &'a SchedulerProfile,
     sunits: &'a SUnitTable<'a>,
     totals: RegionTotals<'a>,
     is_acyclic_latency_limited: bool,
@@ -81,8 +81,8 @@ struct ListScheduler<'a> {
 
 /// Models `ScheduleDAGMILive::schedule` and `ScheduleDAGMI::schedule` (MachineScheduler.cpp), from `initQueues` on.
 pub fn schedule(input: ListInput<'_>) -> ListSchedule {
-    let sunits = SUnitTable::new(input.model, input.function, input.dag, input.paths);
-    let factors = ResourceFactors::new(input.model);
+    let sunits = SUnitTable::new(&input.target.compiler, input.function, input.dag, input.paths);
+    let factors = ResourceFactors::new(&input.target.compiler);
     let mut scheduler = ListScheduler::new(input, &sunits, &factors);
     let mut picks = Vec::new();
     for _ in 0..scheduler.input.dag.size() {
@@ -102,21 +102,22 @@ pub fn schedule(input: ListInput<'_>) -> ListSchedule {
 
 impl<'a> ListScheduler<'a> {
     fn new(mut input: ListInput<'a>, sunits: &'a SUnitTable<'a>, factors: &'a ResourceFactors) -> Self {
-        let ListInput { model, dag, .. } = input;
+        let ListInput { target, dag, .. } = input;
         // The recognizer can only look back, so it serves no pass that also schedules upwards.
         let recognizer = input.recognizer.take().filter(|_| input.pass.direction == SchedDirection::TopDown);
         let boundaries = PerZone {
-            top: SchedBoundary::new(Zone::Top, model, dag, sunits, factors, recognizer),
-            bottom: SchedBoundary::new(Zone::Bottom, model, dag, sunits, factors, None),
+            top: SchedBoundary::new(Zone::Top, target, dag, sunits, factors, recognizer),
+            bottom: SchedBoundary::new(Zone::Bottom, target, dag, sunits, factors, None),
         };
         // As in `GenericScheduler::registerRoots`: some roots have no edge to the exit, and pending ones are missed.
         let root_depths = boundaries.bottom.available.iter().map(|&node| sunits[node].depth);
         let critical_path = root_depths.fold(input.paths.depth(dag.exit()), u32::max);
-        let totals = RegionTotals::new(model, factors, sunits, critical_path);
+        let totals = RegionTotals::new(&target.compiler, factors, sunits, critical_path);
         Self {
             is_acyclic_latency_limited: totals.is_acyclic_latency_limited(input.cyclic_path),
             has_phys_reg_roles: sunits.iter().any(|sunit| sunit.phys_reg_role != PhysRegRole::None),
             input,
+            profile: &target.profile.scheduler,
             sunits,
             totals,
             boundaries,
@@ -158,7 +159,7 @@ impl<'a> ListScheduler<'a> {
             bias_phys_reg(self.sunits, zone, &self.boundaries[zone.opposite()], node)
         };
         let continues_cluster =
-            |SchedCandidate { node, zone, .. }| self.boundaries[zone].continues_cluster(self.input.profile, node);
+            |SchedCandidate { node, zone, .. }| self.boundaries[zone].continues_cluster(self.profile, node);
         match (bottom.is_pending, top.is_pending) {
             // A pending candidate never beats the other zone's, unless both are pending.
             (true, _) => top,
@@ -202,10 +203,10 @@ impl<'a> ListScheduler<'a> {
     fn should_check_pending(&self, zone: Zone) -> bool {
         let SchedBoundary { available, pending, .. } = &self.boundaries[zone];
         !pending.is_empty()
-            && self.input.profile.pending_candidates
+            && self.profile.pending_candidates
             && !self.input.pass.pending_rules.is_empty()
-            && self.input.model.buffer > 0
-            && available.len() + pending.len() <= self.input.profile.pending_queue_limit
+            && self.input.target.compiler.buffer > 0
+            && available.len() + pending.len() <= self.profile.pending_queue_limit
     }
 
     /// The best available node, unless a pending one beats it by the pass's shorter list of reasons.
@@ -217,7 +218,7 @@ impl<'a> ListScheduler<'a> {
         let pending: &[NodeId] = if self.should_check_pending(zone) { &boundary.pending } else { &[] };
         let pressure = self.input.pressure.as_mut();
         let filter = CandidateFilter {
-            profile: self.input.profile,
+            profile: self.profile,
             sunits: self.sunits,
             boundary,
             opposite: &self.boundaries[zone.opposite()],

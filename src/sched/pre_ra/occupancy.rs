@@ -5,7 +5,7 @@
 //! its old order or its new one, and rises only when a stage sets out to gain a wave.
 
 use crate::liveness::Pressure;
-use crate::program::{Budget, Function};
+use crate::program::{Attributes, Budget, Function};
 use crate::sched::pressure::{PressureLimits, PressureSets, SetLimits};
 use crate::target::{FileId, FileKind, OccupancyMargins, SchedStage, Target};
 
@@ -38,7 +38,11 @@ impl OccupancyState {
     /// Absent where the target does not schedule for occupancy, or does not count both files.
     pub fn new(target: &Target, function: &Function, sets: &PressureSets<'_>) -> Option<Self> {
         let margins = target.compiler.scheduling.pressure.occupancy?;
-        let budget = Budget::new(target, &function.attributes);
+        let budget = if target.profile.scheduler.accumulators_by_attribute {
+            Budget::new(target, &function.attributes)
+        } else {
+            Budget::new(target, &with_accumulators_by_use(target, function))
+        };
         let counted = |kind: FileKind| {
             let file = FileId(target.registers.files.iter().position(|file| file.kind == kind)? as u8);
             Some(CountedFile { set: sets.set_of(file)?, allocatable: budget.available(file) })
@@ -128,4 +132,19 @@ impl OccupancyState {
         };
         (limits(self.scalar, self.budget.scalar_limit(self.target)), limits(self.vector, vector_share))
     }
+}
+
+/// The attributes that divide the vector files as a release does that goes by the code.
+///
+/// Models `SIMachineFunctionInfo::usesAGPRs` (SIMachineFunctionInfo.cpp).
+fn with_accumulators_by_use(target: &Target, function: &Function) -> Attributes {
+    let mut attributes = function.attributes.clone();
+    let name = &target.occupancy.attributes.accumulators;
+    let mut kinds = function.virtuals.values().map(|class| target.registers.file(class.file).kind);
+    if attributes.is_kernel && kinds.all(|kind| kind != FileKind::Accumulator) {
+        attributes.named.insert(name.clone(), "0".to_owned());
+    } else {
+        attributes.named.remove(name);
+    }
+    attributes
 }

@@ -108,7 +108,9 @@ impl RegionState {
         order: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone,
     ) -> Pressure {
         let upwards = accesses.pressures(&target.registers, function, order.clone());
-        let Some((stale, lanes)) = self.stale_live_in else { return upwards.fold(Pressure::default(), Pressure::max) };
+        let is_apart = target.profile.scheduler.either_file_peaks_apart;
+        let raise = |peak: Pressure, next: Pressure| peak.max(if is_apart { next } else { next.without_either() });
+        let Some((stale, lanes)) = self.stale_live_in else { return upwards.fold(Pressure::default(), raise) };
         let names_stale = |&instruction: &usize| {
             let mut named = accesses.of(instruction).iter().map(|access| accesses.registers[access.register as usize]);
             named.any(|found| found.register == Register::Virtual(stale))
@@ -120,6 +122,6 @@ impl RegionState {
             }
             pressure
         });
-        with_stale.fold(Pressure::default(), Pressure::max)
+        with_stale.fold(Pressure::default(), raise)
     }
 }

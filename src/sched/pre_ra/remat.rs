@@ -153,7 +153,8 @@ impl RematGoal {
         if !self.is_short_of(target.registers.file(class.file).kind, &pressure) {
             return false;
         }
-        pressure.change(&target.registers, class, lanes, 0);
+        let alternative = class.alternative.filter(|_| target.profile.scheduler.either_file_peaks_apart);
+        pressure.change(&target.registers, RegisterClass { alternative, ..class }, lanes, 0);
         self.too_high[region] = self.if_too_high(pressure);
         true
     }
