@@ -9,3 +9,6 @@ scheduler:
   either_file_peaks_apart: false
 iglp:
   alu_masks_reject_memory: false
+targets:
+  scheduling/amdgpu:
+    scheduling: {post_ra_direction_attribute: null}

@@ -36,6 +36,7 @@ targets:
   scheduling/amdgpu:
     scheduling:
       access_limit: 500
+      unmodelled: {amdgpu-sched-strategy: [iterative-minreg, iterative-maxocc, coexec]}
       # Before RDNA, a workgroup's fence waits for no load.
       fences: {narrow_scopes: [wavefront, wavefront-one-as, singlethread-one-as, workgroup]}
   scheduling/rdna:

@@ -98,6 +98,26 @@ impl Pressure {
 }
 
 impl RegAccesses {
+    /// Absent for a physical register, which no [`Pressure`] counts.
+    pub fn class(&self, function: &Function, register: u32) -> Option<RegisterClass> {
+        match self.registers[register as usize].register {
+            Register::Virtual(id) => Some(function.virtuals[id]),
+            Register::Physical(_) => None,
+        }
+    }
+
+    /// Of these lanes of each accessed register, and of all that is live throughout.
+    pub fn pressure_of(&self, registers: &Registers, function: &Function, live: &[Lanes]) -> Pressure {
+        let accessed = (0..).zip(live).filter_map(|(register, &lanes)| Some((self.class(function, register)?, lanes)));
+        let mut pressure = Pressure::default();
+        for (class, lanes) in
+            accessed.chain(self.live_through.iter().map(|&(id, lanes)| (function.virtuals[id], lanes)))
+        {
+            pressure.change(registers, class, 0, lanes);
+        }
+        pressure
+    }
+
     /// The pressure at each instruction of `order`, from the last to the first: what is live above
     /// it, and what it writes. Instructions that are not in `order` come after all that are.
     ///
@@ -109,21 +129,11 @@ impl RegAccesses {
         order: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + 'a,
     ) -> impl Iterator<Item = Pressure> + 'a {
         let mut live = self.live_below(order.len());
-        let class = move |register: u32| match self.registers[register as usize].register {
-            Register::Virtual(id) => Some(function.virtuals[id]),
-            Register::Physical(_) => None,
-        };
-        let mut pressure = Pressure::default();
-        let accessed = (0..).zip(&live).filter_map(|(register, &lanes)| Some((class(register)?, lanes)));
-        for (class, lanes) in
-            accessed.chain(self.live_through.iter().map(|&(id, lanes)| (function.virtuals[id], lanes)))
-        {
-            pressure.change(registers, class, 0, lanes);
-        }
+        let mut pressure = self.pressure_of(registers, function, &live);
         order.rev().map(move |instruction| {
             let mut peak = pressure;
             for access in self.of(instruction) {
-                let Some(class) = class(access.register) else { continue };
+                let Some(class) = self.class(function, access.register) else { continue };
                 let below = live[access.register as usize];
                 let above = access.live_above(below);
                 // Results need their registers while the operands still hold theirs, even if they are dead.

@@ -2,6 +2,7 @@
 
 use super::attempt::{Attempt, SchedOptions};
 use super::decoder_groups;
+use super::passes::post_ra_pass;
 use super::region::{RegionPolicy, SchedContext};
 use crate::dag::regions_in_visiting_order;
 use crate::hazard::HazardRecognizer;
@@ -19,9 +20,10 @@ pub fn post_ra(
     options: &SchedOptions<'_>,
     store: &mut Store,
 ) -> Vec<Attempt> {
-    let context = SchedContext { target, options, store };
+    let pass = post_ra_pass(&target.compiler.scheduling, function);
+    let context = SchedContext { target, options, store, pass };
     let attempts = match target.compiler.scheduling.post_ra.picker {
-        Picker::Rules => schedule_regions(context, function),
+        Picker::Rules | Picker::Ilp => schedule_regions(context, function),
         Picker::DecoderGroups => decoder_groups::schedule_function(context, function),
         Picker::Off => Vec::new(),
     };

@@ -1,16 +1,19 @@
 //! One attempt at one region: build the DAG, mutate it, order it.
 
+use std::borrow::Cow;
+
 use super::attempt::{Attempt, SchedOptions, phase_of};
 use super::cyclic_path::cyclic_critical_path;
+use super::ilp;
 use super::list::{self, ListInput, ListSchedule};
-use super::pressure::{PressureHeuristic, PressureLimits, PressureSets, RegPressureTracker};
+use super::pressure::{GcnTrackers, PressureHeuristic, PressureLimits, PressureSets, RegPressureTracker};
 use crate::dag::{self, Dag, DagEditor, NodeId, PathLengths, Region};
 use crate::hazard::HazardRecognizer;
 use crate::iglp::{IGroupLpMutation, IglpRecord, SchedulingPhase};
 use crate::liveness::RegAccesses;
 use crate::program::{Function, Register, VirtualId};
 use crate::reuse::{Site, Store};
-use crate::target::{DagMutation, SchedPass, SchedStage, Target, Traits};
+use crate::target::{DagMutation, Picker, SchedPass, SchedStage, Target, Traits};
 
 /// What stays the same while a function is scheduled.
 ///
@@ -19,6 +22,7 @@ pub struct SchedContext<'a> {
     pub target: &'a Target,
     pub options: &'a SchedOptions<'a>,
     pub store: &'a mut Store,
+    pub pass: Cow<'a, SchedPass>,
 }
 
 /// How one region is to be scheduled this time.
@@ -56,7 +60,7 @@ impl ScheduledRegion {
     }
 }
 
-impl<'a> SchedContext<'a> {
+impl SchedContext<'_> {
     /// Models `ScheduleDAGMILive::schedule` and `ScheduleDAGMI::schedule` (MachineScheduler.cpp).
     pub fn schedule(
         &mut self,
@@ -67,6 +71,9 @@ impl<'a> SchedContext<'a> {
     ) -> ScheduledRegion {
         let track_lanes = self.target.compiler.scheduling.track_lanes;
         let (mut dag, placement) = self.mutated_dag(function, region, policy);
+        if self.pass.picker == Picker::Ilp {
+            dag.expand_junctions(usize::MAX);
+        }
         let paths = PathLengths::new(&dag);
         paths.bias_critical_paths(&mut dag);
 
@@ -75,21 +82,27 @@ impl<'a> SchedContext<'a> {
         if let Some((limits, sets)) = policy.pressure {
             let accesses = policy.accesses.expect("pressure is tracked only before allocation");
             let tracker = RegPressureTracker::new(function, &dag, accesses, sets, track_lanes);
-            pressure = Some(PressureHeuristic::new(tracker, limits, dag.size()));
+            let by_lanes = self.target.compiler.scheduling.pressure.gcn_trackers;
+            let gcn = by_lanes.then(|| GcnTrackers::new(self.target, function, region, accesses, dag.size()));
+            pressure = Some(PressureHeuristic::new(tracker, gcn, limits, dag.size()));
             // LLVM takes the live-out registers from the pressure tracker, so without one it sees no recurrence.
             cyclic_path = cyclic_critical_path(function, region, &dag, &paths, accesses, track_lanes);
         }
-        let ListSchedule { order, picks, has_high_pressure } = list::schedule(ListInput {
-            target: self.target,
-            pass: self.pass(policy.stage),
-            function,
-            dag: &dag,
-            paths: &paths,
-            cyclic_path,
-            pressure,
-            recognizer,
-            trace: self.options.trace,
-        });
+        let ListSchedule { order, picks, has_high_pressure } = if self.pass.picker == Picker::Ilp {
+            ListSchedule { order: ilp::schedule(&dag, &paths), picks: Vec::new(), has_high_pressure: false }
+        } else {
+            list::schedule(ListInput {
+                target: self.target,
+                pass: &self.pass,
+                function,
+                dag: &dag,
+                paths: &paths,
+                cyclic_path,
+                pressure,
+                recognizer,
+                trace: self.options.trace,
+            })
+        };
         let before = dag.instructions().map(|(_, id)| id).collect();
         let after = order.iter().map(|&node| dag.instruction(node)).collect();
         let attempt = Attempt { placement, picks, ..Attempt::new(region, policy.stage, before, after) };
@@ -110,7 +123,7 @@ impl<'a> SchedContext<'a> {
         let mut dag = dag::build(target, function, region);
         let editor = &mut DagEditor::new(&mut dag);
         let mut record = None;
-        for &mutation in &self.pass(policy.stage).mutations {
+        for mutation in self.pass.mutations.clone() {
             if policy.is_iglp_only && mutation != DagMutation::Iglp {
                 continue;
             }
@@ -158,11 +171,6 @@ impl<'a> SchedContext<'a> {
             site,
             self.store,
         )
-    }
-
-    fn pass(&self, stage: SchedStage) -> &'a SchedPass {
-        let scheduling = &self.target.compiler.scheduling;
-        if stage == SchedStage::PostRa { &scheduling.post_ra } else { &scheduling.pre_ra }
     }
 }
 

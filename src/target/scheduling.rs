@@ -16,6 +16,12 @@ pub struct Scheduling {
     pub pre_ra: SchedPass,
     /// The scheduler after register allocation.
     pub post_ra: SchedPass,
+    /// What `amdgpu-sched-strategy` can put in the place of `pre_ra` and `reentry`, by name.
+    pub strategies: IndexMap<String, SchedStrategy>,
+    /// The one for a function without that attribute: `-amdgpu-sched-strategy`.
+    pub strategy: Option<String>,
+    /// The function attribute that may choose another direction after allocation.
+    pub post_ra_direction_attribute: Option<String>,
     /// The stages that may take a region again before allocation, in order.
     pub reentry: Vec<SchedStage>,
     /// How register pressure steers the scheduler before allocation.
@@ -63,6 +69,20 @@ pub struct SchedPass {
     pub exclusion_persists: bool,
 }
 
+/// Another scheduler before allocation. It takes each region once, and has the rest of its settings from `pre_ra`.
+///
+/// Models a case of `GCNTargetMachine::createMachineScheduler` (AMDGPUTargetMachine.cpp).
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SchedStrategy {
+    /// What picks the next instruction.
+    pub picker: Picker,
+    /// As a pass has them.
+    pub rules: Vec<CandReason>,
+    /// In order. Only those that `pre_ra` has too are applied.
+    pub mutations: Vec<DagMutation>,
+}
+
 /// What picks the next instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -72,6 +92,8 @@ pub enum Picker {
     Rules,
     /// The cost of breaking a decoder group, as on SystemZ after allocation.
     DecoderGroups,
+    /// The critical path, then Sethi-Ullman numbers, from the bottom: `GCNILPScheduler`. Only for a strategy.
+    Ilp,
     /// Nothing: the pass is skipped.
     Off,
 }
@@ -122,6 +144,10 @@ pub enum CandReason {
     DemandedUnit,
     /// Shorten the longest path, if it limits the region: `tryLatency`.
     Latency,
+    /// Shorten the longest path, whether or not it limits the region.
+    AnyLatency,
+    /// Put a load above what has under a tenth of its latency.
+    LongLoad,
     /// Waste fewer decoder slots. Only the `decoder_groups` picker knows this rule.
     DecoderGroup,
     /// Keep the original order: `NodeOrder`.
@@ -180,6 +206,8 @@ pub struct PressureModel {
     pub sets: Vec<PressureSet>,
     /// Smaller regions are scheduled without regard to pressure.
     pub smallest_region: usize,
+    /// Whether candidates are judged by the lanes that are really live: `-amdgpu-use-amdgpu-trackers`.
+    pub gcn_trackers: bool,
 }
 
 /// The constants of scheduling for occupancy.

@@ -14,6 +14,21 @@ scheduling:
     mutations: [cluster_loads, iglp, fence_latency]
     directives_exclude_mutations: true
     exclusion_persists: true
+  strategies:
+    max-ilp:
+      rules:
+        [excess_pressure, physical_register, stall, critical_unit, demanded_unit, any_latency, weak_edges, cluster,
+         critical_pressure, order]
+      mutations: [iglp]
+    max-memory-clause:
+      rules:
+        [physical_register, excess_pressure, critical_pressure, cluster, loop_latency, long_load, stall, weak_edges,
+         critical_unit, demanded_unit, latency, order]
+      mutations: [cluster_loads, cluster_stores, fence_latency]
+    iterative-ilp:
+      picker: ilp
+      mutations: [cluster_loads, cluster_stores, fuse_conditions, iglp]
+  post_ra_direction_attribute: amdgpu-post-ra-direction
   reentry: [unclustered, low_occupancy, rematerialize]
   pressure:
     occupancy:
@@ -26,5 +41,4 @@ scheduling:
   fences: {load_latency: 2000, signal_latency: 16, narrow_scopes: [wavefront, wavefront-one-as, singlethread-one-as]}
   lane_dependent: [V_CMP*, V_READFIRSTLANE_B32]
   unmodelled:
-    amdgpu-sched-strategy: [max-ilp, max-memory-clause, iterative-ilp, iterative-minreg, iterative-maxocc]
-    amdgpu-post-ra-direction: [bottomup, bidirectional]
+    amdgpu-sched-strategy: [iterative-minreg, iterative-maxocc]

@@ -7,7 +7,8 @@ use crate::compiler::Compiler;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::Solver;
 use crate::profile::Profile;
-use crate::target::{DagMutation, Picker, SchedDirection, SchedStage, Scheduling, Target};
+use crate::sched::{DIRECTIONS, STRATEGY_ATTRIBUTE};
+use crate::target::{DagMutation, Picker, SchedStage, Scheduling, Target};
 
 /// A flag of LLVM that the model follows.
 struct FollowedFlag {
@@ -18,14 +19,9 @@ struct FollowedFlag {
     set: fn(&mut Scheduling, &str) -> Option<()>,
 }
 
-const DIRECTIONS: [(&str, SchedDirection); 3] = [
-    ("topdown", SchedDirection::TopDown),
-    ("bottomup", SchedDirection::BottomUp),
-    ("bidirectional", SchedDirection::Both),
-];
 const CLUSTERING: [DagMutation; 2] = [DagMutation::ClusterLoads, DagMutation::ClusterStores];
 
-const FOLLOWED: [FollowedFlag; 8] = [
+const FOLLOWED: [FollowedFlag; 11] = [
     FollowedFlag {
         name: "enable-misched",
         value: |model| Some((model.pre_ra.picker != Picker::Off).to_string()),
@@ -40,6 +36,31 @@ const FOLLOWED: [FollowedFlag; 8] = [
         name: "misched-prera-direction",
         value: |model| DIRECTIONS.iter().find(|row| row.1 == model.pre_ra.direction).map(|row| row.0.to_owned()),
         set: |model, value| DIRECTIONS.iter().find(|row| row.0 == value).map(|row| model.pre_ra.direction = row.1),
+    },
+    FollowedFlag {
+        name: "misched-postra-direction",
+        value: |model| DIRECTIONS.iter().find(|row| row.1 == model.post_ra.direction).map(|row| row.0.to_owned()),
+        set: |model, value| {
+            model.post_ra.direction = DIRECTIONS.iter().find(|row| row.0 == value)?.1;
+            // The flag prevails over a function's own attribute.
+            model.post_ra_direction_attribute = None;
+            Some(())
+        },
+    },
+    FollowedFlag {
+        name: STRATEGY_ATTRIBUTE,
+        value: |model| model.strategy.clone(),
+        set: |model, value| {
+            let is_unmodelled =
+                model.unmodelled.get(STRATEGY_ATTRIBUTE).is_some_and(|all| all.iter().any(|it| it == value));
+            model.strategy = Some(value.to_owned());
+            (!is_unmodelled).then_some(())
+        },
+    },
+    FollowedFlag {
+        name: "amdgpu-use-amdgpu-trackers",
+        value: |model| Some(model.pressure.gcn_trackers.to_string()),
+        set: |model, value| when(value, true, || model.pressure.gcn_trackers = true),
     },
     FollowedFlag {
         name: "misched-cluster",
@@ -179,6 +200,7 @@ impl MatchedTarget {
                 flags.push(format!("-{}={value}", flag.name));
             }
         }
+        by_flags.post_ra_direction_attribute.clone_from(&wanted.post_ra_direction_attribute);
         let is_matched = serde_json::json!(by_flags) == serde_json::json!(wanted);
         self.unmatched_override = keys.into_iter().find(|key| !is_matched || section(key) != "scheduling").cloned();
         Ok(flags)

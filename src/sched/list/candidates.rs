@@ -1,7 +1,8 @@
 //! Chooses among the candidates of one zone.
 //!
-//! LLVM compares candidates in pairs, heuristic by heuristic. Those comparisons form a total order, so here each
-//! heuristic in turn keeps the candidates that it scores best. That is faster, and tells the trace who the rivals were.
+//! LLVM compares candidates in pairs, heuristic by heuristic. Those comparisons nearly always form a total order, so
+//! here each heuristic in turn keeps the candidates that it scores best. That is faster, and tells the trace who the
+//! rivals were.
 
 use std::cmp::{Ordering, Reverse};
 
@@ -24,6 +25,8 @@ pub struct CandidateFilter<'a> {
     pub boundary: &'a SchedBoundary<'a>,
     pub opposite: &'a SchedBoundary<'a>,
     pub policy: CandPolicy,
+    /// After allocation, stalls and order are judged as from the top, even at the bottom.
+    pub is_post_ra: bool,
     pub is_acyclic_latency_limited: bool,
     /// By node; absent while no candidate reaches a limit.
     pub pressure_deltas: Option<&'a [RegPressureDelta]>,
@@ -40,6 +43,9 @@ impl CandidateFilter<'_> {
         candidates: &mut Vec<NodeId>,
         mut rivals: Option<&mut Vec<NodeId>>,
     ) -> Option<CandReason> {
+        if candidates.len() > 2 && reasons.contains(&CandReason::LongLoad) {
+            return self.try_in_pairs(reasons, candidates, rivals);
+        }
         let mut decided = None;
         for &reason in reasons {
             let count = candidates.len();
@@ -59,9 +65,34 @@ impl CandidateFilter<'_> {
         decided
     }
 
+    /// For reasons that form no total order: each candidate in turn meets the best so far.
+    fn try_in_pairs(
+        &self,
+        reasons: &[CandReason],
+        candidates: &mut Vec<NodeId>,
+        mut rivals: Option<&mut Vec<NodeId>>,
+    ) -> Option<CandReason> {
+        let mut decided = None;
+        for next in candidates.split_off(1) {
+            candidates.push(next);
+            decided = self.try_candidates(reasons, candidates, rivals.as_deref_mut());
+            candidates.truncate(1);
+        }
+        decided
+    }
+
+    /// Of two candidates, a load with over ten times the other's latency goes above it.
+    fn try_long_load(&self, candidates: &mut Vec<NodeId>) {
+        let shortest = candidates.iter().map(|&node| self.sunits[node].latency).min().expect("there are candidates");
+        let is_long =
+            |node: NodeId| self.sunits[node].is_load && self.sunits[node].latency > shortest.saturating_mul(10);
+        keep_least(candidates, |node| is_long(node) != (self.boundary.zone == Zone::Top));
+    }
+
     /// A heuristic that would score all alike is skipped, which spares a pass over the candidates.
     fn apply(&self, reason: CandReason, candidates: &mut Vec<NodeId>) {
         let Self { sunits, boundary, policy, .. } = *self;
+        let judging = if self.is_post_ra && boundary.zone == Zone::Bottom { self.opposite } else { boundary };
         match reason {
             CandReason::PhysicalRegister => {
                 if self.has_phys_reg_roles {
@@ -82,7 +113,9 @@ impl CandidateFilter<'_> {
                     self.try_latency(candidates);
                 }
             }
-            CandReason::Stall => keep_least(candidates, |node| boundary.stall_cycles(node)),
+            CandReason::AnyLatency => self.try_latency(candidates),
+            CandReason::LongLoad => self.try_long_load(candidates),
+            CandReason::Stall => keep_least(candidates, |node| judging.stall_cycles(node)),
             CandReason::Cluster => {
                 if boundary.cluster.is_some() || !self.profile.clusters_as_sets {
                     keep_least(candidates, |node| Reverse(boundary.continues_cluster(self.profile, node)));
@@ -103,7 +136,7 @@ impl CandidateFilter<'_> {
                     keep_least(candidates, |node| Reverse(sunits[node].cycles_on(unit)));
                 }
             }
-            CandReason::Order => match boundary.zone {
+            CandReason::Order => match judging.zone {
                 Zone::Top => keep_least(candidates, |node| node),
                 Zone::Bottom => keep_least(candidates, Reverse),
             },

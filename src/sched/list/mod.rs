@@ -103,8 +103,8 @@ pub fn schedule(input: ListInput<'_>) -> ListSchedule {
 impl<'a> ListScheduler<'a> {
     fn new(mut input: ListInput<'a>, sunits: &'a SUnitTable<'a>, factors: &'a ResourceFactors) -> Self {
         let ListInput { target, dag, .. } = input;
-        // The recognizer can only look back, so it serves no pass that also schedules upwards.
-        let recognizer = input.recognizer.take().filter(|_| input.pass.direction == SchedDirection::TopDown);
+        // The recognizer can only look back, so at the bottom it never finds a hazard.
+        let recognizer = input.recognizer.take();
         let boundaries = PerZone {
             top: SchedBoundary::new(Zone::Top, target, dag, sunits, factors, recognizer),
             bottom: SchedBoundary::new(Zone::Bottom, target, dag, sunits, factors, None),
@@ -148,7 +148,7 @@ impl<'a> ListScheduler<'a> {
         self.pick_from_queue(zone, policy)
     }
 
-    /// Models `GCNSchedStrategy::pickNodeBidirectional` (GCNSchedStrategy.cpp).
+    /// Models `GCNSchedStrategy::pickNodeBidirectional` (GCNSchedStrategy.cpp), and that of `PostGenericScheduler`.
     fn pick_bidirectional(&mut self) -> SchedCandidate {
         if let Some(only) = self.pick_only_choice(Zone::Bottom).or_else(|| self.pick_only_choice(Zone::Top)) {
             return only;
@@ -160,6 +160,12 @@ impl<'a> ListScheduler<'a> {
         };
         let continues_cluster =
             |SchedCandidate { node, zone, .. }| self.boundaries[zone].continues_cluster(self.profile, node);
+        if self.input.function.allocated {
+            let rank = |found: SchedCandidate| {
+                (self.boundaries.top.stall_cycles(found.node), !continues_cluster(found), found.node)
+            };
+            return if rank(top) < rank(bottom) { top } else { bottom };
+        }
         match (bottom.is_pending, top.is_pending) {
             // A pending candidate never beats the other zone's, unless both are pending.
             (true, _) => top,
@@ -172,7 +178,8 @@ impl<'a> ListScheduler<'a> {
     }
 
     fn zone_candidate(&mut self, zone: Zone) -> SchedCandidate {
-        let policy = self.totals.bidirectional_policy(&self.boundaries[zone]);
+        let is_post_ra = self.input.function.allocated;
+        let policy = self.totals.bidirectional_policy(&self.boundaries[zone], is_post_ra);
         // LLVM stores a candidate with the default policy, whatever it was picked under, and reuses it if that
         // equals the present one. It does so even if the zone's cycle or pressure has changed, and forgets that
         // the candidate was pending.
@@ -180,7 +187,8 @@ impl<'a> ListScheduler<'a> {
             Some(old) if policy == CandPolicy::default() && !self.is_scheduled[old.node.index()] => {
                 SchedCandidate { is_pending: false, ..old }
             }
-            _ => self.pick_from_queue(zone, policy),
+            // After allocation the policy is only compared, and never passed on.
+            _ => self.pick_from_queue(zone, if is_post_ra { CandPolicy::default() } else { policy }),
         };
         self.cached[zone] = Some(candidate);
         candidate
@@ -223,6 +231,7 @@ impl<'a> ListScheduler<'a> {
             boundary,
             opposite: &self.boundaries[zone.opposite()],
             policy,
+            is_post_ra: self.input.function.allocated,
             is_acyclic_latency_limited: self.is_acyclic_latency_limited,
             pressure_deltas: pressure.and_then(|pressure| pressure.deltas(zone, [&boundary.available, pending])),
             has_phys_reg_roles: self.has_phys_reg_roles,

@@ -40,7 +40,7 @@ impl<'a> RegionTotals<'a> {
     /// For a zone that competes with the other.
     ///
     /// Models `GenericSchedulerBase::setPolicy` (MachineScheduler.cpp).
-    pub fn bidirectional_policy(&self, boundary: &SchedBoundary<'_>) -> CandPolicy {
+    pub fn bidirectional_policy(&self, boundary: &SchedBoundary<'_>, is_post_ra: bool) -> CandPolicy {
         let cycle = boundary.issue.cycle();
         let latency_left = boundary.remaining_latency();
         let (busiest, work_left) = self.work.busiest_without(&boundary.resources.counts);
@@ -49,7 +49,7 @@ impl<'a> RegionTotals<'a> {
             !self.model.units.is_empty() && work_left > self.factors.of_cycles(latency_left.saturating_add(1));
         let lengthens_critical_path = cycle > 0 && cycle.saturating_add(latency_left) > self.critical_path;
 
-        let reduce_latency = lengthens_critical_path && !is_rest_resource_limited;
+        let reduce_latency = (is_post_ra || lengthens_critical_path) && !is_rest_resource_limited;
         // Where one resource limits both the zone and the rest, moving its work between them gains nothing.
         if boundary.resources.critical == busiest {
             return CandPolicy { reduce_latency, ..CandPolicy::default() };

@@ -15,6 +15,8 @@ pub struct SUnitInfo<'a> {
     pub instruction: InstId,
     pub depth: u32,
     pub height: u32,
+    pub latency: u32,
+    pub is_load: bool,
     pub micro_ops: u32,
     /// Positions in [`CompilerModel::units`], each with the cycles that it is held.
     pub units: &'a [(usize, u32)],
@@ -83,6 +85,8 @@ impl<'a> SUnitTable<'a> {
                 instruction: id,
                 depth: paths.depth(node),
                 height: paths.height(node),
+                latency: dag[node].latency,
+                is_load: instruction.is(Traits::LOAD),
                 // Outside the model, a copy is free and anything else takes one slot.
                 micro_ops: if timing.modelled { timing.micro_ops } else { u32::from(!is_transient(instruction)) },
                 units: &timing.units,

@@ -3,6 +3,7 @@
 mod constant_remat;
 mod def_use;
 mod frequency;
+mod iterative;
 mod occupancy;
 mod region_state;
 mod remat;

@@ -21,6 +21,8 @@ pub struct OccupancyState {
     pub minimum: u32,
     /// What the `rematerialize` stage has set out to reach.
     pub remat_target: Option<u32>,
+    /// Whether a new order may cost waves, as under a strategy other than the usual.
+    pub may_lose_waves: bool,
     /// Whether the function would rather hide latency within a wave than by more waves.
     is_memory_bound: bool,
     scalar: CountedFile,
@@ -53,6 +55,7 @@ impl OccupancyState {
             target: budget.occupancy,
             minimum: budget.occupancy,
             remat_target: None,
+            may_lose_waves: false,
             is_memory_bound: function.attributes.memory_bound || function.attributes.wave_limited,
             margins,
             budget,
@@ -75,6 +78,11 @@ impl OccupancyState {
         self.target = self.target.max(waves).min(self.budget.max_waves).min(self.budget.occupancy_ceiling);
     }
 
+    /// Models `SIMachineFunctionInfo::getMinAllowedOccupancy` (SIMachineFunctionInfo.h).
+    pub fn least_allowed(&self) -> u32 {
+        if self.is_memory_bound { self.target.min(self.margins.memory_bound_waves.into()) } else { self.target }
+    }
+
     /// Up or down. Models `GCNScheduleDAGMILive::setTargetOccupancy` (GCNSchedStrategy.cpp).
     pub fn aim_at(&mut self, waves: u32) {
         self.target = self.target.min(waves);
@@ -84,8 +92,7 @@ impl OccupancyState {
     /// Lowers the occupancy to what a region can keep, whose old and new orders allow these waves.
     pub fn lower_for_region(&mut self, old_waves: u32, new_waves: u32) {
         // A memory-bound function follows the new order down to a floor. Any other takes the better of the two.
-        let floor = self.target.min(self.margins.memory_bound_waves.into());
-        let accepts_loss = self.is_memory_bound && new_waves >= floor;
+        let accepts_loss = self.is_memory_bound && new_waves >= self.least_allowed();
         let kept = if accepts_loss { new_waves } else { new_waves.max(old_waves) };
         if kept < self.minimum {
             self.minimum = kept;

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use crate::dag::Region;
 use crate::liveness::{LiveRegs, Liveness, Pressure, RegAccesses, TrackingScope, fix_subregister_flags};
-use crate::program::{Function, InstId, Register, RegisterOperand, VirtualId};
+use crate::program::{Function, InstId, OperandFlags, Register, RegisterOperand, VirtualId};
 use crate::sched::region::ScheduledRegion;
 use crate::target::{Lanes, Target};
 
@@ -97,6 +97,42 @@ impl RegionState {
         fix_subregister_flags(function, accesses, &numbered, target.compiler.scheduling.track_lanes);
     }
 
+    /// The peak of an order and its boundary, where a result may take the register of an operand that ends there.
+    ///
+    /// Models `GCNUpwardRPTracker::recede` (GCNRegPressure.cpp).
+    pub fn upward_pressure(
+        &self,
+        target: &Target,
+        function: &Function,
+        accesses: &RegAccesses,
+        order: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator,
+    ) -> Pressure {
+        let ids: Vec<InstId> = self.instructions(function).chain(self.region.boundary(function)).collect();
+        let registers = &target.registers;
+        let mut live = accesses.live_below(accesses.count());
+        let mut pressure = accesses.pressure_of(registers, function, &live);
+        let mut peak = raised(target, Pressure::default(), pressure);
+        let boundary = order.len()..accesses.count();
+        for instruction in order.chain(boundary).rev() {
+            let mut at_results = pressure;
+            for access in accesses.of(instruction) {
+                let Some(class) = accesses.class(function, access.register) else { continue };
+                let below = &mut live[access.register as usize];
+                at_results.change(registers, class, *below, *below & !access.written);
+                at_results.change(registers, class, 0, access.written);
+                pressure.change(registers, class, *below, access.live_above(*below));
+                *below = access.live_above(*below);
+            }
+            let mut at_operands = pressure;
+            for early in function[ids[instruction]].definitions().filter(|def| def.is(OperandFlags::EARLY_CLOBBER)) {
+                let Some(register) = early.as_virtual() else { continue };
+                at_operands.change(registers, function.virtuals[register], 0, early.lanes);
+            }
+            peak = raised(target, raised(target, peak, at_results), at_operands);
+        }
+        peak
+    }
+
     /// The true pressure of an order, unlike the one that the list scheduler believes in.
     ///
     /// Models `GCNScheduleDAGMILive::getRealRegPressure` (GCNSchedStrategy.cpp).
@@ -108,8 +144,7 @@ impl RegionState {
         order: impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone,
     ) -> Pressure {
         let upwards = accesses.pressures(&target.registers, function, order.clone());
-        let is_apart = target.profile.scheduler.either_file_peaks_apart;
-        let raise = |peak: Pressure, next: Pressure| peak.max(if is_apart { next } else { next.without_either() });
+        let raise = |peak, next| raised(target, peak, next);
         let Some((stale, lanes)) = self.stale_live_in else { return upwards.fold(Pressure::default(), raise) };
         let names_stale = |&instruction: &usize| {
             let mut named = accesses.of(instruction).iter().map(|access| accesses.registers[access.register as usize]);
@@ -124,4 +159,8 @@ impl RegionState {
         });
         with_stale.fold(Pressure::default(), raise)
     }
+}
+
+fn raised(target: &Target, peak: Pressure, next: Pressure) -> Pressure {
+    peak.max(if target.profile.scheduler.either_file_peaks_apart { next } else { next.without_either() })
 }

@@ -62,6 +62,9 @@ impl OrderComparison<'_> {
     /// Models each stage's `shouldRevertScheduling` (GCNSchedStrategy.cpp).
     fn reason_to_revert(&self, stage: SchedStage) -> Option<Revert> {
         let PressureCheck { before, after, waves_after, .. } = self.check;
+        if self.occupancy.may_lose_waves {
+            return self.may_cause_spilling().then_some(Revert::Spilling);
+        }
         if after == before && matches!(stage, SchedStage::Initial | SchedStage::LowOccupancy) {
             return None;
         }
@@ -89,7 +92,7 @@ impl OrderComparison<'_> {
         let PressureCheck { before, after, waves_after, .. } = self.check;
         self.is_excess
             && waves_after <= self.occupancy.budget.min_waves
-            && compare_pressure(self.occupancy, &after, &before).is_ge()
+            && compare_pressure(self.occupancy, &after, &before, u32::MAX).is_ge()
     }
 
     /// Stalls may grow by the same factor as waves, after an allowance. The factor is rounded down to whole percent.
@@ -119,13 +122,15 @@ fn stall_percent(dag: &Dag, order: impl Iterator<Item = NodeId>) -> u64 {
     ((cycles - dag.size() as u64) * 100 / cycles.max(1)).max(1)
 }
 
-/// The lighter is less: more waves first, then fewer spills, then less in tuples, then fewer registers.
+/// The lighter is less: more waves first, up to `enough`, then fewer spills, then less in tuples, then fewer registers.
 ///
 /// Models `GCNRegPressure::less` (GCNRegPressure.cpp).
-fn compare_pressure(occupancy: &OccupancyState, a: &Pressure, b: &Pressure) -> Ordering {
+pub fn compare_pressure(occupancy: &OccupancyState, a: &Pressure, b: &Pressure, enough: u32) -> Ordering {
     let budget = &occupancy.budget;
     let vector_total = |of: &Pressure| budget.vector_total(of.usage());
-    let is_scalar_bound = |of: &Pressure| budget.scalar_waves(of.scalar()) < budget.vector_waves(vector_total(of));
+    let is_scalar_bound = |of: &Pressure| {
+        budget.scalar_waves(of.scalar()).min(enough) < budget.vector_waves(vector_total(of)).min(enough)
+    };
     let scalars_matter = is_scalar_bound(a) && is_scalar_bound(b);
     let sizes = |of: &Pressure| {
         if scalars_matter {
@@ -134,7 +139,7 @@ fn compare_pressure(occupancy: &OccupancyState, a: &Pressure, b: &Pressure) -> O
             [of.vector_tuples(), of.scalar_tuples(), vector_total(of)]
         }
     };
-    let by_waves = occupancy.waves(a).cmp(&occupancy.waves(b)).reverse();
+    let by_waves = occupancy.waves(a).min(enough).cmp(&occupancy.waves(b).min(enough)).reverse();
     let by_spills = ExpectedSpills::new(occupancy, a).compare(ExpectedSpills::new(occupancy, b));
     by_waves.then(by_spills).then(sizes(a).cmp(&sizes(b)))
 }

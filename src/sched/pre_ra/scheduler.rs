@@ -1,5 +1,7 @@
 //! What all stages before allocation share: the function's regions, and one attempt at one of them.
 
+use std::borrow::Cow;
+
 use cranelift_entity::EntityRef;
 
 use super::occupancy::OccupancyState;
@@ -10,6 +12,7 @@ use crate::liveness::Liveness;
 use crate::program::{Function, InstId};
 use crate::reuse::{Memo, Phase, Site, Store};
 use crate::sched::attempt::{Attempt, SchedOptions, phase_of};
+use crate::sched::passes::strategy_pass;
 use crate::sched::pressure::{PressureLimits, PressureSets};
 use crate::sched::region::{RegionPolicy, SchedContext};
 use crate::target::{Picker, SchedStage, Target};
@@ -34,6 +37,8 @@ pub struct PreRaScheduler<'a> {
     pub(super) liveness: &'a mut Memo<Liveness>,
     /// Absent where the target does not schedule for occupancy.
     pub(super) occupancy: Option<OccupancyState>,
+    /// Only the usual strategy has any.
+    pub(super) has_later_stages: bool,
     /// In visiting order.
     pub(super) regions: Vec<RegionState>,
     pub(super) record: PreRaRecord,
@@ -56,11 +61,19 @@ impl<'a> PreRaScheduler<'a> {
         let sets = PressureSets::new(target);
         let regions = match target.compiler.scheduling.pre_ra.picker {
             Picker::Off => Vec::new(),
-            Picker::Rules | Picker::DecoderGroups => regions_in_visiting_order(target, function),
+            Picker::Rules | Picker::DecoderGroups | Picker::Ilp => regions_in_visiting_order(target, function),
         };
+        let mut occupancy = OccupancyState::new(target, function, &sets);
+        let strategy = strategy_pass(&target.compiler.scheduling, function);
+        let has_later_stages = strategy.is_none();
+        if let Some(occupancy) = &mut occupancy {
+            occupancy.may_lose_waves = strategy.is_some();
+        }
+        let pass = strategy.map_or(Cow::Borrowed(&target.compiler.scheduling.pre_ra), Cow::Owned);
         let mut scheduler = Self {
-            context: SchedContext { target, options, store },
-            occupancy: OccupancyState::new(target, function, &sets),
+            context: SchedContext { target, options, store, pass },
+            occupancy,
+            has_later_stages,
             function,
             liveness,
             regions: regions.into_iter().map(RegionState::new).collect(),
@@ -69,8 +82,10 @@ impl<'a> PreRaScheduler<'a> {
             has_live_regs: false,
         };
         scheduler.begin_stage(SchedStage::Initial);
-        for index in 0..scheduler.regions.len() {
-            scheduler.schedule_region(SchedStage::Initial, index);
+        if scheduler.context.pass.picker == Picker::Ilp && scheduler.occupancy.is_some() {
+            scheduler.iterative_stage();
+        } else {
+            (0..scheduler.regions.len()).for_each(|index| scheduler.schedule_region(SchedStage::Initial, index));
         }
         scheduler
     }
@@ -124,7 +139,7 @@ impl<'a> PreRaScheduler<'a> {
             let is_large = state.instructions(self.function).count() >= scheduling.pressure.smallest_region;
             (is_large && !scheduling.pressure.sets.is_empty()).then(|| PressureLimits::Generic(self.sets.limits()))
         };
-        let excludes = scheduling.pre_ra.directives_exclude_mutations && state.region.has_groups(self.function);
+        let excludes = self.context.pass.directives_exclude_mutations && state.region.has_groups(self.function);
         let policy = RegionPolicy {
             stage,
             is_iglp_only: excludes || stage == SchedStage::Unclustered,

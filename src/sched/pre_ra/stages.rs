@@ -16,7 +16,7 @@ impl PreRaScheduler<'_> {
     /// Models `GCNScheduleDAGMILive::runSchedStages` (GCNSchedStrategy.cpp).
     pub fn reenter(&mut self) {
         // Each of them trades something for occupancy.
-        if self.occupancy.is_none() {
+        if self.occupancy.is_none() || !self.has_later_stages {
             return;
         }
         for stage in &self.context.target.compiler.scheduling.reentry {

@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
 
+use super::gcn_trackers::GcnTrackers;
 use super::sets::SetPressure;
 use super::tracker::RegPressureTracker;
 use crate::dag::NodeId;
+use crate::liveness::Pressure;
 use crate::sched::zone::Zone;
 use crate::target::MAX_PRESSURE_SETS;
 
@@ -71,6 +73,8 @@ pub enum PressureLimits {
 /// Models `GenericScheduler::initCandidate` (MachineScheduler.cpp) and `GCNSchedStrategy::initCandidate`.
 pub struct PressureHeuristic<'a> {
     tracker: RegPressureTracker<'a>,
+    /// Where present, they judge the candidates against an occupancy.
+    gcn: Option<GcnTrackers<'a>>,
     limits: PressureLimits,
     /// The highest pressure at the time that a node last changed each set: LLVM's `RegionCriticalPSets`.
     scheduled_max: SetPressure,
@@ -80,9 +84,15 @@ pub struct PressureHeuristic<'a> {
 }
 
 impl<'a> PressureHeuristic<'a> {
-    pub fn new(tracker: RegPressureTracker<'a>, limits: PressureLimits, nodes: usize) -> Self {
+    pub fn new(
+        tracker: RegPressureTracker<'a>,
+        gcn: Option<GcnTrackers<'a>>,
+        limits: PressureLimits,
+        nodes: usize,
+    ) -> Self {
         Self {
             tracker,
+            gcn,
             limits,
             scheduled_max: SetPressure::default(),
             deltas: vec![RegPressureDelta::default(); nodes],
@@ -101,7 +111,7 @@ impl<'a> PressureHeuristic<'a> {
     pub fn deltas(&mut self, zone: Zone, queues: [&[NodeId]; 2]) -> Option<&[RegPressureDelta]> {
         let current = self.tracker.current[zone];
         // Far from the limits, where most picks are, no candidate needs a look.
-        if let PressureLimits::Occupancy { scalar, vector, .. } = self.limits {
+        if let (PressureLimits::Occupancy { scalar, vector, .. }, None) = (self.limits, &self.gcn) {
             let largest = &self.tracker.largest_increase;
             let is_out_of_reach = |of: SetLimits| current[of.set] + largest[of.set] < of.critical.min(of.excess);
             if is_out_of_reach(scalar) && is_out_of_reach(vector) {
@@ -110,10 +120,18 @@ impl<'a> PressureHeuristic<'a> {
         }
         let mut has_any = false;
         for &node in queues.into_iter().flatten() {
-            let diff = self.tracker.diff(zone, node);
-            let delta = match self.limits {
-                PressureLimits::Generic(limits) => self.generic_delta(zone, &limits, &diff),
-                PressureLimits::Occupancy { scalar, vector, lookahead } => {
+            let delta = match (self.limits, &self.gcn) {
+                (PressureLimits::Generic(limits), _) => {
+                    let diff = self.tracker.diff(zone, node);
+                    self.generic_delta(zone, &limits, &diff)
+                }
+                (PressureLimits::Occupancy { scalar, vector, lookahead }, None) => {
+                    occupancy_delta(scalar, vector, lookahead, &current, &self.tracker.diff(zone, node))
+                }
+                (PressureLimits::Occupancy { scalar, vector, lookahead }, Some(gcn)) => {
+                    let current = by_set(scalar, vector, &gcn.current[zone]);
+                    let mut diff = by_set(scalar, vector, &gcn.after(&self.tracker, zone, node));
+                    diff -= current;
                     occupancy_delta(scalar, vector, lookahead, &current, &diff)
                 }
             };
@@ -128,6 +146,9 @@ impl<'a> PressureHeuristic<'a> {
     pub fn schedule(&mut self, zone: Zone, node: NodeId) {
         if let PressureLimits::Occupancy { .. } = self.limits {
             self.tracker.schedule(zone, node);
+            if let Some(gcn) = &mut self.gcn {
+                gcn.schedule(&self.tracker, zone, node);
+            }
             return;
         }
         let diff = self.tracker.diff(zone, node);
@@ -163,6 +184,13 @@ impl<'a> PressureHeuristic<'a> {
         }
         delta
     }
+}
+
+fn by_set(scalar: SetLimits, vector: SetLimits, pressure: &Pressure) -> SetPressure {
+    let mut sets = SetPressure::default();
+    sets[scalar.set] = pressure.scalar() as i32;
+    sets[vector.set] = pressure.vector() as i32;
+    sets
 }
 
 /// Each part names one set only, and measures the pressure after the node, not what the node adds.

@@ -152,6 +152,23 @@ impl<'a> RegPressureTracker<'a> {
         }
     }
 
+    /// Which of `lanes` end at an access, and have no unscheduled reader above it.
+    pub fn sole_last_use(&self, at: usize, lanes: Lanes) -> Lanes {
+        let access = &self.accesses.all[at];
+        if access.read & lanes == 0 {
+            return 0;
+        }
+        let last_used = lanes & self.last_used_lanes(access, self.unscheduled.after(at));
+        let unread =
+            |left: Lanes, earlier: usize| Some(left & !self.accesses.all[earlier].read).filter(|&left| left != 0);
+        self.unscheduled.before(at).try_fold(last_used, unread).unwrap_or(0)
+    }
+
+    /// Which of a register's `lanes` are really live just below the top zone.
+    pub fn live_below_top(&self, register: u32, lanes: Lanes) -> Lanes {
+        self.live_above(&self.registers[register as usize], self.unscheduled.of(register), lanes)
+    }
+
     fn register(&self, access: &RegAccess) -> &TrackedReg {
         &self.registers[access.register as usize]
     }
