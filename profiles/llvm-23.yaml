@@ -22,7 +22,7 @@ targets:
       - {match: "V_MAD_[IU]64_[IU]32_*", timing: [multiply, second_scalar]}
       - {match: V_DIV_SCALE_F32_*, timing: [fma, second_scalar]}
       - {match: V_DIV_SCALE_F64_*, timing: [double, second_scalar]}
-      - {match: ["V_*WMMA*_threeaddr*", V_PERMLANE*_SWAP_*], timing: [valu, second_vector]}
+      - {match: V_PERMLANE*_SWAP_*, timing: [valu, second_vector]}
   families/cdna:
     compiler:
       timings:

@@ -2,8 +2,6 @@
 version: 1
 extends: llvm-23
 release: 24
-scheduler:
-  remat: scored-by-region
 targets:
   gfx1201:
     compiler:

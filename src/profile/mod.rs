@@ -94,8 +94,6 @@ pub enum RematChoice {
     InOrder,
     /// The best of those by block frequency and effect, in rounds.
     Scored,
-    /// As `scored`, and a def may have several uses in one region.
-    ScoredByRegion,
 }
 
 /// How slow a load looks to a fence.

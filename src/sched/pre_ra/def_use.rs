@@ -79,11 +79,6 @@ impl<'a> DefUseInfo<'a> {
         }
     }
 
-    /// In the order of the code.
-    pub fn users(&self, register: VirtualId) -> &[InstPosition] {
-        &self.virtuals[register.index()].users
-    }
-
     /// The one instruction that defines a register.
     pub fn only_def(&self, register: VirtualId) -> Option<InstId> {
         let [InstPosition { block, index }] = self.virtuals[register.index()].defs[..] else { return None };
@@ -92,7 +87,7 @@ impl<'a> DefUseInfo<'a> {
 
     /// An instruction's result, if that has one user and the instruction could as well run there.
     pub fn rematerializable(&self, id: InstId) -> Option<MovableDef> {
-        self.movable(id).filter(|def| self.users(def.register).len() == 1)
+        self.movable(id).filter(|def| self.virtuals[def.register.index()].users.len() == 1)
     }
 
     /// The same with any number of users.

@@ -10,13 +10,6 @@ use crate::liveness::{Liveness, Pressure};
 use crate::program::{Budget, Function, RegisterOperand, VirtualId};
 use crate::target::Target;
 
-/// How many users a def may have.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Users {
-    One,
-    InOneRegion,
-}
-
 /// The registers that every region should make do with. Models `GCNRPTarget` (GCNRegPressure.h).
 #[derive(Clone, Copy)]
 pub struct PressureTarget<'a> {
@@ -102,7 +95,6 @@ pub fn candidates(
     function: &Function,
     states: &[RegionState],
     liveness: &Liveness,
-    users: Users,
 ) -> Vec<RematCandidate> {
     let def_use = DefUseInfo::new(target, function);
     let frequencies = block_frequencies(function);
@@ -119,14 +111,11 @@ pub fn candidates(
     let mut positions = SecondaryMap::<VirtualId, Option<(usize, usize)>>::new();
     for register in operands_first(function, &def_use) {
         let Some(id) = def_use.only_def(register) else { continue };
-        let Some(def) = def_use.movable(id) else { continue };
-        let all_users = def_use.users(register);
+        let Some(def) = def_use.rematerializable(id) else { continue };
         let Some(user_region) = region_of(&def.user).filter(|_| region_of(&def.position).is_some()) else { continue };
         let is_taken = |operand: &RegisterOperand| operand.as_virtual().is_some_and(|other| positions[other].is_some());
-        let is_user_taken =
-            |at: &InstPosition| function[function.blocks[at.block].order[at.index]].definitions().any(is_taken);
-        if (users == Users::One && all_users.len() > 1)
-            || all_users.iter().any(|at| region_of(at) != Some(user_region) || is_user_taken(at))
+        let user = function.blocks[def.user.block].order[def.user.index];
+        if function[user].definitions().any(is_taken)
             || function[id].reads().any(is_taken)
             || !def_use.has_operands_at_use(id, &def, liveness)
         {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::remat_score::{PressureTarget, RematCandidate, Users, candidates};
+use super::remat_score::{PressureTarget, RematCandidate, candidates};
 use super::scheduler::{PreRaScheduler, obtain_liveness};
 use crate::reuse::Phase;
 use crate::sched::attempt::Revert;
@@ -13,7 +13,7 @@ impl PreRaScheduler<'_> {
     /// Aims at one more wave, unless vector registers spill or the function has all the waves that it may.
     ///
     /// Models `PreRARematStage` (GCNSchedStrategy.cpp).
-    pub(super) fn scored_remat_stage(&mut self, users: Users) {
+    pub(super) fn scored_remat_stage(&mut self) {
         let budget = &self.occupancy().budget.clone();
         let minimum = self.occupancy().minimum;
         let no_spills = PressureTarget { budget, scalar: budget.max_scalar, vector: budget.max_vector };
@@ -26,7 +26,7 @@ impl PreRaScheduler<'_> {
             return;
         }
         let liveness = obtain_liveness(self.context.store, self.liveness, self.function, Phase::Reentry);
-        let mut candidates = candidates(self.context.target, self.function, &self.regions, liveness, users);
+        let mut candidates = candidates(self.context.target, self.function, &self.regions, liveness);
         candidates.retain(|candidate| candidate.score(target, &self.regions, false).is_some());
         if candidates.is_empty() {
             return;

@@ -1,4 +1,4 @@
-//! Moving one def at a time down to its users, and taking such moves back.
+//! Moving one def at a time down to its user, and taking such moves back.
 
 use super::def_use::{InstPosition, MovableDef};
 use super::region_state::RegionState;
@@ -7,14 +7,14 @@ use super::scheduler::PreRaScheduler;
 use crate::program::{BlockId, Function, InstId, VirtualId};
 use crate::target::Lanes;
 
-/// A def with all its users in one other region.
+/// A def with its one user.
 pub struct SinkableDef {
     pub instruction: InstId,
     pub register: VirtualId,
     pub lanes: Lanes,
     pub def_block: BlockId,
     pub user_block: BlockId,
-    pub first_user: InstId,
+    pub user: InstId,
 }
 
 impl SinkableDef {
@@ -25,7 +25,7 @@ impl SinkableDef {
             lanes: def.lanes,
             def_block: def.position.block,
             user_block: def.user.block,
-            first_user: function.blocks[def.user.block].order[def.user.index],
+            user: function.blocks[def.user.block].order[def.user.index],
         }
     }
 }
@@ -37,10 +37,10 @@ pub struct Snapshot {
 }
 
 impl PreRaScheduler<'_> {
-    /// Moves a def to just above its first user. `live` are the regions that its result was live into or out of.
+    /// Moves a def to just above its user. `live` are the regions that its result was live into or out of.
     pub(super) fn sink(&mut self, def: &SinkableDef, live: impl Iterator<Item = usize>) {
         remat::remove(self.function, &mut self.regions, def.def_block, def.instruction);
-        let index = self.function.blocks[def.user_block].order.iter().position(|&id| id == def.first_user);
+        let index = self.function.blocks[def.user_block].order.iter().position(|&id| id == def.user);
         let index = index.expect("the user of a rematerialised def is not itself moved");
         remat::insert(self.function, &mut self.regions, InstPosition { block: def.user_block, index }, def.instruction);
         for region in live {

@@ -4,7 +4,6 @@
 
 use super::occupancy::OccupancyState;
 use super::remat::{RematGoal, RematPlan, Rematerialization};
-use super::remat_score::Users;
 use super::scheduler::{PreRaScheduler, obtain_liveness};
 use crate::profile::RematChoice;
 use crate::reuse::Phase;
@@ -26,8 +25,7 @@ impl PreRaScheduler<'_> {
                 SchedStage::Rematerialize => match self.context.target.profile.scheduler.remat {
                     RematChoice::Constants => self.constant_remat_stage(),
                     RematChoice::InOrder => self.pre_ra_remat_stage(),
-                    RematChoice::Scored => self.scored_remat_stage(Users::One),
-                    RematChoice::ScoredByRegion => self.scored_remat_stage(Users::InOneRegion),
+                    RematChoice::Scored => self.scored_remat_stage(),
                 },
                 SchedStage::Initial | SchedStage::PostRa => {}
             }
