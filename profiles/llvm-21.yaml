@@ -7,6 +7,7 @@ scheduler:
   fence_latency: none
   limiting_regions_by_pressure: false
   either_file_peaks_apart: false
+  remat_combines_files: true
 iglp:
   alu_masks_reject_memory: false
 targets:

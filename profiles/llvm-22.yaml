@@ -14,6 +14,7 @@ scheduler:
   clusters_as_sets: true
   limiting_regions_by_pressure: true
   remat: in-order
+  remat_combines_files: false
   stalls_precede_hazards: false
   either_file_peaks_apart: true
   accumulators_by_attribute: true

@@ -121,8 +121,8 @@ pub mod tune {
 pub mod carried_state {
     pub use crate::lab::carried_state::{
         CarriedStateReport, CompilerConfirmation, CompilerVerdict, CountsWriter, FirstMoved, FunctionEffect,
-        FunctionOrder, FunctionOrders, NamedRegion, ReentryOptions, Reproducer, ReproducerFormat, ReproducerSize,
-        SeedSearch, ShrinkStop, StaleRead, StaleReadKind, search,
+        FunctionOrder, FunctionOrders, NamedRegion, ReentryOptions, ReleaseVerdict, Reproducer, ReproducerFormat,
+        ReproducerSize, SeedSearch, ShrinkStop, StaleRead, StaleReadKind, search,
     };
 }
 

@@ -49,6 +49,12 @@ pub struct Reentry {
     /// Cut the input down to the fewest functions and instructions that still have its first finding
     #[arg(long)]
     shrink: bool,
+    /// Also say, for each release of LLVM, whether the model finds stale counts
+    #[arg(long)]
+    releases: bool,
+    /// Put the findings to this compiler too, and keep a reproducer failing on it; may repeat
+    #[arg(long = "also-compiler", value_name = "PROGRAM")]
+    other_compilers: Vec<PathBuf>,
     /// Write the failing input here. A name that ends in .ll gives IR with RUN lines, confirmed by the compiler
     #[arg(long, value_name = "FILE")]
     reproducer: Option<PathBuf>,
@@ -129,6 +135,8 @@ impl Reentry {
             orders: self.orders,
             seed: self.seed,
             confirm: opening.compiler.is_some(),
+            other_compilers: self.other_compilers.clone(),
+            releases: self.releases,
             reproducer: self.reproducer.is_some(),
             reproducer_format: self.reproducer.as_deref().and_then(ReproducerFormat::of_path),
             shrink: self.shrink,
@@ -137,6 +145,7 @@ impl Reentry {
         opening.compiler.take_if(|program| program == Path::new(ANY_COMPILER));
         let inputs: Vec<Input> = self.inputs.iter().map(|name| Input::open(name, &opening)).collect::<Result<_>>()?;
         let mut read = opening.target.as_deref().map(Target::files).transpose()?.unwrap_or_default();
+        read.extend(self.other_compilers.iter().cloned());
         read.extend(self.scheduling.strategy.iter().map(PathBuf::from));
         for input in &inputs {
             read.extend(input.paths.iter().cloned().chain(input.supporting_files()?));

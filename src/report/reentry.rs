@@ -3,8 +3,8 @@
 use super::word;
 use super::words::phase_name;
 use crate::lab::carried_state::{
-    CarriedStateReport, CompilerVerdict, FunctionEffect, FunctionOrders, NamedRegion, Reproducer, SeedSearch,
-    ShrinkStop, StaleRead, StaleReadKind,
+    CarriedStateReport, CompilerVerdict, FunctionEffect, FunctionOrders, NamedRegion, ReleaseVerdict, Reproducer,
+    SeedSearch, ShrinkStop, StaleRead, StaleReadKind,
 };
 use crate::program::{short_name, short_names};
 
@@ -41,6 +41,10 @@ impl CarriedStateReport {
                 if confirmation.affected == self.affected { "as predicted" } else { "which is not as predicted" };
             lines.push(format!("\nAffected in {}: {names}, {agreement}", confirmation.compiler));
         }
+        if !self.releases.is_empty() {
+            lines.push("\nStale counts, by release".to_owned());
+            lines.extend(self.releases.iter().map(|verdict| self.release_line(verdict)));
+        }
         lines.extend(self.reproducer.iter().map(|found| reproducer(found, with_input)));
         lines.iter().map(|line| format!("{}\n", line.trim_end_matches(' '))).collect()
     }
@@ -60,6 +64,23 @@ impl CarriedStateReport {
         } else {
             "carries no state"
         }
+    }
+
+    fn release_line(&self, verdict: &ReleaseVerdict) -> String {
+        let predicted = || format!("LLVM {}, predicted", verdict.release.unwrap_or_default());
+        let answer = match verdict.stale_in.as_deref() {
+            Some([]) if verdict.compiler.is_some() => "not shown by this input".to_owned(),
+            Some([]) => "change nothing in this input".to_owned(),
+            Some(names) => {
+                let names: Vec<String> = names.iter().map(|name| self.short_name(name)).collect();
+                format!("still there, in {}", names.join(", "))
+            }
+            None => format!(
+                "no answer: {}",
+                verdict.failure.iter().flat_map(|text| text.lines().next()).collect::<String>()
+            ),
+        };
+        format!("  {}: {answer}", verdict.compiler.clone().unwrap_or_else(predicted))
     }
 
     fn short_names(&self) -> Vec<String> {
@@ -175,7 +196,10 @@ fn reproducer(found: &Reproducer, with_input: bool) -> String {
         Some(ShrinkStop::Minimal) => format!("{sizes} in {tries} tries; nothing more can go"),
         Some(ShrinkStop::Budget) => format!("{sizes}; the budget of {tries} tries ran out"),
     };
-    let confirmed = if finding.verdict.is_some() { ", confirmed by the compiler" } else { "" };
+    let confirmed = match found.confirmed_on.as_slice() {
+        [] => String::new(),
+        compilers => format!(", confirmed on {}", compilers.join(" and ")),
+    };
     let input = if with_input { format!("\n\n{}", found.text.trim_end()) } else { String::new() };
     let function = short_name(&finding.function);
     format!("\nReproducer of {} in {function}{confirmed}: {shrinking}{input}", finding.kind.name())

@@ -1,6 +1,7 @@
 //! Asks the real compiler: two runs that differ only in what a finding blames.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::blame::{iglp_opts, opcodes};
 use super::options::ReproducerFormat;
@@ -62,12 +63,12 @@ impl<'a> Confirmer<'a> {
         let carriers = report.functions.iter().filter(|effect| effect.carries_state);
         let carriers: Vec<&String> = carriers.map(|effect| &effect.name).collect();
         progress.begin("asking the compiler", Some((carriers.len() + report.findings.len()) as u64));
-        let whole = self.compile(&self.case.text, Stop::Assembly)?;
+        let whole = Mnemonics::read(&self.compile(&self.case.text, Stop::Assembly)?, self.target)?;
         let if_affected = |name: &String| {
             progress::check(progress)?;
-            let alone = self.compile(&self.keeping_only(name), Stop::Assembly)?;
+            let alone = self.final_mnemonics(&self.keeping_only(name))?;
             progress.advance(1);
-            Ok((mnemonics(&whole, self.target, name)? != mnemonics(&alone, self.target, name)?).then(|| name.clone()))
+            Ok((whole.of(name)? != alone.of(name)?).then(|| name.clone()))
         };
         let affected: Vec<Result<_>> = carriers.into_par_iter().map(if_affected).collect();
         let affected: Vec<String> = affected.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
@@ -87,6 +88,11 @@ impl<'a> Confirmer<'a> {
         judged.into_iter().collect()
     }
 
+    /// Whether the compiler shows a finding, which a difference between two of our own policies is not.
+    pub fn shows(&self, finding: &StaleRead) -> Result<bool> {
+        Ok(self.trial(finding)?.is_some_and(|trial| trial.verdict == CompilerVerdict::Confirmed))
+    }
+
     /// Nothing for a difference between two of our own policies, which no compiler has.
     pub fn trial(&self, finding: &StaleRead) -> Result<Option<CompilerTrial>> {
         match finding.kind {
@@ -101,7 +107,7 @@ impl<'a> Confirmer<'a> {
         let differs = |text: &str| {
             let stopped = self.compile(text, Stop::Before(Scheduler::PostRa))?;
             let resumed = self.compiler.resume(&stopped, self.target, Scheduler::PostRa, Stop::Assembly)?;
-            Ok(mnemonics(&resumed, self.target, name)? != self.final_mnemonics(text, name)?)
+            Ok(Mnemonics::read(&resumed, self.target)?.of(name)? != self.final_mnemonics(text)?.of(name)?)
         };
         let text = self.keeping_only(name);
         // MIR does not hold all of a function's state, so resuming may change code that has no directive at all.
@@ -111,7 +117,8 @@ impl<'a> Confirmer<'a> {
 
     fn among_functions(&self, name: &str) -> Result<CompilerTrial> {
         let text = self.edit(|function, _| if function == name { IglpEdit::Keep } else { IglpEdit::Mark });
-        let differs = self.final_mnemonics(&text, name)? != self.final_mnemonics(&without_marked(&text), name)?;
+        let differs =
+            self.final_mnemonics(&text)?.of(name)? != self.final_mnemonics(&without_marked(&text))?.of(name)?;
         Ok(CompilerTrial { verdict: verdict(differs, || Ok(false))?, text, compared: TrialOutput::Assembly })
     }
 
@@ -170,8 +177,8 @@ impl<'a> Confirmer<'a> {
         }
     }
 
-    fn final_mnemonics(&self, text: &str, function: &str) -> Result<Vec<String>> {
-        mnemonics(&self.compile(text, Stop::Assembly)?, self.target, function)
+    fn final_mnemonics(&self, text: &str) -> Result<Mnemonics> {
+        Mnemonics::read(&self.compile(text, Stop::Assembly)?, self.target)
     }
 }
 
@@ -205,12 +212,22 @@ fn compare_blocks(full: &Function, control: &Function) -> Option<BlockComparison
     })
 }
 
-/// What the RUN line's `sed` and `grep` pick from assembly, so that the test fails exactly where the trial does.
-fn mnemonics(assembly: &Source, target: &Target, name: &str) -> Result<Vec<String>> {
-    let functions = asm::parse(assembly, target)?.program.functions;
-    let function = functions.iter().find(|function| function.name == name).ok_or_else(|| missing(name))?;
-    let code = function.blocks.keys().flat_map(|block| function.emitted(block));
-    Ok(code.map(|id| function[id].opcode.name.clone()).collect())
+/// The opcodes of each function in a module's assembly. Registers are left out, as the RUN lines leave them out.
+struct Mnemonics(FxHashMap<String, Vec<String>>);
+
+impl Mnemonics {
+    fn read(assembly: &Source, target: &Target) -> Result<Self> {
+        let of_function = |function: Function| {
+            let code = function.blocks.keys().flat_map(|block| function.emitted(block));
+            let names = code.map(|id| function[id].opcode.name.clone()).collect();
+            (function.name, names)
+        };
+        Ok(Self(asm::parse(assembly, target)?.program.functions.into_iter().map(of_function).collect()))
+    }
+
+    fn of(&self, function: &str) -> Result<&[String]> {
+        self.0.get(function).map(Vec::as_slice).ok_or_else(|| missing(function))
+    }
 }
 
 fn missing(function: &str) -> Diagnostic {

@@ -1,8 +1,11 @@
 //! The order of the experiment's steps.
 
+use std::path::PathBuf;
+
 use super::confirm::Confirmer;
 use super::options::{ReentryOptions, ReproducerFormat};
 use super::orders::try_orders;
+use super::releases;
 use super::result::{CarriedStateReport, SeedSearch, StaleReadKind};
 use super::search::first_with_finding;
 use super::sequence::{ChosenFunctions, FunctionSequence};
@@ -67,6 +70,7 @@ pub fn search(opening: &Opening, options: &ReentryOptions, progress: &dyn Progre
         options: &options.run,
         target: &target,
         compiler: compiler.as_ref(),
+        others: &[],
     };
     let (search, case) = first_with_finding(&test, opening, options, progress)?;
     let name = format!("seed {}", options.seed.wrapping_add(search.tried as u64 - 1));
@@ -111,6 +115,7 @@ fn run(
         notes,
         orders: options.orders.map(|limit| try_orders(&sequence, only, limit, options, progress)).transpose()?,
         confirmation: None,
+        releases: Vec::new(),
         search,
         reproducer: None,
         warnings,
@@ -127,6 +132,18 @@ fn run(
         Confirmer::new(&TestCase::new(inputs)?, &compiler, sequence.target)?.confirm(&mut report, progress)?;
     }
 
+    if options.releases {
+        report.releases = releases::predicted(inputs, only, options, progress)?;
+    }
+    let other = |program: &PathBuf| {
+        let opening = Opening { compiler: Some(program.clone()), ..first.opening.clone() };
+        self::find_compiler(None, &opening, &options.run)
+    };
+    let others: Vec<Compiler> = options.other_compilers.iter().map(other).collect::<Result<_>>()?;
+    for compiler in &others {
+        report.releases.push(releases::asked(&TestCase::new(inputs)?, compiler, sequence.target, &report.findings)?);
+    }
+
     let has_finding = search.map_or(!report.findings.is_empty(), |search| search.found.is_some());
     let wants_reproducer = options.shrink || options.reproducer;
     if has_finding && (wants_reproducer || search.is_some()) {
@@ -138,6 +155,7 @@ fn run(
             options: &options.run,
             target: sequence.target,
             compiler: compiler.as_ref(),
+            others: &others,
         };
         let budget = options.shrink.then(|| options.budget.unwrap_or(DEFAULT_CUTS));
         report.reproducer = Some(test.reproducer(&case.with_compiler(compiler.as_ref()), budget, progress)?);

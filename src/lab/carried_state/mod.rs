@@ -9,6 +9,7 @@ mod experiment;
 mod options;
 mod orders;
 mod reduce;
+mod releases;
 mod result;
 mod run_lines;
 mod search;
@@ -20,6 +21,7 @@ mod tests;
 
 pub use self::experiment::{MAX_ORDERS, reentry, search};
 pub use self::options::{ReentryOptions, ReproducerFormat};
+pub use self::releases::ReleaseVerdict;
 pub use self::result::{
     CarriedStateReport, CompilerConfirmation, CompilerVerdict, CountsWriter, FirstMoved, FunctionEffect, FunctionOrder,
     FunctionOrders, NamedRegion, Reproducer, ReproducerSize, SeedSearch, ShrinkStop, StaleRead, StaleReadKind,

@@ -1,6 +1,6 @@
 //! What the experiment is asked to do.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::result::StaleReadKind;
 use crate::compile::Options;
@@ -24,6 +24,10 @@ pub struct ReentryOptions {
     pub seed: u64,
     /// Whether each finding is put to the compiler: the input's own, else the one that it was opened with.
     pub confirm: bool,
+    /// Further compilers to put the findings to. A reproducer keeps showing its finding on each that does at first.
+    pub other_compilers: Vec<PathBuf>,
+    /// Whether the model also looks for findings under the profile of each release.
+    pub releases: bool,
     /// Whether the first finding gets a reproducer, even without `shrink`.
     pub reproducer: bool,
     /// The reproducer's format, if not the input's. Only a workload can change, to IR.
@@ -43,6 +47,8 @@ impl Default for ReentryOptions {
             orders: None,
             seed: 0,
             confirm: false,
+            other_compilers: Vec::new(),
+            releases: false,
             reproducer: false,
             reproducer_format: None,
             shrink: false,

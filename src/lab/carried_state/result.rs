@@ -6,6 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::releases::ReleaseVerdict;
 use crate::compile::Compiled;
 use crate::diagnostic::Diagnostic;
 use crate::program::BlockId;
@@ -36,6 +37,8 @@ pub struct CarriedStateReport {
     /// If the findings were put to the compiler.
     #[serde(rename = "llc")]
     pub confirmation: Option<CompilerConfirmation>,
+    /// What each release's profile predicts, if that was asked for, then what each further compiler shows.
+    pub releases: Vec<ReleaseVerdict>,
     /// If the input was searched for.
     pub search: Option<SeedSearch>,
     /// If one was asked for, and there is a finding.
@@ -277,6 +280,8 @@ pub struct SeedSearch {
 pub struct Reproducer {
     /// The finding, as this input shows it.
     pub finding: StaleRead,
+    /// The compilers that show the finding with it. On any other, it may pass with the fault still there.
+    pub confirmed_on: Vec<String>,
     /// The size of what it was made from.
     pub before: ReproducerSize,
     /// Its own.

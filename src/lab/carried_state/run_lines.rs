@@ -6,10 +6,15 @@ use super::reduce::WRITER_MARK;
 use crate::compiler::{Scheduler, Stop};
 use crate::diagnostic::{Diagnostic, Result};
 
-/// The trial's module under RUN lines that repeat it. They fail for as long as the compiler has the fault.
+/// The trial's module under RUN lines that repeat it. They fail with the compilers that it is confirmed on.
 ///
 /// They name `llc` whichever compiler ran the trial, since that is the tool of LLVM's own tests.
-pub fn with_run_lines(confirmer: &Confirmer, trial: &CompilerTrial, function: &str) -> Result<String> {
+pub fn with_run_lines(
+    confirmer: &Confirmer,
+    trial: &CompilerTrial,
+    function: &str,
+    confirmed_on: &[String],
+) -> Result<String> {
     let Confirmer { case, compiler, target } = confirmer;
     let words = [function, &target.name, &target.triple].into_iter().chain(compiler.flags.iter().map(String::as_str));
     words.into_iter().try_for_each(check_plain)?;
@@ -60,7 +65,9 @@ pub fn with_run_lines(confirmer: &Confirmer, trial: &CompilerTrial, function: &s
         "RUN: diff %t.right %t.stale".to_owned(),
         String::new(),
         claim,
-        format!("This test fails with {}, which keeps IGLP's counts in statics.", compiler.name()),
+        format!("This test fails with {}, because IGLP's counts are kept in statics.", confirmed_on.join(" and ")),
+        "It is confirmed on no other compiler. One that selects other instructions may pass it and still".to_owned(),
+        "have the fault, so check a fix on the module that it was cut from as well.".to_owned(),
     ];
     let sign = if is_mir { '#' } else { ';' };
     let comment = |line: String| format!("{sign} {line}").trim_end().to_owned() + "\n";

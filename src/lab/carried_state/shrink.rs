@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::confirm::Confirmer;
 use super::options::ReproducerFormat;
+use super::releases;
 use super::result::{CompilerVerdict, Reproducer, ReproducerSize, ShrinkStop, StaleRead, StaleReadKind};
 use super::run_lines::with_run_lines;
 use super::sequence::{ChosenFunctions, FunctionSequence};
@@ -24,6 +25,8 @@ pub struct InterestingnessTest<'a> {
     pub target: &'a Target,
     /// If present, it must confirm what the model finds.
     pub compiler: Option<&'a Compiler>,
+    /// Each of these must too.
+    pub others: &'a [Compiler],
 }
 
 #[derive(Clone, Copy)]
@@ -38,17 +41,29 @@ impl InterestingnessTest<'_> {
         let inputs = [case.open()?];
         let sequence = FunctionSequence::new(&inputs, self.options)?;
         let (_, findings) = sequence.examine(self.functions, self.kinds, &(), &mut Vec::new())?;
-        let Some(compiler) = self.compiler else { return Ok(findings.into_iter().next()) };
         for finding in findings {
-            let verdict = Confirmer::new(case, compiler, self.target)?.trial(&finding)?.map(|trial| trial.verdict);
-            if verdict.is_none_or(|verdict| verdict == CompilerVerdict::Confirmed) {
+            let trial = self.compiler.map(|compiler| Confirmer::new(case, compiler, self.target)?.trial(&finding));
+            let verdict = trial.transpose()?.flatten().map(|trial| trial.verdict);
+            if verdict.is_none_or(|verdict| verdict == CompilerVerdict::Confirmed)
+                && self.others_showing(case, &finding)?.len() == self.others.len()
+            {
                 return Ok(Some(StaleRead { verdict, ..finding }));
             }
         }
         Ok(None)
     }
 
-    /// The same, for a text of our own making. If that is invalid or needs too many registers, it has no finding;
+    /// Those of the other compilers that show a finding. One that fails on the case does not.
+    fn others_showing(&self, case: &TestCase, finding: &StaleRead) -> Result<Vec<Compiler>> {
+        let mut showing = Vec::new();
+        for compiler in self.others {
+            let verdict = releases::asked(case, compiler, self.target, std::slice::from_ref(finding))?;
+            showing.extend(verdict.stale_in.is_some_and(|found| !found.is_empty()).then(|| compiler.clone()));
+        }
+        Ok(showing)
+    }
+
+    /// As [`Self::finding`], for a text of our own making. If that is invalid or needs too many registers, it has no finding;
     /// a failure that is not the text's stays an error.
     pub fn finding_if_valid(&self, case: &TestCase) -> Result<Option<StaleRead>> {
         match self.finding(case) {
@@ -61,23 +76,26 @@ impl InterestingnessTest<'_> {
 
     /// Shrinks the case if there is a budget of tries.
     pub fn reproducer(&self, case: &TestCase, budget: Option<usize>, progress: &dyn Progress) -> Result<Reproducer> {
-        let finding = self.finding(case)?.ok_or_else(|| {
+        let finding = Self { others: &[], ..*self }.finding(case)?.ok_or_else(|| {
             Diagnostic::new("the compiler does not show this finding, so there is nothing to reproduce")
                 .help("it selects its own instructions for a workload; `--search` looks for one that it does show")
         })?;
         let kinds = [finding.kind];
-        let test = InterestingnessTest { kinds: &kinds, ..*self };
+        let others = self.others_showing(case, &finding)?;
+        let test = InterestingnessTest { kinds: &kinds, others: &others, ..*self };
         let mut shrinker = Shrinker { test, case: case.clone(), finding, tries: 0 };
         let stop = budget.map(|budget| shrinker.run(budget, progress)).transpose()?;
         let Shrinker { case: shrunk, finding, tries, .. } = shrinker;
         let mut text = shrunk.text.clone();
+        let confirming = self.compiler.filter(|_| finding.verdict.is_some()).into_iter().chain(&others);
+        let confirmed_on: Vec<String> = confirming.map(Compiler::name).collect();
         if let Some(compiler) = self.compiler.filter(|_| shrunk.format != ReproducerFormat::Workload) {
             let confirmer = Confirmer::new(&shrunk, compiler, self.target)?;
             if let Some(trial) = confirmer.trial(&finding)? {
-                text = with_run_lines(&confirmer, &trial, &finding.function)?;
+                text = with_run_lines(&confirmer, &trial, &finding.function, &confirmed_on)?;
             }
         }
-        Ok(Reproducer { finding, before: size(case)?, after: size(&shrunk)?, tries, stop, text })
+        Ok(Reproducer { finding, confirmed_on, before: size(case)?, after: size(&shrunk)?, tries, stop, text })
     }
 }
 

@@ -16,6 +16,8 @@ pub struct RematGoal {
     budget: Budget,
     max_scalar: u32,
     max_vector: u32,
+    /// As the profile has it.
+    combines_files: bool,
     /// The occupancy to reach; absent where the goal is to spill less.
     target_waves: Option<u32>,
     /// By region: its pressure after the moves so far, while that is too high.
@@ -43,13 +45,13 @@ pub struct Rematerialization {
 
 impl RematGoal {
     /// To end spilling if any region spills, else to gain a wave. Absent where there is nothing to gain.
-    pub fn new(occupancy: &OccupancyState, regions: &[RegionState]) -> Option<Self> {
+    pub fn new(target: &Target, occupancy: &OccupancyState, regions: &[RegionState]) -> Option<Self> {
         // A def only ever moves to another region.
         if regions.len() < 2 {
             return None;
         }
         let budget = &occupancy.budget;
-        let no_spills = Self::with_limits(budget, budget.max_scalar, budget.max_vector, regions);
+        let no_spills = Self::with_limits(target, budget, budget.max_scalar, budget.max_vector, regions);
         if !no_spills.is_met() {
             return Some(no_spills);
         }
@@ -57,14 +59,27 @@ impl RematGoal {
         if waves > budget.max_waves {
             return None;
         }
-        let one_more_wave = Self::with_limits(budget, budget.scalar_share(waves), budget.vector_limit(waves), regions);
+        let one_more_wave =
+            Self::with_limits(target, budget, budget.scalar_share(waves), budget.vector_limit(waves), regions);
         (!one_more_wave.is_met()).then_some(Self { target_waves: Some(waves), ..one_more_wave })
     }
 
-    fn with_limits(budget: &Budget, max_scalar: u32, max_vector: u32, regions: &[RegionState]) -> Self {
+    fn with_limits(
+        target: &Target,
+        budget: &Budget,
+        max_scalar: u32,
+        max_vector: u32,
+        regions: &[RegionState],
+    ) -> Self {
         let max_scalar = max_scalar.min(budget.scalar_limit(1));
-        let mut goal =
-            Self { budget: budget.clone(), max_scalar, max_vector, target_waves: None, too_high: Vec::new() };
+        let mut goal = Self {
+            budget: budget.clone(),
+            max_scalar,
+            max_vector,
+            combines_files: target.profile.scheduler.remat_combines_files,
+            target_waves: None,
+            too_high: Vec::new(),
+        };
         goal.too_high = regions.iter().map(|state| goal.if_too_high(state.pressure)).collect();
         goal
     }
@@ -144,7 +159,13 @@ impl RematGoal {
         // Where the two vector files share a pool, a register saved in either helps both.
         let is_pool_short =
             budget.unified && budget.vector_total(pressure.usage()) > self.max_vector.min(budget.addressable_vector);
-        is_pool_short || in_file > self.max_vector.min(budget.architected_vector)
+        let per_file = self.max_vector.min(budget.architected_vector);
+        let is_file_short = if self.combines_files {
+            pressure.vector() + pressure.accumulator() > 2 * per_file
+        } else {
+            in_file > per_file
+        };
+        is_pool_short || is_file_short
     }
 
     /// Takes a register out of a region's pressure, and returns whether that is of any use there.

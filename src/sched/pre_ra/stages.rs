@@ -99,7 +99,7 @@ impl PreRaScheduler<'_> {
     ///
     /// Models `PreRARematStage` (GCNSchedStrategy.cpp).
     fn pre_ra_remat_stage(&mut self) {
-        let Some(goal) = RematGoal::new(self.occupancy(), &self.regions) else { return };
+        let Some(goal) = RematGoal::new(self.context.target, self.occupancy(), &self.regions) else { return };
         let liveness = obtain_liveness(self.context.store, self.liveness, self.function, Phase::Reentry);
         let Some(plan) = goal.plan(self.context.target, self.function, &self.regions, liveness) else { return };
         let affected = self.rematerialize(&plan);
