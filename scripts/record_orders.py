@@ -1,15 +1,18 @@
 #!/usr/bin/env python3
-"""Records llc-22's orders for the rows of tests/recorded/cases.txt, or for the rows that are named.
+"""Records the compilers' orders for the rows of cases.txt and variants.txt in tests/recorded, or for those named.
 
 Each MIR file is the input of one scheduler in a whole compile. Its `# order:` line gives the scheduler's output, as
 positions among the file's instructions.
+
+A variant needs its release's compiler: llc-20, llc-21 or clang-23 on PATH, or SCHEDLAB_TRITON_PYTHON for 24.
 """
 
+import os
 import re
 import sys
 from collections import defaultdict, deque
 
-from kernels import ROOT, build, llc, output_of, read_table
+from kernels import ROOT, Kernel, build, llc, output_of, read_table, triple
 
 RECORDED = ROOT / "tests" / "recorded"
 # `-stop-after=machine-scheduler` would also run the passes that AMDGPU attaches to it.
@@ -28,7 +31,24 @@ def instructions(mir: str) -> list[str]:
     return [re.sub(r"\b(undef|dead|killed) ", "", line) for line in code]
 
 
+def with_old_registers(before: list[str], after: list[str]) -> list[str]:
+    """Later releases give a rematerialised value a new register. This names it as it was."""
+    gone = [line for line in before if line not in after]
+    known = set(re.findall(r"%\d+", "\n".join(before)))
+
+    def restored(line: str) -> str:
+        parts = re.split(r"(%\d+)", line)
+        pattern = "".join(r"%\d+" if at % 2 and part not in known else re.escape(part) for at, part in enumerate(parts))
+        old = next((old for old in gone if re.fullmatch(pattern, old)), line)
+        if old in gone:
+            gone.remove(old)
+        return old
+
+    return [line if line in before else restored(line) for line in after]
+
+
 def positions(before: list[str], after: list[str]) -> list[int]:
+    after = with_old_registers(before, after)
     places: defaultdict[str, deque[int]] = defaultdict(deque)
     for position, line in enumerate(before):
         places[line].append(position)
@@ -71,16 +91,45 @@ def compact(mir: str) -> str:
     return "---\n".join([module, *functions])
 
 
+def command(release: int, processor: str, flags: list[str]) -> list[str]:
+    if release == 24:
+        python = os.environ.get("SCHEDLAB_TRITON_PYTHON", sys.executable)
+        script = (ROOT / "src" / "compiler" / "triton.py").read_text()
+        return [python, "-c", script, processor, "fusion", *flags]
+    if release == 23:
+        clang = ["clang-23", f"--target={triple(processor)}", f"-mcpu={processor}", "-nogpulib", "-O3", "-w", "-S"]
+        as_llc = ["-Xclang", "-disable-llvm-passes", "-x", "ir", "-", "-o", "-"]
+        return [*clang, *as_llc, *(word for flag in flags for word in ("-mllvm", flag))]
+    return [f"llc-{release}", *llc(processor)[1:], *flags]
+
+
+def readable(release: int, ir: str) -> str:
+    """LLVM 22's IR without the attributes that an older release does not know."""
+    if release < 22:
+        ir = re.sub(r"\bnocreateundeforpoison\b|, target_mem\d: \w+", "", ir)
+    return re.sub(r"captures\([^)]*\)|, errnomem: \w+", "", ir) if release < 21 else ir
+
+
+def recording(kernel: Kernel, table: dict[str, Kernel], phase: str, release: int, flags: list[str]) -> str:
+    ir = readable(release, output_of(["opt-22", "-S", "-passes=instnamer"], build(kernel, table)))
+    commands = (command(release, kernel.processor, [*flags, "-simplify-mir", stop]) for stop in STOPS[phase])
+    before, after = (output_of(each, ir) for each in commands)
+    order = " ".join(map(str, positions(instructions(before), instructions(after))))
+    return f"# target: {kernel.processor}\n# order: {order}\n{compact(before)}"
+
+
 def main() -> None:
     table = read_table(RECORDED / "cases.txt")
-    for name in sys.argv[1:] or [name for name in table if not name.startswith("_")]:
-        kernel = table[name]
-        ir = output_of(["opt-22", "-S", "-passes=instnamer"], build(kernel, table))
-        for phase, stops in STOPS.items():
-            before, after = (output_of([*llc(kernel.processor), "-simplify-mir", stop], ir) for stop in stops)
-            order = " ".join(map(str, positions(instructions(before), instructions(after))))
-            header = f"# target: {kernel.processor}\n# order: {order}\n"
-            (RECORDED / f"{name}.{phase}.mir").write_text(header + compact(before))
+    rows = (line.split() for line in (RECORDED / "variants.txt").read_text().splitlines() if not line.startswith("#"))
+    variants = {name: rest for name, *rest in rows}
+    for name in sys.argv[1:] or [name for name in [*table, *variants] if not name.startswith("_")]:
+        if name in variants:
+            kernel, phase, release, _, *flags = variants[name]
+            text = recording(table[kernel], table, phase, int(release), flags)
+            (RECORDED / "variants" / f"{name}.mir").write_text(text)
+        else:
+            for phase in STOPS:
+                (RECORDED / f"{name}.{phase}.mir").write_text(recording(table[name], table, phase, 22, []))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-//! Orders that llc 22 gave to kernels with directives, in one whole compile. These tests need no LLVM.
+//! Orders that llc 22 gave to kernels with directives, in one whole compile, and those of other releases and
+//! other schedulers. These tests need no LLVM.
 //!
-//! `tests/recorded/cases.txt` lists the kernels, and `scripts/record_orders.py` records them again.
+//! `cases.txt` and `variants.txt` in `tests/recorded` list them, and `scripts/record_orders.py` records them again.
 
 use std::fs;
 
@@ -17,7 +18,11 @@ struct Recording {
 
 impl Recording {
     fn open(name: &'static str, phase: &'static str) -> Self {
-        let mir = fs::read_to_string(format!("{FOLDER}/{name}.{phase}.mir")).unwrap();
+        Self::of_file(&format!("{name}.{phase}"), name, phase)
+    }
+
+    fn of_file(stem: &str, name: &'static str, phase: &'static str) -> Self {
+        let mir = fs::read_to_string(format!("{FOLDER}/{stem}.mir")).unwrap();
         let given = instructions(&mir);
         let order = header(&mir, "order").split(' ').map(|at| given[at.parse::<usize>().unwrap()].clone()).collect();
         Self { name, phase, mir, order }
@@ -138,4 +143,40 @@ fn state_leaks_between_functions_and_regions() {
         let without_leak = recording.predict(&recording.mir, &["--reuse", "cached"]);
         assert!(without_leak != recording.order, "{name}, {phase}: nothing leaks");
     }
+}
+
+/// Holds the rows of one release to their orders, and makes sure that each shows a difference.
+fn assert_variants(wanted: &str) {
+    let rows = include_str!("recorded/variants.txt").lines().filter(|line| !line.starts_with('#'));
+    let rows: Vec<Vec<&str>> = rows.map(|row| row.split_whitespace().collect()).collect();
+    let rows: Vec<_> = rows.iter().filter(|row| row[3] == wanted).collect();
+    assert!(rows.len() >= 2, "LLVM {wanted} has too few cases");
+    for row in rows {
+        let [name, _, phase, release, unlike, ref flags @ ..] = row[..] else { panic!("{row:?} lacks a column") };
+        let recording = Recording::of_file(&format!("variants/{name}"), name, phase);
+        let predict = |release: &str, flags: &[&str]| {
+            let mut arguments = [LIKE_LLC, ["--llvm", release]].concat();
+            arguments.extend(flags.iter().flat_map(|flag| ["--mllvm", flag]));
+            recording.predict_alone(&recording.mir, &arguments)
+        };
+        assert_eq!(predict(release, flags), recording.order, "{name}");
+        assert!(predict(unlike, &[]) != recording.order, "{name}: LLVM {unlike} gives the same order");
+    }
+}
+
+#[test]
+fn older_releases() {
+    assert_variants("20");
+    assert_variants("21");
+}
+
+#[test]
+fn newer_releases() {
+    assert_variants("23");
+    assert_variants("24");
+}
+
+#[test]
+fn other_schedulers() {
+    assert_variants("22");
 }

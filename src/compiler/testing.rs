@@ -19,11 +19,21 @@ pub fn has_program(name: &str) -> bool {
 /// The Python that `SCHEDLAB_TRITON_PYTHON` names. Without one, the test is skipped or fails, as for any program.
 #[allow(dead_code, reason = "not every test crate that includes this file needs Triton")]
 pub fn triton_python() -> Option<String> {
-    let python = std::env::var("SCHEDLAB_TRITON_PYTHON").ok();
-    if python.is_none() {
-        skip("SCHEDLAB_TRITON_PYTHON");
+    named_by("SCHEDLAB_TRITON_PYTHON")
+}
+
+/// The same for the clang of LLVM 23 that `SCHEDLAB_CLANG_23` names.
+#[allow(dead_code, reason = "not every test crate that includes this file needs it")]
+pub fn clang_23() -> Option<String> {
+    named_by("SCHEDLAB_CLANG_23")
+}
+
+fn named_by(variable: &str) -> Option<String> {
+    let program = std::env::var(variable).ok();
+    if program.is_none() {
+        skip(variable);
     }
-    python
+    program
 }
 
 fn skip(name: &str) {

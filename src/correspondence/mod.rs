@@ -7,6 +7,7 @@
 
 mod blocks;
 mod instructions;
+mod renaming;
 mod reordering;
 mod signature;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+pub use renaming::restore_registers;
 pub use reordering::{adopt_order, first_difference};
 pub use transfer::{agree_on_hot_loop, carry_hot_loop, copy_labels, keep_region_keys};
 

@@ -15,7 +15,7 @@ fn identity(function: &Function, id: InstId) -> Identity<'_> {
 }
 
 /// Without the flags that scheduling rewrites, and the implicit operands that llc's parser does.
-fn plain_operands(instruction: &Instruction) -> impl Iterator<Item = Operand> {
+pub(super) fn plain_operands(instruction: &Instruction) -> impl Iterator<Item = Operand> {
     instruction.operands.iter().filter_map(|operand| match *operand {
         Operand::Register(found) if found.is(OperandFlags::IMPLICIT) && found.as_physical().is_some() => None,
         Operand::Register(found) => Some(Operand::Register(RegisterOperand { flags: OperandFlags::empty(), ..found })),

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::compile::{self, Input, Options};
 use crate::compiler::{Compiler, Scheduler, Stop};
-use crate::correspondence::{copy_labels, first_difference};
+use crate::correspondence::{copy_labels, first_difference, restore_registers};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::mir;
 use crate::program::{BlockId, Function, Program};
@@ -90,7 +90,12 @@ pub fn agreement(input: &Input, find_llc: impl FnOnce() -> Result<Compiler>) -> 
             let llc = find_llc()?;
             let is_allocated = given.functions.iter().all(|function| function.allocated);
             let scheduler = if is_allocated { Scheduler::PostRa } else { Scheduler::PreRa };
-            let actual = mir::parse(&llc.replay(input.source(), target, scheduler)?, target)?.program;
+            let mut actual = mir::parse(&llc.replay(input.source(), target, scheduler)?, target)?.program;
+            given
+                .functions
+                .iter()
+                .zip(&mut actual.functions)
+                .for_each(|(given, later)| restore_registers(given, later));
             (llc, check.blocks(scheduler, &given, Program::default(), &actual)?)
         }
     };

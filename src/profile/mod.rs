@@ -73,7 +73,7 @@ pub struct SchedulerProfile {
     pub limiting_regions_by_pressure: bool,
     /// How the `rematerialize` stage chooses.
     pub remat: RematChoice,
-    /// Whether `in-order` is content once the two vector files together have room: `CombineVGPRSavings`.
+    /// Whether `in-order` sees no spilling while the two vector files together have room.
     pub remat_combines_files: bool,
     /// Whether the hazard recognizer learns of an instruction after the stall before it. If not, that stall counts
     /// towards the wait states behind it.

@@ -17,6 +17,6 @@ mod region;
 mod zone;
 
 pub use attempt::{Attempt, Pick, Revert, SchedOptions, phase_of};
-pub use passes::{DIRECTIONS, STRATEGY_ATTRIBUTE};
+pub use passes::{DIRECTIONS, STRATEGY_ATTRIBUTE, strategy_name};
 pub use post_ra::post_ra;
 pub use pre_ra::{PreRaScheduler, obtain_liveness};

@@ -14,12 +14,17 @@ pub const DIRECTIONS: [(&str, SchedDirection); 3] = [
     ("bidirectional", SchedDirection::Both),
 ];
 
+/// A function's attribute prevails over the flag.
+pub fn strategy_name<'a>(scheduling: &'a Scheduling, function: &'a Function) -> Option<&'a String> {
+    function.attributes.named.get(STRATEGY_ATTRIBUTE).or(scheduling.strategy.as_ref())
+}
+
 /// The pass of the strategy that replaces the usual stages, if one does. LLVM ignores a name that it does not know.
 ///
 /// Models `GCNTargetMachine::createMachineScheduler` (AMDGPUTargetMachine.cpp).
 pub fn strategy_pass(scheduling: &Scheduling, function: &Function) -> Option<SchedPass> {
     let usual = &scheduling.pre_ra;
-    let name = function.attributes.named.get(STRATEGY_ATTRIBUTE).or(scheduling.strategy.as_ref())?;
+    let name = strategy_name(scheduling, function)?;
     let strategy = scheduling.strategies.get(name).filter(|_| usual.picker != Picker::Off)?;
     let mutations: Vec<_> = strategy.mutations.iter().copied().filter(|own| usual.mutations.contains(own)).collect();
     Some(SchedPass {

@@ -5,7 +5,7 @@ use serde_json::Value;
 #[path = "../../src/compiler/testing.rs"]
 mod llvm;
 
-pub use llvm::{has_llvm, has_program, triton_python};
+pub use llvm::{clang_23, has_llvm, has_program, triton_python};
 
 #[derive(Debug)]
 pub struct Ran {

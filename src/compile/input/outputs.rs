@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use crate::compiler::{Compiler, CompilerOutput, Ir, Scheduler, Stop};
+use crate::correspondence::restore_registers;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::mir;
 use crate::program::Program;
@@ -40,7 +41,13 @@ impl CompiledIr {
 
     /// The functions at a stop that gives MIR.
     pub fn program_at(&self, target: &Target, stop: Stop) -> Result<Program> {
-        Ok(mir::parse(&self.compile(target, stop)?, target)?.program)
+        let mut program = mir::parse(&self.compile(target, stop)?, target)?.program;
+        if stop == Stop::After(Scheduler::PreRa) {
+            for (given, later) in self.module.program.functions.iter().zip(&mut program.functions) {
+                restore_registers(given, later);
+            }
+        }
+        Ok(program)
     }
 
     /// Its text or, for bitcode, the text that the compiler prints of it.

@@ -155,6 +155,9 @@ impl<'a> RegionContext<'a> {
         let code = region.instructions(function).iter();
         let directives: Vec<_> = code.filter_map(|&id| Some((id, function[id].directive()?))).collect();
         let first = match groups.attempts.first() {
+            Some(&attempt) if attempt.placement.is_none() => {
+                Cow::Owned(Attempt { placement: Some(IglpRecord::default()), ..attempt.clone() })
+            }
             Some(&attempt) => Cow::Borrowed(attempt),
             None => Cow::Owned(unscheduled(parent, region)),
         };
@@ -164,6 +167,11 @@ impl<'a> RegionContext<'a> {
         let written = positions(first.before.iter().copied());
         let scheduled = &groups.scheduled;
         Self { parent, function, region, groups, directives, first, post_ra, written, scheduled }
+    }
+
+    /// Whether the first scheduler lacks the IGLP mutation.
+    pub fn is_ignored(&self) -> bool {
+        self.groups.attempts.first().is_some_and(|attempt| attempt.placement.is_none())
     }
 
     /// In the order in which it reached the scheduler, without debug instructions.

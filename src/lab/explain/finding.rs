@@ -47,6 +47,8 @@ pub enum Cause {
     CompetingRequest,
     /// The request was met before allocation, and the same instructions are out of order afterwards.
     UndonePostRa,
+    /// The function's scheduler, such as `max-memory-clause`, applies no directives before allocation.
+    SchedulerIgnores,
     /// The final order does not meet the request, and the model knows no reason, as where the compiler differs from it.
     Unexplained,
 }

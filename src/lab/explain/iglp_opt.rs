@@ -20,7 +20,9 @@ pub fn unknown_or_ignored(context: &RegionContext<'_>) -> Vec<DirectiveFinding> 
         let is_installed = options.strategy.is_some() && context.function[id].origin.is_none();
         if context.parent.profile().strategy(number).is_none() && !is_installed {
             let title = format!("LLVM {} has no strategy {number}", context.parent.release());
-            let crash = below.is_none().then(|| "the compiler crashes when it schedules this region".to_owned());
+            let crash = below
+                .is_none()
+                .then(|| "the compiler crashes when it schedules this region, or applies another strategy".to_owned());
             let valid = context.parent.profile().strategies.iter();
             let valid: Vec<String> = valid.map(|strategy| format!("{} ({})", strategy.id(), strategy.name())).collect();
             let help = format!("remove the call, or use one of {}", valid.join(", "));

@@ -10,7 +10,7 @@ use crate::dag;
 use crate::iglp::FilledPipeline;
 use crate::program::{BlockId, InstId};
 use crate::reuse::Phase;
-use crate::sched::phase_of;
+use crate::sched::{phase_of, strategy_name};
 
 pub struct ExplainedRegion {
     /// A position in the outcome's functions.
@@ -63,8 +63,24 @@ fn final_order(context: &RegionContext<'_>) -> Option<Vec<InstId>> {
     orders.find(|order| order.contains(&attempt.before[0])).map(<[_]>::to_vec)
 }
 
+fn ignored_by_scheduler(context: &RegionContext<'_>) -> DirectiveFinding {
+    let scheduling = &context.parent.input.target.compiler.scheduling;
+    let strategy = strategy_name(scheduling, context.function).filter(|_| !context.function.allocated);
+    let scheduler =
+        strategy.map_or_else(|| "this target's scheduler".to_owned(), |name| format!("the scheduler {name}"));
+    let title = format!("{scheduler} applies no directives");
+    let finding = context.finding(Cause::SchedulerIgnores, context.directives.len(), title);
+    let later = context.post_ra.and_then(|attempt| attempt.placement.as_ref());
+    let later = later.map(|_| "the post-RA scheduler does, as far as the allocation lets it".to_owned());
+    let finding = finding.cite([context.cite(context.directives[0].0, "has no effect on it")]).note(later);
+    finding.help("choose another scheduler, or part the code with sched_barrier(0)")
+}
+
 /// A region with a group that is not met has at least one.
 pub fn findings(context: &RegionContext<'_>) -> Vec<DirectiveFinding> {
+    if context.is_ignored() {
+        return vec![ignored_by_scheduler(context)];
+    }
     let mut findings = iglp_opt::unknown_or_ignored(context);
     let stale = iglp_opt::stale_counts(context);
     let has_stale_counts = stale.is_some();

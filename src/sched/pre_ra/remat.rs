@@ -16,7 +16,7 @@ pub struct RematGoal {
     budget: Budget,
     max_scalar: u32,
     max_vector: u32,
-    /// As the profile has it.
+    /// Whether one vector file may spill into the other.
     combines_files: bool,
     /// The occupancy to reach; absent where the goal is to spill less.
     target_waves: Option<u32>,
@@ -51,7 +51,8 @@ impl RematGoal {
             return None;
         }
         let budget = &occupancy.budget;
-        let no_spills = Self::with_limits(target, budget, budget.max_scalar, budget.max_vector, regions);
+        let combines_files = target.profile.scheduler.remat_combines_files;
+        let no_spills = Self::with_limits(combines_files, budget, budget.max_scalar, budget.max_vector, regions);
         if !no_spills.is_met() {
             return Some(no_spills);
         }
@@ -60,12 +61,12 @@ impl RematGoal {
             return None;
         }
         let one_more_wave =
-            Self::with_limits(target, budget, budget.scalar_share(waves), budget.vector_limit(waves), regions);
+            Self::with_limits(false, budget, budget.scalar_share(waves), budget.vector_limit(waves), regions);
         (!one_more_wave.is_met()).then_some(Self { target_waves: Some(waves), ..one_more_wave })
     }
 
     fn with_limits(
-        target: &Target,
+        combines_files: bool,
         budget: &Budget,
         max_scalar: u32,
         max_vector: u32,
@@ -76,7 +77,7 @@ impl RematGoal {
             budget: budget.clone(),
             max_scalar,
             max_vector,
-            combines_files: target.profile.scheduler.remat_combines_files,
+            combines_files,
             target_waves: None,
             too_high: Vec::new(),
         };
