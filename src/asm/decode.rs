@@ -124,7 +124,7 @@ impl<'a> StatementDecoder<'a> {
             return Ok(());
         };
         let file = registers.file(id);
-        let number = |register: PhysicalRegister| (register.first - file.first) / 2;
+        let number = |register: PhysicalRegister| file.number_of(register);
         if let Some(last) = register(1).filter(|&last| form.is_run && registers.file_of(last) == Some(id)) {
             // A run may wrap round the end of its file.
             let count = (number(last) + file.count - number(first)) % file.count + 1;

@@ -79,7 +79,7 @@ pub fn spell(register: PhysicalRegister, target: &Target) -> String {
         return syntax.special.iter().find(|(_, known)| **known == name).map_or(name, |(spelt, _)| spelt.clone());
     };
     let start = register.first - file.first;
-    let number = start / 2;
+    let number = file.number_of(register);
     match (&syntax.halves, register.halves) {
         (Some(ends), 1) => format!("{prefix}{number}{}", ends[usize::from(start % 2)]),
         // A language that cannot name a part of a register names a pair by its first.

@@ -21,6 +21,8 @@ pub struct MirDocument<'a> {
 pub struct FunctionText<'a> {
     /// Each top-level key with all that follows its colon, nested lines included.
     entries: Vec<(&'a str, &'a str)>,
+    /// The `0` of `@0`, for a function without a name.
+    number: Option<u32>,
 }
 
 impl<'a> FunctionText<'a> {
@@ -43,8 +45,11 @@ impl<'a> FunctionText<'a> {
         self.get("name").map_or("", scalar)
     }
 
-    /// Its symbol.
+    /// Its symbol, or its number in the IR.
     pub fn name(&self) -> String {
+        if let Some(number) = self.number {
+            return number.to_string();
+        }
         self.get("name").and_then(quoted_symbol).unwrap_or_else(|| self.written_name().to_owned())
     }
 
@@ -111,6 +116,14 @@ impl<'a> MirDocument<'a> {
         document
     }
 
+    /// MIR does not say which of the IR's functions without a name it means, but it keeps their order.
+    pub fn number_unnamed<'n>(&mut self, defined: impl Iterator<Item = &'n str>) {
+        let unnamed = self.functions.iter_mut().filter(|function| function.written_name().is_empty());
+        for (function, number) in unnamed.zip(defined.filter_map(|name| name.parse().ok())) {
+            function.number = Some(number);
+        }
+    }
+
     fn add(&mut self, function: FunctionText<'a>) {
         if function.get("name").is_some() || function.get("body").is_some() {
             self.functions.push(function);
@@ -141,7 +154,7 @@ fn dumped_functions(text: &str) -> Vec<FunctionText<'_>> {
         let has = |property| if properties.contains(property) { "true" } else { "false" };
         let body = dump.get(span(dump, first_block).start.checked_sub(1)?..)?;
         let entries = vec![("name", name), ("noVRegs", has("NoVRegs")), ("noPhis", has("NoPHIs")), ("body", body)];
-        Some(FunctionText { entries })
+        Some(FunctionText { entries, number: None })
     };
     memmem::find_iter(text.as_bytes(), DUMP_START).filter_map(function).collect()
 }

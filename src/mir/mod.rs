@@ -119,7 +119,7 @@ pub fn parse(source: &Source, target: &Target) -> Result<MirModule> {
 
 fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<MirModule> {
     let text: &str = &source.text;
-    let document = MirDocument::split(text);
+    let mut document = MirDocument::split(text);
     if document.functions.is_empty() {
         return Err(stage::no_functions(source, &target.name));
     }
@@ -130,6 +130,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<MirModul
         return Err(Diagnostic::limit(message).help("take the kernel out of its module with `llvm-extract`"));
     }
     let ir = EmbeddedIr::new(document.ir, target.family);
+    document.number_unnamed(ir.module.definitions().map(|function| &*function.name));
     let mut opcodes = Opcodes::new(target);
     let mut names = RegisterNameCache::new(target);
     let mut program = Program::default();

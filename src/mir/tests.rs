@@ -170,6 +170,15 @@ fn hand_written_registers_are_numbered_by_first_mention() {
 }
 
 #[test]
+fn functions_without_a_name_are_known_by_their_numbers() {
+    let ir = "--- |\n  define void @0() { ret void }\n  define void @1() \"amdgpu-num-vgpr\"=\"8\" { ret void }\n...\n";
+    let function = "---\nname: ''\nbody: |\n  bb.0:\n    SI_RETURN\n...\n";
+    let functions = parsed(&format!("{ir}{function}{function}")).unwrap().program.functions;
+    let read = functions.iter().map(|function| (function.name.as_str(), function.attributes.named.len()));
+    assert_eq!(read.collect::<Vec<_>>(), [("0", 0), ("1", 1)]);
+}
+
+#[test]
 fn the_example_in_the_manual_is_read() {
     let example = include_str!("../../docs/mir.md").split("```yaml").nth(1).unwrap().split("```").next().unwrap();
     assert_eq!(target_name(&source(example)).unwrap(), "gfx942");

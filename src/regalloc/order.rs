@@ -43,9 +43,9 @@ impl<'a> AllocationOrder<'a> {
         let takes_either_half = class.halves == 1 && rules.is_some_and(|rules| rules.separate_halves);
 
         let mut order = Vec::new();
-        for number in numbers {
-            if number % u16::from(class.alignment.max(1)) == 0 && u32::from(number) + class.size() <= limit {
-                let first = file.first + 2 * number;
+        for place in numbers.into_iter().map(|number| file.place(number)) {
+            if place % u16::from(class.alignment.max(1)) == 0 && u32::from(place) + class.size() <= limit {
+                let first = file.first + 2 * place;
                 order.push(first);
                 if takes_either_half {
                     order.push(first + 1);

@@ -38,7 +38,8 @@ fn highest(target: &Target, registers: impl Iterator<Item = PhysicalRegister>) -
     let mut usage = Usage::default();
     for register in registers {
         if let Some(file) = target.registers.file_of(register).map(|file| target.registers.file(file)) {
-            raise(&mut usage, file.kind, u32::from(register.first - file.first + register.halves).div_ceil(2));
+            let last = (register.first - file.first + register.halves - 1) / 2;
+            raise(&mut usage, file.kind, u32::from(file.place(last)) + 1);
         }
     }
     usage

@@ -107,7 +107,9 @@ impl AllocationModel {
         for file in &registers.files {
             let preserved = self.files.get(&file.name).map_or(&[][..], |rules| &rules.preserved);
             let is_lost = |number: &u16| !preserved.iter().any(|[first, last]| (first..=last).contains(&number));
-            for first in (0..file.count).filter(is_lost).map(|number| file.first + 2 * number) {
+            for first in
+                (0..file.count).filter(|&place| is_lost(&file.place(place))).map(|place| file.first + 2 * place)
+            {
                 match runs.last_mut() {
                     Some(run) if run.first + run.halves == first => run.halves += 2,
                     _ => runs.push(PhysicalRegister { first, halves: 2 }),

@@ -41,6 +41,9 @@ struct FileEntry {
     count: u16,
     /// The spellings of a register, in which `#` stands for its number. The first is of a whole one.
     names: IndexMap<String, HalfRange>,
+    /// Whether a pair is of every other register, such as 0 and 2. The count must then be a multiple of four.
+    #[serde(default)]
+    pairs_skip: bool,
 }
 
 /// A run of register halves.
@@ -85,7 +88,8 @@ impl Registers {
         let mut next = 0;
         let mut files = Vec::new();
         for (name, file) in &section.files {
-            files.push(RegisterFile { name: name.clone(), kind: file.kind, count: file.count, first: next });
+            let FileEntry { kind, count, pairs_skip, .. } = *file;
+            files.push(RegisterFile { name: name.clone(), kind, count, first: next, pairs_skip });
             next += 2 * file.count;
         }
         let mut special = Vec::new();
@@ -152,6 +156,7 @@ impl Registers {
     fn single(&self, name: &str) -> Option<PhysicalRegister> {
         let in_file = self.section.files.values().zip(&self.files).find_map(|(entry, file)| {
             let (start, halves) = spelt(&entry.names, name)?;
+            let start = 2 * u32::from(file.place(u16::try_from(start / 2).ok()?)) + start % 2;
             (start + halves <= 2 * u32::from(file.count))
                 .then(|| PhysicalRegister { first: file.first + start as u16, halves: halves as u16 })
         });
@@ -182,7 +187,7 @@ impl Registers {
         let start = register.first - self.files[usize::from(file)].first;
         let fits = |part: &HalfRange| u16::from(part.offset) == start % 2 && u16::from(part.halves) == register.halves;
         let (spelling, _) = self.section.files[usize::from(file)].names.iter().find(|(_, part)| fits(part))?;
-        Some(spelling.replace('#', &(start / 2).to_string()))
+        Some(spelling.replace('#', &self.files[usize::from(file)].number_of(register).to_string()))
     }
 
     /// None for a special register.
@@ -193,14 +198,18 @@ impl Registers {
 
     /// The run of `halves` that starts at a file's register number `index`.
     pub fn at(&self, file: FileId, index: u16, halves: u16) -> PhysicalRegister {
-        PhysicalRegister {
-            first: self.files[usize::from(file.0)].first.saturating_add(index.saturating_mul(2)),
-            halves,
-        }
+        let file = self.file(file);
+        PhysicalRegister { first: file.first.saturating_add(file.place(index).saturating_mul(2)), halves }
     }
 
     pub fn is_reserved(&self, register: PhysicalRegister) -> bool {
         self.reserved.iter().any(|reserved| reserved.overlaps(register))
+    }
+
+    /// As `vcc_lo` is of `vcc`.
+    pub fn is_part_of_special(&self, register: PhysicalRegister) -> bool {
+        self.file_of(register).is_none()
+            && self.special.iter().any(|&(_, whole)| whole != register && whole.contains(register))
     }
 
     pub fn is_constant(&self, register: PhysicalRegister) -> bool {
@@ -240,6 +249,9 @@ impl RegistersSection {
         for (name, file) in &self.files {
             if !(1..=MAX_FILE_SIZE).contains(&file.count) {
                 return refuse(&["files", name, "count"], format!("a file has from 1 to {MAX_FILE_SIZE} registers"));
+            }
+            if file.pairs_skip && file.count % 4 != 0 {
+                return refuse(&["files", name, "count"], "where pairs skip, the count is a multiple of 4".into());
             }
             if is_empty(&file.names) {
                 return refuse(&["files", name, "names"], "`halves` must be 1 or more".into());

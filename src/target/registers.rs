@@ -52,6 +52,23 @@ pub struct RegisterFile {
     pub count: u16,
     /// The number of the low half of its register 0.
     pub first: u16,
+    /// Whether a pair is of every other register. Each four then lie in the order 0, 2, 1, 3, so that a pair is a run.
+    pub pairs_skip: bool,
+}
+
+impl RegisterFile {
+    /// Where the register of this number lies in the file; and, as this is its own inverse, the number of the one there.
+    pub fn place(&self, number: u16) -> u16 {
+        match number % 4 {
+            1 | 2 if self.pairs_skip => number ^ 3,
+            _ => number,
+        }
+    }
+
+    /// Of the first register of a run in this file.
+    pub fn number_of(&self, register: PhysicalRegister) -> u16 {
+        self.place((register.first - self.first) / 2)
+    }
 }
 
 /// Models `TargetRegisterClass` (TargetRegisterInfo.h).

@@ -1,4 +1,4 @@
-# What z15 and z16 share. Register names and classes: LLVM 22, SystemZRegisterInfo.td.
+# What z15 to z17 share. Register names and classes: LLVM 22, SystemZRegisterInfo.td.
 extends: [opcodes/systemz, assembly/systemz]
 triple: s390x-unknown-linux-gnu
 family: systemz
@@ -12,9 +12,9 @@ registers:
     vr:
       kind: vector
       count: 32
-      # A floating-point register is the top of a vector register. An f128 pair skips a number, and is
-      # taken to cover it.
-      names: {"v#": {halves: 2}, "f#d": {halves: 2}, "f#s": {halves: 2}, "f#h": {halves: 2}, "f#q": {halves: 6}}
+      # A floating-point register is the top of a vector register. An f128 pair skips a number.
+      pairs_skip: true
+      names: {"v#": {halves: 2}, "f#d": {halves: 2}, "f#s": {halves: 2}, "f#h": {halves: 2}, "f#q": {halves: 4}}
   classes:
     - {match: "{gr,addr}128bit", file: gpr, halves: 4, alignment: 2}
     # Classes that count in different pressure sets have rules of their own.

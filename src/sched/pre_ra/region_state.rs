@@ -1,10 +1,12 @@
 //! A region before allocation, with what is live around it and what its attempts have found.
 
+use std::cell::LazyCell;
+
 use cranelift_entity::EntityRef;
 
 use crate::dag::Region;
 use crate::liveness::{LiveRegs, Liveness, Pressure, RegAccesses, TrackingScope, fix_subregister_flags};
-use crate::program::{Function, InstId, OperandFlags, Register, RegisterOperand, VirtualId};
+use crate::program::{Budget, Function, InstId, OperandFlags, Register, RegisterOperand, VirtualId};
 use crate::sched::region::ScheduledRegion;
 use crate::target::{Lanes, Target};
 
@@ -62,9 +64,14 @@ impl RegionState {
 
     /// Of its instructions in their present order, then of its boundary.
     pub fn accesses(&self, target: &Target, function: &Function) -> RegAccesses {
-        let is_reserved = |register| {
-            target.registers.is_reserved(register)
-                || function.attributes.reserved.iter().any(|own| own.overlaps(register))
+        // Most regions name no register of a file.
+        let budget = LazyCell::new(|| Budget::new(target, &function.attributes));
+        let is_reserved = |register| match target.registers.file_of(register) {
+            Some(file) => {
+                let number = target.registers.file(file).number_of(register);
+                budget.is_reserved(register) || u32::from(number) >= budget.allocatable(file)
+            }
+            None => target.registers.is_reserved(register),
         };
         let is_allocatable = |operand: &RegisterOperand| operand.as_physical().is_some_and(|found| !is_reserved(found));
         let scope = TrackingScope {
