@@ -10,6 +10,7 @@ scheduler:
   packed_reads_by_half: false
   debug_in_bundle_counts: true
   dual_issue_keeps_loads_apart: false
+  dual_issue_checks_places: false
   access_limit_clears_all: false
   clusters_as_sets: true
   limiting_regions_by_pressure: true

@@ -7,6 +7,7 @@ scheduler:
   packed_reads_by_half: true
   debug_in_bundle_counts: false
   dual_issue_keeps_loads_apart: true
+  dual_issue_checks_places: true
   access_limit_clears_all: true
   remat: scored
   stalls_precede_hazards: true
@@ -39,6 +40,29 @@ targets:
       unmodelled: {amdgpu-sched-strategy: [iterative-minreg, iterative-maxocc, coexec]}
       # Before RDNA, a workgroup's fence waits for no load.
       fences: {narrow_scopes: [wavefront, wavefront-one-as, singlethread-one-as, workgroup]}
+  gfx1201:
+    scheduling:
+      dual_issue: {same_sources: true}
   scheduling/rdna:
     scheduling:
       fences: {narrow_scopes: [wavefront, wavefront-one-as, singlethread-one-as]}
+  gfx1250:
+    compiler:
+      timings:
+        valu_64: {latency: 6}
+        multiply: {latency: 8}
+        trans: {latency: 8}
+        double: {latency: 37}
+        double_add: {latency: 37}
+        double_convert: {latency: 37}
+    scheduling:
+      counter_registers: [asynccnt, tensorcnt]
+    # The factors of a dense float product have lost their modifiers.
+    opcodes:
+      - {match: "V_WMMA_*_{,B}F{16,32}_w32*", roles: [result, source0, source1, other, source2]}
+    lowering:
+      patterns:
+        v:8 = matrix_f16 v:8, v:8, same:8: "early-clobber %r = V_WMMA_F32_16X16X32_F16_w32_twoaddr %a, %b, 8, %c, 0, 0, 0, 0, implicit $exec"
+        v:8 = matrix_f16 v:8, v:8, v|imm:8: "early-clobber %r = V_WMMA_F32_16X16X32_F16_w32_threeaddr %a, %b, 8, %c, 0, 0, 0, 0, implicit $exec"
+        v:8 = matrix_bf16 v:8, v:8, same:8: "early-clobber %r = V_WMMA_F32_16X16X32_BF16_w32_twoaddr %a, %b, 8, %c, 0, 0, 0, 0, implicit $exec"
+        v:8 = matrix_bf16 v:8, v:8, v|imm:8: "early-clobber %r = V_WMMA_F32_16X16X32_BF16_w32_threeaddr %a, %b, 8, %c, 0, 0, 0, 0, implicit $exec"

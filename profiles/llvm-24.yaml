@@ -9,3 +9,8 @@ targets:
         trans: {latency: 9}
         quarter_rate: {latency: 6}
         scalar_trans: {latency: 8}
+  # Narrow products take half the passes.
+  opcodes/gfx1250:
+    opcodes:
+      - {match: ["V_WMMA_*_16X16X64_[FB][PF]8_*", "V_WMMA_*_f4_f4_*"], timing: wmma_4}
+      - {match: "V_WMMA_*_F8F6F4_*", timing: wmma_8}

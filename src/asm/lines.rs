@@ -117,10 +117,29 @@ fn split_comment<'a>(line: &'a str, syntax: &AssemblySyntax, in_block_comment: &
             let is_mark = |character| character == '/' || Some(character) == syntax.comment;
             return (trimmed(code), comment.trim_start_matches(is_mark).trim());
         };
-        code += " ";
+        // Where a mode extends a register's number, the compiler writes the real one behind it: `v24 /*v280*/`.
+        if let Some((real, _)) = inside.split_once("*/")
+            && let Some(start) = written_register(&code, real, syntax)
+        {
+            code = format!("{}{real}", &code[..start]).into();
+        } else {
+            code += " ";
+        }
         *in_block_comment = true;
         rest = inside;
     }
+}
+
+/// Where the register starts with which `code` ends, if `real` is a register of the same file.
+fn written_register(code: &str, real: &str, syntax: &AssemblySyntax) -> Option<usize> {
+    let is_number = |letter: char| letter.is_ascii_digit() || "[:]".contains(letter);
+    let without_number = |text| {
+        let whole =
+            syntax.halves.iter().flatten().find_map(|half| str::strip_suffix(text, half.as_str())).unwrap_or(text);
+        Some(whole.trim_end_matches(is_number)).filter(|rest| rest.len() < whole.len())
+    };
+    let prefix = without_number(real).filter(|&prefix| syntax.prefixes.contains_key(prefix))?;
+    Some(without_number(code.trim_end())?.strip_suffix(prefix)?.len())
 }
 
 fn trimmed(code: Cow<str>) -> Cow<str> {

@@ -50,11 +50,14 @@ pub struct PhysRegDeps<'a> {
     latencies: Latencies<'a>,
     /// Grows to the highest unit that the region names, which is few before allocation.
     units: Vec<RegUnitState>,
+    counters: SmallVec<[PhysicalRegister; 2]>,
 }
 
 impl<'a> PhysRegDeps<'a> {
     pub fn new(target: &'a Target, latencies: Latencies<'a>) -> Self {
-        Self { target, latencies, units: Vec::new() }
+        let counters = target.compiler.scheduling.counter_registers.iter();
+        let counters = counters.filter_map(|name| target.registers.physical(name)).collect();
+        Self { target, latencies, units: Vec::new(), counters }
     }
 
     /// Makes the exit node read what the boundary reads, and what the block's successors need.
@@ -66,7 +69,7 @@ impl<'a> PhysRegDeps<'a> {
         if let Some(boundary) = dag[node].instruction.map(|id| &function[id]) {
             for operand in boundary.registers().filter(|operand| !operand.is_definition()) {
                 let Some(register) = operand.as_physical() else { continue };
-                let is_passed_on = self.only_tracks_liveness(boundary, operand);
+                let is_passed_on = self.only_tracks_liveness(boundary, operand) || self.is_narrowed(operand);
                 let kind = if is_passed_on { UseKind::LiveOut } else { UseKind::Value { delay: 0 } };
                 for unit in self.units_of(register) {
                     unit.uses.push(RegUnitUse { node, register, needed: register, kind });
@@ -121,7 +124,10 @@ impl<'a> PhysRegDeps<'a> {
         let latencies = self.latencies;
         let is_dead = operand.is(OperandFlags::DEAD);
         let has_value = !self.only_tracks_liveness(instruction, operand);
+        let is_narrowed = self.is_narrowed(operand);
         let latency = |delay: i32| if has_value { latencies.of_result(instruction, position, delay) } else { 0 };
+        let reads_by_half = self.target.profile.scheduler.packed_reads_by_half;
+        let is_counter = self.counters.contains(&register);
         let units = self.units_of(register);
 
         for later in distinct(units, |unit| &unit.defs) {
@@ -140,12 +146,19 @@ impl<'a> PhysRegDeps<'a> {
                 UseKind::Value { delay } => latency(delay),
                 UseKind::Liveness => 0,
                 UseKind::LiveOut => {
-                    dag.order(node, later.node, DepKind::Artificial, latency(0));
+                    dag.order(node, later.node, DepKind::Artificial, if is_narrowed { 0 } else { latency(0) });
                     continue;
                 }
             };
             let reader = &latencies.function[dag.instruction(later.node)];
-            let latency = latencies.through_bundle(instruction, reader, later.register).unwrap_or(unbundled);
+            let latency = if is_counter && !(instruction.is(Traits::LDS_DMA) && reader.class() == Class::Wait) {
+                1
+            } else {
+                // A release that looks at halves also narrows the edge to what is written of a wider read.
+                let passed =
+                    if reads_by_half && !register.contains(later.register) { register } else { later.register };
+                latencies.through_bundle(instruction, reader, passed).unwrap_or(unbundled)
+            };
             dag.link(node, SDep::through(Register::Physical(later.register), later.node, DepKind::Data, latency));
         }
         for unit in units {
@@ -169,6 +182,13 @@ impl<'a> PhysRegDeps<'a> {
         let mut declared =
             instruction.operands.iter().take(instruction.opcode.roles.len()).filter_map(Operand::register);
         is_added || (is_variadic && !declared.any(|found| std::ptr::eq(found, operand)))
+    }
+
+    /// With 32 lanes, an opcode's implicit `vcc` becomes `vcc_lo`, which LLVM then takes for an operand that a pass has
+    /// added. `GCNSubtarget::adjustSchedDependency` restores the latency of its data edges, but of no other.
+    fn is_narrowed(&self, operand: &RegisterOperand) -> bool {
+        let is_part = |register| self.target.registers.is_part_of_special(register);
+        operand.is(OperandFlags::IMPLICIT) && operand.as_physical().is_some_and(is_part)
     }
 
     fn units_of(&mut self, register: PhysicalRegister) -> &mut [RegUnitState] {

@@ -47,6 +47,8 @@ pub struct HazardTable {
     /// How many instructions and idle cycles the compiler remembers. Models `MaxLookAhead` (GCNHazardRecognizer.cpp).
     pub window: u64,
     purpose: Purpose,
+    /// The instructions that supply a state, if not all do.
+    suppliers: Option<Kinds>,
     rows: SecondaryMap<InstId, HazardRow>,
     operands: Vec<RuleOperand>,
     registers: Vec<PhysicalRegister>,
@@ -78,12 +80,13 @@ impl HazardTable {
             rules,
             window: window(target, model, function).max(1).into(),
             purpose,
+            suppliers: model.supplied_by.as_ref().map(|name| Kinds::named(&target.hazards, [name])),
             rows,
             operands: Vec::new(),
             registers: Vec::new(),
             members: Vec::new(),
         };
-        let clauses = clause_kinds(target, model, function);
+        let clauses = clause_kinds(target, model, function, purpose);
         for id in code() {
             for &member in function.unbundled(id) {
                 table.rows[member] = table.describe(&function[member], table.facts(member).kinds, clauses, &model.nop);
@@ -96,7 +99,9 @@ impl HazardTable {
     fn describe(&mut self, instruction: &Instruction, kinds: Kinds, clauses: Kinds, nop: &str) -> HazardRow {
         let emits_code = !instruction.is(Traits::META) && !instruction.is_debug();
         // Inline assembly may be empty, so nothing is counted for it.
-        let takes_a_state = emits_code && instruction.class() != Class::InlineAsm;
+        let takes_a_state = emits_code
+            && instruction.class() != Class::InlineAsm
+            && self.suppliers.is_none_or(|suppliers| kinds.meets(suppliers));
         let passes = instruction.opcode.timing.latencies.iter().max().copied().unwrap_or(0);
         let facts = HazardFacts {
             kinds,
@@ -190,8 +195,8 @@ fn window(target: &Target, model: &WaitStates, function: &Function) -> u32 {
     }
 }
 
-fn clause_kinds(target: &Target, model: &WaitStates, function: &Function) -> Kinds {
-    match &model.clauses {
+fn clause_kinds(target: &Target, model: &WaitStates, function: &Function, purpose: Purpose) -> Kinds {
+    match model.clauses.as_ref().filter(|clauses| purpose == Purpose::Scheduling || !clauses.unpadded) {
         Some(clauses) if !function.attributes.has_feature(&clauses.unless_feature) => {
             Kinds::named(&target.hazards, &clauses.kinds)
         }

@@ -62,6 +62,8 @@ pub struct SchedulerProfile {
     pub debug_in_bundle_counts: bool,
     /// Whether dual issue spares a pair that would make one load wait for another: `loadsMayOverlap`.
     pub dual_issue_keeps_loads_apart: bool,
+    /// Whether two halves are checked in their X and Y places, where a mask may share a port: `tryMatchVOPDPair`.
+    pub dual_issue_checks_places: bool,
     /// Whether `access_limit` counts all accesses since it was last reached, and then puts all behind a barrier. If
     /// not, it counts those that are tracked, and puts half of them there.
     pub access_limit_clears_all: bool,

@@ -77,8 +77,11 @@ pub struct ImmediateTest {
 pub struct WaitStates {
     /// The instruction that supplies one more state than its operand says.
     pub nop: String,
-    /// The most states that one nop supplies.
+    /// The most states that one nop supplies. If that is 1, it has no operand.
     pub longest_nop: u32,
+    /// The one kind of instruction that supplies a state, if not all do.
+    #[serde(default)]
+    pub supplied_by: Option<String>,
     /// The compiler sees no producer this many states back, or more.
     pub reach: u32,
     /// How many instructions and idle cycles the scheduler remembers.
@@ -112,6 +115,9 @@ pub struct Clauses {
     pub kinds: Vec<String>,
     /// The entry of a function's `target-features` that turns replay off.
     pub unless_feature: String,
+    /// Only the scheduler avoids such a run; no nop ends it.
+    #[serde(default)]
+    pub unpadded: bool,
 }
 
 /// For each chosen register of the consumer, the nearest producer that overlaps it sets the distance.

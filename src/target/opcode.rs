@@ -104,6 +104,8 @@ bitflags::bitflags! {
         const FOUR_REGISTERS = 1 << 37;
         /// The byte permute that IGLP strategy 1 looks for.
         const PERMUTE = 1 << 38;
+        /// A transfer that the compiler never waits for by itself.
+        const ASYNC = 1 << 41;
         /// Closes a group of asynchronous transfers.
         const ASYNC_MARK = 1 << 39;
         /// Waits until no more such groups are unfinished than its operand says.

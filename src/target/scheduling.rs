@@ -28,6 +28,8 @@ pub struct Scheduling {
     pub pressure: PressureModel,
     /// An instruction that writes one of these registers ends a region.
     pub boundary_registers: Vec<String>,
+    /// Registers that stand for a wait counter. A dependence through one takes a cycle, unless a wait awaits a transfer.
+    pub counter_registers: Vec<String>,
     /// Whether parts of a virtual register have dependences and live ranges of their own: `ShouldTrackLaneMasks`.
     pub track_lanes: bool,
     /// The available queue holds no more than this, and the others are pending: `-misched-limit`.
@@ -283,6 +285,26 @@ pub struct DualIssue {
     /// Two of these may read from the same bank.
     pub shared_sources: Pattern,
     /// For the result and each source, the number of register banks; the halves need different ones.
+    pub banks: Vec<u16>,
+    /// Whether both halves may read one and the same register.
+    pub same_sources: bool,
+    /// A second encoding of pairs, VOPD3.
+    pub long: Option<LongDualIssue>,
+}
+
+/// Pairs with a third source, a mask in any scalar register and negated sources, but no literal. Their opcodes need roles.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct LongDualIssue {
+    /// Opcodes that can be either half of a pair.
+    pub either: Pattern,
+    /// Opcodes that can be the first half only.
+    pub first: Pattern,
+    /// Opcodes that can be the second half only.
+    pub second: Pattern,
+    /// Opcodes that pair only where their third source is zero.
+    pub without_third_source: Pattern,
+    /// For the result and each source, the number of register banks.
     pub banks: Vec<u16>,
 }
 

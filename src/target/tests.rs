@@ -32,7 +32,7 @@ fn told(error: &Diagnostic) -> String {
 
 #[test]
 fn the_build_merges_each_target_as_the_loader_does() {
-    assert_eq!(Target::built_in_names().count(), 17);
+    assert_eq!(Target::built_in_names().count(), 18);
     for name in Target::built_in_names() {
         let (layered, _) = Target::load_with_text(name, &[]).unwrap();
         assert_eq!(layered.name, name);

@@ -57,7 +57,8 @@ fn insert_nops(function: &mut Function, builder: &mut InstructionBuilder, classi
             let mut states = missing[id];
             while states > 0 {
                 let supplied = states.min(model.longest_nop.max(1));
-                order.push(builder.add(function, &model.nop, vec![Operand::Immediate(i64::from(supplied) - 1)]));
+                let count = (model.longest_nop > 1).then_some(Operand::Immediate(i64::from(supplied) - 1));
+                order.push(builder.add(function, &model.nop, Vec::from_iter(count)));
                 states -= supplied;
             }
             order.push(id);

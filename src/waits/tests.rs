@@ -9,7 +9,7 @@ use crate::program::{Function, Program};
 use crate::target::{Class, Target, Traits};
 
 const CDNA_TARGETS: [&str; 4] = ["gfx908", "gfx90a", "gfx942", "gfx950"];
-const RDNA_TARGETS: [&str; 2] = ["gfx1100", "gfx1201"];
+const RDNA_TARGETS: [&str; 3] = ["gfx1100", "gfx1150", "gfx1201"];
 
 /// What llc prints for this input, unless the test is to be skipped.
 fn llc(arguments: &[&str], input: &str) -> Option<String> {

@@ -70,6 +70,9 @@ impl LdsDmaSlots {
 /// From LLVM 23 on, a transfer's last operand says that its author waits for it, through marks. It follows the
 /// offset, the cache policy and a buffer's swizzle.
 fn is_async(transfer: &Instruction) -> bool {
+    if transfer.is(Traits::ASYNC) {
+        return true;
+    }
     let Some(offset) = transfer.opcode.roles.iter().position(|&role| role == Role::Offset) else { return false };
     let position = offset + 2 + usize::from(transfer.is(Traits::BUFFER));
     transfer.operands.get(position) == Some(&Operand::Immediate(1))

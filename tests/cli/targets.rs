@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{Ran, has_llvm, schedlab_with};
+use crate::support::{Ran, clang_23, has_llvm, schedlab_with, triton_python};
 
 /// The exit code, the output and the complaints of `schedlab targets`.
 fn targets(arguments: &[&str], input: &str) -> (i32, String, String) {
@@ -11,7 +11,7 @@ fn targets(arguments: &[&str], input: &str) -> (i32, String, String) {
 #[test]
 fn every_listed_target_shows_its_sources() {
     let (_, list, _) = targets(&["list"], "");
-    assert_eq!(list.lines().count(), 17);
+    assert_eq!(list.lines().count(), 18);
     for name in list.lines().filter_map(|line| line.split(' ').next()) {
         let (code, shown, _) = targets(&["show", name], "");
         assert!(code == 0 && shown.starts_with(name) && shown.matches("  source ").count() == 2, "{shown}");
@@ -43,8 +43,16 @@ fn a_fault_exits_2_with_its_line_and_the_nearest_name() {
 #[test]
 fn relatives_agree_with_llc() {
     if has_llvm() {
-        let (code, shown, _) = targets(&["check", "gfx1150", "z17", "--compiler", "llc-22"], "");
+        let (code, shown, _) = targets(&["check", "gfx1150", "gfx1250", "z17", "--compiler", "llc-22"], "");
         assert!(code == 0 && shown.contains("holds    occupancy") && shown.contains("z17 agrees with llc"), "{shown}");
+    }
+}
+
+#[test]
+fn gfx1250_agrees_with_later_releases() {
+    for compiler in [clang_23(), triton_python()].into_iter().flatten() {
+        let (code, shown, _) = targets(&["check", "gfx1250", "--compiler", &compiler], "");
+        assert!(code == 0 && shown.contains("gfx1250 agrees with"), "{shown}");
     }
 }
 

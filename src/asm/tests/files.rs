@@ -178,3 +178,14 @@ fn the_processor_is_found_wherever_it_is_named() {
         assert_eq!(target_name(text).as_deref(), expected, "{text}");
     }
 }
+
+#[test]
+fn a_register_beyond_the_256th_is_read_from_its_comment() {
+    let text =
+        "k:\nv_lshl_add_u64 v[4:5], v[0:1] /*v[256:257]*/, 1, s[10:11] /* v9 */\nv_mov_b32 v24 /*v280*/, v1\ns_endpgm";
+    let code = as_mir(&target("gfx1250"), &function("gfx1250", text));
+    assert!(
+        code[0].contains("$vgpr256_vgpr257, $noreg, $sgpr10_sgpr11") && code[1].starts_with("$vgpr280 = "),
+        "{code:?}"
+    );
+}

@@ -5,6 +5,7 @@ mod copy_constrain;
 mod load_overlap;
 mod macro_fusion;
 mod mem_op_cluster;
+mod vopd_component;
 mod vopd_pairing;
 
 pub use barrier_latency::add_barrier_latency;

@@ -48,6 +48,7 @@ impl HazardValidator<'_> {
     fn wait_states(&self, model: &WaitStates) -> Result<(), Fault> {
         at_most(&["wait_states", "reach"], model.reach as usize, MOST_STATES as usize)?;
         self.register(&["wait_states", "wide_window"], model.wide_window.as_ref().map(|wide| &wide.register))?;
+        self.kinds(&["wait_states", "supplied_by"], &model.supplied_by)?;
         self.kinds(&["wait_states", "clauses"], model.clauses.iter().flat_map(|clauses| &clauses.kinds))?;
         model.rules.iter().try_for_each(|(name, rule)| self.rule(&["wait_states", "rules", name], rule))
     }
