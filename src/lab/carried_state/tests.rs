@@ -170,8 +170,14 @@ fn a_shrunk_workload_still_fails_and_cannot_shrink_further() {
     let inputs = example(TwoRegions);
     let options = &ReentryOptions::default().run;
     let target = &inputs[0].target;
-    let test =
-        InterestingnessTest { kinds: &[TwoRegions], functions: ChosenFunctions::ALL, options, target, compiler: None };
+    let test = InterestingnessTest {
+        kinds: &[TwoRegions],
+        functions: ChosenFunctions::ALL,
+        options,
+        target,
+        compiler: None,
+        others: &[],
+    };
     let case = TestCase::new(&inputs).unwrap();
     let shrunk = test.reproducer(&case, Some(1000), &()).unwrap();
     assert_eq!(shrunk.stop, Some(ShrinkStop::Minimal));
