@@ -9,3 +9,7 @@ scheduler:
 iglp:
   single_wave_gemm:
     pairs_by_flat_loads: false
+targets:
+  scheduling/amdgpu:
+    scheduling:
+      strategies: {iterative-ilp: null}

@@ -21,7 +21,7 @@ from typing import Any, TypeVar
 
 import kernel_sets
 from kernel_sets import Sample
-from kernels import ROOT, llc, output_of
+from kernels import ROOT, compiler_of, llc, output_of, readable
 
 T = TypeVar("T")
 
@@ -52,6 +52,8 @@ class Settings:
     seed: int
     first: int | None
     budget: int | None
+    release: int | None
+    mllvm: list[str]
 
     def report(self, arguments: Sequence[str], sample: Sample, text: str) -> Any:
         """The JSON of a command that reads `text`."""
@@ -85,12 +87,17 @@ def order(settings: Settings) -> None:
 
     def check(sample: Sample) -> Any:
         try:
-            return settings.report(["check-llc", f"--llc={sample.compiler}"], sample, sample.ir())["blocks"]
+            compiler = compiler_of(settings.release) if settings.release else sample.compiler
+            arguments = ["check-llc", f"--llc={compiler}", *(f"--mllvm={flag}" for flag in settings.mllvm)]
+            return settings.report(arguments, sample, readable(settings.release or 22, sample.ir()))["blocks"]
         except SystemExit as failure:
             print(f"not compared: {sample.name}: {failure}")
             return None
 
     samples = settings.samples()
+    if settings.release or settings.mllvm:
+        # The profiles and the other schedulers are of AMDGPU.
+        samples = [sample for sample in samples if not str(sample.processor).startswith("z")]
     checked = in_parallel(check, samples)
     blocks = []
     for sample, found in zip(samples, checked, strict=True):
@@ -255,6 +262,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="which fresh kernels are drawn")
     parser.add_argument("--first", type=int, metavar="N", help="measure only so many kernels")
     parser.add_argument("--budget", type=int, help="for tuning: that of `schedlab tune`")
+    parser.add_argument("--release", type=int, help="for order: the LLVM to check against, if not 22")
+    parser.add_argument("--mllvm", action="append", default=[], metavar="FLAG", help="for order: a flag for LLVM")
     parser.add_argument("--schedlab", default=str(ROOT / "target" / "release" / "schedlab"), help="the binary")
     arguments = vars(parser.parse_args())
     figure = figures[arguments.pop("figure")]

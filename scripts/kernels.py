@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Builds the kernels of corpus/ into LLVM IR, with clang-22. `kernels.py NAME` prints a row of corpus/matrix.txt."""
 
+import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -44,6 +46,20 @@ def triple(processor: str) -> str:
 
 def llc(processor: str) -> list[str]:
     return ["llc-22", "-O3", f"-mtriple={triple(processor)}", f"-mcpu={processor}", "-o=-"]
+
+
+def compiler_of(release: int) -> str:
+    """LLVM 23 is taken from its clang, and LLVM 24 from Triton."""
+    if release == 24:
+        return os.environ.get("SCHEDLAB_TRITON_PYTHON", sys.executable)
+    return os.environ.get("SCHEDLAB_CLANG_23", "clang-23") if release == 23 else f"llc-{release}"
+
+
+def readable(release: int, ir: str) -> str:
+    """LLVM 22's IR without the attributes that an older release does not know."""
+    if release < 22:
+        ir = re.sub(r"\bnocreateundeforpoison\b|, target_mem\d: \w+", "", ir)
+    return re.sub(r"captures\([^)]*\)|, errnomem: \w+", "", ir) if release < 21 else ir
 
 
 def build(kernel: Kernel, table: dict[str, Kernel]) -> str:

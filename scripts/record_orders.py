@@ -4,15 +4,14 @@
 Each MIR file is the input of one scheduler in a whole compile. Its `# order:` line gives the scheduler's output, as
 positions among the file's instructions.
 
-A variant needs its release's compiler: llc-20, llc-21 or clang-23 on PATH, or SCHEDLAB_TRITON_PYTHON for 24.
+A variant needs its release's compiler, as `compiler_of` in kernels.py names it.
 """
 
-import os
 import re
 import sys
 from collections import defaultdict, deque
 
-from kernels import ROOT, Kernel, build, llc, output_of, read_table, triple
+from kernels import ROOT, Kernel, build, compiler_of, llc, output_of, read_table, readable, triple
 
 RECORDED = ROOT / "tests" / "recorded"
 # `-stop-after=machine-scheduler` would also run the passes that AMDGPU attaches to it.
@@ -92,22 +91,15 @@ def compact(mir: str) -> str:
 
 
 def command(release: int, processor: str, flags: list[str]) -> list[str]:
+    program = compiler_of(release)
     if release == 24:
-        python = os.environ.get("SCHEDLAB_TRITON_PYTHON", sys.executable)
         script = (ROOT / "src" / "compiler" / "triton.py").read_text()
-        return [python, "-c", script, processor, "fusion", *flags]
+        return [program, "-c", script, processor, "fusion", *flags]
     if release == 23:
-        clang = ["clang-23", f"--target={triple(processor)}", f"-mcpu={processor}", "-nogpulib", "-O3", "-w", "-S"]
+        clang = [program, f"--target={triple(processor)}", f"-mcpu={processor}", "-nogpulib", "-O3", "-w", "-S"]
         as_llc = ["-Xclang", "-disable-llvm-passes", "-x", "ir", "-", "-o", "-"]
         return [*clang, *as_llc, *(word for flag in flags for word in ("-mllvm", flag))]
-    return [f"llc-{release}", *llc(processor)[1:], *flags]
-
-
-def readable(release: int, ir: str) -> str:
-    """LLVM 22's IR without the attributes that an older release does not know."""
-    if release < 22:
-        ir = re.sub(r"\bnocreateundeforpoison\b|, target_mem\d: \w+", "", ir)
-    return re.sub(r"captures\([^)]*\)|, errnomem: \w+", "", ir) if release < 21 else ir
+    return [program, *llc(processor)[1:], *flags]
 
 
 def recording(kernel: Kernel, table: dict[str, Kernel], phase: str, release: int, flags: list[str]) -> str:

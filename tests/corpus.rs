@@ -1,4 +1,4 @@
-//! Holds the prediction to the real llc on a part of `corpus/`, in both phases of one whole compile.
+//! Holds the prediction to the real llc, clang 23 and Triton on a part of `corpus/`, in both phases of one whole compile.
 //!
 //! `scripts/figures.py order --set corpus` does the same for all of it.
 
@@ -9,16 +9,20 @@ mod support;
 use std::fs;
 
 use serde_json::Value;
-use support::{has_llvm, has_program, schedlab_with};
+use support::{clang_23, has_llvm, has_program, schedlab_with, triton_python};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// Returns the phases in which llc reorders a block.
 fn assert_llc_agrees(name: &str, ir: &str, processor: &str) -> Vec<String> {
-    let ran = schedlab_with(&["check-llc", "-", "--target", processor, "--llc", "llc-22", "--format", "json"], ir);
+    assert_agrees(name, ir, processor, &["--compiler", "llc-22"])
+}
+
+fn assert_agrees(name: &str, ir: &str, processor: &str, flags: &[&str]) -> Vec<String> {
+    let ran = schedlab_with(&[&["check-llc", "-", "--target", processor, "--format", "json"], flags].concat(), ir);
     assert_eq!(ran.code, 0, "{name}: {}", ran.errors);
     let report: Value = serde_json::from_str(&ran.output).unwrap();
-    assert_eq!(report["holds"], true, "{name}: {report:#}");
+    assert_eq!(report["holds"], true, "{name} {flags:?}: {report:#}");
     report["blocks"].as_array().unwrap().iter().map(|block| block["phase"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -29,23 +33,71 @@ fn assert_llc_agrees_in_both_phases(name: &str, ir: &str, processor: &str) {
     }
 }
 
-#[test]
-fn small_cases() {
-    if !has_llvm() {
-        return;
-    }
+fn assert_small_cases(flags: &[&str], left_out: &[&str]) {
     let mut reordered = 0;
     for entry in fs::read_dir(format!("{ROOT}/corpus/cases")).unwrap() {
         let path = entry.unwrap().path();
         // llc crashes on a strategy that it does not have.
-        if path.ends_with("iglp_unknown_id.ll") {
+        if ["iglp_unknown_id.ll"].iter().chain(left_out).any(|name| path.ends_with(name)) {
             continue;
         }
         let ir = fs::read_to_string(&path).unwrap();
         let (_, processor) = ir.lines().nth(1).unwrap().split_once("-mcpu=").unwrap();
-        reordered += assert_llc_agrees(&path.display().to_string(), &ir, processor).len();
+        reordered += assert_agrees(&path.display().to_string(), &ir, processor, flags).len();
     }
     assert!(reordered > 40, "only {reordered} blocks were compared");
+}
+
+#[test]
+fn small_cases() {
+    if has_llvm() {
+        assert_small_cases(&["--compiler", "llc-22"], &[]);
+    }
+}
+
+/// Kernels that Triton made, under a compiler of another release.
+fn assert_larger_kernels(compiler: &str) {
+    for name in ["fa_fp16_d64_iglp_gfx90a", "fa_fp16_d64_gfx1201", "mm_fp16_mk_nk_sgb_gfx942"] {
+        let ir = fs::read_to_string(format!("{ROOT}/corpus/triton/{name}.ll")).unwrap();
+        assert!(assert_agrees(name, &ir, name.rsplit('_').next().unwrap(), &["--compiler", compiler]).len() >= 4);
+    }
+}
+
+#[test]
+fn llvm_23() {
+    let Some(clang) = clang_23() else { return };
+    assert_small_cases(&["--compiler", &clang], &[]);
+    assert_larger_kernels(&clang);
+}
+
+#[test]
+fn the_llvm_of_triton() {
+    let Some(python) = triton_python() else { return };
+    // Its assertions refuse a mask with stray bits, and stale counts.
+    assert_small_cases(&["--compiler", &python], &["barrier_masks.ll", "two_loops_reenter.ll"]);
+    assert_larger_kernels(&python);
+}
+
+#[test]
+fn other_schedulers() {
+    if !has_llvm() {
+        return;
+    }
+    for flag in [
+        "-amdgpu-sched-strategy=max-ilp",
+        "-amdgpu-sched-strategy=max-memory-clause",
+        "-amdgpu-sched-strategy=iterative-ilp",
+        "-amdgpu-use-amdgpu-trackers",
+        "-misched-postra-direction=bottomup",
+        "-misched-postra-direction=bidirectional",
+        "-enable-misched=0",
+        "-enable-post-misched=0",
+    ] {
+        for (name, processor) in [("cases/gemm_loop", "gfx942"), ("cases/two_loops_reenter", "gfx908"), ("triton/fa_fp16_d64_gfx1201", "gfx1201")] {
+            let ir = fs::read_to_string(format!("{ROOT}/corpus/{name}.ll")).unwrap();
+            assert!(!assert_agrees(name, &ir, processor, &["--compiler", "llc-22", "--mllvm", flag]).is_empty());
+        }
+    }
 }
 
 #[test]

@@ -12,18 +12,21 @@ use crate::compile::{Input, Opening, Options};
 use crate::diagnostic::{ErrorKind, Result};
 use crate::iglp::{Solver, Strategy};
 use crate::lab::{self, CompareOptions, SweepAxis};
+use crate::profile::Profile;
 use crate::report::html;
 use crate::reuse::Policy;
 use crate::sim::MAX_WAVES;
 use crate::target::Target;
 
 const AS_WRITTEN: &str = "as-written";
+const RELEASES: &str = "Releases of LLVM or profile files, with commas between them [default: the compiler's, else 22]";
 
 /// Rank strategies, solvers and targets by estimated cycles, against no directives
 #[derive(Args)]
 #[command(after_help = "Examples:\n  schedlab compare km_kn_mn\n  \
 schedlab compare km_kn_mn --strategy 0,1 --sweep k_step=16,32,64 --format csv")]
 #[command(mut_arg("target", |target| target.help("Targets, with commas between them, or all [default: the input's own]")))]
+#[command(mut_arg("llvm", |llvm| llvm.value_name("LIST").help(RELEASES)))]
 pub struct Compare {
     /// Source, LLVM IR, MIR, a Triton folder or a workload; - for standard input
     input: String,
@@ -37,6 +40,9 @@ pub struct Compare {
     #[arg(long = "solver", value_name = "LIST", value_parser = solver(), ignore_case = true, value_delimiter = ',')]
     #[arg(default_value = "greedy")]
     solvers: Vec<Solver>,
+    /// Also compile with these pre-RA schedulers: max-ilp, max-memory-clause, iterative-ilp, max-occupancy
+    #[arg(long = "scheduler", value_name = "LIST", value_delimiter = ',')]
+    schedulers: Vec<String>,
     /// Whether the scheduler runs after register allocation
     #[arg(long, value_name = "LIST", value_enum, ignore_case = true, value_delimiter = ',', default_value = "on")]
     post_ra: Vec<OnOff>,
@@ -101,6 +107,9 @@ impl Compare {
         output.spare(
             options.targets.iter().flat_map(|target| Target::files(target).unwrap_or_else(|_| vec![target.into()])),
         )?;
+        for release in &options.releases {
+            output.spare(Profile::load(release)?.files())?;
+        }
         let (comparison, warnings) = lab::compare(&input, &options, &Bar::new())?;
         complain(&warnings);
         match format {
@@ -121,6 +130,8 @@ impl Compare {
         let analyses = self.analyses.choices()?;
         Ok(CompareOptions {
             targets,
+            releases: self.opening.llvm.iter().flat_map(|list| list.split(',')).map(|name| name.trim().into()).collect(),
+            schedulers: self.schedulers.iter().map(|name| name.trim().to_ascii_lowercase().replace('_', "-")).collect(),
             strategies: self.strategies()?,
             solvers: self.solvers.clone(),
             post_ra: self.post_ra.iter().map(|&switch| switch == OnOff::On).collect(),
@@ -147,6 +158,8 @@ impl Compare {
 /// Opens the input on the first target. IR that names another is refused, as in `run`, unless several are compared:
 /// then it is opened on its own, and each of the others is a what-if.
 fn open(name: &str, opening: Opening, targets: &[String]) -> Result<Input> {
+    // Each of several releases is a what-if too.
+    let opening = Opening { llvm: opening.llvm.filter(|list| !list.contains(',')), ..opening };
     match Input::open(name, &Opening { target: targets.first().cloned(), ..opening.clone() }) {
         Err(error) if targets.len() > 1 && error.kind() == ErrorKind::Input => {
             Input::open(name, &Opening { target: None, ..opening }).map_err(|_| error)

@@ -36,8 +36,7 @@ impl SearchPath {
 
     /// For IR: those of the wanted release, `llc-22`, then whatever may have made the IR, then the others.
     pub fn back_ends(&self, producer: Option<Producer>, wanted: Option<u32>) -> Vec<PathBuf> {
-        let mut programs: IndexSet<_> =
-            ["llc", "clang"].iter().filter_map(|tool| self.of_release(wanted, tool)).collect();
+        let mut programs = IndexSet::<PathBuf>::from_iter(self.back_ends_of(wanted));
         programs.extend(self.on_path(&format!("llc-{USUAL_RELEASE}")));
         match producer {
             Some(Producer::Triton) => programs.extend(self.pythons()),
@@ -52,6 +51,11 @@ impl SearchPath {
         programs.extend(self.tools("clang"));
         programs.extend(self.pythons());
         programs.into_iter().collect()
+    }
+
+    /// The llc and the clang that are named after a release.
+    pub fn back_ends_of(&self, release: Option<u32>) -> Vec<PathBuf> {
+        ["llc", "clang"].iter().filter_map(|tool| self.of_release(release, tool)).collect()
     }
 
     /// For source. After the wanted release comes ROCm's clang, because it has the headers and builds the user's code.

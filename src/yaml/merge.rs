@@ -7,12 +7,24 @@ pub const RULE_LISTS: [&str; 3] = ["opcodes", "inline_asm", "variants"];
 
 /// Lays one whole file over another.
 pub fn merge(base: &mut Value, mut child: Value) {
+    inherit_rules(base, &mut child);
+    // Each entry of a profile's `targets` is a piece of a target file.
+    if let (Some(Value::Object(inherited)), Some(Value::Object(own))) = (base.get_mut("targets"), child.get_mut("targets")) {
+        for (file, own) in own {
+            if let Some(inherited) = inherited.get_mut(file) {
+                inherit_rules(inherited, own);
+            }
+        }
+    }
+    overlay(base, child);
+}
+
+fn inherit_rules(base: &mut Value, child: &mut Value) {
     for key in RULE_LISTS {
         if let (Some(Value::Array(inherited)), Some(Value::Array(own))) = (base.get_mut(key), child.get_mut(key)) {
             own.append(inherited);
         }
     }
-    overlay(base, child);
 }
 
 /// Maps merge key by key, and a null takes an inherited key away.

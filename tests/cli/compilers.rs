@@ -115,10 +115,10 @@ fn an_override_reaches_the_compiler_as_its_flag() {
 #[test]
 fn where_the_model_differs_the_compilers_order_is_kept() {
     let Some(scratch) = with_llvm() else { return };
-    let arguments = "pressure.ll --mllvm=-amdgpu-sched-strategy=max-ilp";
-    scratch.output(&format!("{LLC} -amdgpu-sched-strategy=max-ilp pressure.ll -o ilp.s"));
+    let arguments = "pressure.ll --mllvm=-amdgpu-sched-strategy=iterative-minreg";
+    scratch.output(&format!("{LLC} -amdgpu-sched-strategy=iterative-minreg pressure.ll -o ilp.s"));
     assert_eq!(final_code(&scratch, arguments), final_code(&scratch, "ilp.s"));
-    let warnings = "does not follow `-amdgpu-sched-strategy=max-ilp`…is not the compiler's in";
+    let warnings = "does not follow `-amdgpu-sched-strategy=iterative-minreg`…is not the compiler's in";
     scratch.expect(0, &[(&format!("schedlab run {arguments} --verify"), warnings)]);
     scratch.output(&format!("schedlab run {arguments} --format html -o page.html"));
     for phase in ["pre-ra", "post-ra"] {

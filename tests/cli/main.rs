@@ -18,6 +18,8 @@ mod pictures;
 mod prediction;
 #[cfg(unix)]
 mod reentry;
+#[cfg(unix)]
+mod releases;
 mod run;
 #[cfg(unix)]
 mod scratch;

@@ -97,6 +97,9 @@ const FOLLOWED: [FollowedFlag; 11] = [
     },
 ];
 
+/// Stands for an unmatched override where the profile is of another release than the compiler.
+pub const OTHER_RELEASE: &str = "--llvm";
+
 const EXACT_SOLVER: &str = "amdgpu-igrouplp-exact-solver";
 
 /// These act before the first scheduler, so the model finds their effect in the MIR that it reads.
@@ -177,7 +180,7 @@ impl MatchedTarget {
         let message = format!("the code that {} selects is scheduled as {} would", compiler.name(), profile.name());
         let help = "this is the model's prediction; name that release's compiler with --compiler for its own code";
         matched.warnings.push(Diagnostic::new(message).help(help).warning());
-        matched.unmatched_override = Some("--llvm".to_owned());
+        matched.unmatched_override = Some(OTHER_RELEASE.to_owned());
         Ok(matched)
     }
 

@@ -160,6 +160,11 @@ impl Opening {
         self.llvm.as_deref().and_then(Profile::release_in)
     }
 
+    /// The llc or clang of the release that `llvm` names, if no compiler is named and that one is installed.
+    pub(crate) fn installed_release(&self) -> Option<Result<Compiler>> {
+        self.compiler.is_none().then(|| self.compilers(|search| search.back_ends_of(self.named_release())).next())?
+    }
+
     /// For an input that has no compiler of its own: the named one, else the usual llc.
     pub(crate) fn find_compiler(&self) -> Result<Compiler> {
         let found = self.compilers(|search| search.tools_from(self.named_release(), "llc")).next();

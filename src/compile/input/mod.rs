@@ -14,6 +14,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use self::flags::MatchedTarget;
+pub use self::flags::OTHER_RELEASE;
 pub use self::opening::Opening;
 pub use self::outputs::CompiledIr;
 pub use self::units::MODEL_STANDS_IN;

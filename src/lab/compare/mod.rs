@@ -1,5 +1,6 @@
 //! Compiles one input in many ways, and ranks them.
 
+mod back_ends;
 mod figures;
 mod measure;
 mod options;
@@ -12,6 +13,7 @@ mod tests;
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 
+use self::back_ends::{BackEnd, back_ends, check_schedulers};
 use self::measure::{PointResults, TargetContenders};
 pub use self::options::CompareOptions;
 pub use self::result::{Comparison, ComparisonRow, Contender, Ranking, RowFigures};
@@ -22,7 +24,6 @@ use crate::lab::what_if::{self, WhatIf};
 use crate::program::short_names;
 use crate::progress::{self, Progress};
 use crate::sim::MAX_WAVES;
-use crate::target::Target;
 
 /// Gives the warnings whole, too. Fails only if the request is faulty or every row fails.
 pub fn compare(
@@ -38,19 +39,15 @@ pub fn compare(
     crate::threads::start()?;
     let what_ifs = options.what_ifs()?;
     let grid = sweep::grid(input, &options.axes)?;
-    let targets = target_names(input, options)?;
+    let targets = back_ends(input, options)?;
+    check_schedulers(&targets, options)?;
     let rows = options::check_rows(&[what_ifs.len(), grid.len(), targets.len()])?;
 
     progress.begin("compiling", Some((targets.len() * what_ifs.len()) as u64));
-    let own_name = input.opening.target.as_ref().unwrap_or(&input.target.name);
-    let retarget = |name: &String| {
-        let is_own = options.targets.is_empty() || name == own_name;
-        if is_own { Ok(None) } else { what_if::on_target(input, name).map(Some) }
-    };
-    let inputs: Vec<Result<Option<Input>>> = targets.par_iter().map(retarget).collect();
+    let inputs: Vec<Result<Option<Input>>> = targets.par_iter().map(|back_end| back_end.input(input, options)).collect();
     let prepare = |position: usize| {
         let input = inputs[position].as_ref().map_err(Diagnostic::clone)?.as_ref().unwrap_or(input);
-        TargetContenders::new(&targets[position], input, options, &what_ifs, progress)
+        TargetContenders::new(&targets[position].target, input, options, &what_ifs, progress)
     };
     let by_target: Vec<Result<TargetContenders<'_>>> = (0..targets.len()).into_par_iter().map(prepare).collect();
 
@@ -86,15 +83,6 @@ pub fn compare(
     Ok((comparison, warnings.into_values().collect()))
 }
 
-/// Each once. A name that is no target's is a faulty request, and no failed row.
-fn target_names(input: &Input, options: &CompareOptions) -> Result<Vec<String>> {
-    if options.targets.is_empty() {
-        return Ok(vec![input.target.name.clone()]);
-    }
-    let names: IndexSet<&String> = options.targets.iter().collect();
-    names.into_iter().map(|name| Target::load(name, &[]).map(|_| name.clone())).collect()
-}
-
 fn first_error_if_all_failed(results: &[Result<PointResults>]) -> Result<()> {
     let mut first = None;
     for result in results {
@@ -107,16 +95,18 @@ fn first_error_if_all_failed(results: &[Result<PointResults>]) -> Result<()> {
     Err(first.cloned().unwrap_or_else(|| Diagnostic::new("the input has no function to compare")))
 }
 
-fn contenders(targets: &[String], what_ifs: &[WhatIf]) -> Vec<Contender> {
+fn contenders(back_ends: &[BackEnd], what_ifs: &[WhatIf]) -> Vec<Contender> {
     let mut contenders = Vec::new();
-    for target in targets {
-        let prefix = if targets.len() > 1 { format!("{target}: ") } else { String::new() };
+    for back_end in back_ends {
+        let prefix = back_end.prefix(back_ends);
         for (position, what_if) in what_ifs.iter().enumerate() {
             contenders.push(Contender {
                 label: format!("{prefix}{}", what_if.label()),
-                target: target.clone(),
+                target: back_end.target.clone(),
+ llvm: back_end.llvm.clone(),
                 strategy: what_if.strategy_name().to_owned(),
                 solver: what_if.solver,
+ scheduler: what_if.scheduler.clone(),
                 post_ra: what_if.post_ra,
                 occupancy: what_if.occupancy,
                 is_reference: position == 0,

@@ -13,12 +13,16 @@ const MAX_ROWS: usize = 20_000;
 
 /// What to compare. Every combination is a contender. The default is what `schedlab compare` does.
 ///
-/// Each target also has its reference, without directives, and the input as written.
+/// Each target and release also has its reference, without directives, and the input as written.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CompareOptions {
     /// Built-in targets or target files. If empty, the input's own.
     pub targets: Vec<String>,
+    /// Releases of LLVM or profile files, for each target. If empty, the input's own.
+    pub releases: Vec<String>,
+    /// Values of `amdgpu-sched-strategy`, or `max-occupancy` for the usual one, besides the input's own request.
+    pub schedulers: Vec<String>,
     /// Each replaces the hot loop's directives. By default, every built-in one.
     pub strategies: Option<Vec<Strategy>>,
     /// How instructions are assigned to groups.
@@ -39,6 +43,8 @@ impl Default for CompareOptions {
     fn default() -> Self {
         Self {
             targets: Vec::new(),
+            releases: Vec::new(),
+            schedulers: Vec::new(),
             strategies: None,
             solvers: vec![Solver::Greedy],
             post_ra: vec![true],
@@ -60,15 +66,17 @@ impl CompareOptions {
         if self.solvers.is_empty() || self.post_ra.is_empty() {
             return Err(Diagnostic::new("a comparison needs at least one solver and one setting of `post_ra`"));
         }
-        let shape = [strategies.len(), self.solvers.len(), self.post_ra.len(), occupancies.len()];
+        let schedulers: Vec<_> = [None].into_iter().chain(self.schedulers.iter().cloned().map(Some)).collect();
+        let shape = [strategies.len(), self.solvers.len(), schedulers.len(), self.post_ra.len(), occupancies.len()];
         check_rows(&shape)?;
 
         let reference = WhatIf { strategy: Some(none), ..WhatIf::default() };
         let mut by_label = IndexMap::from([(reference.label(), reference)]);
-        for (strategy, solver, post_ra, occupancy) in ndarray::indices(shape) {
+        for (strategy, solver, scheduler, post_ra, occupancy) in ndarray::indices(shape) {
             let mut what_if = WhatIf {
                 strategy: strategies[strategy].clone(),
                 solver: self.solvers[solver],
+                scheduler: schedulers[scheduler].clone(),
                 post_ra: self.post_ra[post_ra],
                 occupancy: occupancies[occupancy],
             };

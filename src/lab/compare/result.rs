@@ -41,15 +41,19 @@ pub struct Contender {
     pub label: String,
     /// As the user named it.
     pub target: String,
+    /// The release of LLVM or the profile file, as the user named it. Absent for the input's own.
+    pub llvm: Option<String>,
     /// The strategy's name, `as written` or `no directives`.
     pub strategy: String,
     /// How instructions are assigned to groups.
     pub solver: Solver,
+    /// The pre-RA scheduler asked for in the place of the input's own.
+    pub scheduler: Option<String>,
     /// Whether the scheduler runs after register allocation.
     pub post_ra: bool,
     /// The waves per SIMD asked for in the place of the input's own request.
     pub occupancy: Option<u32>,
-    /// Whether it is its target's reference: no directives, and nothing else changed.
+    /// Whether it is the reference of its target and release: no directives, and nothing else changed.
     pub is_reference: bool,
 }
 

@@ -5,8 +5,8 @@ mod request;
 mod retarget;
 mod route;
 
-pub use self::request::WhatIf;
-pub use self::retarget::on_target;
+pub use self::request::{USUAL_SCHEDULER, WhatIf};
+pub use self::retarget::{on_target, under_release};
 pub use self::route::{WhatIfRoute, WhatIfRouter, beyond_compiler};
 use crate::compile::Input;
 use crate::diagnostic::{Diagnostic, Result};

@@ -7,7 +7,11 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::{Solver, Strategy};
 use crate::program::{Budget, Function};
 use crate::reuse::Store;
+use crate::sched::STRATEGY_ATTRIBUTE;
 use crate::target::{Picker, Target};
+
+/// LLVM takes its usual scheduler for any name that it does not know.
+pub const USUAL_SCHEDULER: &str = "max-occupancy";
 
 /// One way to compile a function on a given target. The default changes nothing.
 #[derive(Clone, Debug)]
@@ -15,6 +19,8 @@ pub struct WhatIf {
     /// Replaces the hot loop's directives.
     pub strategy: Option<Strategy>,
     pub solver: Solver,
+    /// The value of `amdgpu-sched-strategy` to ask for.
+    pub scheduler: Option<String>,
     /// Whether the post-RA scheduler runs.
     pub post_ra: bool,
     /// The waves per SIMD to ask for.
@@ -23,7 +29,7 @@ pub struct WhatIf {
 
 impl Default for WhatIf {
     fn default() -> Self {
-        Self { strategy: None, solver: Solver::Greedy, post_ra: true, occupancy: None }
+        Self { strategy: None, solver: Solver::Greedy, scheduler: None, post_ra: true, occupancy: None }
     }
 }
 
@@ -33,7 +39,11 @@ impl WhatIf {
     }
 
     pub fn is_as_written(&self) -> bool {
-        self.strategy.is_none() && self.solver == Solver::Greedy && self.post_ra && self.occupancy.is_none()
+        self.strategy.is_none() && self.solver == Solver::Greedy && self.post_ra && !self.sets_attributes()
+    }
+
+    pub(super) fn sets_attributes(&self) -> bool {
+        self.occupancy.is_some() || self.scheduler.is_some()
     }
 
     pub fn strategy_name(&self) -> &str {
@@ -49,6 +59,9 @@ impl WhatIf {
         let mut label = self.strategy_name().to_owned();
         if self.solver == Solver::Exact {
             label += ", exact solver";
+        }
+        if let Some(scheduler) = &self.scheduler {
+            label += &format!(", {scheduler}");
         }
         if !self.post_ra {
             label += ", post-RA off";
@@ -81,9 +94,26 @@ impl WhatIf {
             if let Some(attributes) = self.occupancy_attributes(&target, &unit.function)? {
                 attributes.apply(&mut bare.function);
             }
+            if let Some(scheduler) = self.scheduler_for(&target, &unit.function)? {
+                bare.function.attributes.named.insert(STRATEGY_ATTRIBUTE.to_owned(), scheduler.to_owned());
+            }
             compile::function(&target, bare, &options, &mut store)
         };
         units.into_iter().map(predict).collect()
+    }
+
+    /// Fails if the function cannot have the scheduler that is asked for.
+    pub(super) fn scheduler_for(&self, target: &Target, function: &Function) -> Result<Option<&str>> {
+        let Some(scheduler) = self.scheduler.as_deref() else { return Ok(None) };
+        let strategies = &target.compiler.scheduling.strategies;
+        if function.allocated {
+            return Err(Diagnostic::new("its registers are allocated already, so its first scheduler has run"));
+        }
+        if strategies.is_empty() || scheduler != USUAL_SCHEDULER && !strategies.contains_key(scheduler) {
+            let release = target.profile.name();
+            return Err(Diagnostic::new(format!("the model has no `{scheduler}` for {} under {release}", target.name)));
+        }
+        Ok(Some(scheduler))
     }
 
     /// Fails if the function cannot have the occupancy that is asked for.

@@ -1,11 +1,12 @@
-//! An input on another target than the one that it was opened for.
+//! An input on another target, or under another release, than it was opened for.
 
 use super::ir_edits::WhatIfEditor;
 use crate::compile::{Input, Opening};
-use crate::compiler::Language;
+use crate::compiler::{Compiler, Language};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::ir::IrModule;
 use crate::ir::stated_processor;
+use crate::profile::Profile;
 use crate::target::Target;
 
 /// `name` is a built-in target or a target file. IR and source are compiled anew, by the same compiler.
@@ -32,4 +33,16 @@ pub fn on_target(input: &Input, name: &str) -> Result<Input> {
     let is_built_in = |processor: &&String| Target::built_in_names().any(|known| known == processor.as_str());
     editor.set_processor(processors.iter().find(is_built_in).unwrap_or(&target.name));
     input.recompile(&Source::new(text.name.clone(), &editor.finish()), &opening)
+}
+
+/// The same under another profile. IR goes to that release's compiler, if the user named none and it is installed.
+pub fn under_release(input: &Input, llvm: &str) -> Result<Input> {
+    let opening = Opening { llvm: Some(llvm.to_owned()), ..input.opening.clone() };
+    let Some(ir) = input.ir() else { return input.reopened(&opening) };
+    let text = ir.text_or_printed(&input.target)?;
+    let is_its_own = |compiler: &Compiler| compiler.release() == Profile::release_in(llvm);
+    match opening.installed_release().filter(|_| !is_its_own(&ir.compiler)) {
+        Some(compiler) => Input::of_ir_by(&compiler?, &text, &opening),
+        None => input.reopened(&opening),
+    }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::ir_edits::{RegionDirectives, WhatIfEditor};
 use super::request::WhatIf;
-use crate::compile::{self, Compiled, Input, Options, Unit};
+use crate::compile::{OTHER_RELEASE, self, Compiled, Input, Options, Unit};
 use crate::compiler::CompilerKind;
 use crate::dag;
 use crate::diagnostic::{Diagnostic, Result, Source};
@@ -15,6 +15,7 @@ use crate::ir::IrModule;
 use crate::lab::ir_map::{IrMap, Traced};
 use crate::program::{Directive, Function, InstId};
 use crate::reuse::{Policy, Store};
+use crate::sched::STRATEGY_ATTRIBUTE;
 use crate::target::{Family, Picker};
 
 /// Who answers a what-if.
@@ -70,12 +71,12 @@ impl<'a> WhatIfRouter<'a> {
             },
         };
         let flags = self.flags(what_if);
-        if wanted.is_none() && flags.is_empty() && what_if.occupancy.is_none() {
+        if wanted.is_none() && flags.is_empty() && !what_if.sets_attributes() {
             return Ok(WhatIfRoute::AsWritten);
         }
         let mut opening = self.input.opening.clone();
         opening.llvm_flags.extend(flags);
-        if wanted.is_none() && what_if.occupancy.is_none() {
+        if wanted.is_none() && !what_if.sets_attributes() {
             return Ok(WhatIfRoute::Recompiled(self.input.reopened(&opening)?.into()));
         }
         let source = self.source.get_or_init(|| ir.text_or_printed(&self.input.target));
@@ -93,6 +94,12 @@ impl<'a> WhatIfRouter<'a> {
             let Ok(attributes) = what_if.occupancy_attributes(&self.input.target, &unit.function) else {
                 return model("another function cannot have this occupancy");
             };
+            let Ok(scheduler) = what_if.scheduler_for(&self.input.target, &unit.function) else {
+                return model("another function cannot have this scheduler");
+            };
+            if let (Some(scheduler), Some(definition)) = (scheduler, module.function(&unit.function.name)) {
+                editor.set_attribute(definition, STRATEGY_ATTRIBUTE, scheduler);
+            }
             if let (Some(attributes), Some(definition)) = (attributes, module.function(&unit.function.name)) {
                 // To LLVM, a limit of 0 registers is none.
                 let [_, register_limits @ ..] = attributes.dropped;
@@ -238,7 +245,9 @@ impl<'a> WhatIfRouter<'a> {
 
 /// Why not even the input as written has its compiler's code.
 pub fn beyond_compiler(input: &Input) -> Option<&'static str> {
-    if input.unmatched_override.is_some() {
+    if input.unmatched_override.as_deref() == Some(OTHER_RELEASE) {
+        Some("the compiler is of another release")
+    } else if input.unmatched_override.is_some() {
         Some("no flag of LLVM matches the changed target")
     } else if input.target.family == Family::Nvptx {
         Some("ptxas schedules PTX, not LLVM")
