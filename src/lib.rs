@@ -65,6 +65,7 @@ mod safety;
 mod sched;
 mod sim;
 mod target;
+mod thread_trace;
 mod threads;
 mod waits;
 mod workload;
@@ -78,7 +79,8 @@ use self::tune::{TuneOptions, TuneOutput};
 #[doc(hidden)]
 pub use cli::main;
 pub use compile::{
-    Allocator, GroupOutcome, GroupStatus, GroupTally, Input, Misprediction, Opening, Options, PhaseGroups,
+    Allocator, Calibration, ConditionSource, Conditions, GroupOutcome, GroupStatus, GroupTally, Input, Misprediction,
+    Opening, Options, PhaseGroups,
 };
 pub use dag::DepKind;
 pub use diagnostic::{Diagnostic, ErrorKind};
@@ -89,10 +91,14 @@ pub use lab::phase_timers;
 pub use program::{LoopChoice, SourceLine, TripCount, Usage};
 pub use progress::Progress;
 pub use regalloc::Spills;
+pub use report::{
+    ComparedInstruction, FunctionReport, ListingEntry, LoopReport, PhaseReport, Report, Throughput, TraceComparison,
+};
 pub use report::{DependenceGraph, DependenceGraphs, GraphEdge, GraphNode, dependence_graphs};
-pub use report::{FunctionReport, ListingEntry, LoopReport, PhaseReport, Report, Throughput};
 pub use reuse::{Phase, Policy};
-pub use sim::{Estimate, SimulationStop, Stall, StallCause, StalledInstruction, TimelineEntry, UnitUse};
+pub use sim::{
+    Estimate, LatencyPoint, SimulationStop, Stall, StallCause, StalledInstruction, TimelineEntry, UnitUse, WavePlace,
+};
 pub use target::Class;
 
 /// The options and results of [`explain()`].
@@ -104,8 +110,8 @@ pub mod explain {
 /// The options and results of [`compare()`].
 pub mod compare {
     pub use crate::lab::{
-        CompareOptions, Comparison, ComparisonRow, Contender, OptimalityGap, Optimum, Ranking, RowFigures, SearchStop,
-        SweepAxis,
+        CompareOptions, Comparison, ComparisonRow, Contender, OptimalityGap, Optimum, RankFlip, Ranking, RowFigures,
+        SearchStop, SweepAxis,
     };
 }
 

@@ -93,7 +93,11 @@ fn other_schedulers() {
         "-enable-misched=0",
         "-enable-post-misched=0",
     ] {
-        for (name, processor) in [("cases/gemm_loop", "gfx942"), ("cases/two_loops_reenter", "gfx908"), ("triton/fa_fp16_d64_gfx1201", "gfx1201")] {
+        for (name, processor) in [
+            ("cases/gemm_loop", "gfx942"),
+            ("cases/two_loops_reenter", "gfx908"),
+            ("triton/fa_fp16_d64_gfx1201", "gfx1201"),
+        ] {
             let ir = fs::read_to_string(format!("{ROOT}/corpus/{name}.ll")).unwrap();
             assert!(!assert_agrees(name, &ir, processor, &["--compiler", "llc-22", "--mllvm", flag]).is_empty());
         }

@@ -44,7 +44,7 @@ impl Analyze {
         let output = self.output.open()?;
         let choices = self.analyses.choices()?;
         let input = Input::open(&self.workload, &Opening::from(self.opening))?;
-        output.spare(input.paths.iter().chain(&input.supporting_files()?))?;
+        output.spare(input.files()?)?;
         let Input { name, target, content, opening, .. } = input;
         let Content::Workload(mut workload) = content else {
             return Err(Diagnostic::new(format!("`{name}` is not a workload"))

@@ -48,6 +48,15 @@ pub struct OpeningFlags {
     /// The waves of each workgroup of the launch [default: from the kernel]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub workgroup_waves: Option<u32>,
+    /// The run's mean time from a load's issue to its arrival [default: the target's, with a range round it]
+    #[arg(long, value_name = "CLOCKS")]
+    pub memory_latency: Option<u32>,
+    /// How many times as long LDS accesses take for bank conflicts: 2 if all are two-way [default: 1]
+    #[arg(long, value_name = "FACTOR")]
+    pub lds_conflicts: Option<f64>,
+    /// Take the latency, conflicts and waves from the folder or CSV that `rocprofv3 --att` wrote
+    #[arg(long, value_name = "TRACE")]
+    pub calibrate_from: Option<PathBuf>,
     /// A function to look at: a mangled name, a demangled one such as 'gemm<3>', or a unique part of either
     #[arg(long = "function", value_name = "NAME")]
     pub functions: Vec<String>,
@@ -73,6 +82,9 @@ impl From<OpeningFlags> for Opening {
             hot_loop: flags.hot_loop,
             lds_bytes: flags.lds_bytes,
             workgroup_waves: flags.workgroup_waves,
+            memory_latency: flags.memory_latency,
+            lds_conflicts: flags.lds_conflicts,
+            calibrate_from: flags.calibrate_from,
             strict: flags.strict,
             ..Self::default()
         }

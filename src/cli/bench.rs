@@ -83,7 +83,7 @@ impl Bench {
             cases.extend(inputs.into_iter().map(|input| (input, subject)));
         }
         for (input, _) in &cases {
-            output.spare(input.paths.iter().chain(&input.supporting_files()?))?;
+            output.spare(input.files()?)?;
         }
         let method = SamplingMethod { runs: self.runs, warm_up: self.warm_up, sample_milliseconds: self.sample_ms };
         let benchmark = lab::bench(&cases, (!self.counts_only).then_some(method), &Bar::new())?;

@@ -31,7 +31,7 @@ pub struct Compare {
     /// Source, LLVM IR, MIR, a Triton folder or a workload; - for standard input
     input: String,
     /// 0 to 3, built-in strategies or strategy files, besides none and as-written [default: every built-in one]
-    #[arg(long = "strategy", value_name = "LIST", value_delimiter = ',')]
+    #[arg(long = "strategy", value_name = "LIST", value_delimiter = ',', value_parser = trimmed)]
     strategies: Vec<String>,
     /// Groups written in one line, such as '8*(ds_read:2 mfma:1)'; may be repeated
     #[arg(long = "pipeline", value_name = "GROUPS")]
@@ -49,7 +49,7 @@ pub struct Compare {
     /// Also compile for these numbers of waves per SIMD
     #[arg(long = "occupancy", value_name = "LIST", value_delimiter = ',', value_parser = waves())]
     occupancies: Vec<u32>,
-    /// Simulate so many waves, or as many as fit if that is fewer [default: 1; with --occupancy, all that fit]
+    /// Simulate so many waves, or as many as fit if that is fewer [default: a trace's, else 1; with --occupancy, all that fit]
     #[arg(long, value_name = "N", value_parser = waves())]
     waves: Option<u32>,
     /// Vary a workload's parameter or a target's figure over a list, LOW..HIGH or LOW..HIGH:STEP; repeat for a grid
@@ -99,10 +99,11 @@ impl Compare {
     pub fn execute(self) -> Result<Status> {
         let format = self.output.format(self.format, CompareFormat::Text)?;
         let output = self.output.open()?;
-        let options = self.options()?;
+        let mut options = self.options()?;
         let input = open(&self.input, self.opening.into(), &options.targets)?;
-        output.spare(input.paths.iter().chain(&input.supporting_files()?))?;
-        output.spare(self.strategies.iter().map(|name| name.trim()))?;
+        options.run.waves = input.waves(self.waves).unwrap_or(if self.occupancies.is_empty() { 1 } else { MAX_WAVES });
+        output.spare(input.files()?)?;
+        output.spare(&self.strategies)?;
         // A target that cannot be read fails in its own rows.
         output.spare(
             options.targets.iter().flat_map(|target| Target::files(target).unwrap_or_else(|_| vec![target.into()])),
@@ -126,11 +127,16 @@ impl Compare {
             Some(all) if all.eq_ignore_ascii_case("all") => Target::built_in_names().map(Into::into).collect(),
             list => list.into_iter().flat_map(|list| list.split(',')).map(|name| name.trim().to_owned()).collect(),
         };
-        let waves = self.waves.unwrap_or(if self.occupancies.is_empty() { 1 } else { MAX_WAVES });
         let analyses = self.analyses.choices()?;
         Ok(CompareOptions {
             targets,
-            releases: self.opening.llvm.iter().flat_map(|list| list.split(',')).map(|name| name.trim().into()).collect(),
+            releases: self
+                .opening
+                .llvm
+                .iter()
+                .flat_map(|list| list.split(','))
+                .map(|name| name.trim().into())
+                .collect(),
             schedulers: self.schedulers.iter().map(|name| name.trim().to_ascii_lowercase().replace('_', "-")).collect(),
             strategies: self.strategies()?,
             solvers: self.solvers.clone(),
@@ -138,7 +144,7 @@ impl Compare {
             occupancies: self.occupancies.clone(),
             axes: self.sweeps.iter().map(|(key, values)| SweepAxis::new(key, values)).collect::<Result<_>>()?,
             optimal: self.optimal.then_some(self.budget),
-            run: Options { reuse: self.reuse, waves, verify: self.verify, analyses, ..Options::default() },
+            run: Options { reuse: self.reuse, verify: self.verify, analyses, ..Options::default() },
         })
     }
 
@@ -147,12 +153,16 @@ impl Compare {
         if self.strategies.is_empty() && self.pipelines.is_empty() {
             return Ok(None);
         }
-        let mut names: IndexSet<&str> = self.strategies.iter().map(|name| name.trim()).collect();
+        let mut names: IndexSet<&str> = self.strategies.iter().map(String::as_str).collect();
         // That row is always there.
         names.retain(|name| !name.replace('_', "-").eq_ignore_ascii_case(AS_WRITTEN));
         let pipelines = self.pipelines.iter().map(|line| Strategy::parse_line(line));
         names.into_iter().map(Strategy::load).chain(pipelines).collect::<Result<_>>().map(Some)
     }
+}
+
+fn trimmed(name: &str) -> std::result::Result<String, std::convert::Infallible> {
+    Ok(name.trim().to_owned())
 }
 
 /// Opens the input on the first target. IR that names another is refused, as in `run`, unless several are compared:

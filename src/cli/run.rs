@@ -19,15 +19,15 @@ use crate::sched::phase_of;
 #[derive(Args)]
 #[command(after_help = "Example:\n  schedlab run km_kn_mn --target gfx942")]
 pub struct Run {
-    /// Source, IR, MIR, assembly, a code object, a folder of Triton's, or a workload; - for standard input
+    /// Source, IR, MIR, assembly, a code object, a folder of Triton's, a thread trace, or a workload; - for standard input
     input: String,
-    /// The waves that share the simulated SIMD
-    #[arg(long, default_value_t = 1, value_parser = waves())]
-    waves: u32,
+    /// The waves that share the simulated SIMD [default: a trace's, else 1]
+    #[arg(long, value_parser = waves())]
+    waves: Option<u32>,
     /// Print each pick, its rivals and the rule that decided to standard error
     #[arg(long)]
     trace: bool,
-    /// Show every function in full, and a long loop's order whole
+    /// Show every function in full, a long loop's order whole, and every instruction of a trace
     #[arg(long)]
     full: bool,
     /// List the hot loop in assembly, with each instruction's clock, stall and source line
@@ -79,12 +79,7 @@ impl Run {
     pub fn execute(self) -> Result<Status> {
         let format = self.output.format(self.format, Format::Text)?;
         let output = Output::open(self.save.as_deref().or(self.output.output.as_deref()))?;
-        let options = Options {
-            waves: self.waves,
-            trace: self.trace,
-            listing: self.listing,
-            ..self.scheduling.options(Policy::Cached)?
-        };
+        let options = Options { trace: self.trace, listing: self.listing, ..self.scheduling.options(Policy::Cached)? };
         let options = match format {
             Format::Text | Format::Json => options,
             Format::Html => html::recording(options),
@@ -94,6 +89,7 @@ impl Run {
         let opening = Opening::from(self.opening);
         let input = Input::open(&self.input, &opening)?;
         output.spare(input.paths.iter().chain(&self.scheduling.files_with(&input)?).chain(&self.resume))?;
+        let options = Options { waves: input.waves(self.waves).unwrap_or(1), ..options };
         let origin = || RunOrigin::new(&input, &opening, &options);
         if let Some(pause) = self.stop_after {
             let last = if pause == Pause::PreRa { Scheduler::PreRa } else { Scheduler::PostRa };

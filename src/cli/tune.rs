@@ -49,9 +49,9 @@ pub struct Tune {
     /// Accept a result that spills more than the input does
     #[arg(long)]
     allow_spills: bool,
-    /// The waves that share the simulated SIMD
-    #[arg(long, default_value_t = 1, value_parser = waves())]
-    waves: u32,
+    /// The waves that share the simulated SIMD [default: a trace's, else 1]
+    #[arg(long, value_parser = waves())]
+    waves: Option<u32>,
     /// When an analysis is used again
     #[arg(long, value_enum, ignore_case = true, value_name = "POLICY", default_value = "static")]
     reuse: Policy,
@@ -87,7 +87,8 @@ impl Tune {
             let is_in_place = emit == ResultForm::Ir && input.ir().is_some_and(|ir| !ir.is_from_source(&input.name));
             output.spare(input.paths.iter().skip(is_in_place.into()))?;
         }
-        let Self { budget, seed, min_occupancy, allow_spills, waves, reuse, .. } = self;
+        let Self { budget, seed, min_occupancy, allow_spills, reuse, .. } = self;
+        let waves = input.waves(self.waves).unwrap_or(1);
         let is_for_strategy_file = is_wanted && emit == ResultForm::Strategy;
         let options =
             TuneOptions { budget, seed, min_occupancy, allow_spills, waves, reuse, analyses, is_for_strategy_file };

@@ -16,7 +16,9 @@ mod what_if;
 
 pub use agreement::{Agreement, BlockAgreement, agreement};
 pub use bench::{BenchCase, BenchContender, BenchSubject, Benchmark, PartTiming, SamplingMethod, bench, phase_timers};
-pub use compare::{CompareOptions, Comparison, ComparisonRow, Contender, Ranking, RowFigures, SweepAxis, compare};
+pub use compare::{
+    CompareOptions, Comparison, ComparisonRow, Contender, RankFlip, Ranking, RowFigures, SweepAxis, compare,
+};
 pub use explain::{
     Cause, CitedInstruction, DirectiveFinding, ExplainOptions, ExplainedRegion, Explanation, TriedAdvice, counted,
     explain, spell_directive,

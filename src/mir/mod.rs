@@ -29,7 +29,7 @@ use self::write::{MirLayout, MirWriter, WrittenRegister};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::ir::cursor::span;
 use crate::ir::{IrFunction, MdNode, source_line, stated_processor};
-use crate::program::{Attributes, Instruction, Program, SourceLine};
+use crate::program::{Attributes, Instruction, Program, RunConditions, SourceLine};
 use crate::target::{Opcodes, Target};
 
 /// In the bodies of all functions together.
@@ -229,7 +229,7 @@ fn attributes(target: &Target, ir: &EmbeddedIr, function: &FunctionText) -> Attr
     let reserved =
         RESERVED_REGISTERS.iter().filter_map(|key| target.registers.physical(field(info, key)?.strip_prefix('$')?));
     Attributes {
-        launch_waves: None,
+        conditions: RunConditions::default(),
         reserved: reserved.filter(|&register| target.registers.file_of(register).is_some()).collect(),
         is_kernel: flag("isEntryFunction") == Some(true) || definition.is_some_and(IrFunction::is_kernel),
         lds_bytes: number("ldsSize").unwrap_or(0),

@@ -8,7 +8,7 @@ use cranelift_entity::PrimaryMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BlockId, InstId, Instruction, MemoryFacts, Register, VirtualId};
+use super::{BlockId, InstId, Instruction, MemoryFacts, Register, RunConditions, VirtualId};
 use crate::ir::TripCount;
 use crate::target::{PhysicalRegister, RegisterClass};
 
@@ -59,6 +59,8 @@ pub enum LoopChoice {
     Frequency,
     /// It has the most work if trip counts that are unknown are all the same.
     Guess,
+    /// The waves of a thread trace spent most time in it.
+    Traced,
 }
 
 /// Names a region within its function, before allocation and after.
@@ -78,8 +80,8 @@ pub struct Attributes {
     pub named: BTreeMap<String, String>,
     pub is_kernel: bool,
     pub lds_bytes: u32,
-    /// The waves in a workgroup, where the launch is known. Only the simulator reads it: no compiler can.
-    pub launch_waves: Option<u32>,
+    /// Only the simulator reads these: no compiler can.
+    pub conditions: RunConditions,
     /// The waves per SIMD that the passes before this one still thought possible.
     pub occupancy: Option<u32>,
     pub memory_bound: bool,

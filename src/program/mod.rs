@@ -3,6 +3,7 @@
 mod access;
 pub mod address;
 mod budget;
+mod conditions;
 mod display;
 mod frequencies;
 mod function;
@@ -21,6 +22,7 @@ pub mod testing;
 
 pub use access::*;
 pub use budget::*;
+pub use conditions::RunConditions;
 pub use display::display;
 pub use function::*;
 pub use ids::{BlockId, InstId, VirtualId};

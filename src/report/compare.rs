@@ -8,10 +8,13 @@ use super::table::{Cell, Table, one_line};
 use super::word;
 use crate::compile::Allocator;
 use crate::diagnostic::Result;
-use crate::lab::{Comparison, ComparisonRow, Contender, LARGEST_SEARCHED, Optimum, Ranking, RowFigures, SearchStop};
+use crate::lab::{
+    Comparison, ComparisonRow, Contender, LARGEST_SEARCHED, Optimum, RankFlip, Ranking, RowFigures, SearchStop,
+};
 
 /// A sweep's points share one table while they have no more contenders than this.
 const MOST_COLUMNS: usize = 10;
+const MOST_FLIPS: usize = 3;
 
 impl fmt::Display for Comparison {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -67,8 +70,26 @@ impl Comparison {
         let has_waves = ranking.rows.iter().flat_map(|row| &row.figures).any(|figures| figures.waves > 1);
         let table: Table = ranking.rows.iter().map(|row| self.line(row, has_waves)).collect();
         let optima: String = ranking.optima.iter().map(|optimum| self.optimum(optimum)).collect();
-        let gap = if optima.is_empty() { "" } else { "\n" };
-        format!("{}\n{}{gap}{optima}", self.heading(ranking, &ranking.point), table.text())
+        let remarks = self.flips(ranking) + &optima;
+        let gap = if remarks.is_empty() { "" } else { "\n" };
+        format!("{}\n{}{gap}{remarks}", self.heading(ranking, &ranking.point), table.text())
+    }
+
+    /// Those that change the winner come first.
+    fn flips(&self, ranking: &Ranking) -> String {
+        let label = |contender: usize| one_line(&self.contenders[contender].label);
+        let mut flips: Vec<&RankFlip> = ranking.flips.iter().collect();
+        flips.sort_by_key(|flip| ranking.rows.iter().position(|row| row.contender == flip.overtakes));
+        let mut text = String::new();
+        for &RankFlip { contender, overtakes, memory_latency, against } in flips.iter().copied().take(MOST_FLIPS) {
+            let (faster, slower, change) = (label(contender), label(overtakes), change(against));
+            text +=
+                &format!("  At a memory latency of {memory_latency} clocks, {faster} overtakes {slower} ({change}).\n");
+        }
+        if flips.len() > MOST_FLIPS {
+            text += &format!("  The JSON has {} more such flips.\n", flips.len() - MOST_FLIPS);
+        }
+        text
     }
 
     fn line(&self, row: &ComparisonRow, has_waves: bool) -> Vec<(&'static str, Cell)> {
@@ -137,7 +158,9 @@ impl Comparison {
             };
             let error = ranking.rows.iter().find_map(|row| row.error.as_deref()).unwrap_or_default();
             let figures = self.contenders.iter().enumerate().map(figure);
-            self.point(ranking).chain(figures).chain([(String::new(), Cell::text(error))]).collect::<Vec<_>>()
+            let flips = if ranking.flips.is_empty() { "" } else { "the ranking flips with the memory latency" };
+            let remark = if error.is_empty() { flips } else { error };
+            self.point(ranking).chain(figures).chain([(String::new(), Cell::text(remark))]).collect::<Vec<_>>()
         };
         let heading = rankings.first().map(|first| self.heading(first, &[])).unwrap_or_default();
         let has_model_rows = self.all_figures().any(|figures| figures.why_model.is_some());
@@ -157,6 +180,7 @@ impl Comparison {
         let (contender, figures) = (&self.contenders[row.contender], row.figures.as_ref());
         let cell = |get: &dyn Fn(&RowFigures) -> f64| Cell::maybe(figures.map(get));
         let distance = figures.and_then(|figures| figures.distance);
+        let flip = ranking.flips.iter().find(|flip| flip.contender == row.contender);
         let rest = [
             ("rank", Cell::maybe(row.rank)),
             ("target", Cell::text(&contender.target)),
@@ -191,6 +215,9 @@ impl Comparison {
             ("reverted_groups", Cell::maybe(figures.map(|it| it.group_tally.reverted))),
             ("out_of_order_groups", Cell::maybe(figures.map(|it| it.group_tally.out_of_order))),
             ("undone_post_ra_groups", Cell::maybe(figures.map(|it| it.group_tally.undone_post_ra))),
+            ("memory_latency", Cell::maybe(figures.and_then(|it| it.conditions.memory_latency))),
+            ("lds_conflicts", Cell::maybe(figures.and_then(|it| it.conditions.lds_conflicts))),
+            ("overtakes_at_latency", Cell::maybe(flip.map(|it| it.memory_latency))),
         ];
         let function = ("function".to_owned(), Cell::text(&ranking.function));
         [function]
@@ -203,6 +230,24 @@ impl Comparison {
     fn footnote(&self) -> String {
         let mut text =
             "Cycles are a model's estimates, for one iteration of the hot loop or a function without one.\n".to_owned();
+        let conditions: IndexSet<String> = self.all_figures().map(|figures| figures.conditions.to_string()).collect();
+        match Vec::from_iter(conditions.iter().filter(|line| !line.is_empty())).as_slice() {
+            [] => {}
+            [only] => text += &format!("They are for {only}.\n"),
+            _ => text += "Their memory latency or LDS bank conflicts differ from row to row, as JSON and CSV say.\n",
+        }
+        let range =
+            self.all_figures().find_map(|figures| figures.latency_range.first().zip(figures.latency_range.last()));
+        if let Some((lowest, highest)) = range {
+            let (lowest, highest) = (lowest.memory_latency, highest.memory_latency);
+            text += &if self.rankings.iter().all(|ranking| ranking.flips.is_empty()) {
+                format!("No ranking flips at the latencies tried, from {lowest} to {highest} clocks.\n")
+            } else {
+                format!(
+                    "A ranking flips between {lowest} and {highest} clocks: give --memory-latency or --calibrate-from.\n"
+                )
+            };
+        }
         if self.only_target().is_none() {
             text += "Ranks go by one SIMD's or core's clocks per thread; a change is against the same target.\n";
         }

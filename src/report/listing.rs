@@ -8,7 +8,7 @@ use crate::asm;
 use crate::compile::{Allocator, Compiled, Input};
 use crate::program::{InstId, Instruction, SourceLine};
 use crate::reuse::Phase;
-use crate::sim::{self, SimulationSettings, Stall, TimelineEntry};
+use crate::sim::{self, SimulationSettings, Stall, TimelineEntry, WavePlace};
 use crate::target::Class;
 
 /// One instruction of the hot loop's final code.
@@ -19,10 +19,14 @@ pub struct ListingEntry {
     pub text: String,
     /// Its line in the input, if that is assembly.
     pub line: Option<u32>,
-    /// When a lone wave issues it, from the start of a steady iteration.
+    /// When a wave that is alone on its SIMD issues it, from the start of a steady iteration.
     pub clock: u64,
     /// The greatest cause of the time that it lost just before. Like every stall, it counts cycles, not clocks.
     pub stall: Option<Stall>,
+    /// The wave that it waited for, if that is another.
+    pub waited_for_wave: Option<WavePlace>,
+    /// The instruction that it waited for, in assembly.
+    pub waited_for: Option<String>,
     /// The line of the kernel that it was compiled from.
     pub source: Option<SourceLine>,
     /// What the compiler's assembly calls its block, else `bb.N`.
@@ -55,9 +59,16 @@ pub fn listing(input: &Input, compiled: &Compiled) -> Vec<ListingEntry> {
             let previous = entries.last().map_or(0, |entry| entry.clock);
             entries.push(ListingEntry {
                 text: asm::print(&input.target, function, id),
-                line: instruction.origin.filter(|_| input.is_assembly()).map(|origin| origin.line),
+                line: instruction
+                    .origin
+                    .filter(|_| input.is_assembly() && input.measured.is_none())
+                    .map(|origin| origin.line),
                 clock: timing.map_or(previous, |timing| timing.issue * clocks_per_cycle),
                 stall: timing.and_then(|timing| timing.stall.clone()),
+                waited_for_wave: timing.and_then(|timing| timing.waited_for_wave),
+                waited_for: timing
+                    .and_then(|timing| timing.waited_for)
+                    .map(|id| asm::print(&input.target, function, id)),
                 source: source_line(input, compiled, Phase::Waits, instruction),
                 block_name: function.blocks[block].name(),
             });

@@ -6,13 +6,15 @@ use serde::Serialize;
 use super::letters;
 use super::listing::{ListingEntry, listing, source_line};
 use super::loops::{LoopReport, loops};
+use super::measured::TraceComparison;
 use crate::compile::{
-    Allocator, Compiled, FunctionGroups, GroupOutcome, GroupTally, Input, Misprediction, Options, Outcome, PhaseGroups,
+    Allocator, Calibration, Compiled, Conditions, FunctionGroups, GroupOutcome, GroupTally, Input, Misprediction,
+    Options, Outcome, PhaseGroups,
 };
 use crate::program::{Function, Usage, short_names};
 use crate::regalloc::Spills;
 use crate::reuse::{self, Phase, Policy, Tally};
-use crate::sim::{self, Estimate, MAX_WAVES, SimulationSettings, SimulationStop};
+use crate::sim::{self, Estimate, LatencyPoint, MAX_WAVES, SimulationSettings, SimulationStop};
 use crate::target::Target;
 
 /// The result of a run. Every cycle figure is a model's estimate.
@@ -33,6 +35,8 @@ pub struct Report {
     pub(crate) policy: Policy,
     /// Whether the independent checker has replayed every phase.
     pub(crate) verified: bool,
+    /// What a thread trace says of the run, if the input is one or was calibrated from one.
+    pub calibration: Option<Calibration>,
     /// In the input's order.
     pub functions: Vec<FunctionReport>,
     /// For each analysis and phase.
@@ -61,6 +65,13 @@ pub struct FunctionReport {
     pub one_wave: Throughput,
     /// The cycles when `occupancy` waves share the SIMD.
     pub at_occupancy: Throughput,
+    /// Whether the halves of a workgroup run a barrier apart, so that only figures with both of them mean much.
+    pub is_ping_pong: bool,
+    /// The memory latency and the bank conflicts that all these are for.
+    pub conditions: Conditions,
+    /// `cycles` if all loads hit the cache, and if the memory is loaded. Absent where the run's latency is known, or
+    /// where none matters or the target has no range.
+    pub latency_range: Option<[LatencyPoint; 2]>,
     /// The registers that it uses.
     pub registers: Usage,
     /// What did not fit into them.
@@ -86,6 +97,9 @@ pub struct FunctionReport {
     /// The hot loop's final instructions, if [`Options::listing`] asks for them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listing: Option<Vec<ListingEntry>>,
+    /// The measured clocks beside the model's, if the input is a thread trace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<TraceComparison>,
 }
 
 /// The main figures of an [`Estimate`], for some number of waves.
@@ -133,6 +147,7 @@ impl Report {
             llc: input.compiler().map(|compiler| compiler.version.clone()),
             policy: options.reuse,
             verified: options.verify,
+            calibration: input.calibration().cloned(),
             functions: outcome.functions.iter().zip(names).map(describe).collect(),
             reuse: reuse::summary(&outcome.store.events),
             warnings: outcome.warnings.iter().map(ToString::to_string).collect(),
@@ -156,6 +171,9 @@ impl FunctionReport {
             lds_bytes: compiled.lds_bytes,
             one_wave: Throughput::simulate(target, compiled, 1),
             at_occupancy: Throughput::simulate(target, compiled, compiled.occupancy.min(MAX_WAVES)),
+            is_ping_pong: sim::fewest_waves(target, final_code) > 1,
+            conditions: input.conditions(&compiled.estimate),
+            latency_range: sim::over_latency_range(target, final_code, &compiled.estimate, 2).try_into().ok(),
             registers: compiled.usage,
             spills: compiled.spills,
             allocator: compiled.allocator,
@@ -168,6 +186,7 @@ impl FunctionReport {
             group_tally: groups.tally(),
             estimate: compiled.estimate.clone(),
             listing: options.listing.then(|| listing(input, compiled)),
+            trace: TraceComparison::new(input, compiled),
         }
     }
 

@@ -2,15 +2,17 @@
 
 use std::fmt;
 
+use super::compare::change;
 use super::letters;
 use super::listing::ListingEntry;
 use super::loops::LoopReport;
+use super::measured::TraceComparison;
 use super::reuse::reuse_table;
 use super::run::{FunctionReport, Report, Throughput};
 use super::table::{Cell, Table, one_line};
-use super::words::phase_name;
+use super::words::{phase_name, source_text};
 use crate::compile::Allocator;
-use crate::program::{LoopChoice, SourceLine, Usage};
+use crate::program::{LoopChoice, Usage};
 use crate::regalloc::Spills;
 use crate::reuse::Phase;
 use crate::sim::SimulationStop;
@@ -127,7 +129,13 @@ impl FunctionSection<'_> {
         lines.extend(labelled("bounds", [format!("{by_unit}, {:.0} by dependences", estimate.recurrence_bound)]));
         let stalls = estimate.stalls.iter().take(MAIN_STALLS).map(|stall| format!("{:.0} {stall}", stall.cycles));
         lines.extend(labelled("stalls", [list_or_none(stalls.collect())]));
+        lines.extend(labelled("run", self.conditions()));
         lines.extend(labelled("model", [estimate.note.clone()]));
+        if let Some(trace) = &self.function.trace {
+            lines.extend(labelled("trace", self.trace_summary(trace)));
+            lines.push(String::new());
+            lines.extend(trace.table_lines(self.full));
+        }
         if let Some(listing) = &self.function.listing {
             lines.push(String::new());
             lines.extend(listing_lines(listing, estimate.clocks_per_cycle));
@@ -185,6 +193,7 @@ impl FunctionSection<'_> {
             LoopChoice::OnlyMatrixLoop => "is the only one with matrix instructions",
             LoopChoice::Frequency => "does the most work, by trip counts and branch weights",
             LoopChoice::Guess => "is a guess, as trip counts are not known; --loop picks another",
+            LoopChoice::Traced => "took most of the traced time",
         };
         lines.push(format!("loop {} {reason}", hot.number));
         lines
@@ -283,6 +292,45 @@ impl FunctionSection<'_> {
         }
         lines
     }
+
+    fn conditions(&self) -> Vec<String> {
+        let FunctionReport { conditions, latency_range, estimate, at_occupancy, .. } = self.function;
+        let mut lines = vec![conditions.to_string()];
+        if let Some([hits, loaded]) = latency_range {
+            lines.push(format!(
+                "{:.0} cycles if loads hit the cache ({} clocks), {:.0} if the memory is loaded ({})",
+                hits.cycles, hits.memory_latency, loaded.cycles, loaded.memory_latency
+            ));
+        }
+        if self.report.calibration.as_ref().is_some_and(|traced| traced.is_latency_hidden) {
+            lines.push("no traced wave waited for memory, so the latency may be lower".to_owned());
+        }
+        if estimate.is_ping_pong {
+            lines.push("ping-pong: the halves of each workgroup run a barrier apart".to_owned());
+        } else if self.function.is_ping_pong {
+            let waves = plural(at_occupancy.waves as usize, "wave");
+            lines.push(format!("ping-pong: go by the cycles with {waves}, since fewer leave out one of its halves"));
+        }
+        lines.retain(|line| !line.is_empty());
+        lines
+    }
+
+    fn trace_summary(&self, trace: &TraceComparison) -> Vec<String> {
+        let TraceComparison { waves, measured, modelled, .. } = *trace;
+        let calibration = self.report.calibration.as_ref().expect("a trace has been calibrated");
+        let (scope, noun) =
+            if self.function.estimate.is_loop { ("an iteration", "iteration") } else { ("a wave", "wave") };
+        let error = if measured > 0.0 { format!(" ({})", change(modelled / measured)) } else { String::new() };
+        vec![
+            format!("{scope} takes {measured:.0} clocks in the trace, and {modelled:.0} in the model{error}"),
+            format!(
+                "means of {}, with {} on a SIMD; {} of the traced time is spent here",
+                plural(calibration.iterations as usize, noun),
+                plural(waves as usize, "wave"),
+                percent(calibration.share_of_time)
+            ),
+        ]
+    }
 }
 
 fn loop_row(found: &LoopReport) -> Vec<(&'static str, Cell)> {
@@ -317,19 +365,14 @@ fn listing_lines(listing: &[ListingEntry], clocks_per_cycle: u32) -> Vec<String>
         }
         let stall = entry.stall.as_ref().map(|stall| {
             let clocks = (stall.cycles * f64::from(clocks_per_cycle) * 100.0).round() / 100.0;
-            format!("{clocks} {stall}")
+            let by = entry.waited_for_wave.map(|wave| format!(", by {wave}")).unwrap_or_default();
+            format!("{clocks} {stall}{by}")
         });
         let source = entry.source.as_ref().filter(|_| previous.is_none_or(|previous| previous.source != entry.source));
         rows.push(row(entry.line, Some(entry.clock), format!("  {}", entry.text), stall.unwrap_or_default(), source));
         previous = Some(entry);
     }
     rows.into_iter().collect::<Table>().text().lines().map(str::to_owned).collect()
-}
-
-/// Without the file's folder, which JSON keeps.
-fn source_text(source: Option<&SourceLine>) -> String {
-    let Some(SourceLine { file, line }) = source else { return String::new() };
-    format!("{}:{line}", file.rsplit(['/', '\\']).next().unwrap_or(file))
 }
 
 /// The label stands before the first of the lines.

@@ -80,6 +80,7 @@ pub fn perfetto(input: &Input, functions: &[Compiled]) -> Value {
                     Some(stall) => {
                         arguments["waited_for"] =
                             json!(entry.waited_for.map(|id| asm::print(&input.target, function, id)));
+                        arguments["waited_for_wave"] = json!(entry.waited_for_wave);
                         (stall.describe(), "stall".to_owned())
                     }
                     None => {

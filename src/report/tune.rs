@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::letters;
 use super::tuned_source::{self, old_directives, place};
-use crate::compile::Input;
+use crate::compile::{Conditions, Input};
 use crate::diagnostic::Diagnostic;
 use crate::iglp::PipelineSpec;
 use crate::lab::tune::{Evaluation, FunctionTuning, Objection, Trial, TuneOptions, TuneStop, Tuning};
@@ -74,6 +74,10 @@ pub struct TunedFunction {
     pub name: String,
     /// Whether the cycles are those of one iteration of a loop.
     pub is_loop: bool,
+    /// The waves that shared the simulated SIMD.
+    pub waves: u32,
+    /// The memory latency and the bank conflicts that the cycles are for.
+    pub conditions: Conditions,
     /// Where its directives come from.
     pub winner: TuneWinner,
     /// As written.
@@ -163,7 +167,7 @@ impl TuneOutput {
             seed: options.seed,
             budget: options.budget,
             interrupted: tuning.was_interrupted,
-            functions: tuning.functions.iter().map(TunedFunction::new).collect(),
+            functions: tuning.functions.iter().map(|function| TunedFunction::new(input, function)).collect(),
         };
         Self {
             report,
@@ -199,7 +203,7 @@ impl TuneReport {
 }
 
 impl TunedFunction {
-    fn new(tuning: &FunctionTuning) -> Self {
+    fn new(input: &Input, tuning: &FunctionTuning) -> Self {
         let after = tuning.best.as_ref().map_or(&tuning.before, |best| &best.evaluation);
         let estimate = &after.estimate;
         let mut directives = Vec::new();
@@ -224,6 +228,8 @@ impl TunedFunction {
         Self {
             name: after.code.name.clone(),
             is_loop: estimate.is_loop,
+            waves: estimate.waves,
+            conditions: input.conditions(estimate),
             winner: match &tuning.best {
                 None => TuneWinner::Input,
                 Some(best) if best.is_stock => TuneWinner::Stock,
@@ -264,6 +270,9 @@ impl TunedFunction {
         if !stalls.is_empty() {
             lines.push(row("stalls left", &stalls.join(", ")));
         }
+        let waves = format!("{} wave{} on a SIMD", self.waves, if self.waves == 1 { "" } else { "s" });
+        let conditions = Some(self.conditions.to_string()).filter(|conditions| !conditions.is_empty());
+        lines.push(row("run", &[waves].into_iter().chain(conditions).collect::<Vec<_>>().join(", ")));
         for placed in &self.directives {
             let boundary = if placed.ends_region { ", then sched_barrier(0)" } else { "" };
             lines.push(row("directives", &format!("{}{boundary}:", placed.place)));

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::program::SourceLine;
 use crate::reuse::Phase;
 
 /// A plain enum's name as JSON spells it.
@@ -21,4 +22,10 @@ pub fn phase_name(phase: Phase) -> &'static str {
         Phase::PostRa => "post-RA",
         Phase::Waits => "waits",
     }
+}
+
+/// Without the file's folder, which JSON keeps.
+pub fn source_text(source: Option<&SourceLine>) -> String {
+    let Some(SourceLine { file, line }) = source else { return String::new() };
+    format!("{}:{line}", file.rsplit(['/', '\\']).next().unwrap_or(file))
 }

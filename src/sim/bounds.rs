@@ -6,27 +6,46 @@ use crate::target::HardwareModel;
 /// Longest-path sweeps in search of a slower recurrence. Whatever is found by then is a true bound.
 const MOST_SWEEPS: usize = 64;
 
-/// By unit, the cycles for which one iteration holds each of its copies.
+/// By unit, the cycles for which each of its copies is held while every SIMD that shares it does one iteration.
 pub fn unit_load(hardware: &HardwareModel, trace: &Trace) -> Vec<f64> {
     let mut load = vec![0.0; hardware.units.len()];
-    for &(unit, cycles) in trace.steps.iter().flat_map(|step| &trace.cost(step).holds) {
-        load[unit] += f64::from(cycles) / f64::from(hardware.units[unit].count.get());
+    for &(unit, cycles) in trace.models().flat_map(|model| model.cost.holds.iter().chain(&model.bus)) {
+        let share = f64::from(hardware.sharers(unit)) / f64::from(hardware.units[unit].count.get());
+        load[unit] += f64::from(cycles) * share;
     }
     load
 }
 
+/// The same for the LDS's banks, where conflicts make them slower than the way to them.
+pub fn bank_load(hardware: &HardwareModel, trace: &Trace) -> Option<f64> {
+    let banks = hardware.banks.as_ref().filter(|_| trace.lds_conflicts > 1.0)?;
+    let cycles: f64 =
+        trace.models().filter(|model| model.uses_banks).map(|model| f64::from(model.cost.interval())).sum();
+    Some(cycles * trace.lds_conflicts * f64::from(hardware.simds.get()) / f64::from(banks.rate.get()))
+}
+
+/// The cycles in which an iteration's bytes come back, with as many in flight as the limit and the queue allow.
+pub fn in_flight_load(hardware: &HardwareModel, trace: &Trace) -> Option<f64> {
+    let largest = trace.opcodes.iter().map(|model| model.cost.bytes).max()?;
+    let queued = f64::from(trace.memory_queue(hardware)? + 1) * f64::from(largest);
+    let capacity = f64::from(hardware.memory.in_flight_bytes?.get()) + queued;
+    let demand: f64 = trace.models().map(|model| f64::from(model.cost.bytes) * f64::from(model.cost.latency)).sum();
+    Some(demand * f64::from(hardware.simds.get()) / capacity)
+}
+
 /// The cycles that it takes to issue one iteration. Waits and nops belong to an order, and do not count.
 pub fn issue_load(hardware: &HardwareModel, trace: &Trace, waves: u32) -> f64 {
-    let work = trace.steps.iter().filter(|step| matches!(step.action, StepAction::Execute | StepAction::Barrier));
+    let work = trace.steps.iter().filter(|step| !matches!(step.action, StepAction::Wait(_) | StepAction::Idle(_)));
+    let work = work.map(|step| trace.model(step));
     if let Some(core) = &hardware.out_of_order {
-        return work.map(|step| f64::from(trace.decoding(step).slots)).sum::<f64>() / f64::from(core.width());
+        return work.map(|model| f64::from(model.decoding.slots)).sum::<f64>() / f64::from(core.width());
     }
     let ports: Vec<_> = (0..hardware.units.len()).map(|unit| hardware.port(unit)).collect();
     let mut by_port = vec![0.0; ports.len()];
     let mut all = 0.0;
-    for step in work {
-        all += 1.0;
-        if let Some(unit) = trace.cost(step).unit() {
+    for model in work {
+        all += f64::from(model.prefix + model.transfer);
+        if let Some(unit) = model.cost.unit() {
             by_port[ports[unit]] += 1.0;
         }
     }

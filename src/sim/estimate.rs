@@ -38,6 +38,15 @@ pub struct Estimate {
     pub clocks_per_cycle: u32,
     /// The waves that were simulated.
     pub waves: u32,
+    /// The SIMDs that they were simulated on, with so many on each.
+    pub simds: u32,
+    /// Whether half of each workgroup ran a barrier behind the other half.
+    pub is_ping_pong: bool,
+    /// The clocks that a load from memory took; absent where the code has no such access.
+    pub memory_latency: Option<u32>,
+    /// How many times as long LDS accesses held the banks as they would without conflicts. Absent where the code has no
+    /// such access, or the target no model of banks.
+    pub lds_conflicts: Option<f64>,
     /// False where the function has no loop.
     pub is_loop: bool,
     /// Why the simulation stopped.
@@ -64,7 +73,7 @@ pub struct Estimate {
     pub worst: Vec<StalledInstruction>,
     /// What kind of model this is.
     pub note: String,
-    /// On request, one iteration of wave 0 and all that the other waves issue meanwhile, in order of issue.
+    /// On request, one iteration of wave 0 and all that the other waves of its SIMD issue meanwhile, in order of issue.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub timeline: Vec<TimelineEntry>,
 }
@@ -79,6 +88,16 @@ impl Estimate {
     pub fn cycles_lost_to(&self, cause: StallCause) -> f64 {
         self.stalls.iter().filter(|stall| stall.cause == cause).fold(0.0, |sum, stall| sum + stall.cycles)
     }
+}
+
+/// The estimate at another memory latency.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct LatencyPoint {
+    /// In clocks, from a load's issue to its arrival.
+    pub memory_latency: u32,
+    /// As [`Estimate::cycles`].
+    pub cycles: f64,
 }
 
 /// Why a simulation stopped.
@@ -100,7 +119,7 @@ pub enum SimulationStop {
 pub struct UnitUse {
     /// Its name in the target.
     pub name: String,
-    /// The cycles for which it is held, averaged over the units of its kind.
+    /// The cycles for which it is held, by all SIMDs that share it, averaged over the units of its kind.
     pub busy: f64,
     /// `busy` over all cycles, from 0 to 1.
     pub share: f64,
@@ -131,6 +150,10 @@ pub enum StallCause {
     Decoder,
     /// The last results were still on their way when the function ended.
     Drain,
+    /// The hardware keeps it at a distance from an earlier instruction.
+    Distance,
+    /// The compute unit had as many bytes on their way from memory as it can.
+    InFlight,
 }
 
 impl StallCause {
@@ -148,6 +171,8 @@ impl StallCause {
             Self::Branch => "taken branch".to_owned(),
             Self::Decoder => "short decoder group".to_owned(),
             Self::Drain => "last results".to_owned(),
+            Self::Distance => format!("{} distance", resource.replace('_', " ")),
+            Self::InFlight => "too many bytes in flight".to_owned(),
         }
     }
 }
@@ -158,7 +183,7 @@ impl StallCause {
 pub struct Stall {
     /// Why they were lost.
     pub cause: StallCause,
-    /// The counter, the busy unit, or the unit that was producing the operand.
+    /// The counter, the distance, the busy unit, or the unit that was producing the operand.
     pub resource: Option<String>,
     /// How many were lost.
     pub cycles: f64,
@@ -175,6 +200,22 @@ impl Stall {
 impl fmt::Display for Stall {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(&self.describe())
+    }
+}
+
+/// A wave of the compute unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct WavePlace {
+    /// Its SIMD, from 0.
+    pub simd: u32,
+    /// Its place among that SIMD's waves, from 0 for the oldest.
+    pub wave: u32,
+}
+
+impl fmt::Display for WavePlace {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "wave {} of SIMD {}", self.wave, self.simd)
     }
 }
 
@@ -195,6 +236,8 @@ pub struct StalledInstruction {
     pub(crate) waited_for: Option<InstId>,
     /// That instruction's opcode.
     pub waited_for_opcode: Option<String>,
+    /// The wave that issued it, unless that is the stalled one. Of several, the one that cost most.
+    pub waited_for_wave: Option<WavePlace>,
 }
 
 /// One instruction of one wave. Times are cycles from the start of the timeline.
@@ -204,7 +247,7 @@ pub struct TimelineEntry {
     /// Its id in the function.
     #[schemars(with = "u32")]
     pub(crate) instruction: InstId,
-    /// The wave that issued it, from 0.
+    /// The wave of the first SIMD that issued it, from 0.
     pub wave: u32,
     /// The unit that ran it; waits and nops have none.
     pub unit: Option<String>,
@@ -221,4 +264,6 @@ pub struct TimelineEntry {
     /// The instruction whose result or unit it waited for.
     #[schemars(with = "Option<u32>")]
     pub(crate) waited_for: Option<InstId>,
+    /// The wave that issued it, unless that is the stalled one.
+    pub waited_for_wave: Option<WavePlace>,
 }

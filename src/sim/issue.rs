@@ -8,8 +8,9 @@
 //!
 //! Each time is thus a maximum of earlier times plus a constant, which the exact search relies on.
 
+use super::opcode_model::run_cost;
 use crate::program::{Function, InstId};
-use crate::target::{HardwareModel, IssueCost, Target};
+use crate::target::{HardwareModel, HardwareUnit, IssueCost, Target};
 
 /// A unit's position among the units, and the cycles for which an instruction holds it.
 pub type UnitHold = (usize, u32);
@@ -24,8 +25,14 @@ pub struct UnitShape {
 }
 
 impl UnitShape {
+    pub fn of(unit: &HardwareUnit) -> Self {
+        Self { copies: unit.count.get().into(), queue: unit.queue.into() }
+    }
+
+    /// For a model of one SIMD, which has its share of each queue.
     pub fn all_of(hardware: &HardwareModel) -> impl Iterator<Item = Self> {
-        hardware.units.values().map(|unit| Self { copies: unit.count.get().into(), queue: unit.queue.into() })
+        let shapes = hardware.units.values().map(Self::of).enumerate();
+        shapes.map(|(unit, shape)| Self { queue: shape.queue.div_ceil(hardware.sharers(unit)), ..shape })
     }
 }
 
@@ -142,16 +149,18 @@ impl<Owner: Copy + Default> ReservationTable<Owner> {
     }
 }
 
-/// The cost of an instruction, for a search that moves a bundle as one.
+/// The cost of an instruction, for a search that models one SIMD and moves a bundle as one.
 ///
-/// A bundle takes one issue slot, and holds each unit for as long as all its members together.
+/// A bundle takes one issue slot, and holds each unit for as long as all its members together. The SIMDs that share a
+/// unit run the same code, so it is held for all of them.
 pub fn bundled_cost(target: &Target, function: &Function, id: InstId) -> IssueCost {
     let mut total = IssueCost::default();
     for &member in function.unbundled(&id) {
-        let cost = target.cost(&function[member].opcode);
+        let cost = run_cost(target, &function[member].opcode, &function.attributes.conditions);
         total.issues |= cost.issues;
         total.latency = total.latency.max(total.interval().saturating_add(cost.latency));
         for (unit, cycles) in cost.holds {
+            let cycles = cycles.saturating_mul(target.hardware.sharers(unit));
             match total.holds.iter_mut().find(|(held, _)| *held == unit) {
                 Some((_, held)) => *held = held.saturating_add(cycles),
                 None => total.holds.push((unit, cycles)),

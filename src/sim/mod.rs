@@ -4,10 +4,12 @@
 //! [`Estimate`] is a view of the [`SimulationRecord`] of that run. Nothing here models LLVM.
 
 mod bounds;
+pub mod calibrate;
 mod dataflow;
 mod estimate;
 mod in_order;
 mod issue;
+mod opcode_model;
 mod out_of_order;
 mod record;
 mod steady;
@@ -15,16 +17,19 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod workgroup;
 
 pub use estimate::*;
 use in_order::InOrderCore;
 pub use issue::{ReservationTable, UnitShape, bundled_cost};
 use out_of_order::OutOfOrderCore;
-use record::SimulationRecord;
+use record::{Detail, SimulationRecord};
 use summary::EstimateBuilder;
+pub use summary::InstructionTime;
 use trace::Trace;
+use workgroup::Workgroups;
 
-use crate::program::{Function, InstId};
+use crate::program::{Function, InstId, RunConditions};
 use crate::target::Target;
 
 /// Simulates the function's hot loop or, without one, its main path.
@@ -33,8 +38,9 @@ use crate::target::Target;
 /// bundles, so it may come from assembly. Earlier code still gets a fair
 /// estimate, since every read waits for its value, but pays for no hazard and no coarse wait.
 pub fn simulate(target: &Target, function: &Function, settings: &SimulationSettings) -> Estimate {
-    let trace = Trace::new(target, function);
-    match run(target, function, &trace, settings.waves) {
+    let trace = Trace::new(target, function, &function.attributes.conditions);
+    let detail = if settings.timeline { Detail::Events } else { Detail::Stalls };
+    match run(target, function, &trace, settings.waves, detail) {
         Some(record) => {
             EstimateBuilder { target, function, trace: &trace, record: &record }.estimate(settings.timeline)
         }
@@ -44,13 +50,58 @@ pub fn simulate(target: &Target, function: &Function, settings: &SimulationSetti
 
 /// [`Estimate::cycles`] alone, for a search that has no use for the bounds and the causes.
 pub fn cycles(target: &Target, function: &Function, waves: u32) -> f64 {
-    let trace = Trace::new(target, function);
-    run(target, function, &trace, waves).map_or(1.0, |record| record.cycles(trace.steps.len()))
+    cycles_under(target, function, waves, &function.attributes.conditions)
+}
+
+fn cycles_under(target: &Target, function: &Function, waves: u32, conditions: &RunConditions) -> f64 {
+    let trace = Trace::new(target, function, conditions);
+    run(target, function, &trace, waves, Detail::Sums).map_or(1.0, |record| record.cycles(trace.steps.len()))
+}
+
+/// The cycles at so many latencies, in equal ratios from one end of the target's range to the other. Empty where the
+/// run's own latency is known, or where the estimate does not depend on one.
+pub fn over_latency_range(target: &Target, function: &Function, estimate: &Estimate, points: u32) -> Vec<LatencyPoint> {
+    debug_assert!(points >= 2, "a range has two ends");
+    let conditions = function.attributes.conditions;
+    let is_open = conditions.memory_latency.is_none() && estimate.memory_latency.is_some();
+    let Some(range) = target.hardware.memory.latency_range.filter(|_| is_open) else { return Vec::new() };
+    let [lowest, highest] = range.map(|clocks| f64::from(clocks.get()));
+    let point = |number: u32| {
+        let memory_latency =
+            (lowest * (highest / lowest).powf(f64::from(number) / f64::from(points - 1))).round() as u32;
+        let conditions = RunConditions { memory_latency: Some(memory_latency), ..conditions };
+        LatencyPoint { memory_latency, cycles: cycles_under(target, function, estimate.waves, &conditions) }
+    };
+    (0..points).map(point).collect()
+}
+
+/// The mean time that a wave spends on each instruction of the hot path, in the order in which they run.
+pub fn instruction_times(
+    target: &Target,
+    function: &Function,
+    waves: u32,
+    conditions: &RunConditions,
+) -> Vec<InstructionTime> {
+    let trace = Trace::new(target, function, conditions);
+    match run(target, function, &trace, waves, Detail::Stalls) {
+        Some(record) => EstimateBuilder { target, function, trace: &trace, record: &record }.instruction_times(),
+        None => Vec::new(),
+    }
+}
+
+/// The waves on a SIMD without which the code cannot be judged: both halves of a ping-pong kernel, and otherwise one.
+pub fn fewest_waves(target: &Target, function: &Function) -> u32 {
+    let workgroups = Workgroups::of(target, function);
+    if workgroups.is_staggered {
+        workgroups.waves.div_ceil(target.hardware.simds.get().into()).min(MAX_WAVES)
+    } else {
+        1
+    }
 }
 
 /// Each instruction of the hot path that makes a value, with one that reads it in that iteration or a later one.
 pub fn flow(target: &Target, function: &Function) -> Vec<(InstId, InstId)> {
-    let trace = Trace::new(target, function);
+    let trace = Trace::new(target, function, &function.attributes.conditions);
     let mut pairs = Vec::new();
     for reader in &trace.steps {
         for producer in trace.producers(reader) {
@@ -61,36 +112,26 @@ pub fn flow(target: &Target, function: &Function) -> Vec<(InstId, InstId)> {
 }
 
 /// Gives nothing for code that takes no time.
-fn run(target: &Target, function: &Function, trace: &Trace, waves: u32) -> Option<SimulationRecord> {
+fn run(target: &Target, function: &Function, trace: &Trace, waves: u32, detail: Detail) -> Option<SimulationRecord> {
     let steps = trace.steps.len();
     if steps == 0 {
         return None;
     }
     let hardware = &target.hardware;
     let record = match &hardware.out_of_order {
-        Some(shape) => steady::run(
-            OutOfOrderCore::new(hardware, shape, trace),
-            trace,
-            SimulationRecord::new(shape.width(), 1, steps),
-        ),
+        Some(shape) => {
+            let record = SimulationRecord::new(shape.width(), 1, 1, detail);
+            steady::run(OutOfOrderCore::new(hardware, shape, trace), trace, record)
+        }
         None => {
-            let waves = waves.clamp(1, MAX_WAVES);
-            let core = InOrderCore::new(hardware, trace, waves, waves_of_one_workgroup(target, function));
-            steady::run(core, trace, SimulationRecord::new(1, waves, steps))
+            // SIMDs that share nothing all do the same.
+            let is_shared = trace.opcodes.iter().any(|model| model.is_shared);
+            let simds = if is_shared { hardware.simds.get().into() } else { 1 };
+            let mut record = SimulationRecord::new(1, simds, waves.clamp(1, MAX_WAVES), detail);
+            let core =
+                InOrderCore::new(hardware, trace, Workgroups::simulated(target, function, trace, waves), &mut record);
+            steady::run(core, trace, record)
         }
     };
     (record.cycles(steps) > 0.0).then_some(record)
-}
-
-/// How many waves a workgroup puts on one SIMD.
-fn waves_of_one_workgroup(target: &Target, function: &Function) -> u32 {
-    let Some(workgroup) = &target.hardware.workgroup else { return 1 };
-    let threads_per_round = u32::from(workgroup.threads_per_round.get());
-    if let Some(waves) = function.attributes.launch_waves {
-        return waves.saturating_mul(target.occupancy.wave_size).div_ceil(threads_per_round).max(1);
-    }
-    let sizes = workgroup.attributes.iter().find_map(|name| function.attributes.named.get(name));
-    // The attribute is the user's text. Where it holds no number, no two waves share a workgroup.
-    let threads = sizes.into_iter().flat_map(|sizes| sizes.split(',')).filter_map(|size| size.trim().parse().ok());
-    threads.fold(1, u32::max).div_ceil(threads_per_round)
 }

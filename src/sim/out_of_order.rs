@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHasher;
 
 use super::estimate::StallCause;
-use super::record::{Earliest, IssueEvent, SimulationRecord, StallReason};
+use super::record::{Earliest, IssueEvent, Issuer, SimulationRecord, StallReason};
 use super::steady::{CoreModel, ResultTimes};
 use super::trace::{Trace, TraceStep};
 use crate::hazard::Decoder;
@@ -108,7 +108,7 @@ impl<'a> OutOfOrderCore<'a> {
     fn execute(&mut self, position: u32, step: &TraceStep) -> Earliest {
         let trace = self.trace;
         let mut start = Earliest::at(self.now);
-        self.results.await_operands(trace, step, &mut start);
+        self.results.await_operands(trace, step, 0, &mut start);
         let operands = start.cycle;
         for &(unit, cycles) in &trace.cost(step).holds {
             let copies = &mut self.busy[unit];
@@ -119,7 +119,8 @@ impl<'a> OutOfOrderCore<'a> {
             let ((from, place), copy) = gaps.min_by_key(|&((from, _), _)| from).expect("a unit has a copy");
             let intervals = &mut copies[copy].0;
             if place > 0 {
-                start.not_before(from, || StallReason::on(StallCause::Unit, Some(unit), intervals[place - 1].step));
+                let by = Issuer { step: intervals[place - 1].step, wave: 0 };
+                start.not_before(from, || StallReason::on(StallCause::Unit, Some(unit), by));
             }
             intervals.insert(place, BusyInterval { start: from, end: from + length, step: position });
             while intervals.pop_front_if(|interval| interval.end <= self.now).is_some() {}
@@ -128,28 +129,23 @@ impl<'a> OutOfOrderCore<'a> {
     }
 
     fn dispatch(&mut self, position: u32, step: &TraceStep, record: &mut SimulationRecord) {
-        let decoding = self.trace.decoding(step);
+        let decoding = self.trace.model(step).decoding;
         let mut wasted = if self.decoder.fits(decoding) { 0 } else { self.close_group() };
         let room = self.make_room(decoding.slots);
         let waited = room.cycle - self.now;
         self.now = room.cycle;
         let start = self.execute(position, step);
 
-        record.events.push(IssueEvent {
-            step: position,
-            wave: 0,
-            issue: self.now,
-            start: start.cycle,
-            used: decoding.slots,
-        });
+        let by = Issuer { step: position, wave: 0 };
+        record.issue(IssueEvent { by, issue: self.now, start: start.cycle }, decoding.slots);
         if let Some(reason) = room.reason {
-            record.stall(waited * u64::from(record.ticks_per_cycle), reason);
+            record.stall(by, waited * u64::from(record.ticks_per_cycle), reason);
         }
         let cost = self.trace.cost(step);
         self.results.push(start.cycle + u64::from(cost.latency));
         // Retirement is in order, so what held up an older instruction holds up this one too.
         let mut retires = self.window.back().map_or(Earliest::at(0), |youngest| youngest.retires);
-        let reason = || start.reason.unwrap_or(StallReason::on(StallCause::Operand, cost.unit(), position));
+        let reason = || start.reason.unwrap_or(StallReason::on(StallCause::Operand, cost.unit(), by));
         retires.not_before(start.cycle + cost.duration(), reason);
         self.window.push_back(WindowEntry { slots: decoding.slots, retires });
 
@@ -157,11 +153,11 @@ impl<'a> OutOfOrderCore<'a> {
         if self.decoder.add(decoding) || ends_group {
             wasted += self.close_group();
         }
-        record.stall(wasted, StallReason::plain(StallCause::Decoder));
+        record.stall(by, wasted, StallReason::plain(StallCause::Decoder));
         if step.is_taken_branch {
             let cycles = u64::from(self.hardware.taken_branch);
             self.now += cycles;
-            record.stall(cycles * u64::from(record.ticks_per_cycle), StallReason::plain(StallCause::Branch));
+            record.stall(by, cycles * u64::from(record.ticks_per_cycle), StallReason::plain(StallCause::Branch));
         }
     }
 }
@@ -197,6 +193,10 @@ impl CoreModel for OutOfOrderCore<'_> {
         let decoded =
             self.now * ticks_per_cycle + self.side * u64::from(self.decoder.slots()) + u64::from(self.decoder.filled());
         let end = self.window.back().map_or(0, |youngest| youngest.retires.cycle);
-        record.stall((end * ticks_per_cycle).saturating_sub(decoded), StallReason::plain(StallCause::Drain));
+        record.stall(
+            Issuer::default(),
+            (end * ticks_per_cycle).saturating_sub(decoded),
+            StallReason::plain(StallCause::Drain),
+        );
     }
 }

@@ -5,10 +5,10 @@ use std::hash::Hasher;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::estimate::{SimulationStop, StallCause};
-use super::record::{Earliest, SimulationRecord, StallReason};
+use super::record::{Earliest, Issuer, SimulationRecord, StallReason};
 use super::trace::{Trace, TraceStep};
 
-/// The instructions that each wave may issue in search of a period, within the two limits below.
+/// The instructions that the oldest waves of all SIMDs may issue in search of a period, within the two limits below.
 const BUDGET: usize = 16_000;
 const FEWEST_ITERATIONS: usize = 8;
 const MOST_ITERATIONS: usize = 1_000;
@@ -27,31 +27,31 @@ pub trait CoreModel {
 
 /// Measures exactly one period. If none shows within the budget, measures the later half of the run.
 pub fn run(mut core: impl CoreModel, trace: &Trace, mut record: SimulationRecord) -> SimulationRecord {
+    let mut first = record.window.start;
     if !trace.repeats {
         core.iterate(&mut record);
         core.drain(&mut record);
-        record.window = 0..record.events.len();
+        record.window = first..record.totals();
         return record;
     }
-    let iterations = (BUDGET / trace.steps.len()).clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
-    // By state, how many events there were when the core was first in it.
+    let iterations = (BUDGET / record.simds as usize / trace.steps.len()).clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
+    // By state, the totals when the core was first in it.
     let mut seen = FxHashMap::default();
-    let mut first = 0;
     record.stop = SimulationStop::Budget;
     for iteration in 1..=iterations {
         core.iterate(&mut record);
         let mut state = FxHasher::default();
         core.fingerprint(&mut state);
-        if let Some(earlier) = seen.insert(state.finish(), record.events.len()) {
+        if let Some(earlier) = seen.insert(state.finish(), record.totals()) {
             first = earlier;
             record.stop = SimulationStop::Period;
             break;
         }
         if iteration == iterations / 2 {
-            first = record.events.len();
+            first = record.totals();
         }
     }
-    record.window = first..record.events.len();
+    record.window = first..record.totals();
     record
 }
 
@@ -82,11 +82,13 @@ impl ResultTimes {
 
     /// Delays the next instruction, `step`, until its operands are ready.
     #[inline]
-    pub fn await_operands(&self, trace: &Trace, step: &TraceStep, earliest: &mut Earliest) {
+    pub fn await_operands(&self, trace: &Trace, step: &TraceStep, wave: u32, earliest: &mut Earliest) {
         for producer in trace.producers(step) {
             let ready = self.ready(producer.back).saturating_add_signed(producer.delay.into());
             let unit = || trace.cost_at(producer.step).unit();
-            earliest.not_before(ready, || StallReason::on(StallCause::Operand, unit(), producer.step));
+            earliest.not_before(ready, || {
+                StallReason::on(StallCause::Operand, unit(), Issuer { step: producer.step, wave })
+            });
         }
     }
 

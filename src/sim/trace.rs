@@ -8,9 +8,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::dataflow::{self, OperandProducer};
-use crate::hazard::{Counters, Decoding};
-use crate::program::{BlockId, Function, InstId, Instruction, Operand};
-use crate::target::{Class, IssueCost, Opcode, Target, Traits};
+use super::opcode_model::OpcodeModel;
+use crate::hazard::Counters;
+use crate::program::{BlockId, Function, InstId, Instruction, Operand, RunConditions};
+use crate::target::{Class, HardwareModel, IssueCost, Opcode, Target, Traits};
+
+/// `s_setprio` reads two bits of its operand.
+const PRIORITY_BITS: u32 = 0b11;
 
 /// What a step does to its wave.
 #[derive(Clone, Debug)]
@@ -22,6 +26,8 @@ pub enum StepAction {
     Idle(u32),
     /// Holds the wave until the others of its workgroup are here.
     Barrier,
+    /// Gives the wave this priority over the others of its SIMD.
+    SetPriority(u32),
 }
 
 /// An instruction that issues.
@@ -34,15 +40,9 @@ pub struct TraceStep {
     /// The counters that it counts on.
     pub counters: SmallVec<[u8; 4]>,
     /// A position in [`Trace::opcodes`].
-    opcode: u32,
+    pub opcode: u32,
     /// Positions in [`Trace::producers`].
     producers: Range<u32>,
-}
-
-/// What all instructions of one opcode share.
-struct OpcodeModel {
-    cost: IssueCost,
-    decoding: Decoding,
 }
 
 /// The hot loop or, without one, the main path.
@@ -54,19 +54,31 @@ pub struct Trace {
     pub counters: Counters,
     /// The furthest that a step looks back for an operand, in steps.
     pub reach: usize,
-    opcodes: Vec<OpcodeModel>,
+    /// How many times as long an access holds the LDS's banks as it would without conflicts.
+    pub lds_conflicts: f64,
+    pub opcodes: Vec<OpcodeModel>,
     producers: Vec<OperandProducer>,
 }
 
 impl Trace {
-    pub fn new(target: &Target, function: &Function) -> Self {
+    pub fn new(target: &Target, function: &Function, conditions: &RunConditions) -> Self {
         let hot = function.hot_loop();
         let repeats = hot.is_some();
         let blocks = hot.map_or_else(|| function.hot_blocks(), |hot| hot.blocks);
         let path = executed(function, &blocks, repeats);
         let steps = Vec::with_capacity(path.len());
         let counters = Counters::new(target);
-        let mut trace = Self { blocks, repeats, steps, counters, reach: 0, opcodes: Vec::new(), producers: Vec::new() };
+        let lds_conflicts = conditions.lds_conflicts.unwrap_or(1.0);
+        let mut trace = Self {
+            blocks,
+            repeats,
+            steps,
+            counters,
+            reach: 0,
+            lds_conflicts,
+            opcodes: Vec::new(),
+            producers: Vec::new(),
+        };
 
         // Matching the hardware rules is slow, and instructions of one opcode share its record.
         let mut known = FxHashMap::<*const Opcode, u32>::default();
@@ -74,9 +86,7 @@ impl Trace {
         for (id, is_taken_branch) in path {
             let instruction = &function[id];
             let opcode = *known.entry(Arc::as_ptr(&instruction.opcode)).or_insert_with(|| {
-                trace
-                    .opcodes
-                    .push(OpcodeModel { cost: target.cost(&instruction.opcode), decoding: Decoding::of(instruction) });
+                trace.opcodes.push(OpcodeModel::new(target, instruction, conditions));
                 trace.opcodes.len() as u32 - 1
             });
             let cost = &trace.opcodes[opcode as usize].cost;
@@ -102,7 +112,7 @@ impl Trace {
         let mut counters = SmallVec::new();
         // Most instructions are arithmetic, which neither waits nor counts.
         if !matches!(instruction.class(), Class::Matrix | Class::Valu | Class::Trans) {
-            action = self.action(instruction, &self.opcodes[opcode as usize].cost);
+            action = self.action(instruction, &self.opcodes[opcode as usize]);
             counters.extend(self.counters.incremented(instruction).iter().map(|&(counter, _)| counter as u8));
             counters.dedup();
         }
@@ -110,10 +120,15 @@ impl Trace {
         TraceStep { instruction: id, action, is_branch, is_taken_branch, counters, opcode, producers: 0..0 }
     }
 
-    fn action(&self, instruction: &Instruction, cost: &IssueCost) -> StepAction {
+    fn action(&self, instruction: &Instruction, model: &OpcodeModel) -> StepAction {
         match (instruction.class(), self.counters.nop_states(instruction)) {
             (_, states @ 1..) => StepAction::Idle(states),
-            _ if cost.joins_waves => StepAction::Barrier,
+            _ if model.cost.joins_waves => StepAction::Barrier,
+            _ if model.sets_priority => match instruction.operands.first().and_then(Operand::immediate) {
+                Some(priority) => StepAction::SetPriority(priority as u32 & PRIORITY_BITS),
+                // Inline assembly may leave it to an operand that is not known.
+                None => StepAction::Execute,
+            },
             (Class::Wait, _) => {
                 let limits = self.counters.awaited(instruction);
                 StepAction::Wait(limits.iter().map(|&(counter, allowed)| (counter as u32, allowed)).collect())
@@ -130,8 +145,25 @@ impl Trace {
         self.cost(&self.steps[position as usize])
     }
 
-    pub fn decoding(&self, step: &TraceStep) -> Decoding {
-        self.opcodes[step.opcode as usize].decoding
+    pub fn model(&self, step: &TraceStep) -> &OpcodeModel {
+        &self.opcodes[step.opcode as usize]
+    }
+
+    /// The models of the steps, in order.
+    pub fn models(&self) -> impl Iterator<Item = &OpcodeModel> {
+        self.steps.iter().map(|step| self.model(step))
+    }
+
+    /// In cycles, of the slowest access to memory, if there is one.
+    pub fn memory_latency(&self) -> Option<u32> {
+        let accesses = self.opcodes.iter().filter(|model| model.is_memory_access && model.cost.issues);
+        accesses.map(|model| model.cost.latency).max()
+    }
+
+    /// The places in the queue before the unit whose requests count as in flight, if there is any such request.
+    pub fn memory_queue(&self, hardware: &HardwareModel) -> Option<u32> {
+        let requests = self.opcodes.iter().filter(|model| model.cost.bytes > 0);
+        requests.map(|model| model.cost.unit().map_or(0, |unit| hardware.units[unit].queue.into())).max()
     }
 
     pub fn producers(&self, step: &TraceStep) -> &[OperandProducer] {
@@ -149,10 +181,11 @@ fn executed(function: &Function, blocks: &[BlockId], repeats: bool) -> Vec<(Inst
             let instruction = &function[id];
             let leaves = instruction.is(Traits::TERMINATOR)
                 && next.is_some_and(|next| instruction.operands.contains(&Operand::Block(next)));
-            // Branch folding removes a jump to the next block, and turns a conditional one around.
-            let is_folded = leaves && falls_through && instruction.is(Traits::NO_FALLTHROUGH);
-            if !is_folded {
-                path.push((id, leaves && !falls_through));
+            // Branch folding removes a jump to the next block, and turns a conditional one around. One that stands in
+            // assembly has stayed, and is taken.
+            let jumps_to_next = leaves && falls_through && instruction.is(Traits::NO_FALLTHROUGH);
+            if !jumps_to_next || instruction.assembly.is_some() {
+                path.push((id, jumps_to_next || leaves && !falls_through));
             }
             if leaves {
                 break;

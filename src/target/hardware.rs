@@ -7,9 +7,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Class, GroupShape, Opcode, Pattern, Target, Traits};
+use super::timings::within;
+use super::{
+    Arbitration, Banks, Class, GroupShape, IssueDistance, IssueRule, MemoryModel, Opcode, Pattern, Target, Traits,
+};
 use crate::diagnostic::Diagnostic;
 use crate::yaml::Fault;
+
+/// In clocks.
+pub const MAX_MEMORY_LATENCY: u32 = 100_000;
+const MAX_SIMDS: u32 = 8;
+/// The simulator keeps a set of them in one word.
+const MAX_DISTANCES: usize = 64;
 
 /// How the machine runs code. All times are in the model's cycles.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -21,11 +30,17 @@ pub struct HardwareModel {
     pub clocks_per_cycle: NonZeroU16,
     /// The cycles lost after a taken branch.
     pub taken_branch: u16,
-    /// Where that figure comes from.
+    /// The cycles lost at a barrier by the last wave to reach it.
+    pub barrier_delay: u16,
+    /// The SIMDs that are simulated together, because they share units and barriers. From 1 to 8.
+    pub simds: NonZeroU8,
+    /// Which of a SIMD's ready waves issues.
+    pub arbitration: Arbitration,
+    /// Where those figures come from.
     pub source: String,
     /// Whether all units share one issue port.
     pub single_issue: bool,
-    /// How many waves of a SIMD meet at a barrier. Without it, each belongs to another workgroup.
+    /// Which waves meet at a barrier. Without it, each wave of a SIMD belongs to another workgroup.
     pub workgroup: Option<Workgroup>,
     /// Makes the core out of order. Without it, each wave issues in order, one instruction a cycle.
     pub out_of_order: Option<OutOfOrder>,
@@ -34,6 +49,14 @@ pub struct HardwareModel {
     /// By name. The last rule that matches gives an opcode's cost, so a file's own win over those that it
     /// extends. With none, the compiler's timing stands, on the units that have the same name here.
     pub rules: IndexMap<String, HardwareRule>,
+    /// By name, for an in-order core. The last that matches says how an opcode issues.
+    pub issue: IndexMap<String, IssueRule>,
+    /// By name, for an in-order core, and at most 64. All that match hold.
+    pub distances: IndexMap<String, IssueDistance>,
+    /// The way to memory.
+    pub memory: MemoryModel,
+    /// Without them, bank conflicts cannot be simulated.
+    pub banks: Option<Banks>,
 }
 
 impl Default for HardwareModel {
@@ -42,12 +65,19 @@ impl Default for HardwareModel {
             note: String::new(),
             clocks_per_cycle: NonZeroU16::MIN,
             taken_branch: 0,
+            barrier_delay: 0,
+            simds: NonZeroU8::MIN,
+            arbitration: Arbitration::default(),
             source: String::new(),
             single_issue: false,
             workgroup: None,
             out_of_order: None,
             units: IndexMap::new(),
             rules: IndexMap::new(),
+            issue: IndexMap::new(),
+            distances: IndexMap::new(),
+            memory: MemoryModel::default(),
+            banks: None,
         }
     }
 }
@@ -84,6 +114,8 @@ pub struct OutOfOrder {
 pub struct HardwareUnit {
     /// How many there are.
     pub count: NonZeroU8,
+    /// How many neighbouring SIMDs share them, and their queue.
+    pub shared_by: NonZeroU8,
     /// The cycles from when an instruction lets go of the unit until its result is ready.
     pub delay: u16,
     /// How many instructions may wait for it while their waves go on. With 0, a busy unit holds the wave.
@@ -98,7 +130,15 @@ pub struct HardwareUnit {
 
 impl Default for HardwareUnit {
     fn default() -> Self {
-        Self { count: NonZeroU8::MIN, delay: 0, queue: 0, port: None, per_side: false, source: String::new() }
+        Self {
+            count: NonZeroU8::MIN,
+            shared_by: NonZeroU8::MIN,
+            delay: 0,
+            queue: 0,
+            port: None,
+            per_side: false,
+            source: String::new(),
+        }
     }
 }
 
@@ -118,6 +158,8 @@ pub struct HardwareRule {
     pub latency: Option<u16>,
     /// A second unit that they hold for as long.
     pub blocks: Option<String>,
+    /// What one of them counts for against `memory.in_flight_bytes`.
+    pub bytes: u16,
     /// They hold a wave until the others of its workgroup are there.
     pub joins_waves: bool,
     /// They take no time at all, and hand on their operands.
@@ -135,6 +177,8 @@ pub struct IssueCost {
     pub holds: SmallVec<[(usize, u32); 2]>,
     /// The cycles from its start on the unit to its result.
     pub latency: u32,
+    /// What it has in flight until then.
+    pub bytes: u32,
     /// Whether it is a workgroup barrier.
     pub joins_waves: bool,
 }
@@ -173,7 +217,12 @@ impl HardwareModel {
         self.units[unit].port.as_ref().map_or(unit, |shared| self.position_of(shared))
     }
 
-    fn position_of(&self, unit: &str) -> usize {
+    /// How many of the simulated SIMDs share one set of this unit.
+    pub fn sharers(&self, unit: usize) -> u32 {
+        if self.out_of_order.is_some() { 1 } else { self.units[unit].shared_by.min(self.simds).get().into() }
+    }
+
+    pub fn position_of(&self, unit: &str) -> usize {
         self.units.get_index_of(unit).expect("`validate` has checked each name of a unit")
     }
 
@@ -181,21 +230,36 @@ impl HardwareModel {
         self.units.get_index(unit).expect("a cost holds only units of its target").0
     }
 
-    /// Refuses a rule or a port that names a unit which does not exist.
+    /// Refuses a name of a unit which does not exist, and figures that cannot be simulated.
     pub(super) fn validate(&self) -> Result<(), Fault> {
-        let ports = self.units.iter().map(|(name, unit)| (["hardware", "units", name, "port"], &unit.port));
-        let held = self.rules.iter().flat_map(|(name, rule)| {
-            [(["hardware", "rules", name, "unit"], &rule.unit), (["hardware", "rules", name, "blocks"], &rule.blocks)]
-        });
-        for (path, unit) in ports.chain(held) {
-            if let Some(unit) = unit
-                && !self.units.contains_key(unit)
-            {
-                let known = self.units.keys().map(String::as_str);
-                return Err(Fault::new(&path, Diagnostic::unknown("unit", unit, known)));
-            }
+        within(&["hardware", "simds"], self.simds.get().into(), 1, MAX_SIMDS)?;
+        if self.distances.len() > MAX_DISTANCES {
+            let refusal = Diagnostic::limit(format!("a target has at most {MAX_DISTANCES} distances"));
+            return Err(Fault::new(&["hardware", "distances"], refusal));
         }
-        Ok(())
+        if let Some([lowest, highest]) = self.memory.latency_range {
+            within(&["hardware", "memory", "latency_range"], highest.get(), lowest.get(), MAX_MEMORY_LATENCY)?;
+        }
+        for (name, unit) in &self.units {
+            self.check_unit(&["hardware", "units", name, "port"], unit.port.as_ref())?;
+        }
+        for (name, rule) in &self.rules {
+            self.check_unit(&["hardware", "rules", name, "unit"], rule.unit.as_ref())?;
+            self.check_unit(&["hardware", "rules", name, "blocks"], rule.blocks.as_ref())?;
+        }
+        for (name, rule) in &self.issue {
+            self.check_unit(&["hardware", "issue", name, "bus"], rule.bus.as_ref())?;
+        }
+        self.check_unit(&["hardware", "banks", "unit"], self.banks.as_ref().map(|banks| &banks.unit))
+    }
+
+    fn check_unit(&self, path: &[&str], unit: Option<&String>) -> Result<(), Fault> {
+        match unit {
+            Some(unit) if !self.units.contains_key(unit) => {
+                Err(Fault::new(path, Diagnostic::unknown("unit", unit, self.units.keys().map(String::as_str))))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -231,6 +295,7 @@ impl Target {
             issues: true,
             holds: held.map(|unit| (unit, interval)).collect(),
             latency,
+            bytes: rule.bytes.into(),
             joins_waves: rule.joins_waves,
         }
     }
@@ -240,6 +305,6 @@ impl Target {
         let same_name = |unit: usize| self.hardware.units.get_index_of(&self.compiler.units.get(unit)?.name);
         let held = opcode.timing.units.iter().filter_map(|&(unit, cycles)| Some((same_name(unit)?, cycles)));
         let latency = opcode.timing.latencies.first().copied().unwrap_or(1);
-        IssueCost { issues: true, holds: held.collect(), latency, joins_waves: false }
+        IssueCost { issues: true, holds: held.collect(), latency, ..IssueCost::default() }
     }
 }

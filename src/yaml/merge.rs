@@ -9,7 +9,9 @@ pub const RULE_LISTS: [&str; 3] = ["opcodes", "inline_asm", "variants"];
 pub fn merge(base: &mut Value, mut child: Value) {
     inherit_rules(base, &mut child);
     // Each entry of a profile's `targets` is a piece of a target file.
-    if let (Some(Value::Object(inherited)), Some(Value::Object(own))) = (base.get_mut("targets"), child.get_mut("targets")) {
+    if let (Some(Value::Object(inherited)), Some(Value::Object(own))) =
+        (base.get_mut("targets"), child.get_mut("targets"))
+    {
         for (file, own) in own {
             if let Some(inherited) = inherited.get_mut(file) {
                 inherit_rules(inherited, own);

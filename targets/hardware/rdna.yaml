@@ -1,6 +1,7 @@
-# What the RDNA generations share, for waves of 32. A cycle is one clock. Opcodes are sorted as on CDNA.
-extends: [hardware/cdna]
+# What the RDNA generations share, for waves of 32. A cycle is one clock.
+extends: [hardware/amdgpu]
 hardware:
+  note: a model of one SIMD, without caches or traffic from other SIMDs; no measurement stands behind it
   clocks_per_cycle: 1
   taken_branch: 16
   workgroup: {threads_per_round: 128}

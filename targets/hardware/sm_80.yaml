@@ -13,6 +13,8 @@ hardware:
     memory: {queue: 8, source: "latencies from arXiv 2402.13499, interval from arXiv 2503.20481; the queue is an estimate"}
   # All instructions of a scheduler go through one port.
   single_issue: true
+  memory:
+    accesses: [{class: [vmem_read, vmem_write, scalar_memory]}, {opcodes: CP_ASYNC_COMMIT_GROUP}]
   rules:
     integer: {unit: integer, interval: 2, latency: 4}
     control: {class: [wait, branch], interval: 1}

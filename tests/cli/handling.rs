@@ -115,8 +115,10 @@ fn debug_instructions_change_nothing_unless_a_warning_says_so() {
 fn a_scheduler_that_is_not_modelled_draws_a_warning() {
     let scratch = scratch();
     let with = |attribute| format!(r#"sed 's/"target-cpu"/{attribute} &/' kernel.mir | schedlab run -"#);
-    let workload = "sed 's/name: f,/& attributes: {amdgpu-sched-strategy: iterative-maxocc},/' small.yaml | schedlab run -";
-    let warned = [(&*with(r#""amdgpu-sched-strategy"="iterative-minreg""#), "minreg…not modelled"), (workload, "not modelled")];
+    let workload =
+        "sed 's/name: f,/& attributes: {amdgpu-sched-strategy: iterative-maxocc},/' small.yaml | schedlab run -";
+    let warned =
+        [(&*with(r#""amdgpu-sched-strategy"="iterative-minreg""#), "minreg…not modelled"), (workload, "not modelled")];
     scratch.expect(0, &warned);
     assert_eq!(scratch.run(&with(r#""amdgpu-post-ra-direction"="bottomup""#)).errors, "");
 }

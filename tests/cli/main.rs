@@ -25,5 +25,6 @@ mod run;
 mod scratch;
 mod support;
 mod targets;
+mod traces;
 mod tune;
 mod workloads;

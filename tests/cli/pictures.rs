@@ -94,6 +94,26 @@ fn pointing_at_an_instruction_shows_what_held_it() {
 }
 
 #[test]
+fn a_traces_page_sets_measured_clocks_beside_the_models() {
+    if !has_program("chromium") {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let trace = crate::traces::small_trace(folder.path());
+    let page = schedlab_with(&["run", trace.to_str().unwrap(), "--format", "html"], "").success();
+    let in_order = "const order = document.getElementById('measured').parentElement.querySelector('select');
+        order.selectedIndex = 2; order.onchange()";
+    let document = drawn(&page, in_order);
+    let conditions = "a memory latency of 900 clocks (from the trace)";
+    assert_says(
+        &text_of(&document, "main"),
+        &["an iteration takes 928 in the trace", conditions, "&lt;i&gt;gemm.py:12"],
+    );
+    let rows = document.split_once("id=\"measured\"").unwrap().1;
+    assert!(text_of(rows, "tbody").starts_with("0x10042020"), "{}", text_of(rows, "tbody"));
+}
+
+#[test]
 fn a_finding_leads_to_its_instructions() {
     if !has_program("chromium") {
         return;

@@ -35,7 +35,10 @@ fn a_flag_a_compiler_or_a_file_picks_the_profile() {
         (&by("AMD clang version 22.0.0git"), "a fork of clang 22.0.0git…model is of LLVM 22"),
     ];
     scratch.expect(0, &notes);
-    scratch.expect(2, &[(&with("newest"), "neither a release…20, 21, 22, 23, 24"), (&with("own.yaml -o own.yaml"), "own.yaml")]);
+    scratch.expect(
+        2,
+        &[(&with("newest"), "neither a release…20, 21, 22, 23, 24"), (&with("own.yaml -o own.yaml"), "own.yaml")],
+    );
 }
 
 #[test]
@@ -62,13 +65,15 @@ fn a_saved_run_remembers_its_profile() {
     let resumed = [format!("{run} --llvm 23 --resume 23.json"), format!("{run} --llvm own.yaml --resume own.json")];
     scratch.expect_same(&[&format!("{run} --llvm 23"), &resumed[0], &resumed[1]]);
     scratch.write("own.yaml", "extends: 21\n");
-    let refusals = [(&*format!("{run} --resume 23.json"), "made with `--llvm 23`"), (&resumed[1], "`own.yaml` has changed")];
+    let refusals =
+        [(&*format!("{run} --resume 23.json"), "made with `--llvm 23`"), (&resumed[1], "`own.yaml` has changed")];
     scratch.expect(2, &refusals);
 }
 
 /// The cause of each finding in one function.
 fn causes(case: &str, function: &str, flags: &str) -> Vec<String> {
-    let report = json(&format!("explain {VARIANTS}/{case}.mir --target gfx942 --function {function} --format json {flags}"));
+    let report =
+        json(&format!("explain {VARIANTS}/{case}.mir --target gfx942 --function {function} --format json {flags}"));
     report["findings"].as_array().unwrap().iter().map(|found| found["cause"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -122,7 +127,8 @@ fn a_compiler_of_another_release_gets_its_profile() {
 #[test]
 fn a_profile_keeps_the_rules_of_the_one_that_it_extends() {
     let scratch = scratch();
-    let rule = |opcodes: &str| format!("targets: {{opcodes/amdgpu: {{opcodes: [{{match: '{opcodes}', timing: lds}}]}}}}");
+    let rule =
+        |opcodes: &str| format!("targets: {{opcodes/amdgpu: {{opcodes: [{{match: '{opcodes}', timing: lds}}]}}}}");
     scratch.write("parent.yaml", &format!("extends: 22\n{}\n", rule("V_MFMA_*")));
     scratch.write("child.yaml", &format!("extends: parent.yaml\n{}\n", rule("V_SIN_*")));
     let graph = |llvm: &str| format!("schedlab gen from km_kn_mn --format json --llvm {llvm}");

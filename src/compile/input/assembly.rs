@@ -14,7 +14,11 @@ use crate::target::{Target, Traits};
 
 impl Input {
     pub(super) fn of_assembly(source: &Source, opening: &Opening) -> Result<Self> {
-        let stated = asm::target_name(&source.text);
+        Self::of_assembly_for(source, asm::target_name(&source.text), opening)
+    }
+
+    /// `stated` is the processor that the code is known to be for.
+    pub(super) fn of_assembly_for(source: &Source, stated: Option<String>, opening: &Opening) -> Result<Self> {
         let matched = MatchedTarget::load(&opening.target_name(source, stated.clone())?, opening)?;
         let module = asm::parse(source, &matched.target)?;
         // No compiler overrules the user here: the same code on another processor is a fair question.
@@ -47,7 +51,7 @@ impl Input {
         for code in &mut codes {
             if let Some(original) = originals.iter().find(|original| original.name == code.function.name) {
                 carry_hot_loop(original, &mut code.function);
-                code.function.attributes.launch_waves = original.attributes.launch_waves;
+                code.function.attributes.conditions = original.attributes.conditions;
             }
         }
         Ok(codes)

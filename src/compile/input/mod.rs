@@ -1,11 +1,13 @@
-//! What the user names: a workload, MIR, assembly, or IR or source for their compiler.
+//! What the user names: a workload, MIR, assembly, a thread trace, or IR or source for their compiler.
 
 mod assembly;
+mod conditions;
 mod flags;
 mod ir;
 mod ir_warnings;
 mod opening;
 mod outputs;
+mod traced;
 mod triton;
 mod units;
 
@@ -13,10 +15,13 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub use self::conditions::{ConditionSource, Conditions};
 use self::flags::MatchedTarget;
 pub use self::flags::OTHER_RELEASE;
 pub use self::opening::Opening;
 pub use self::outputs::CompiledIr;
+pub use self::traced::Calibration;
+use self::traced::MeasuredLoop;
 pub use self::units::MODEL_STANDS_IN;
 use super::{Options, caveats, limits};
 use crate::asm::{self, AssemblyModule};
@@ -26,6 +31,7 @@ use crate::iglp::Solver;
 use crate::mir;
 use crate::program::{Function, InstId, Instruction, SourceLine};
 use crate::target::Target;
+use crate::thread_trace;
 use crate::workload::{self, Workload};
 
 /// What a workload runs on if neither it nor the user names a target.
@@ -47,6 +53,8 @@ pub struct Input {
     pub(crate) solver: Solver,
     /// An override that asks for other code than any compiler makes.
     pub(crate) unmatched_override: Option<String>,
+    /// Present if it is a thread trace.
+    pub(crate) measured: Option<MeasuredLoop>,
 }
 
 pub enum Content {
@@ -63,11 +71,18 @@ impl std::fmt::Debug for Input {
 }
 
 impl Input {
-    /// Opens a built-in workload, a file, Triton's cache or dump folder, or standard input for `-`.
+    /// Opens a built-in workload, a file, a thread trace, Triton's cache or dump folder, or standard input for `-`.
     pub fn open(name: &str, opening: &Opening) -> Result<Self> {
+        Self::of_name(name, opening)?.calibrated()
+    }
+
+    fn of_name(name: &str, opening: &Opening) -> Result<Self> {
         let path = Path::new(name);
         if workload::is_builtin(name) || path.extension().is_none() && name != "-" && !path.exists() {
             return Self::of_workload(workload::load(name)?, opening);
+        }
+        if thread_trace::is_trace(path) {
+            return Self::of_trace(path, opening);
         }
         if path.is_dir() {
             return Self::of_triton_folder(path, opening);
@@ -100,7 +115,7 @@ impl Input {
     /// Reads a workload, MIR, IR or assembly from memory. `name` is for messages, and its ending says which of
     /// them the text is; without a known ending, the text itself does.
     pub fn from_text(name: &str, text: &str, opening: &Opening) -> Result<Self> {
-        Self::of_source(Source::new(name, text), opening)
+        Self::of_source(Source::new(name, text), opening)?.calibrated()
     }
 
     pub(crate) fn of_source(source: Source, opening: &Opening) -> Result<Self> {
@@ -166,6 +181,7 @@ impl Input {
             opening: opening.clone(),
             solver,
             unmatched_override,
+            measured: None,
         }
     }
 
@@ -203,6 +219,16 @@ impl Input {
         files.extend(self.target.profile.files().cloned());
         files.extend(self.compiler().map(|compiler| compiler.program.clone()));
         Ok(files)
+    }
+
+    /// All the user's files that it was made of, which no output may replace.
+    pub(crate) fn files(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.paths.iter().cloned().chain(self.supporting_files()?).collect())
+    }
+
+    /// The waves on a SIMD: as many as the user asks for, else as a trace shows.
+    pub(crate) fn waves(&self, asked: Option<u32>) -> Option<u32> {
+        asked.or_else(|| self.calibration()?.waves)
     }
 
     pub(crate) fn workload(&self) -> Option<&Workload> {

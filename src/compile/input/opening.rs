@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Calibration;
 use crate::compiler::search::{self, SearchPath};
 use crate::compiler::{Compiler, RunLimits, TIME_LIMIT};
 use crate::diagnostic::{Diagnostic, Result, Source};
@@ -37,10 +38,18 @@ pub struct Opening {
     pub lds_bytes: Option<u32>,
     /// The waves of each workgroup of the launch.
     pub workgroup_waves: Option<u32>,
+    /// The run's mean time from a load's issue to its arrival, in clocks. By default, the target's figure.
+    pub memory_latency: Option<u32>,
+    /// How many times as long the run's LDS accesses hold the banks as they would without conflicts. By default, 1.
+    pub lds_conflicts: Option<f64>,
+    /// A thread trace that supplies those two and the waves of a workgroup, where they are not given.
+    pub calibrate_from: Option<PathBuf>,
     /// Whether an opcode or a mnemonic that no rule knows is an error.
     pub strict: bool,
     /// Once this cancels, any compiler that is running for the input is stopped, now or in a later call.
     pub progress: Option<Arc<dyn Progress + Send>>,
+    /// What the trace that is the input, or that `calibrate_from` has named, says.
+    pub(crate) calibration: Option<Arc<Calibration>>,
     /// Triton's `enable_fp_fusion`, from a kernel's metadata.
     pub(crate) fp_fusion: Option<bool>,
     /// The major version of the compiler's LLVM, once that is known.

@@ -13,7 +13,7 @@ use crate::correspondence::agree_on_hot_loop;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::iglp::carries_state;
 use crate::lower::lower;
-use crate::program::{Function, Instruction, Launch, Program, select_functions, short_name};
+use crate::program::{Function, Instruction, Launch, Program, RunConditions, select_functions, short_name};
 use crate::reuse::{Policy, Store};
 use crate::target::Family;
 use crate::threads;
@@ -116,6 +116,7 @@ impl Input {
         }
         self.choose_loops(&mut units)?;
 
+        let conditions = self.run_conditions(warnings)?;
         let has_kernel = units.iter().any(|unit| unit.function.attributes.is_kernel);
         for unit in &mut units {
             if compiled.is_some() && !is_as_written {
@@ -126,9 +127,10 @@ impl Input {
             }
             if unit.function.attributes.is_kernel || !has_kernel {
                 unit.launch = self.launch();
-                for version in unit.versions_mut() {
-                    version.attributes.launch_waves = self.opening.workgroup_waves;
-                }
+            }
+            let conditions = RunConditions { workgroup_waves: unit.launch.workgroup_waves, ..conditions };
+            for version in unit.versions_mut() {
+                version.attributes.conditions = conditions;
             }
         }
         let mut shown = units.iter().filter(|unit| !unit.is_context);

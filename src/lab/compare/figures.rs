@@ -3,19 +3,22 @@
 use indexmap::IndexSet;
 
 use super::result::RowFigures;
-use crate::compile::{Compiled, RegionGroups};
+use crate::compile::{Compiled, Input, RegionGroups};
 use crate::iglp::SolverStop;
 use crate::reuse::Phase;
 use crate::sim::{self, SimulationSettings, SimulationStop};
-use crate::target::Target;
 
 pub const DOES_NOT_APPLY: &str = "strategy does not apply";
+/// Enough to double the latency from one to the next on CDNA.
+const LATENCY_POINTS: u32 = 4;
 
 impl RowFigures {
-    /// Simulates up to `waves` waves, but no more than fit. `compiled` has the estimate for one.
-    pub(super) fn new(target: &Target, compiled: &Compiled, waves: u32) -> Self {
-        let settings = SimulationSettings { waves: waves.min(compiled.occupancy), timeline: false };
-        let several = (settings.waves > 1).then(|| sim::simulate(target, compiled.after(Phase::Waits), &settings));
+    /// Simulates up to `waves` waves, but no more than fit, and both halves of a ping-pong kernel. `compiled` has the
+    /// estimate for one.
+    pub(super) fn new(input: &Input, compiled: &Compiled, waves: u32) -> Self {
+        let (target, code) = (&input.target, compiled.after(Phase::Waits));
+        let waves = waves.max(sim::fewest_waves(target, code)).min(compiled.occupancy);
+        let several = (waves > 1).then(|| sim::simulate(target, code, &SimulationSettings { waves, timeline: false }));
         let estimate = several.as_ref().unwrap_or(&compiled.estimate);
         let clocks = estimate.cycles * f64::from(estimate.clocks_per_cycle);
         let threads = target.occupancy.in_modes(|feature| compiled.input.attributes.has_feature(feature)).wave_size;
@@ -32,6 +35,8 @@ impl RowFigures {
             cycles: estimate.cycles,
             clocks,
             clocks_per_thread: clocks / f64::from(threads),
+            conditions: input.conditions(estimate),
+            latency_range: sim::over_latency_range(target, code, estimate, LATENCY_POINTS),
             bound: estimate.bound(),
             share_of_bound: estimate.bound() / estimate.cycles,
             matrix_use: estimate.matrix_use,

@@ -173,7 +173,7 @@ impl<'a> TargetContenders<'a> {
             let compiled = compiled.clone()?;
             let what_if = &self.what_ifs[position];
             let waves = self.options.run.waves.min(what_if.occupancy.unwrap_or(u32::MAX));
-            let mut figures = RowFigures::new(&input.target, compiled, waves);
+            let mut figures = RowFigures::new(input, compiled, waves);
             figures.distance = optimal::distance(&optima, position);
             if !compiled.is_by_compiler && self.input.compiler().is_some() {
                 figures.why_model = Some(self.why_model(input, position).to_owned());

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use self::back_ends::{BackEnd, back_ends, check_schedulers};
 use self::measure::{PointResults, TargetContenders};
 pub use self::options::CompareOptions;
-pub use self::result::{Comparison, ComparisonRow, Contender, Ranking, RowFigures};
+pub use self::result::{Comparison, ComparisonRow, Contender, RankFlip, Ranking, RowFigures};
 pub use self::sweep::SweepAxis;
 use crate::compile::Input;
 use crate::diagnostic::{Diagnostic, Result};
@@ -44,7 +44,8 @@ pub fn compare(
     let rows = options::check_rows(&[what_ifs.len(), grid.len(), targets.len()])?;
 
     progress.begin("compiling", Some((targets.len() * what_ifs.len()) as u64));
-    let inputs: Vec<Result<Option<Input>>> = targets.par_iter().map(|back_end| back_end.input(input, options)).collect();
+    let inputs: Vec<Result<Option<Input>>> =
+        targets.par_iter().map(|back_end| back_end.input(input, options)).collect();
     let prepare = |position: usize| {
         let input = inputs[position].as_ref().map_err(Diagnostic::clone)?.as_ref().unwrap_or(input);
         TargetContenders::new(&targets[position].target, input, options, &what_ifs, progress)
@@ -103,10 +104,10 @@ fn contenders(back_ends: &[BackEnd], what_ifs: &[WhatIf]) -> Vec<Contender> {
             contenders.push(Contender {
                 label: format!("{prefix}{}", what_if.label()),
                 target: back_end.target.clone(),
- llvm: back_end.llvm.clone(),
+                llvm: back_end.llvm.clone(),
                 strategy: what_if.strategy_name().to_owned(),
                 solver: what_if.solver,
- scheduler: what_if.scheduler.clone(),
+                scheduler: what_if.scheduler.clone(),
                 post_ra: what_if.post_ra,
                 occupancy: what_if.occupancy,
                 is_reference: position == 0,

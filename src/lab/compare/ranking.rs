@@ -1,9 +1,12 @@
 //! Orders one function's rows at one point of the grid.
 
 use super::measure::PointResults;
-use super::result::{ComparisonRow, Ranking};
+use super::result::{ComparisonRow, RankFlip, Ranking};
 use super::sweep::SweepPoint;
 use crate::diagnostic::Result;
+
+/// A contender overtakes another only with less than this share of its cycles.
+const CLEAR_LEAD: f64 = 0.99;
 
 /// `by_target` has the point's results on each target, with `per_target` contenders each.
 pub fn rank(
@@ -19,6 +22,7 @@ pub fn rank(
         hot_loop: None,
         point: point.values.clone(),
         rows: Vec::new(),
+        flips: Vec::new(),
         optima: Vec::new(),
     };
     for results in by_target {
@@ -57,5 +61,23 @@ pub fn rank(
         }
         rank += equals.len();
     }
+    ranking.flips = ranking.rows.iter().filter_map(|row| flip(row, &ranking.rows, per_target)).collect();
     ranking
+}
+
+/// `rows` are in order of rank.
+fn flip(row: &ComparisonRow, rows: &[ComparisonRow], per_target: usize) -> Option<RankFlip> {
+    let (rank, figures) = (row.rank?, row.figures.as_ref()?);
+    let better = rows.iter().take_while(|other| other.rank.is_some_and(|other| other < rank));
+    better.filter(|other| other.contender / per_target == row.contender / per_target).find_map(|other| {
+        let points = figures.latency_range.iter().zip(&other.figures.as_ref()?.latency_range);
+        let ratios = points.map(|(own, other)| (own.memory_latency, own.cycles / other.cycles));
+        let (memory_latency, against) = ratios.min_by(|one, other| one.1.total_cmp(&other.1))?;
+        (against < CLEAR_LEAD).then_some(RankFlip {
+            contender: row.contender,
+            overtakes: other.contender,
+            memory_latency,
+            against,
+        })
+    })
 }

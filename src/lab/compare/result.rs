@@ -4,12 +4,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::sweep::SweepAxis;
-use crate::compile::{Allocator, GroupTally};
+use crate::compile::{Allocator, Conditions, GroupTally};
 use crate::iglp::Solver;
 use crate::lab::optimal::{OptimalityGap, Optimum};
 use crate::program::Usage;
 use crate::regalloc::Spills;
 use crate::reuse::Policy;
+use crate::sim::LatencyPoint;
 
 /// Ways to compile one input, ranked by their estimated cycles.
 ///
@@ -71,9 +72,25 @@ pub struct Ranking {
     pub point: Vec<String>,
     /// Fastest first, and those that failed last.
     pub rows: Vec<ComparisonRow>,
+    /// Where another memory latency within the range would rank them otherwise.
+    pub flips: Vec<RankFlip>,
     /// On request, the exact search of each region of the hot loop, on each target.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub optima: Vec<Optimum>,
+}
+
+/// A contender that beats a better-ranked one of its target at another memory latency.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RankFlip {
+    /// Its position in the comparison's `contenders`.
+    pub contender: usize,
+    /// That of the best-ranked one that it beats.
+    pub overtakes: usize,
+    /// In clocks: where it does so most clearly.
+    pub memory_latency: u32,
+    /// Its cycles there over the other's.
+    pub against: f64,
 }
 
 /// One contender's result: either `figures` or an `error`.
@@ -102,6 +119,10 @@ pub struct RowFigures {
     pub clocks: f64,
     /// Those over the threads in a wave, each of which does the same work on every target.
     pub clocks_per_thread: f64,
+    /// The memory latency and the bank conflicts that those are for.
+    pub conditions: Conditions,
+    /// `cycles` from cache hits to loaded memory. Empty where the run's latency is known, or none matters.
+    pub latency_range: Vec<LatencyPoint>,
     /// The greater of the resource bound and the recurrence bound.
     pub bound: f64,
     /// `bound` over `cycles`: at 1, no order is faster.

@@ -8,7 +8,7 @@ use crate::sim::UnitShape;
 use crate::target::IssueCost;
 
 fn node(unit: usize, interval: u32, latency: u32, producers: u128) -> CostedNode {
-    let cost = IssueCost { issues: true, holds: smallvec![(unit, interval)], latency, joins_waves: false };
+    let cost = IssueCost { issues: true, holds: smallvec![(unit, interval)], latency, ..IssueCost::default() };
     CostedNode { cost, predecessors: producers, producers }
 }
 

@@ -35,6 +35,7 @@ use crate::iglp::carries_state;
 use crate::program::Function;
 use crate::progress::Progress;
 use crate::reuse::Store;
+use crate::sim;
 use crate::target::Family;
 
 /// Tunes the functions in the input's order. Once cancelled, it gives the best so far.
@@ -56,6 +57,9 @@ pub fn tune(input: &Input, tune_options: &TuneOptions, progress: &dyn Progress) 
             break;
         }
         if !is_context {
+            // One half of a ping-pong kernel alone would be tuned out of its phases.
+            let waves = options.waves.max(sim::fewest_waves(&input.target, &function));
+            let options = &Options { waves, ..options.clone() };
             let predictor = Predictor { target: &input.target, options, store: &store, launch };
             let tuner = FunctionTuner { predictor, options: tune_options, progress, recompiler: recompiler.as_ref() };
             let tuning = tuner.tune(&function, &mut warnings)?;

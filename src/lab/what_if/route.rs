@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::ir_edits::{RegionDirectives, WhatIfEditor};
 use super::request::WhatIf;
-use crate::compile::{OTHER_RELEASE, self, Compiled, Input, Options, Unit};
+use crate::compile::{self, Compiled, Input, OTHER_RELEASE, Options, Unit};
 use crate::compiler::CompilerKind;
 use crate::dag;
 use crate::diagnostic::{Diagnostic, Result, Source};

@@ -76,7 +76,7 @@ function lineKey(tint, dashes) {
 }
 
 function timelineTracks(kernel) {
-  const slice = ([start, length, id, wave, ready, cause, awaited]) => ({
+  const slice = ([start, length, id, wave, ready, cause, awaited, otherWave]) => ({
     start,
     length,
     id,
@@ -84,6 +84,7 @@ function timelineTracks(kernel) {
     ready,
     cause: kernel.text(cause),
     awaited,
+    otherWave: kernel.text(otherWave),
   });
   return kernel.picture.tracks.map((track) => ({ ...track, slices: track.slices.map(slice) }));
 }

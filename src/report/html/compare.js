@@ -23,7 +23,8 @@ function comparePanels({ axes, compiler, contenders, rankings }, name) {
   const hasTargets = contenders.some(({ target }) => target !== contenders[0].target);
   const at = (axis, value) =>
     own.find((ranking) => ranking.point.every((found, index) => found === (index === axis ? value : point[index])));
-  const { rows, optima, hot_loop } = at();
+  const { rows, optima, hot_loop, flips } = at();
+  const conditions = new Set(rows.map((row) => row.figures && conditionsText(row.figures.conditions)).filter(Boolean));
   const most = greatest(rows.map((row) => row.figures?.clocks_per_thread ?? 0));
   const line = ({ contender, rank, against_reference: against, figures, error }) => {
     const label = [axes.length > 0 && seriesKey(contender, contenders[contender]), contenders[contender].label];
@@ -87,6 +88,15 @@ function comparePanels({ axes, compiler, contenders, rankings }, name) {
         .join(", "),
       element("div.controls", {}, axes.map(setting)),
       element("div.ranking", {}, table(headings, rows.map(line))),
+      [...conditions].map((text) => element("p.hint", {}, `With ${text}.`)),
+      flips.map(({ memory_latency: clocks, contender, overtakes, against }) =>
+        element(
+          "p.warning",
+          {},
+          `At a memory latency of ${figure(clocks)} clocks, ${contenders[contender].label} overtakes ` +
+            `${contenders[overtakes].label} (${change(against)}).`,
+        ),
+      ),
       optima?.map(({ target, block_name, stop }) =>
         element("p.hint", {}, `Search of ${block_name} on ${target}: ${spaced(stop)}`),
       ),

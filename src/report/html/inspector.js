@@ -109,7 +109,7 @@ function journey(kernel, tracks, link) {
       step(kernel, column, kernel.columns[index - 1], (other) => link(other, column)),
     ),
     slices.length > 0 && element("h3", {}, "timeline (estimate)"),
-    slices.map(([track, { start, length, ready, cause, awaited }]) =>
+    slices.map(([track, { start, length, ready, cause, awaited, otherWave }]) =>
       track.is_stalls
         ? element(
             "p",
@@ -117,6 +117,7 @@ function journey(kernel, tracks, link) {
             element("b.bad", {}, `Stalls for ${counted(length, "cycle")}`),
             `: ${cause}`,
             awaited !== null && link(awaited),
+            otherWave && element("small", {}, `in ${otherWave}, not in this wave`),
           )
         : element("p", {}, `On ${track.name} from cycle ${figure(start)}; done at ${figure(ready)}.`),
     ),

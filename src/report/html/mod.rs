@@ -19,7 +19,7 @@ use crate::reuse::{Phase, Use};
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
-const SCRIPTS: [&str; 12] = [
+const SCRIPTS: [&str; 13] = [
     include_str!("common.js"),
     include_str!("plot.js"),
     include_str!("kernel.js"),
@@ -28,6 +28,7 @@ const SCRIPTS: [&str; 12] = [
     include_str!("charts.js"),
     include_str!("inspector.js"),
     include_str!("tables.js"),
+    include_str!("measured.js"),
     include_str!("explain.js"),
     include_str!("compare.js"),
     include_str!("reentry.js"),

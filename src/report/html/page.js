@@ -162,7 +162,8 @@ function runPanels({ report, explanation, stale }) {
   return [
     warnings(report.warnings),
     report.functions.length > 1 && functionsPanel(report.functions, (index) => choose({ function: index }, null)),
-    summary && [provenance(report, summary), headline(summary), loopsPanel(summary)],
+    summary && [provenance(report, summary), headline(summary), conditionsLine(summary), loopsPanel(summary)],
+    summary?.trace && measuredPanel(summary.trace, report.calibration),
     explanation && [
       findingsPanel(explanation.findings, showFinding),
       requestsPanel(explanation.regions.filter((region) => region.function === summary.name)),

@@ -38,9 +38,9 @@ struct PictureTrack {
     slices: Vec<PictureSlice>,
 }
 
-/// Start, length, instruction, wave, when the result is ready, a stall's cause, and what it waited for.
+/// Start, length, instruction, wave, when the result is ready, a stall's cause, what it waited for, and whose that is.
 #[derive(Serialize)]
-struct PictureSlice(f64, f64, InstructionKey, u32, u64, Option<TextKey>, Option<InstructionKey>);
+struct PictureSlice(f64, f64, InstructionKey, u32, u64, Option<TextKey>, Option<InstructionKey>, Option<TextKey>);
 
 impl<'a> Picture<'a> {
     pub fn new(input: &'a Input, compiled: &'a Compiled) -> Self {
@@ -72,8 +72,9 @@ impl PictureTrack {
         let convert = |TimelineSlice { start, length, entry }| {
             let cause = entry.stall.as_ref().filter(|_| is_stalls).map(|stall| catalogue.text(stall.describe()));
             let awaited = entry.waited_for.filter(|_| is_stalls).map(|id| catalogue.key(Phase::Waits, id));
+            let other_wave = entry.waited_for_wave.filter(|_| is_stalls).map(|wave| catalogue.text(wave.to_string()));
             let instruction = catalogue.key(Phase::Waits, entry.instruction);
-            PictureSlice(start, length, instruction, entry.wave, entry.end, cause, awaited)
+            PictureSlice(start, length, instruction, entry.wave, entry.end, cause, awaited, other_wave)
         };
         Self { name, is_stalls, slices: slices.into_iter().map(convert).collect() }
     }

@@ -15,6 +15,7 @@ const LOOP_CHOICES = {
   "only-matrix-loop": "is the only one with matrix instructions",
   frequency: "does the most work, by trip counts and branch weights",
   guess: "is a guess, as trip counts are not known; --loop picks another",
+  traced: "took most of the traced time",
 };
 
 function tile(label, value, detail) {

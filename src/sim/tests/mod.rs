@@ -1,5 +1,7 @@
 //! Loops small enough to work out on paper. An instruction has operands only where they matter.
 
+mod compute_unit;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -10,6 +12,8 @@ use crate::mir::testing::function;
 use crate::program::Function;
 use crate::target::Target;
 
+/// gfx942 without the keys of a compute unit, as older target files are.
+const ONE_SIMD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/one-simd.yaml");
 /// 8 passes on gfx942.
 const MFMA: &str = "V_MFMA_F32_32X32X8F16_e64\n";
 const VALU: &str = "V_ADD_F32_e32\n";
@@ -48,22 +52,22 @@ fn expect(estimate: &Estimate, cycles: f64, stalls: &[(&str, f64)]) {
 
 #[test]
 fn seven_vector_instructions_hide_under_eight_passes() {
-    expect(&steady("gfx942", &[MFMA]), 8.0, &[("matrix busy", 7.0)]);
-    expect(&steady("gfx942", &[MFMA, &VALU.repeat(7)]), 8.0, &[]);
-    expect(&steady("gfx942", &[MFMA, &VALU.repeat(8)]), 9.0, &[]);
+    expect(&steady(ONE_SIMD, &[MFMA]), 8.0, &[("matrix busy", 7.0)]);
+    expect(&steady(ONE_SIMD, &[MFMA, &VALU.repeat(7)]), 8.0, &[]);
+    expect(&steady(ONE_SIMD, &[MFMA, &VALU.repeat(8)]), 9.0, &[]);
 }
 
 #[test]
 fn an_accumulator_chain_is_blamed_on_the_unit_that_it_fills() {
     let chained = "%0:areg_512 = V_MFMA_F32_32X32X8F16_e64 %1:vreg_64, %1, %0\n";
-    expect(&steady("gfx942", &[chained]), 8.0, &[("matrix busy", 7.0)]);
+    expect(&steady(ONE_SIMD, &[chained]), 8.0, &[("matrix busy", 7.0)]);
 }
 
 #[test]
 fn order_changes_the_cycles_but_not_the_bound() {
     let seven = VALU.repeat(7);
-    let bunched = steady("gfx942", &[MFMA, MFMA, &seven, &seven]);
-    let spread = steady("gfx942", &[MFMA, &seven, MFMA, &seven]);
+    let bunched = steady(ONE_SIMD, &[MFMA, MFMA, &seven, &seven]);
+    let spread = steady(ONE_SIMD, &[MFMA, &seven, MFMA, &seven]);
     assert_eq!([bunched.cycles, spread.cycles], [23.0, 16.0]);
     assert_eq!([bunched.bound(), spread.bound()], [16.0, 16.0]);
     assert_eq!((spread.binding_unit.as_str(), spread.matrix_use), ("matrix", Some(1.0)));
@@ -73,7 +77,7 @@ fn order_changes_the_cycles_but_not_the_bound() {
 fn some_matrix_instructions_allow_no_co_issue() {
     let body = ["V_MFMA_F32_32X32X2F32_e64\n", &VALU.repeat(15)];
     expect(&steady("gfx90a", &body), 16.0, &[]);
-    expect(&steady("gfx942", &body), 31.0, &[("valu busy", 15.0)]);
+    expect(&steady(ONE_SIMD, &body), 31.0, &[("valu busy", 15.0)]);
     let body = ["V_WMMA_F32_16X16X16_F16_twoaddr_w32\n", &VALU.repeat(4)];
     assert_eq!([steady("gfx1100", &body).cycles, steady("gfx1201", &body).cycles], [36.0, 20.0]);
     expect(&steady("gfx1100", &body[..1]), 32.0, &[("matrix busy", 31.0)]);
@@ -82,47 +86,47 @@ fn some_matrix_instructions_allow_no_co_issue() {
 #[test]
 fn a_transcendental_holds_the_vector_unit_unless_it_has_its_own() {
     let body = [EXP, &VALU.repeat(3)];
-    expect(&steady("gfx942", &body), 7.0, &[("valu busy", 3.0)]);
+    expect(&steady(ONE_SIMD, &body), 7.0, &[("valu busy", 3.0)]);
     expect(&steady("gfx1100", &body), 4.0, &[]);
 }
 
 #[test]
 fn a_wait_lasts_for_the_latency_and_names_the_load() {
-    let estimate = steady("gfx942", &[READ, LGKMCNT_0]);
+    let estimate = steady(ONE_SIMD, &[READ, LGKMCNT_0]);
     expect(&estimate, 17.0, &[("wait for lgkmcnt", 15.0)]);
     let worst = &estimate.worst[0];
     assert_eq!((worst.opcode.as_str(), worst.waited_for_opcode.as_deref()), ("S_WAITCNT", Some(READ.trim())));
-    assert_eq!(steady("gfx942", &["DS_READ_B32_gfx9\n", LGKMCNT_0]).cycles, 14.0);
+    assert_eq!(steady(ONE_SIMD, &["DS_READ_B32_gfx9\n", LGKMCNT_0]).cycles, 14.0);
 }
 
 #[test]
 fn a_wait_sees_only_its_own_counter_and_leaves_the_youngest_in_flight() {
-    assert_eq!(steady("gfx942", &[LOAD, VMCNT_0]).cycles, 128.0);
-    assert_eq!(steady("gfx942", &[LOAD, VMCNT_1]).cycles, 64.0);
-    assert_eq!(steady("gfx942", &[LOAD, LGKMCNT_0]).cycles, 2.0);
+    assert_eq!(steady(ONE_SIMD, &[LOAD, VMCNT_0]).cycles, 128.0);
+    assert_eq!(steady(ONE_SIMD, &[LOAD, VMCNT_1]).cycles, 64.0);
+    assert_eq!(steady(ONE_SIMD, &[LOAD, LGKMCNT_0]).cycles, 2.0);
 }
 
 #[test]
 fn a_short_burst_queues_and_a_long_one_holds_the_wave() {
-    expect(&steady("gfx942", &[&READ.repeat(4), &VALU.repeat(12)]), 16.0, &[]);
-    expect(&steady("gfx942", &[&READ.repeat(16)]), 64.0, &[("lds queue full", 48.0)]);
+    expect(&steady(ONE_SIMD, &[&READ.repeat(4), &VALU.repeat(12)]), 16.0, &[]);
+    expect(&steady(ONE_SIMD, &[&READ.repeat(16)]), 64.0, &[("lds queue full", 48.0)]);
 }
 
 #[test]
 fn nops_and_taken_branches_cost_cycles_and_directives_none() {
-    expect(&steady("gfx942", &[VALU, "S_NOP 7\nSCHED_BARRIER 0\n"]), 9.0, &[("wait states", 8.0)]);
-    expect(&steady("gfx942", &[VALU, "S_BRANCH %bb.0\n"]), 6.0, &[("taken branch", 4.0)]);
+    expect(&steady(ONE_SIMD, &[VALU, "S_NOP 7\nSCHED_BARRIER 0\n"]), 9.0, &[("wait states", 8.0)]);
+    expect(&steady(ONE_SIMD, &[VALU, "S_BRANCH %bb.0\n"]), 6.0, &[("taken branch", 4.0)]);
 }
 
 #[test]
 fn waves_hide_latency_until_a_unit_is_full() {
-    let code = looped("gfx942", &[READ, LGKMCNT_0]);
+    let code = looped(ONE_SIMD, &[READ, LGKMCNT_0]);
     assert_eq!([1, 2, 4, 8].map(|waves| checked(&code, waves).cycles), [17.0, 8.5, 4.25, 4.0]);
 }
 
 #[test]
 fn a_barrier_keeps_the_waves_of_a_workgroup_from_overlapping() {
-    let mut code = looped("gfx942", &[BARRIER, &VALU.repeat(4), "S_NOP 3\n"]);
+    let mut code = looped(ONE_SIMD, &[BARRIER, &VALU.repeat(4), "S_NOP 3\n"]);
     assert_eq!(checked(&code, 2).cycles, 9.0 / 2.0);
     // Now both start together, and the second one's four additions come after the first one's.
     code.1.attributes.named.insert("amdgpu-flat-work-group-size".to_owned(), "1,512".to_owned());
@@ -130,7 +134,7 @@ fn a_barrier_keeps_the_waves_of_a_workgroup_from_overlapping() {
     assert_eq!(estimate.cycles, 13.0 / 2.0);
     assert!(estimate.stalls.iter().any(|stall| stall.describe() == "barrier"));
     // The attribute is only a bound. A launch of four waves puts one on each SIMD.
-    code.1.attributes.launch_waves = Some(4);
+    code.1.attributes.conditions.workgroup_waves = Some(4);
     assert_eq!(checked(&code, 2).cycles, 9.0 / 2.0);
 }
 
@@ -145,26 +149,26 @@ fn a_recurrence_may_span_iterations() {
 
 #[test]
 fn without_a_loop_the_last_result_counts() {
-    let estimate = checked(&function("gfx942", &[VALU, READ].concat()), 1);
+    let estimate = checked(&function(ONE_SIMD, &[VALU, READ].concat()), 1);
     expect(&estimate, 17.0, &[("last results", 15.0)]);
     assert!(!estimate.is_loop);
-    assert_eq!(checked(&function("gfx942", "SCHED_BARRIER 0"), 1).cycles, 1.0);
+    assert_eq!(checked(&function(ONE_SIMD, "SCHED_BARRIER 0"), 1).cycles, 1.0);
 }
 
 #[test]
 fn an_estimate_says_why_it_stopped() {
-    assert_eq!(steady("gfx942", &[MFMA, VALU]).stop, SimulationStop::Period);
-    assert_eq!(checked(&function("gfx942", VALU), 1).stop, SimulationStop::End);
+    assert_eq!(steady(ONE_SIMD, &[MFMA, VALU]).stop, SimulationStop::Period);
+    assert_eq!(checked(&function(ONE_SIMD, VALU), 1).stop, SimulationStop::End);
     // Nothing waits for these loads, and the first has not arrived when the budget ends.
-    let mut code = looped("gfx942", &[LOAD]);
-    code.0 = Target::load("gfx942", &[("hardware.units.vmem.delay".to_owned(), "9000".to_owned())]).unwrap();
+    let mut code = looped(ONE_SIMD, &[LOAD]);
+    code.0 = Target::load(ONE_SIMD, &[("hardware.units.vmem.delay".to_owned(), "9000".to_owned())]).unwrap();
     let estimate = checked(&code, 1);
     assert_eq!((estimate.stop, estimate.cycles), (SimulationStop::Budget, 2.0));
 }
 
 #[test]
 fn the_timeline_shows_one_iteration() {
-    let timeline = steady("gfx942", &[READ, READ, LGKMCNT_0]).timeline;
+    let timeline = steady(ONE_SIMD, &[READ, READ, LGKMCNT_0]).timeline;
     let times: Vec<_> = timeline.iter().map(|entry| [entry.issue, entry.start, entry.release, entry.end]).collect();
     assert_eq!(times, [[0, 0, 4, 16], [1, 4, 8, 20], [20, 20, 21, 21]]);
     assert_eq!(timeline[2].waited_for, Some(timeline[1].instruction));
@@ -243,7 +247,7 @@ fn a_sum_kept_in_memory_is_a_recurrence() {
 #[test]
 fn a_rule_must_name_a_unit_that_exists() {
     let change = ("hardware.rules.trans.unit".to_owned(), "vlau".to_owned());
-    let error = Target::load("gfx942", &[change]).unwrap_err();
+    let error = Target::load(ONE_SIMD, &[change]).unwrap_err();
     assert!(error.to_string().contains("vlau"), "{error}");
 }
 
@@ -271,8 +275,8 @@ fn an_instruction_holds_all_its_units_from_one_cycle() {
 fn bundles_and_memory_operands_change_no_estimate_on_a_gpu() {
     let load = |to: u32| format!("$vgpr{to} = GLOBAL_LOAD_DWORD $vgpr4_vgpr5, 0, 0");
     let operand = " :: (load (s32), addrspace 1)\n";
-    let bundled = steady("gfx942", &["BUNDLE {\n", &load(0), operand, &load(1), operand, "}\n", VMCNT_0]);
-    let plain = steady("gfx942", &[&load(0), "\n", &load(1), "\n", VMCNT_0]);
+    let bundled = steady(ONE_SIMD, &["BUNDLE {\n", &load(0), operand, &load(1), operand, "}\n", VMCNT_0]);
+    let plain = steady(ONE_SIMD, &[&load(0), "\n", &load(1), "\n", VMCNT_0]);
     expect(&bundled, 130.0, &[("wait for vmcnt", 127.0)]);
     assert_eq!(plain.stalls, bundled.stalls);
     assert_eq!([StallCause::Counter, StallCause::Unit].map(|cause| plain.cycles_lost_to(cause)), [127.0, 0.0]);
@@ -289,11 +293,11 @@ fn assembly_costs_what_its_mir_does() {
   v_add_f32_e32 v6, v5, v6
   s_branch .LBB0_1
 ";
-    let target = Target::load("gfx942", &[]).unwrap();
+    let target = Target::load(ONE_SIMD, &[]).unwrap();
     let function = asm::parse(&Source::new("kernel.s", assembly), &target).unwrap().program.functions.remove(0);
     let stalls = [("wait for lgkmcnt", 15.0), ("taken branch", 4.0), ("wait states", 2.0), ("valu busy", 1.0)];
     expect(&checked(&(target, function), 1), 27.0, &stalls);
-    expect(&steady("gfx942", &[READ, LGKMCNT_0, EXP, "S_NOP 1\n", VALU, "S_BRANCH %bb.0\n"]), 27.0, &stalls);
+    expect(&steady(ONE_SIMD, &[READ, LGKMCNT_0, EXP, "S_NOP 1\n", VALU, "S_BRANCH %bb.0\n"]), 27.0, &stalls);
 }
 
 proptest! {
@@ -303,11 +307,16 @@ proptest! {
     fn no_loop_beats_its_bounds(
         body in prop::collection::vec(prop::sample::select(vec![
             MFMA, VALU, EXP, READ, LOAD, BARRIER, LGKMCNT_0, VMCNT_1, "S_NOP 2\n",
+            "DS_WRITE_B128_gfx9\n", "GLOBAL_LOAD_DWORDX4\n", "V_PK_MUL_F32\n", "S_SETPRIO 1\n", "S_SETPRIO 0\n",
             "$vgpr0 = DS_READ_B32_gfx9 $vgpr1\n", "$vgpr1 = V_EXP_F32_e32 $vgpr0\n",
         ]), 1..24),
         waves in 1..5u32,
+        workgroup_waves in 1..9u32,
+        target in prop::sample::select(vec!["gfx942", "gfx950"]),
     ) {
-        let estimate = checked(&looped("gfx942", &body), waves);
+        let mut code = looped(target, &body);
+        code.1.attributes.conditions.workgroup_waves = Some(workgroup_waves);
+        let estimate = checked(&code, waves);
         // A run that finds no period within its budget is a little off.
         prop_assert!(estimate.cycles >= 0.99 * estimate.bound(), "{} < {}", estimate.cycles, estimate.bound());
     }
