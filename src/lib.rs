@@ -85,6 +85,7 @@ pub use compile::{
 pub use dag::DepKind;
 pub use diagnostic::{Diagnostic, ErrorKind};
 pub use iglp::{Solver, Strategy};
+pub use lab::Severity;
 pub use lab::carried_state::reentry;
 #[doc(hidden)]
 pub use lab::phase_timers;

@@ -10,6 +10,7 @@ mod ir_map;
 mod optimal;
 mod policies;
 mod safety_record;
+mod severity;
 mod target_check;
 pub mod tune;
 mod what_if;
@@ -25,4 +26,5 @@ pub use explain::{
 };
 pub use optimal::{LARGEST_SEARCHED, OptimalityGap, Optimum, SearchStop};
 pub use policies::note_stale_analyses;
+pub use severity::Severity;
 pub use target_check::{OccupancyProbe, TargetCheck, check_target};
