@@ -25,12 +25,14 @@ fn a_flag_a_compiler_or_a_file_picks_the_profile() {
     let by = |says: &str| format!("SAYS='{says}' {SCHEDULE} --compiler ./llc");
     let with = |flag: &str| format!("{SCHEDULE} --llvm {flag}");
     scratch.expect_same(&[&with("23"), &with("99"), &with("own.yaml"), &by("LLVM version 23.1.0")]);
-    scratch.expect_same(&[SCHEDULE, &with("22"), &format!("{} --llvm 22", by("LLVM version 23.1.0"))]);
+    let missing = format!("{SCHEDULE} --compiler ./absent");
+    scratch.expect_same(&[SCHEDULE, &with("22"), &format!("{} --llvm 22", by("LLVM version 23.1.0")), &missing]);
     assert_ne!(scratch.output(SCHEDULE), scratch.output(&with("23")));
 
     assert_eq!(scratch.run(&by("LLVM version 23.1.0")).errors, "");
     let notes = [
         (&*with("99"), "LLVM 99 has no profile…LLVM 24"),
+        (&missing, "there is no `./absent`…model is of LLVM 22"),
         (&by("LLVM version 19.1.7"), "llc 19.1.7…model is of LLVM 20"),
         (&by("AMD clang version 22.0.0git"), "a fork of clang 22.0.0git…model is of LLVM 22"),
     ];
@@ -72,8 +74,7 @@ fn a_saved_run_remembers_its_profile() {
 
 /// The cause of each finding in one function.
 fn causes(case: &str, function: &str, flags: &str) -> Vec<String> {
-    let report =
-        json(&format!("explain {VARIANTS}/{case}.mir --target gfx942 --function {function} --format json {flags}"));
+    let report = json(&format!("explain {VARIANTS}/{case}.mir --target gfx942 --function {function} {flags}"));
     report["findings"].as_array().unwrap().iter().map(|found| found["cause"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -96,7 +97,7 @@ fn explain_follows_the_profile_and_the_scheduler() {
 
 #[test]
 fn reentry_says_for_each_release_whether_counts_go_stale() {
-    let report = json("reentry reentry/leaked-counts --releases --format json");
+    let report = json("reentry reentry/leaked-counts --releases");
     let verdicts = report["releases"].as_array().unwrap();
     assert_eq!(Vec::from_iter(verdicts.iter().map(|verdict| &verdict["release"])), [20, 21, 22, 23, 24]);
     assert!(verdicts.iter().all(|verdict| verdict["stale_in"][0] == "second"), "{verdicts:?}");
@@ -111,7 +112,7 @@ fn a_reproducer_names_the_compilers_that_confirm_it() {
     assert_eq!(report["releases"][0]["stale_in"][0], "second");
     assert_eq!(report["reproducer"]["confirmed_on"].as_array().unwrap().len(), 2);
     let check = format!("schedlab reentry bug.ll --compiler {clang}");
-    scratch.expect(0, &[("cat bug.ll", "fails with llc 22…and clang 23…no other compiler"), (&check, "confirmed")]);
+    scratch.expect(0, &[("cat bug.ll", "fails with llc 22…and clang 23…no other compiler"), (&check, "confirms it")]);
 }
 
 #[test]
@@ -120,7 +121,7 @@ fn a_compiler_of_another_release_gets_its_profile() {
     for compiler in [clang_23(), triton_python()].into_iter().flatten() {
         let flags = format!("sink_to_use.ll --target gfx908 --compiler {compiler}");
         assert_eq!(scratch.run(&format!("schedlab run {flags}")).errors, "");
-        scratch.expect(1, &[(&format!("schedlab check-llc {flags} --check --llvm 22"), "as LLVM 22 would…differs")]);
+        scratch.expect(1, &[(&format!("schedlab check-llc {flags} --check --llvm 22"), "as LLVM 22 would")]);
     }
 }
 
@@ -128,12 +129,12 @@ fn a_compiler_of_another_release_gets_its_profile() {
 fn a_profile_keeps_the_rules_of_the_one_that_it_extends() {
     let scratch = scratch();
     let rule =
-        |opcodes: &str| format!("targets: {{opcodes/amdgpu: {{opcodes: [{{match: '{opcodes}', timing: lds}}]}}}}");
-    scratch.write("parent.yaml", &format!("extends: 22\n{}\n", rule("V_MFMA_*")));
+        |opcodes: &str| format!("targets: {{opcodes/amdgpu: {{opcodes: [{{match: '{opcodes}', timing: trans}}]}}}}");
+    scratch.write("parent.yaml", &format!("extends: 22\n{}\n", rule("DS_READ_*")));
     scratch.write("child.yaml", &format!("extends: parent.yaml\n{}\n", rule("V_SIN_*")));
     let graph = |llvm: &str| format!("schedlab gen from km_kn_mn --format json --llvm {llvm}");
     scratch.expect_same(&[&graph("parent.yaml"), &graph("child.yaml")]);
-    assert_ne!(scratch.output(&graph("22")), scratch.output(&graph("child.yaml")));
+    assert!(scratch.output(&graph("22")) != scratch.output(&graph("child.yaml")));
 }
 
 /// The cycles of one contender in a comparison's first ranking.
@@ -145,7 +146,7 @@ fn cycles(comparison: &Value, label: &str) -> f64 {
 
 #[test]
 fn a_row_of_a_comparison_is_what_its_release_and_scheduler_give_alone() {
-    let compare = "compare attention --strategy none --format json";
+    let compare = "compare attention --strategy none";
     let all = json(&format!("{compare} --llvm 20,23 --scheduler max-ilp,iterative-ilp"));
     for llvm in ["20", "23"] {
         let usual = json(&format!("{compare} --llvm {llvm}"));

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::Opening;
 use crate::compiler::Compiler;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::iglp::Solver;
 use crate::profile::Profile;
 use crate::sched::{DIRECTIONS, STRATEGY_ATTRIBUTE};
@@ -162,7 +162,18 @@ impl MatchedTarget {
         if opening.compiler.is_none() || opening.llvm.is_some() || opening.compiler_release.is_some() {
             return Self::load(name, opening);
         }
-        let compiler = opening.find_compiler()?;
+        let compiler = match opening.find_compiler() {
+            Ok(compiler) => compiler,
+            // Such an input needs no compiler, so a script may name one that this machine lacks.
+            Err(error) if error.kind() != ErrorKind::Cancelled => {
+                let mut matched = Self::load(name, opening)?;
+                let help =
+                    format!("so the model is of {}; --llvm names another release", matched.target.profile.name());
+                matched.warnings.push(error.help(help).warning());
+                return Ok(matched);
+            }
+            Err(error) => return Err(error),
+        };
         let mut matched = Self::load(name, &opening.for_compiler(&compiler))?;
         matched.warnings.extend(compiler.version_warning(&matched.target.profile));
         Ok(matched)
