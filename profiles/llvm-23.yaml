@@ -41,6 +41,11 @@ targets:
       # Before RDNA, a workgroup's fence waits for no load.
       fences: {narrow_scopes: [wavefront, wavefront-one-as, singlethread-one-as, workgroup]}
   gfx1201:
+    compiler:
+      timings:
+        trans: {latency: 9}
+        quarter_rate: {latency: 6}
+        scalar_trans: {latency: 8}
     scheduling:
       dual_issue: {same_sources: true}
   scheduling/rdna:

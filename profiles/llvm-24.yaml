@@ -3,12 +3,6 @@ version: 1
 extends: llvm-23
 release: 24
 targets:
-  gfx1201:
-    compiler:
-      timings:
-        trans: {latency: 9}
-        quarter_rate: {latency: 6}
-        scalar_trans: {latency: 8}
   # Narrow products take half the passes.
   opcodes/gfx1250:
     opcodes:

@@ -57,10 +57,13 @@ def positions(before: list[str], after: list[str]) -> list[int]:
 
 
 def addresses_only(function: str, body: str) -> str:
-    """An IR function cut down to its control flow and the addresses that the MIR body names."""
+    """An IR function cut down to its control flow, the addresses that the MIR body names, and its fences.
+
+    MIR gives a fence's scope as a number, which only the IR explains.
+    """
     lines = function.split("\n")
     defines = {match[1]: line for line in lines if (match := re.match(rf"    %({VALUE}) = ", line))}
-    dropped = re.compile(rf"    (%{VALUE} = |store |fence |(tail )?call )")
+    dropped = re.compile(rf"    (%{VALUE} = |store |(tail )?call )")
     pending = re.findall(rf"%ir\.({VALUE})", body)
     pending += [name for line in lines if not dropped.match(line) for name in re.findall(rf"%({VALUE})", line)]
     needed: set[str] = set()
@@ -72,7 +75,16 @@ def addresses_only(function: str, body: str) -> str:
     return "\n".join(line for line in lines if line in needed or not dropped.match(line))
 
 
-def compact(mir: str) -> str:
+def without_repeated_classes(function: str) -> str:
+    """The class of a virtual register stands at its definition too, unless that is inline assembly."""
+    body = function.split("\nbody:")[1]
+    needed = set(re.findall(r"%(\d+)", body)) - set(re.findall(r"%(\d+)(?:\.\w+)?:\w", body))
+    entry = r"(?m)^  - \{ id: (\d+), class: \w+ \}\n"
+    function = re.sub(entry, lambda found: found[0] if found[1] in needed else "", function)
+    return re.sub(r"(?m)^registers:\n(?!  -)", "", function)
+
+
+def compact(mir: str, release: int) -> str:
     """The MIR without most of what no scheduler reads."""
     module, *functions = re.split(r"(?m)^---\n", mir)
     bodies = iter(functions)
@@ -84,10 +96,10 @@ def compact(mir: str) -> str:
 
     module = re.sub(r"(?ms)^  define .*?^  }$", cut, module)
     module = re.sub(r"(?m)^  (;.*)?\n", "", module)
-    # The class of a virtual register stands at its definition too.
-    unread = r"(?m)^(  - \{ id: \d+, class: \w+ \}| *)\n"
-    functions = [re.sub(r"(?m)^registers:\n(?!  -)", "", re.sub(unread, "", function)) for function in functions]
-    return "---\n".join([module, *functions])
+    # The table numbers the registers, and LLVM 20 chains its clusters in that order.
+    if release > 20:
+        functions = [without_repeated_classes(function) for function in functions]
+    return "---\n".join([module, *(re.sub(r"(?m)^ *\n", "", function) for function in functions)])
 
 
 def command(release: int, processor: str, flags: list[str]) -> list[str]:
@@ -107,7 +119,7 @@ def recording(kernel: Kernel, table: dict[str, Kernel], phase: str, release: int
     commands = (command(release, kernel.processor, [*flags, "-simplify-mir", stop]) for stop in STOPS[phase])
     before, after = (output_of(each, ir) for each in commands)
     order = " ".join(map(str, positions(instructions(before), instructions(after))))
-    return f"# target: {kernel.processor}\n# order: {order}\n{compact(before)}"
+    return f"# target: {kernel.processor}\n# order: {order}\n{compact(before, release)}"
 
 
 def main() -> None:
