@@ -8,7 +8,7 @@ use super::progress::Bar;
 use super::status::Status;
 use crate::compile::{Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::lab::{self, ExplainOptions};
+use crate::lab::{self, Cause, DirectiveFinding, ExplainOptions};
 use crate::report::{ExplainReport, html};
 use crate::reuse::Policy;
 
@@ -18,10 +18,20 @@ use crate::reuse::Policy;
 pub struct Explain {
     /// Source, LLVM IR, MIR, a Triton folder or a workload; - for standard input
     input: String,
-    /// Exit with 1 if there is a finding
+    /// Exit with 1 if there is a warning or an error among the findings
     #[arg(long)]
     check: bool,
-    /// Do not compile a suggested pipeline or flag to see what it does
+    /// Make the findings of these causes notes, which pass --check
+    #[arg(
+        long,
+        value_name = "CAUSE",
+        value_enum,
+        value_delimiter = ',',
+        ignore_case = true,
+        hide_possible_values = true
+    )]
+    allow: Vec<Cause>,
+    /// Give advice without trying it first
     #[arg(long)]
     no_trial: bool,
     /// Show long orders whole
@@ -46,10 +56,11 @@ impl Explain {
         let options = if format == TextJsonOrHtml::Html { html::recording(options) } else { options };
         let input = Input::open(&self.input, &Opening::from(self.opening))?;
         output.spare(input.paths.iter().chain(&self.scheduling.files_with(&input)?))?;
-        let options = ExplainOptions { run: options, try_advice: !self.no_trial };
+        let options = ExplainOptions { run: options, try_advice: !self.no_trial, allow: self.allow };
         let explanation = lab::explain(&input, &options, &Bar::new())?;
         complain(&explanation.outcome.warnings);
-        if self.check && explanation.findings.is_empty() && explanation.failure.is_some() {
+        let has_failure = explanation.findings.iter().any(DirectiveFinding::is_failure);
+        if self.check && !has_failure && explanation.failure.is_some() {
             return Err(Diagnostic::new("the compiler failed, as the warning says, so the check is not complete"));
         }
         let report = ExplainReport::new(&input, &explanation);
@@ -58,6 +69,6 @@ impl Explain {
             TextJsonOrHtml::Json => output.write_json(&report)?,
             TextJsonOrHtml::Html => output.write(&html::explain(&input, &options.run, &explanation)?)?,
         }
-        Ok(if self.check && !report.findings.is_empty() { Status::Found } else { Status::Done })
+        Ok(if self.check && has_failure { Status::Found } else { Status::Done })
     }
 }

@@ -22,9 +22,7 @@ pub use groups::{
     FunctionGroups, GroupMatcher, GroupOutcome, GroupRequest, GroupStatus, GroupTally, PhaseGroups, PipelineOutcome,
     Positions, RegionGroups, positions,
 };
-pub use input::{
-    Calibration, CompiledIr, ConditionSource, Conditions, Content, Input, MODEL_STANDS_IN, OTHER_RELEASE, Opening,
-};
+pub use input::{Calibration, CompiledIr, ConditionSource, Conditions, Content, Input, OTHER_RELEASE, Opening};
 pub use options::Options;
 pub use outcome::{Allocator, Compiled, Misprediction, Outcome, misprediction_warning, unsafe_warning};
 pub use replay::replay;

@@ -49,6 +49,7 @@ struct Details {
     help: Option<String>,
     place: Option<Place>,
     is_warning: bool,
+    is_survived_failure: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +62,15 @@ struct Place {
 impl Diagnostic {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         let message = printable(&message.into());
-        Self(Box::new(Details { kind: ErrorKind::Input, message, help: None, place: None, is_warning: false }))
+        let kind = ErrorKind::Input;
+        Self(Box::new(Details {
+            kind,
+            message,
+            help: None,
+            place: None,
+            is_warning: false,
+            is_survived_failure: false,
+        }))
     }
 
     /// The refusal of an input that is past a stated limit.
@@ -95,6 +104,17 @@ impl Diagnostic {
     pub(crate) fn warning(mut self) -> Self {
         self.0.is_warning = true;
         self
+    }
+
+    /// Marks a failure of the compiler as a warning, because the model's prediction took the place of its code.
+    pub(crate) fn with_model_standing_in(mut self) -> Self {
+        self.0.is_survived_failure = true;
+        self.help("all that follows is the model's prediction").warning()
+    }
+
+    /// Whether it is such a failure.
+    pub(crate) fn has_model_standing_in(&self) -> bool {
+        self.0.is_survived_failure
     }
 
     /// Turns a warning into a refusal.

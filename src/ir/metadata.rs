@@ -89,6 +89,34 @@ pub fn written_line<'a>(location: &'a str, numbered: impl Fn(u32) -> Option<MdNo
     file_and_line(resolve(location, &numbered)?, &numbered)
 }
 
+/// A place in a source file. Two in one file compare in the order in which they are written.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourcePosition {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// Each call that a debug location is inlined through, from the kernel's own inwards, and then the location itself.
+pub fn inlined_positions<'a>(
+    location: &'a str,
+    numbered: impl Fn(u32) -> Option<MdNode<'a>>,
+) -> Option<Vec<SourcePosition>> {
+    let position = |location: MdNode<'a>| {
+        let (file, line) = file_and_line(location, &numbered)?;
+        // LLVM leaves out a column of 0.
+        Some(SourcePosition {
+            file,
+            line,
+            column: location.field("column").and_then(|mut it| it.number()).unwrap_or(0),
+        })
+    };
+    let outwards = chain(resolve(location, &numbered)?, "inlinedAt", &numbered);
+    let mut positions = outwards.map(position).collect::<Option<Vec<_>>>()?;
+    positions.reverse();
+    Some(positions)
+}
+
 type NumberedNodes<'n, 'a> = &'n dyn Fn(u32) -> Option<MdNode<'a>>;
 
 fn file_and_line<'a>(location: MdNode<'a>, numbered: NumberedNodes<'_, 'a>) -> Option<(String, u32)> {

@@ -28,7 +28,7 @@ use self::registers::{RegisterNameCache, VRegTable};
 use self::write::{MirLayout, MirWriter, WrittenRegister};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::ir::cursor::span;
-use crate::ir::{IrFunction, MdNode, source_line, stated_processor};
+use crate::ir::{IrFunction, MdNode, SourcePosition, inlined_positions, source_line, stated_processor};
 use crate::program::{Attributes, Instruction, Program, RunConditions, SourceLine};
 use crate::target::{Opcodes, Target};
 
@@ -78,9 +78,21 @@ impl MirModule {
 
     /// The line of the kernel's source that an instruction came from, by its debug information.
     pub fn source_line(&self, instruction: &Instruction) -> Option<SourceLine> {
-        let location = self.text(instruction).rsplit_once("debug-location ")?.1;
-        let numbered = |node| Some(MdNode { text: &self.source.text[self.metadata.get(&node)?.clone()] });
-        source_line(location, numbered).map(|(file, line)| SourceLine { file, line })
+        let (file, line) = source_line(self.debug_location(instruction)?, |node| self.numbered_node(node))?;
+        Some(SourceLine { file, line })
+    }
+
+    /// Where it is written, after each call that it is inlined through.
+    pub fn inlined_positions(&self, instruction: &Instruction) -> Option<Vec<SourcePosition>> {
+        inlined_positions(self.debug_location(instruction)?, |node| self.numbered_node(node))
+    }
+
+    fn debug_location(&self, instruction: &Instruction) -> Option<&str> {
+        Some(self.text(instruction).rsplit_once("debug-location ")?.1)
+    }
+
+    fn numbered_node(&self, node: u32) -> Option<MdNode<'_>> {
+        Some(MdNode { text: &self.source.text[self.metadata.get(&node)?.clone()] })
     }
 }
 

@@ -34,7 +34,7 @@ pub struct ExplainReport {
     pub boundaries: usize,
     /// Those with directives, in the input's order.
     pub regions: Vec<RegionExplanation>,
-    /// Root causes only, the most costly first.
+    /// Root causes only: the gravest first, and of those the most costly.
     pub findings: Vec<DirectiveFinding>,
     /// What a user should know before trusting the findings.
     pub warnings: Vec<String>,
@@ -56,7 +56,7 @@ pub struct RegionExplanation {
     pub is_by_compiler: bool,
     /// Its directives in words.
     pub directives: String,
-    /// Those of its findings; empty if the directives were honoured.
+    /// Those of its findings, allowed ones too; empty if the directives were honoured, with or without spare slots.
     pub causes: Vec<Cause>,
     /// Its groups by status, as `run` and `compare` give them.
     pub group_tally: GroupTally,
@@ -67,7 +67,7 @@ pub struct RegionExplanation {
 }
 
 /// Orders as class letters, each of the classes that the request names.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PipelineOrders {
     /// Absent without groups.
@@ -81,7 +81,7 @@ pub struct PipelineOrders {
 }
 
 /// An order after one phase.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PhaseOrder {
     /// Which phase.

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use indexmap::IndexMap;
+
 use super::explain::{ExplainReport, PipelineOrders, RegionExplanation};
 use super::words::phase_name;
 use super::{letters, word};
-use crate::lab::{Cause, DirectiveFinding, TriedAdvice, counted};
+use crate::lab::{DirectiveFinding, counted};
 
 /// The columns that an order may take unless it is shown whole, and those that an instruction may.
 const ORDER_WIDTH: usize = 100;
@@ -14,8 +16,19 @@ const INSTRUCTION_WIDTH: usize = 90;
 impl ExplainReport {
     pub(crate) fn text(&self, whole: bool) -> String {
         let mut lines = Vec::new();
+        // Unrolled copies read alike but for their blocks, and are shown once.
+        let mut alike: IndexMap<_, Vec<&RegionExplanation>> = IndexMap::new();
         for found in &self.regions {
-            region(&mut lines, found, whole);
+            alike.entry((&found.function, verdict(found), region_lines(found, true))).or_default().push(found);
+        }
+        for copies in alike.values() {
+            let (first, others) = (copies[0], &copies[1..]);
+            lines.push(format!("{}, {}, {}", first.short_name, first.block_name, verdict(first)));
+            if !others.is_empty() {
+                let blocks: Vec<&str> = others.iter().map(|other| other.block_name.as_str()).collect();
+                lines.push(format!("  {:<9} {}", "also in", places(&blocks)));
+            }
+            lines.extend(region_lines(first, whole));
         }
         let orders = self.regions.iter().flat_map(|region| &region.orders);
         let used: String = orders.flat_map(rows).map(|(_, order)| order).collect();
@@ -30,14 +43,16 @@ impl ExplainReport {
     }
 
     fn summary(&self) -> String {
+        let failures = self.findings.iter().filter(|finding| finding.is_failure()).count();
+        let notes = self.findings.len() - failures;
         let mut facts = Vec::new();
         if self.regions.is_empty() && self.boundaries == 0 {
             facts.push("no scheduling directives".to_owned());
         } else if self.findings.is_empty() {
             facts.push("no findings".to_owned());
-        } else {
-            facts.push(counted(self.findings.len(), "finding"));
         }
+        facts.extend((failures > 0).then(|| counted(failures, "finding")));
+        facts.extend((notes > 0).then(|| counted(notes, "note")));
         if !self.regions.is_empty() {
             let honoured = self.regions.iter().filter(|region| region.causes.is_empty()).count();
             facts.push(format!("{honoured} of {} honoured", counted(self.regions.len(), "region")));
@@ -64,10 +79,24 @@ fn rows(orders: &PipelineOrders) -> impl Iterator<Item = (&'static str, &str)> {
     [first].into_iter().chain(orders.obtained.iter().map(|found| (phase_name(found.phase), found.order.as_str())))
 }
 
-fn region(lines: &mut Vec<String>, region: &RegionExplanation, whole: bool) {
+fn verdict(region: &RegionExplanation) -> String {
     let causes: Vec<String> = region.causes.iter().map(word).collect();
-    let verdict = if causes.is_empty() { "honoured".to_owned() } else { causes.join(", ") };
-    lines.push(format!("{}, {}, {}: {verdict}", region.short_name, region.block_name, region.directives));
+    format!("{}: {}", region.directives, if causes.is_empty() { "honoured".to_owned() } else { causes.join(", ") })
+}
+
+/// Each block once, with how many copies it has.
+fn places(blocks: &[impl AsRef<str>]) -> String {
+    let mut counts: IndexMap<&str, usize> = IndexMap::new();
+    for block in blocks {
+        *counts.entry(block.as_ref()).or_default() += 1;
+    }
+    let place =
+        |(block, count): (&str, usize)| if count > 1 { format!("{block} ({count} times)") } else { block.to_owned() };
+    counts.into_iter().map(place).collect::<Vec<_>>().join(", ")
+}
+
+fn region_lines(region: &RegionExplanation, whole: bool) -> Vec<String> {
+    let mut lines = Vec::new();
     if region.group_tally.asked > 0 {
         lines.push(format!("  {:<9} {}", "groups", region.group_tally));
     }
@@ -79,13 +108,16 @@ fn region(lines: &mut Vec<String>, region: &RegionExplanation, whole: bool) {
         }
     }
     lines.push(String::new());
+    lines
 }
 
 fn finding(lines: &mut Vec<String>, finding: &DirectiveFinding) {
-    let level = if finding.cause == Cause::UnknownStrategy { "error" } else { "warning" };
     let within = if finding.loop_depth > 0 { ", in a loop" } else { "" };
-    lines.push(format!("{level}[{}]: {}", word(finding.cause), finding.title));
+    lines.push(format!("{}[{}]: {}", finding.severity, finding.cause, finding.title));
     lines.push(format!("  --> {}, {}{within}, {}", finding.short_name, finding.block_name, phase_name(finding.phase)));
+    if !finding.copies.is_empty() {
+        lines.push(format!("      and in {}", places(&finding.copies)));
+    }
     for cited in &finding.instructions {
         let source = cited.source.as_deref().map(|source| source.rsplit(['/', '\\']).next().unwrap_or(source));
         let source = source.map(|source| format!("  ({source})")).unwrap_or_default();
@@ -93,17 +125,13 @@ fn finding(lines: &mut Vec<String>, finding: &DirectiveFinding) {
         lines.push(format!("   |   ^ {}", cited.role));
     }
     lines.extend(finding.notes.iter().map(|note| format!("   = note: {note}")));
-    // What is tried is the pipeline, where there is one, and else the flag that the help names.
-    let untried = |is_tried: bool| if is_tried { "" } else { " (untried)" };
-    let is_tried = finding.tried.is_some();
-    lines.push(format!("   = help{}: {}", untried(is_tried && finding.pipeline.is_none()), finding.help));
-    if let Some(pipeline) = &finding.pipeline {
-        lines.push(format!("   = suggestion{}: --pipeline '{pipeline}'", untried(is_tried)));
+    if !finding.help.is_empty() {
+        lines.push(format!("   = help{}: {}", if finding.is_help_untried { " (untried)" } else { "" }, finding.help));
     }
-    if let Some(TriedAdvice { change, group_tally, cycles_before, cycles, occupancy }) = &finding.tried {
-        let estimate = format!("{cycles:.0} cycles against {cycles_before:.0}, occupancy {occupancy}");
-        lines.push(format!("   = tried: with {change}, groups {group_tally}; {estimate}"));
-    }
+    lines.extend(finding.pipeline.iter().map(|pipeline| format!("   = suggestion: --pipeline '{pipeline}'")));
+    lines.extend(finding.tried.iter().map(|tried| format!("   = tried: {tried}")));
+    lines.extend(finding.alternatives.iter().map(|other| format!("   = or (untried): {other}")));
+    lines.extend(finding.rejected.iter().map(|tried| format!("   = not advised: {tried}")));
     lines.push(String::new());
 }
 

@@ -70,21 +70,39 @@ impl GroupMatcher<'_> {
         if let Some(matching) = by_members(groups, order) {
             return matching;
         }
-        let members: FxHashSet<InstId> = groups.iter().flat_map(|group| &group.members).copied().collect();
-        // Pipelines have many groups and few masks, so each mask goes through the order once.
-        let mut by_mask: FxHashMap<SchedGroupMask, Vec<MaskMatch>> = FxHashMap::default();
-        for group in groups {
-            by_mask.entry(group.mask).or_insert_with(|| self.matches(group.mask, order, &members));
-        }
-        let candidates = |index: usize| -> Vec<usize> {
-            let group = &groups[index];
-            let barrier = group.barrier.and_then(|barrier| self.written.get(&barrier).copied());
-            let is_candidate = |found: &&MaskMatch| group.is_fillable && (found.is_member || found.written < barrier);
-            by_mask[&group.mask].iter().filter(is_candidate).map(|found| found.position).collect()
+        let by_mask = self.matches_by_mask(groups, order);
+        let candidates = |index: usize| match &groups[index] {
+            group if group.is_fillable => self.in_reach(group, &by_mask[&group.mask]),
+            _ => Vec::new(),
         };
         let sizes: Vec<usize> = groups.iter().map(|group| group.size).collect();
         let to_ids = |taken: Vec<usize>| taken.into_iter().map(|position| order[position]).collect();
         fill_most(&sizes, candidates).into_iter().map(|taken| taken.map(to_ids)).collect()
+    }
+
+    /// For each group, the positions in the order that it may take, rising. One that asks for nothing has none.
+    pub(super) fn candidates(&self, groups: &[GroupRequest], order: &[InstId]) -> Vec<Vec<usize>> {
+        let by_mask = self.matches_by_mask(groups, order);
+        let of = |group: &GroupRequest| match group.size {
+            0 => Vec::new(),
+            _ => self.in_reach(group, &by_mask[&group.mask]),
+        };
+        groups.iter().map(of).collect()
+    }
+
+    fn in_reach(&self, group: &GroupRequest, matches: &[MaskMatch]) -> Vec<usize> {
+        let barrier = group.barrier.and_then(|barrier| self.written.get(&barrier).copied());
+        matches.iter().filter(|found| found.is_member || found.written < barrier).map(|found| found.position).collect()
+    }
+
+    /// Pipelines have many groups and few masks, so each mask goes through the order once.
+    fn matches_by_mask(&self, groups: &[GroupRequest], order: &[InstId]) -> FxHashMap<SchedGroupMask, Vec<MaskMatch>> {
+        let members: FxHashSet<InstId> = groups.iter().flat_map(|group| &group.members).copied().collect();
+        let mut by_mask = FxHashMap::default();
+        for group in groups {
+            by_mask.entry(group.mask).or_insert_with(|| self.matches(group.mask, order, &members));
+        }
+        by_mask
     }
 
     fn matches(&self, mask: SchedGroupMask, order: &[InstId], members: &FxHashSet<InstId>) -> Vec<MaskMatch> {

@@ -2,6 +2,7 @@
 
 mod matcher;
 mod pipeline;
+mod spare;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -124,7 +125,7 @@ impl FunctionGroups<'_> {
             for ((request, status), taken) in pipeline.requests.iter().zip(&pipeline.statuses).zip(matching) {
                 let Some(status) = *status else { continue };
                 sum.asked += 1;
-                if status != GroupStatus::Unfilled {
+                if !matches!(status, GroupStatus::Unfilled | GroupStatus::SpareSlots) {
                     sum.filled += 1;
                     sum.conflicts += if taken.is_some() { 0 } else { request.size };
                 }

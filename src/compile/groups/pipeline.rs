@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::matcher::{GroupMatcher, GroupRequest, Matching, Positions, positions};
+use super::spare::without_spare_slots;
 use super::status::GroupStatus;
 use crate::compile::outcome::Compiled;
 use crate::dag::Region;
@@ -20,11 +21,14 @@ pub struct PipelineOutcome {
     pub requests: Vec<GroupRequest>,
     /// For each group that asks for something.
     pub statuses: Vec<Option<GroupStatus>>,
+    /// Whether it has more slots than instructions, and a scheduler's order met it apart from those.
+    pub has_spare_slots: bool,
     /// In the order that each scheduling phase left. The last is the final one; all ids are from before allocation.
     pub(super) matchings: Vec<(Phase, Matching)>,
 }
 
 impl PipelineOutcome {
+    /// Whether every slot is filled in its turn.
     pub fn is_met(&self) -> bool {
         self.statuses.iter().flatten().all(|&status| status == GroupStatus::Met)
     }
@@ -89,7 +93,43 @@ impl<'a> RegionOrders<'a> {
     }
 
     pub fn pipeline(&self, sync: i32, requests: Vec<GroupRequest>, final_positions: &Positions) -> PipelineOutcome {
-        let matcher = GroupMatcher { target: self.target, function: self.function, written: &self.written };
+        let as_written = self.judge(sync, requests, final_positions);
+        if as_written.is_met() || as_written.requests.iter().all(|request| request.members.len() >= request.size) {
+            return as_written;
+        }
+        // The post-RA scheduler fills the groups afresh, so it may leave other slots empty than the first one did.
+        let trim = |order: &[InstId]| without_spare_slots(self.matcher(), &as_written.requests, order);
+        let Some(trimmed) = trim(&self.whole_final_order(final_positions)).or_else(|| trim(&self.scheduled)) else {
+            return as_written;
+        };
+        let mut outcome = self.judge(sync, trimmed, final_positions);
+        for ((status, trimmed), written) in outcome.statuses.iter_mut().zip(&outcome.requests).zip(&as_written.requests)
+        {
+            if trimmed.size < written.size && status.is_none_or(|status| status == GroupStatus::Met) {
+                *status = Some(GroupStatus::SpareSlots);
+            }
+        }
+        PipelineOutcome { requests: as_written.requests, has_spare_slots: true, ..outcome }
+    }
+
+    fn matcher(&self) -> GroupMatcher<'_> {
+        GroupMatcher { target: self.target, function: self.function, written: &self.written }
+    }
+
+    /// An instruction without a final position stays behind the one that it followed before allocation.
+    fn whole_final_order(&self, final_positions: &Positions) -> Vec<InstId> {
+        let mut position = None;
+        let mut placed = Vec::with_capacity(self.scheduled.len());
+        for id in &self.scheduled {
+            position = self.function.unbundled(id).first().and_then(|id| final_positions.get(id)).or(position);
+            placed.push((position, *id));
+        }
+        placed.sort_by_key(|&(position, _)| position);
+        placed.into_iter().map(|(_, id)| id).collect()
+    }
+
+    fn judge(&self, sync: i32, requests: Vec<GroupRequest>, final_positions: &Positions) -> PipelineOutcome {
+        let matcher = self.matcher();
         let first_phase = self.first_phase;
         let order = &self.scheduled;
         let mut matchings = match self.attempts {
@@ -116,7 +156,7 @@ impl<'a> RegionOrders<'a> {
             None => Some(GroupStatus::OutOfOrder),
         };
         let statuses = requests.iter().zip(last).map(status).collect();
-        PipelineOutcome { sync, requests, statuses, matchings }
+        PipelineOutcome { sync, requests, statuses, has_spare_slots: false, matchings }
     }
 
     /// Matches the groups against the final order of the region's own instructions.
@@ -141,8 +181,7 @@ impl<'a> RegionOrders<'a> {
             GroupRequest { size: request.size - lost, members, ..*request }
         };
         let followed: Vec<GroupRequest> = requests.iter().zip(scheduled).map(follow).collect();
-        let matcher = GroupMatcher { target: self.target, function: self.function, written: &self.written };
-        let mut matching = matcher.matching(&followed, &final_order);
+        let mut matching = self.matcher().matching(&followed, &final_order);
         for (group, request) in followed.iter().enumerate() {
             if request.size == 0 {
                 matching[group].clone_from(&scheduled[group]);

@@ -24,6 +24,15 @@ pub enum GroupStatus {
     OutOfOrder,
     /// Its whole pipeline was met before register allocation, and the post-RA scheduler undid that.
     UndonePostRa,
+    /// It has slots that no instruction is left for, and the final order meets its pipeline apart from such slots.
+    SpareSlots,
+}
+
+impl GroupStatus {
+    /// Whether the order is as asked, as far as there are instructions for it.
+    pub(crate) fn is_honoured(self) -> bool {
+        matches!(self, Self::Met | Self::SpareSlots)
+    }
 }
 
 /// A group that asks for instructions, and its status.
@@ -64,6 +73,8 @@ pub struct GroupTally {
     pub out_of_order: usize,
     /// Those that the post-RA scheduler took out of their turn.
     pub undone_post_ra: usize,
+    /// Those that are met apart from slots that no instruction is left for. They do not count as unmet.
+    pub spare_slots: usize,
 }
 
 /// The groups of some regions after one phase.
@@ -82,7 +93,7 @@ pub struct PhaseGroups {
 impl GroupTally {
     /// The groups that are not met, for whatever reason.
     pub fn unmet(&self) -> usize {
-        self.asked - self.met
+        self.asked - self.met - self.spare_slots
     }
 }
 
@@ -97,6 +108,7 @@ impl FromIterator<GroupStatus> for GroupTally {
                 GroupStatus::Reverted => tally.reverted += 1,
                 GroupStatus::OutOfOrder => tally.out_of_order += 1,
                 GroupStatus::UndonePostRa => tally.undone_post_ra += 1,
+                GroupStatus::SpareSlots => tally.spare_slots += 1,
             }
         }
         tally
@@ -105,7 +117,10 @@ impl FromIterator<GroupStatus> for GroupTally {
 
 impl fmt::Display for GroupTally {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} of {} met", self.met, self.asked)?;
+        write!(formatter, "{} of {} met", self.met + self.spare_slots, self.asked)?;
+        if self.spare_slots > 0 {
+            write!(formatter, " ({} with spare slots)", self.spare_slots)?;
+        }
         let unmet = [
             (self.unfilled, "unfilled"),
             (self.reverted, "reverted"),

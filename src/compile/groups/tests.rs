@@ -25,9 +25,23 @@ fn only_the_groups_at_fault_are_unmet() {
     use GroupStatus::{Met, OutOfOrder, Unfilled};
     assert_eq!(statuses("ds_read:1 valu:2"), [Met, Met]);
     assert_eq!(statuses("ds_read:1 mfma:1 valu:0 valu:2"), [Met, Unfilled, Met]);
-    assert_eq!(statuses("ds_read:2 valu:2"), [Unfilled, Met]);
     let against_the_dependence = statuses("valu:2 ds_read:1");
     assert!(matches!(against_the_dependence[..], [Met, OutOfOrder] | [OutOfOrder, Met]));
+}
+
+#[test]
+fn slots_are_spare_only_if_the_order_is_otherwise_met() {
+    use GroupStatus::{Met, SpareSlots};
+    assert_eq!(statuses("ds_read:2 valu:2"), [SpareSlots, Met]);
+    assert_eq!(statuses("valu:1 ds_read:1 valu:100"), [Met, Met, SpareSlots]);
+    assert_eq!(statuses("valu:1 ds_read:1 valu:1 ds_read:1 valu:1"), [Met, Met, Met, SpareSlots, SpareSlots]);
+    // Against a dependence, with a class that is absent, and with one group that takes what the last asks for.
+    for pipeline in ["valu:3 ds_read:1", "ds_read:1 valu:3 mfma:1", "ds_read:1 valu:100 valu:1"] {
+        let found = statuses(pipeline);
+        assert!(!found.contains(&SpareSlots) && found.iter().any(|&status| status != Met), "{pipeline}: {found:?}");
+    }
+    let tally: GroupTally = [Met, SpareSlots].into_iter().collect();
+    assert_eq!((tally.to_string().as_str(), tally.unmet()), ("2 of 2 met (1 with spare slots)", 0));
 }
 
 #[test]

@@ -22,7 +22,6 @@ pub use self::opening::Opening;
 pub use self::outputs::CompiledIr;
 pub use self::traced::Calibration;
 use self::traced::MeasuredLoop;
-pub use self::units::MODEL_STANDS_IN;
 use super::{Options, caveats, limits};
 use crate::asm::{self, AssemblyModule};
 use crate::compiler::{self, Compiler, Language};

@@ -18,9 +18,6 @@ use crate::reuse::{Policy, Store};
 use crate::target::Family;
 use crate::threads;
 
-/// The advice that marks a failure of the compiler, after which the run went on.
-pub const MODEL_STANDS_IN: &str = "all that follows is the model's prediction";
-
 impl Input {
     /// All its functions, for the model alone. A workload is analysed and lowered first.
     pub(crate) fn program(
@@ -111,7 +108,7 @@ impl Input {
                 Err(error) if self.opening.strict || !can_stand_in(compiled, &error, is_as_written) => {
                     return Err(error);
                 }
-                Err(error) => warnings.push(error.help(MODEL_STANDS_IN).warning()),
+                Err(error) => warnings.push(error.with_model_standing_in()),
             }
         }
         self.choose_loops(&mut units)?;

@@ -1,15 +1,17 @@
 //! Why groups that have enough candidates did not come out in order.
 
+use super::advice::{Advice, Change};
 use super::context::RegionContext;
 use super::dependence;
 use super::dependence_path::EdgeKinds;
 use super::feasibility::is_infeasible;
 use super::finding::{Cause, DirectiveFinding};
 use super::pipeline_request::{PipelineRequest, is_candidate};
+use super::reverted;
 use super::wording::counted;
 use crate::iglp::{FilledPipeline, Solver, SolverStop};
 use crate::program::InstId;
-use crate::sched::{Attempt, Revert, phase_of};
+use crate::sched::{Attempt, phase_of};
 use crate::target::SchedStage;
 
 /// The most instructions that a `greedy-miss` cites.
@@ -22,7 +24,7 @@ pub fn findings(context: &RegionContext<'_>, request: &PipelineRequest<'_>) -> V
         attempt.revert().is_none() && assignment_of(attempt).is_some_and(|own| !request.is_solved_by(&own))
     };
     let Some(attempt) = context.attempts().find(has_failed).or(context.standing()) else {
-        return Vec::from_iter(reverted(context, request));
+        return Vec::from_iter(reverted::finding(context, request));
     };
     // A solver that succeeded is not to blame, and neither are the dependences.
     let Some(own) = assignment_of(attempt).filter(|own| !request.is_solved_by(own)) else { return Vec::new() };
@@ -64,37 +66,6 @@ fn strategy_members(assignment: &FilledPipeline) -> usize {
     assignment.groups.iter().filter(|group| group.from_strategy).map(|group| group.members.len()).sum()
 }
 
-/// Explains `GCNSchedStage::revertScheduling` (GCNSchedStrategy.cpp).
-fn reverted(context: &RegionContext<'_>, request: &PipelineRequest<'_>) -> Option<DirectiveFinding> {
-    let verdict = context.first.verdict?;
-    let finding = |title: String| context.finding(Cause::Reverted, request.slots(), title);
-    let mut finding = match verdict.revert? {
-        Revert::Occupancy => {
-            let waves = verdict.waves_after;
-            let loss = format!("lower the occupancy from {} waves to {waves}", verdict.waves_before);
-            finding(format!("the order was reverted, as it would {loss}")).help(format!(
-                "allow that with \"amdgpu-waves-per-eu\"=\"1,{waves}\" (amdgpu_waves_per_eu in HIP, waves_per_eu in \
-                 Triton), or ask for fewer results ahead of their use"
-            ))
-        }
-        Revert::Spilling | Revert::Stalls => finding("the order was reverted, as it would spill".to_owned())
-            .help("ask for fewer results ahead of their use, or give the kernel more registers through fewer waves"),
-    };
-    let files = [
-        ("vector", verdict.before.vector(), verdict.after.vector()),
-        ("accumulator", verdict.before.accumulator(), verdict.after.accumulator()),
-        ("scalar", verdict.before.scalar(), verdict.after.scalar()),
-    ];
-    for (file, before, after) in files {
-        if after > before {
-            finding.notes.push(format!("it needs {after} {file} registers; the order as written needs {before}"));
-        }
-    }
-    Some(
-        finding.cite(request.pipeline.groups.first().map(|group| context.cite(group.directive, "starts the pipeline"))),
-    )
-}
-
 /// Explains `PipelineSolver::greedyFind` (AMDGPUIGroupLP.cpp).
 fn greedy_miss(
     context: &RegionContext<'_>,
@@ -117,10 +88,11 @@ fn greedy_miss(
     };
     let title = "the pipeline can be met, but the greedy solver puts instructions in the wrong groups".to_owned();
     let note = "it takes them in the order written, and gives each the first group that fits so far".to_owned();
-    let help = "write the instructions in the order of their groups, or pass -amdgpu-igrouplp-exact-solver (with \
-                -mllvm in clang)";
+    let text = "pass -amdgpu-igrouplp-exact-solver (with -mllvm in clang)";
+    let advice = Advice::new(text, "the exact solver", Change::ExactSolver)
+        .or_to_the_same_end("write the instructions in the order of their groups");
     let finding = context.finding(Cause::GreedyMiss, misplaced.len(), title);
-    finding.cite(misplaced.iter().take(MISPLACED_SHOWN).map(cite)).note([note]).help(help)
+    finding.cite(misplaced.iter().take(MISPLACED_SHOWN).map(cite)).note([note]).advise([advice])
 }
 
 /// A group whose candidates went to others with wider masks or a longer reach.

@@ -2,20 +2,22 @@
 
 use indexmap::IndexMap;
 
-use super::code_motion;
+use super::advice::{Advice, Change};
 use super::context::RegionContext;
 use super::finding::{Cause, DirectiveFinding};
 use super::pipeline_request::{PipelineRequest, is_candidate};
 use super::sched_barrier::{ignored_bits, later_meaning};
+use super::shortage::Shortage;
 use super::wording::counted;
-use crate::compile::GroupRequest;
-use crate::dag;
+use super::{code_motion, front_end_motion};
+use crate::compile::{GroupRequest, PipelineOutcome};
+use crate::dag::{self, Region};
 use crate::iglp::{FilledGroup, SchedGroupMask};
 use crate::program::InstId;
-use crate::target::{Class, Role};
+use crate::target::Class;
 
 /// A group with its index in the pipeline.
-type IndexedGroup<'a> = (usize, &'a FilledGroup);
+pub type IndexedGroup<'a> = (usize, &'a FilledGroup);
 
 /// Faults in a group's operands, which are reported even where the order is met.
 pub fn bad_operands(context: &RegionContext<'_>, request: &mut PipelineRequest<'_>) -> Vec<DirectiveFinding> {
@@ -27,7 +29,11 @@ pub fn bad_operands(context: &RegionContext<'_>, request: &mut PipelineRequest<'
 }
 
 /// Marks each group that it reports as explained.
-pub fn shortages(context: &RegionContext<'_>, request: &mut PipelineRequest<'_>) -> Vec<DirectiveFinding> {
+pub fn shortages(
+    context: &RegionContext<'_>,
+    request: &mut PipelineRequest<'_>,
+    outcome: &PipelineOutcome,
+) -> Vec<DirectiveFinding> {
     let without_candidates: Vec<_> = request.unexplained().filter(|(_, group)| group.candidates == 0).collect();
     request.mark_explained(&without_candidates);
     let mut findings: Vec<DirectiveFinding> = Vec::new();
@@ -36,11 +42,12 @@ pub fn shortages(context: &RegionContext<'_>, request: &mut PipelineRequest<'_>)
     for groups in
         by_mask(without_candidates.into_iter().filter(|(_, group)| group.mask.stray_bits(profile) == 0)).values()
     {
-        let finding =
-            code_motion::out_of_region(context, groups[0].1, 1).unwrap_or_else(|| no_candidates(context, groups));
+        let finding = code_motion::out_of_region(context, groups[0].1, 1)
+            .or_else(|| front_end_motion::below_groups(context, groups[0].1, 1))
+            .unwrap_or_else(|| no_candidates(context, groups));
         match findings.last_mut() {
             // Classes that are cut off in the same way have one cause.
-            Some(previous) if finding.cause == Cause::NoCandidates && finding.help == previous.help => {
+            Some(previous) if is_cut_off_alike(previous, &finding) => {
                 previous.affected += finding.affected;
                 previous.notes.push(format!("likewise, {}", finding.title));
             }
@@ -49,9 +56,15 @@ pub fn shortages(context: &RegionContext<'_>, request: &mut PipelineRequest<'_>)
     }
     while let Some(shortage) = Shortage::find(context, request) {
         request.mark_explained(&shortage.groups);
-        findings.extend(shortage.finding(context));
+        findings.extend(shortage.finding(context, outcome.has_spare_slots));
     }
     findings
+}
+
+/// Whether one and the same change mends both.
+fn is_cut_off_alike(one: &DirectiveFinding, other: &DirectiveFinding) -> bool {
+    let is_one_edit = one.advice.iter().any(|advice| advice.trial.is_some());
+    one.cause == other.cause && one.advice == other.advice && (one.cause == Cause::NoCandidates || is_one_edit)
 }
 
 fn by_mask<'a>(groups: impl Iterator<Item = IndexedGroup<'a>>) -> IndexMap<SchedGroupMask, Vec<IndexedGroup<'a>>> {
@@ -62,7 +75,7 @@ fn by_mask<'a>(groups: impl Iterator<Item = IndexedGroup<'a>>) -> IndexMap<Sched
     by_mask
 }
 
-fn slots(groups: &[IndexedGroup<'_>]) -> usize {
+pub fn slots(groups: &[IndexedGroup<'_>]) -> usize {
     groups.iter().map(|(_, group)| GroupRequest::size_of(group)).sum()
 }
 
@@ -82,7 +95,9 @@ fn negative_sizes(context: &RegionContext<'_>, request: &mut PipelineRequest<'_>
     let title = format!("{} has the size {}", request.group_name(index, group.mask), group.size);
     let more = (negative.len() > 1).then(|| format!("{} groups have a negative size", negative.len()));
     let finding = context.finding(Cause::BadSize, taken.len(), title).cite([context.cite(group.directive, effect)]);
-    Some(finding.note(more).help("clamp the computed size at 0, which is a legal empty group"))
+    let change = Change::of_groups(context, negative.iter().map(|&(_, group)| (group, group.mask, 0)));
+    let advice = Advice::new("clamp the computed size at 0, which is a legal empty group", "a size of 0", change);
+    Some(finding.note(more).advise([advice]))
 }
 
 /// `groups` share one mask.
@@ -98,9 +113,14 @@ fn stray_bits(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>]) -> Optio
     } else {
         let finding = context.finding(Cause::StrayMaskBits, 0, title);
         let finding = finding.cite([context.cite(group.directive, format!("matches {known} alone"))]);
-        finding.help(format!("write the mask as {:#x}", known.bits()))
+        finding.advise([with_mask(context, groups, known, format!("write the mask as {:#x}", known.bits()))])
     };
     Some(finding.note(later_meaning(context, group.mask)))
+}
+
+fn with_mask(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>], mask: SchedGroupMask, text: String) -> Advice {
+    let change = Change::of_groups(context, groups.iter().map(|&(_, group)| (group, mask, group.size)));
+    Advice::new(text, format!("the mask {:#x}", mask.bits()), change)
 }
 
 /// Looks for what the author most likely meant the groups to take. They share one mask.
@@ -113,9 +133,14 @@ fn no_candidates(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>]) -> Di
     let finding = finding.cite([context.cite(group.directive, "takes only from above itself, in its region")]);
     let first_match = |code: &[InstId]| code.iter().copied().find(|&id| context.parent.matches(group.mask, id));
 
+    let moving = |text: &str, to: &Region| {
+        Advice::new(text, "the groups just below those instructions", Change::moving(context.written_groups(), to))
+    };
+
     let (above, below) = context.code().split_at(context.written[&group.directive]);
     if let Some(id) = first_match(below) {
-        return finding.cite([context.cite(id, "matches, but lies below it")]).help(MOVE_DOWN);
+        let finding = finding.cite([context.cite(id, "matches, but lies below it")]);
+        return finding.note(front_end_motion::caveat(context, id)).advise([moving(MOVE_DOWN, context.region)]);
     }
     let regions = dag::regions(&context.parent.input.target, function, context.region.block);
     for earlier in regions.iter().rev().filter(|region| region.span.end < context.region.span.start) {
@@ -125,7 +150,7 @@ fn no_candidates(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>]) -> Di
                 context.cite(id, "matches, but lies in an earlier region"),
                 context.cite(boundary, "ends that region"),
             ];
-            return finding.cite(cited).help("move the groups above that boundary, or remove it");
+            return finding.cite(cited).advise([moving("move the groups above that boundary", earlier)]);
         }
     }
     if let Some(&id) = above.iter().find(|&&id| function[id].class() == Class::InlineAsm) {
@@ -141,13 +166,21 @@ fn no_candidates(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>]) -> Di
     if let Some((id, bit)) = in_no_group(context, above, group.mask) {
         let class = if bit == SchedGroupMask::LDS_DMA { "LDS DMA".to_owned() } else { bit.to_string() };
         let finding = finding.cite([context.cite(id, format!("is in no group, and counts as {class}"))]);
-        return finding
-            .help(format!("if that is the one meant, use the mask {:#x}; else remove the groups", bit.bits()));
+        let text = format!("if that is the one meant, use the mask {:#x}", bit.bits());
+        return finding.advise([with_mask(context, groups, bit, text), removal(groups)]);
     }
-    match first_match(&function.blocks[context.region.block].order[context.region.span.end..]) {
-        Some(id) => finding.cite([context.cite(id, "matches, but lies in a later region")]).help(MOVE_DOWN),
-        None => finding.help("remove the groups, or move them to the block that has such instructions"),
+    for later in regions.iter().filter(|region| region.span.start > context.region.span.start) {
+        if let Some(id) = first_match(later.instructions(function)) {
+            let finding = finding.cite([context.cite(id, "matches, but lies in a later region")]);
+            return finding.note(front_end_motion::caveat(context, id)).advise([moving(MOVE_DOWN, later)]);
+        }
     }
+    finding.advise([removal(groups)]).help("move the groups to the block that has such instructions")
+}
+
+fn removal(groups: &[IndexedGroup<'_>]) -> Advice {
+    let change = Change::rewriting(groups.iter().map(|(_, group)| (group.directive, None)));
+    Advice::new(format!("remove the {} groups", groups[0].1.mask), "those groups removed", change)
 }
 
 /// The likeliest instruction that no group's mask names, with the narrowest bit that takes it.
@@ -175,72 +208,4 @@ fn in_no_group(
         }
     }
     None
-}
-
-/// Groups that have more slots between them than there are candidates for any of them.
-struct Shortage<'a> {
-    /// From the top down; never empty.
-    groups: Vec<IndexedGroup<'a>>,
-    candidates: Vec<InstId>,
-}
-
-impl<'a> Shortage<'a> {
-    /// Tries the narrowest mask first, together with each mask whose matches are all among its own.
-    fn find(context: &RegionContext<'_>, request: &PipelineRequest<'a>) -> Option<Self> {
-        let mut matches: IndexMap<SchedGroupMask, Vec<InstId>> = IndexMap::new();
-        for (_, group) in request.unexplained() {
-            matches.entry(group.mask).or_insert_with(|| context.matching(group.mask).collect());
-        }
-        matches.sort_by(|_, one, _, other| one.len().cmp(&other.len()));
-        for (&mask, own_matches) in &matches {
-            let is_covered = |ids: &[InstId]| ids.iter().all(|&id| context.parent.matches(mask, id));
-            let covered: Vec<_> = matches.iter().filter(|(_, ids)| is_covered(ids)).map(|(&mask, _)| mask).collect();
-            let mut groups: Vec<_> = request.unexplained().filter(|(_, group)| covered.contains(&group.mask)).collect();
-            groups.sort_by_key(|(_, group)| context.written[&group.directive]);
-            // The lowest group reaches all that the others do, so its candidates must serve them all.
-            let mut demand = slots(&groups);
-            while let Some(&(_, lowest)) = groups.last() {
-                let in_reach =
-                    own_matches.partition_point(|id| context.written[id] < context.written[&lowest.directive]);
-                if demand > in_reach {
-                    return Some(Self { groups, candidates: own_matches[..in_reach].to_vec() });
-                }
-                demand -= GroupRequest::size_of(lowest);
-                groups.pop();
-            }
-        }
-        None
-    }
-
-    fn finding(&self, context: &RegionContext<'_>) -> Option<DirectiveFinding> {
-        let &(_, lowest) = self.groups.last().expect("a shortage has groups");
-        let slots = slots(&self.groups);
-        let missing = slots - self.candidates.len();
-        if let Some(finding) = code_motion::out_of_region(context, lowest, missing) {
-            return Some(finding);
-        }
-        let mask: SchedGroupMask = self.groups.iter().map(|(_, group)| context.parent.known_bits(group.mask)).collect();
-        let available = counted(self.candidates.len(), "instruction");
-        let (_, short) = self.groups.iter().find(|(_, group)| group.members.len() < GroupRequest::size_of(group))?;
-        let role = format!("is the first to go short: it got {} of {}", short.members.len(), short.size);
-        let title = format!("{} for {mask}, but only {available}", counted(slots, "slot"));
-        let mut finding =
-            context.finding(Cause::TooFewInstructions, missing, title).cite([context.cite(short.directive, role)]);
-
-        // `ds_read2` and `ds_write2` show a merge by their second offset; a wider access shows it only in the IR.
-        let is_pair = |id: &InstId| context.function[*id].operand(Role::Offset1).is_some();
-        let pairs: Vec<InstId> = self.candidates.iter().copied().filter(is_pair).collect();
-        let in_ir = context.parent.ir_map.map_or(0, |map| map.accesses_above(lowest.directive, mask));
-        let accesses = in_ir.max(self.candidates.len() + pairs.len());
-        if accesses > self.candidates.len() {
-            finding = finding.cite(pairs.first().map(|&id| context.cite(id, "is two accesses in one")));
-            finding.notes.push(format!("{accesses} accesses were merged into {available}"));
-        }
-        let below =
-            context.matching(mask).filter(|id| context.written[id] > context.written[&lowest.directive]).count();
-        if below > 0 {
-            finding.notes.push(format!("{below} more lie below the groups, out of their reach"));
-        }
-        Some(finding.help(format!("size the {mask} groups for {available} in all")))
-    }
 }

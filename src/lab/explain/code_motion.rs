@@ -16,13 +16,13 @@ const HELP: &str =
 
 /// An instruction, and where it stands in the function's layout.
 #[derive(Clone, Copy)]
-struct LaidOut {
-    id: InstId,
-    block: BlockId,
+pub struct LaidOut {
+    pub id: InstId,
+    pub block: BlockId,
     position: usize,
 }
 
-fn layout(function: &Function) -> Vec<LaidOut> {
+pub fn layout(function: &Function) -> Vec<LaidOut> {
     let code = function.blocks.keys().flat_map(|block| function.members(block).map(move |id| (block, id)));
     code.enumerate().map(|(position, (block, id))| LaidOut { id, block, position }).collect()
 }
@@ -59,7 +59,7 @@ pub fn is_same_motion(one: &DirectiveFinding, other: &DirectiveFinding) -> bool 
     one.cause == other.cause && moved(one) == moved(other)
 }
 
-fn place(function: &Function, moved: &LaidOut, directive_block: BlockId) -> String {
+pub fn place(function: &Function, moved: &LaidOut, directive_block: BlockId) -> String {
     if moved.block == directive_block {
         "on the other side".to_owned()
     } else {

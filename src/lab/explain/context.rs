@@ -8,6 +8,8 @@ use crate::compile::{Compiled, GroupMatcher, Input, Options, Positions, RegionGr
 use crate::correspondence::Correspondence;
 use crate::dag::{self, Dag, Region};
 use crate::iglp::{IGroupLpMutation, IglpRecord, SchedGroupMask, SchedulingPhase, Solver};
+use crate::ir::SourcePosition;
+use crate::lab::Severity;
 use crate::lab::ir_map::IrMap;
 use crate::profile::IglpProfile;
 use crate::program::{BlockId, Directive, Function, InstId, LoopInfo};
@@ -32,7 +34,30 @@ pub struct FunctionContext<'a> {
     pub loops: LoopInfo,
 }
 
-impl FunctionContext<'_> {
+impl<'a> FunctionContext<'a> {
+    /// With neither a map to the IR nor a run on each region's own counts.
+    pub fn new(
+        input: &'a Input,
+        options: &'a Options,
+        store: &'a Store,
+        compiled: &'a Compiled,
+        short_name: &'a str,
+    ) -> Self {
+        Self {
+            input,
+            options,
+            store,
+            compiled,
+            function: &compiled.input,
+            short_name,
+            with_own_counts: None,
+            ir_map: None,
+            across_allocation: compiled.across_allocation(),
+            final_positions: compiled.final_positions(),
+            loops: compiled.input.loops(),
+        }
+    }
+
     pub fn first_phase(&self) -> Phase {
         self.compiled.first_phase()
     }
@@ -66,18 +91,23 @@ impl FunctionContext<'_> {
             function: self.function.name.clone(),
             short_name: self.short_name.to_owned(),
             cause,
+            severity: if cause == Cause::UnknownStrategy { Severity::Error } else { Severity::Warning },
             phase: self.first_phase(),
             block: self.function.blocks[block].number,
             block_name: self.function.blocks[block].name(),
+            copies: Vec::new(),
             loop_depth: self.loops.depth(block),
             affected,
             title,
             instructions: Vec::new(),
             notes: Vec::new(),
             help: String::new(),
+            is_help_untried: false,
             pipeline: None,
-            pipeline_spec: None,
             tried: None,
+            alternatives: Vec::new(),
+            rejected: Vec::new(),
+            advice: Vec::new(),
         }
     }
 
@@ -106,6 +136,11 @@ impl FunctionContext<'_> {
         let record = mutation.apply(dag, function, site, &mut Store::new(Policy::None));
         dag.expand_junctions(Dag::MOST_SHOWN_EDGES);
         record.expect("the region has a directive")
+    }
+
+    /// Where an instruction is written, after each call that it is inlined through. It takes debug information.
+    pub fn written_at(&self, id: InstId) -> Option<Vec<SourcePosition>> {
+        self.input.module()?.inlined_positions(&self.function[id])
     }
 
     fn text(&self, function: &Function, id: InstId) -> String {
@@ -197,6 +232,11 @@ impl<'a> RegionContext<'a> {
     /// What the directives came to in the first attempt.
     pub fn record(&self) -> &IglpRecord {
         self.first.placement.as_ref().expect("the region has a directive")
+    }
+
+    /// Its `sched_group_barrier`s, from the top down.
+    pub fn written_groups(&self) -> impl Iterator<Item = (InstId, Directive)> {
+        self.directives.iter().copied().filter(|(_, directive)| matches!(directive, Directive::Group { .. }))
     }
 
     pub fn matcher(&self) -> GroupMatcher<'_> {

@@ -4,11 +4,12 @@
 //! solved again on true dependences alone, then with memory's too, then with all: a kind of edge is
 //! a cause only if adding it makes the best assignment worse.
 
+use super::advice::{Advice, Change};
 use super::context::RegionContext;
 use super::dependence_path::{BlockingPath, EdgeKinds, PathFinder};
 use super::feasibility::{is_infeasible, nearest_pipeline};
 use super::finding::{Cause, CitedInstruction, DirectiveFinding};
-use super::pipeline_request::PipelineRequest;
+use super::pipeline_request::{Inversion, PipelineRequest};
 use super::wording::counted;
 use crate::alias;
 use crate::dag::{DepKind, SDep};
@@ -20,6 +21,8 @@ use crate::sched::Attempt;
 const PATH_SHOWN: usize = 6;
 /// Past this size, the exact solver seldom ends within its budget.
 const SLOTS_SEARCHED: usize = 48;
+const OTHER_ASSIGNMENT: &str =
+    "the scheduler filled the groups otherwise; this is what stops the best way to fill them";
 
 /// `own` is the assignment that the attempt made.
 pub fn findings(
@@ -44,7 +47,17 @@ pub fn findings(
         }
         let is_new = |cause| cause != Cause::CompetingRequest && findings.iter().all(|finding| finding.cause != cause);
         let Some(path) = finder.find(&best, inversions, is_new) else { continue };
-        findings.push(finding(context, request, &best, &path));
+        // Every other view shows the groups as the scheduler filled them, so a path between those is the one to cite.
+        let own_inversions = request.inversions(own);
+        let is_same_pair = |found: &Inversion| found.instructions() == path.inversion.instructions();
+        let in_own = match own_inversions.iter().copied().find(is_same_pair) {
+            Some(inversion) => Some(BlockingPath { inversion, ..path.clone() }),
+            None => finder.find(own, own_inversions, |cause| cause == path.cause),
+        };
+        findings.push(match in_own {
+            Some(in_own) => finding(context, request, own, &in_own, "is in"),
+            None => finding(context, request, &best, &path, "would be in").note([OTHER_ASSIGNMENT.to_owned()]),
+        });
         explained = count;
         if request.slots() > SLOTS_SEARCHED {
             // Greedy assignments are too rough to tell a second cause from noise.
@@ -55,7 +68,7 @@ pub fn findings(
     if findings.is_empty() {
         let is_wanted = |cause| cause != Cause::CompetingRequest || !request.has_finding();
         let path = finder.find(own, request.inversions(own), is_wanted);
-        findings.extend(path.map(|path| finding(context, request, own, &path)));
+        findings.extend(path.map(|path| finding(context, request, own, &path, "is in")));
     }
 
     // A suggested pipeline replaces every directive, so it is of use only where this is the only request.
@@ -63,9 +76,13 @@ pub fn findings(
     if let Some(first) = findings.first_mut()
         && is_only_request
         && !request.is_from_strategy()
+        && let Some(pipeline) = nearest_pipeline(context, &[&best_so_far, own], &EdgeKinds::All.dag_of(attempt))
     {
-        first.pipeline_spec = nearest_pipeline(context, &[&best_so_far, own], &EdgeKinds::All.dag_of(attempt));
-        first.pipeline = first.pipeline_spec.as_ref().map(ToString::to_string);
+        let removed = context.written_groups().map(|(id, _)| (id, None)).collect();
+        let change =
+            Change::Directives { rewritten: removed, appended: vec![(context.region.clone(), pipeline.directives())] };
+        let advice = Advice::new("ask for the nearest order that the dependences allow", "that pipeline", change);
+        first.advice.insert(0, advice.with_pipeline(&pipeline));
     }
     findings
 }
@@ -105,6 +122,7 @@ fn finding(
     request: &PipelineRequest<'_>,
     assignment: &FilledPipeline,
     path: &BlockingPath,
+    is_in: &str,
 ) -> DirectiveFinding {
     let name = |member: GroupMember| {
         let index = member.group as usize;
@@ -114,46 +132,58 @@ fn finding(
     let late = name(path.inversion.predecessor);
     let has_alias_edge = path.steps.iter().any(|(edge, _)| edge.reason == DepKind::Alias);
     let crosses_barrier = path.steps.iter().any(|&(_, id)| context.function[id].directive().is_some());
-    let swap = if request.is_from_strategy() {
-        "try another strategy".to_owned()
-    } else {
-        format!("ask for {late} before {early}")
-    };
-    let (why, mut help) = match path.cause {
+    let (why, keeping_the_order) = match path.cause {
         Cause::DataDependence => {
-            ("it depends on a result of", format!("{swap}; to keep the order, produce the value one iteration ahead"))
+            ("it depends on a result of", "to keep the order, produce the value one iteration ahead")
         }
         Cause::MemoryDependence if has_alias_edge => (
             "accesses that may alias keep it behind",
-            format!("if the accesses never overlap, say so with __restrict__ or separate arrays; else {swap}"),
+            "if the accesses never overlap, say so with __restrict__ or separate arrays",
         ),
         Cause::MemoryDependence if crosses_barrier => {
-            ("a sched_barrier keeps it behind", format!("let its class cross the barrier, or {swap}"))
+            ("a sched_barrier keeps it behind", "if the barrier guards no inline assembly, let its class cross")
         }
         Cause::MemoryDependence => (
             "a fence or side effect keeps it behind",
-            format!("move the access across the fence in the source, or {swap}"),
+            "if the fence need not order this access, move the access across it in the source",
         ),
         Cause::AntiDependence => (
             "a reused register keeps it behind",
-            format!(
-                "{swap}; to keep the order, give the new value a variable of its own, with two buffers in an unrolled loop"
-            ),
+            "to keep the order, give the new value a variable of its own, with two buffers in an unrolled loop",
         ),
         _ => (
             "another request already puts it behind",
-            "merge the pipelines into one sync id, or make their orders agree".to_owned(),
+            "merge the pipelines into one sync id, or make their orders agree",
         ),
     };
-    if request.is_from_strategy() && !has_alias_edge {
-        help = "try another strategy, or write the groups with sched_group_barrier".to_owned();
+    let mut advice = Vec::new();
+    if request.is_from_strategy() {
+        advice.extend(has_alias_edge.then(|| Advice::untried(keeping_the_order)));
+        advice.push(Advice::untried("try another strategy, or write the groups with sched_group_barrier"));
+    } else {
+        let text = format!("ask for {late} before {early}");
+        let change = moving_up(context, assignment, path.inversion);
+        advice
+            .extend([Advice::new(text, format!("{late} before {early}"), change), Advice::untried(keeping_the_order)]);
     }
     let title = format!("{early} cannot run before {late}: {why} that group");
     let others = (path.delayed_members > 1)
         .then(|| format!("{} instructions are held out of order in this way", path.delayed_members));
-    let finding =
-        context.finding(path.cause, path.delayed_members, title).cite(cite_path(context, path, &early, &late));
-    finding.note(first_alias(context, path)).note(others).help(help)
+    let finding = context.finding(path.cause, path.delayed_members, title).cite(cite_path(
+        context,
+        path,
+        &format!("{is_in} {early}"),
+        &format!("{is_in} {late}"),
+    ));
+    finding.note(first_alias(context, path)).note(others).advise(advice)
+}
+
+/// Puts the predecessor's group just before that of the member which it delays.
+fn moving_up(context: &RegionContext<'_>, assignment: &FilledPipeline, inversion: Inversion) -> Change {
+    let groups = &assignment.groups[inversion.delayed.group as usize..=inversion.predecessor.group as usize];
+    let mut directives: Vec<_> = groups.iter().map(|group| context.function[group.directive].directive()).collect();
+    directives.rotate_right(1);
+    Change::rewriting(groups.iter().map(|group| group.directive).zip(directives))
 }
 
 /// Each edge of a path, with the instructions at its upper and lower end.
@@ -163,14 +193,15 @@ fn edges(path: &BlockingPath) -> impl Iterator<Item = (InstId, &SDep, InstId)> {
     upper_ends.zip(&path.steps).map(|(upper, (edge, lower))| (upper, edge, *lower))
 }
 
+/// `early` and `late` say which group each end is in.
 fn cite_path(context: &RegionContext<'_>, path: &BlockingPath, early: &str, late: &str) -> Vec<CitedInstruction> {
-    let mut cited = vec![context.cite(path.inversion.predecessor.instruction, format!("is in {late}"))];
+    let mut cited = vec![context.cite(path.inversion.predecessor.instruction, late)];
     for (upper, edge, lower) in edges(path) {
         let is_at_barrier = [upper, lower].iter().any(|&end| context.function[end].directive().is_some());
         let role = if is_at_barrier { "is kept below it by the mask".to_owned() } else { meaning(context, edge) };
         cited.push(context.cite(lower, role));
     }
-    cited.last_mut().expect("a path has a start").role += &format!(", and is in {early}");
+    cited.last_mut().expect("a path has a start").role += &format!(", and {early}");
     if cited.len() > PATH_SHOWN {
         let hidden = cited.drain(PATH_SHOWN / 2..cited.len() - PATH_SHOWN / 2).count();
         cited[PATH_SHOWN / 2].role.insert_str(0, &format!("after {} left out here: ", counted(hidden, "instruction")));

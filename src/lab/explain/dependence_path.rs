@@ -50,6 +50,7 @@ fn recorded_dag(attempt: &Attempt) -> &Dag {
 }
 
 /// Why some members are out of order, shown on one of them.
+#[derive(Clone)]
 pub struct BlockingPath {
     pub cause: Cause,
     pub inversion: Inversion,

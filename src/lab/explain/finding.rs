@@ -1,15 +1,19 @@
 //! One root cause, with its evidence and advice.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::advice::Advice;
 use crate::compile::GroupTally;
-use crate::iglp::PipelineSpec;
+use crate::lab::Severity;
 use crate::program::InstId;
 use crate::reuse::Phase;
 
 /// Why a directive was not obeyed. The first that fits a group is the one reported.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Cause {
@@ -53,6 +57,13 @@ pub enum Cause {
     Unexplained,
 }
 
+/// Prints its name, such as `greedy-miss`.
+impl fmt::Display for Cause {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
 /// A root cause, with all that follows from it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -63,12 +74,16 @@ pub struct DirectiveFinding {
     pub short_name: String,
     /// Its kind.
     pub cause: Cause,
+    /// Spare slots are a note, and so is a cause that is allowed. Anything graver fails `--check`.
+    pub severity: Severity,
     /// The first phase in which the request fails.
     pub phase: Phase,
     /// The `N` of `bb.N`, as the function came in.
     pub block: u32,
     /// What the compiler's assembly calls that block, else `bb.N`.
     pub block_name: String,
+    /// The block of each further copy of the same source line that has this finding too.
+    pub copies: Vec<String>,
     /// How many loops lie around the block.
     pub loop_depth: u32,
     /// How many instructions or slots it concerns. With the loop depth, this ranks the findings.
@@ -79,15 +94,21 @@ pub struct DirectiveFinding {
     pub instructions: Vec<CitedInstruction>,
     /// Further evidence.
     pub notes: Vec<String>,
-    /// What to change.
+    /// What to change; empty for spare slots.
     pub help: String,
-    /// Where a dependence is in the way, a near order that the greedy solver meets, as `--pipeline` reads it.
+    /// Whether the help names a change that has not been tried.
+    pub is_help_untried: bool,
+    /// Where the help is to ask for another order, that order as `--pipeline` reads it.
     pub pipeline: Option<String>,
-    /// The same, typed.
-    #[serde(skip)]
-    pub(crate) pipeline_spec: Option<PipelineSpec>,
-    /// What the compiler made of the suggested pipeline or flag. Where this is absent, the advice is untried.
+    /// What came of following the help.
     pub tried: Option<TriedAdvice>,
+    /// Other changes that may help. None of them has been tried.
+    pub alternatives: Vec<String>,
+    /// The changes that were tried and did not help.
+    pub rejected: Vec<TriedAdvice>,
+    /// All that might help, best first, until the fields above are made of it.
+    #[serde(skip)]
+    pub(super) advice: Vec<Advice>,
 }
 
 /// An instruction in a finding.
@@ -107,20 +128,53 @@ pub struct CitedInstruction {
     pub role: String,
 }
 
-/// The hot loop as the compiler makes it once a piece of advice is followed. Cycles are a model's estimates.
+/// What comes of following a piece of advice. Cycles are a model's estimates, for one iteration of the hot loop.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TriedAdvice {
     /// What was changed, in a few words.
     pub change: String,
-    /// The statuses of the loop's groups.
+    /// Whether the code is the compiler's own. Otherwise it is the model's prediction.
+    pub is_by_compiler: bool,
+    /// The statuses of the groups in the finding's blocks.
     pub group_tally: GroupTally,
-    /// Of one iteration, without the change.
+    /// Without the change, at the run's waves.
     pub cycles_before: f64,
-    /// Of one iteration.
+    /// With it.
     pub cycles: f64,
-    /// Waves per SIMD.
+    /// Waves per SIMD, without the change.
+    pub occupancy_before: u32,
+    /// With it.
     pub occupancy: u32,
+    /// Without the change, with as many waves as fit.
+    pub cycles_at_occupancy_before: f64,
+    /// With it, and with as many waves as fit then.
+    pub cycles_at_occupancy: f64,
+    /// Why the advice is not given, where it is not.
+    pub objection: Option<String>,
+}
+
+/// Prints the change and what came of it, in one line.
+impl fmt::Display for TriedAdvice {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { change, cycles, cycles_before, occupancy, occupancy_before, .. } = self;
+        write!(formatter, "with {change}{}, ", if self.is_by_compiler { "" } else { " in the model" })?;
+        if let Some(objection) = &self.objection {
+            return formatter.write_str(objection);
+        }
+        if self.group_tally.asked > 0 {
+            write!(formatter, "groups {}; ", self.group_tally)?;
+        }
+        write!(formatter, "{cycles:.0} cycles against {cycles_before:.0}")?;
+        let (after, before) = (self.cycles_at_occupancy, self.cycles_at_occupancy_before);
+        if occupancy != occupancy_before {
+            write!(formatter, "; {after:.0} at occupancy {occupancy} against {before:.0} at {occupancy_before}")
+        } else if (after, before) != (*cycles, *cycles_before) {
+            write!(formatter, "; {after:.0} against {before:.0} at occupancy {occupancy}")
+        } else {
+            write!(formatter, ", occupancy {occupancy}")
+        }
+    }
 }
 
 impl DirectiveFinding {
@@ -134,7 +188,18 @@ impl DirectiveFinding {
         self
     }
 
-    pub(super) fn help(self, help: impl Into<String>) -> Self {
-        Self { help: help.into(), ..self }
+    /// Adds advice that cannot be tried, as only the author can make the change.
+    pub(super) fn help(self, text: impl Into<String>) -> Self {
+        self.advise([Advice::untried(text)])
+    }
+
+    pub(super) fn advise(mut self, advice: impl IntoIterator<Item = Advice>) -> Self {
+        self.advice.extend(advice);
+        self
+    }
+
+    /// Whether `--check` fails on it.
+    pub fn is_failure(&self) -> bool {
+        self.severity > Severity::Note
     }
 }

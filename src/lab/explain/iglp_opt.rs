@@ -1,5 +1,6 @@
 //! The ways in which an `iglp_opt` comes to nothing, or to the wrong thing.
 
+use super::advice::{Advice, Change};
 use super::context::RegionContext;
 use super::finding::{Cause, DirectiveFinding};
 use super::wording::{counted, spell_directive};
@@ -31,15 +32,26 @@ pub fn unknown_or_ignored(context: &RegionContext<'_>) -> Vec<DirectiveFinding> 
         } else if let Some(&(other, other_directive)) = below {
             let name = spell_directive(directive);
             let title = format!("{name} is ignored, because another directive lies below it in its region");
-            let help = match other_directive {
-                Directive::Strategy { .. } => "keep one iglp_opt in the region: only the lowest directive counts",
-                Directive::Group { .. } => {
-                    "remove either the iglp_opt or the groups, or part them with sched_barrier(0)"
+            let remove = |text| Advice::new(text, "that iglp_opt removed", Change::rewriting([(id, None)]));
+            let advice = match other_directive {
+                Directive::Strategy { .. } => {
+                    vec![remove("keep one iglp_opt in the region: only the lowest directive counts")]
                 }
-                Directive::Barrier { .. } => "move the iglp_opt below the region's last sched_barrier",
+                Directive::Group { .. } => vec![
+                    remove("remove the iglp_opt"),
+                    Advice::untried("remove the groups, or part them from it with sched_barrier(0)"),
+                ],
+                Directive::Barrier { .. } => {
+                    let change = Change::moving([(id, directive)], context.region);
+                    vec![Advice::new(
+                        "move the iglp_opt below the region's last sched_barrier",
+                        "the iglp_opt moved",
+                        change,
+                    )]
+                }
             };
             let cited = [context.cite(id, "makes no groups"), context.cite(other, "lies below it")];
-            findings.push(context.finding(Cause::IglpOptIgnored, placeable(context), title).cite(cited).help(help));
+            findings.push(context.finding(Cause::IglpOptIgnored, placeable(context), title).cite(cited).advise(advice));
         }
     }
     findings
@@ -55,19 +67,28 @@ pub fn failed_precondition(context: &RegionContext<'_>) -> Option<DirectiveFindi
     let failed = own.placement.as_ref()?.strategy.as_ref()?.failed.as_ref()?;
 
     let has = |mask| context.matching(mask).next().is_some();
-    let help = if context.function.allocated {
-        "explain the IR, or MIR from before allocation, where the counts are taken"
-    } else if !has(SchedGroupMask::MFMA) {
-        "move the call into the region that has the matrix instructions, or remove it"
-    } else if has(SchedGroupMask::TRANS) && context.parent.profile().strategies.contains(&IglpStrategy::SimpleExp) {
-        "iglp_opt(3) interleaves exps and matrix instructions in a region of any shape"
-    } else {
-        "iglp_opt(0) interleaves LDS accesses and matrix instructions in a region of any shape"
+    let instead = |strategy: IglpStrategy, classes: &str| {
+        let directive = Directive::Strategy { id: strategy.id() };
+        let name = spell_directive(directive);
+        let text = format!("{name} interleaves {classes} and matrix instructions in a region of any shape");
+        let is_known = context.parent.profile().strategies.contains(&strategy);
+        is_known.then(|| Advice::new(text, name, Change::rewriting([(used.directive, Some(directive))])))
     };
+    let mut advice = Vec::new();
+    if context.function.allocated {
+        advice.push(Advice::untried("explain the IR, or MIR from before allocation, where the counts are taken"));
+    } else if !has(SchedGroupMask::MFMA) {
+        advice.push(Advice::untried("move the call into the region that has the matrix instructions, or remove it"));
+    } else {
+        advice.extend(instead(IglpStrategy::SimpleExp, "exps").filter(|_| has(SchedGroupMask::TRANS)));
+        advice.extend(instead(IglpStrategy::SmallGemm, "LDS accesses").filter(|_| has(SchedGroupMask::DS)));
+        let removal = Change::rewriting([(used.directive, None)]);
+        advice.push(Advice::new("remove the call, which orders nothing here", "the call removed", removal));
+    }
     let title = format!("the strategy {} does not fit this region, so it made no groups", used.name.as_ref()?);
     let finding = context.finding(Cause::StrategyPrecondition, placeable(context), title);
     let notes = [format!("it needs {}", failed.needs), format!("it found {}", failed.found)];
-    Some(finding.cite([context.cite(used.directive, "asks for it")]).note(notes).help(help))
+    Some(finding.cite([context.cite(used.directive, "asks for it")]).note(notes).advise(advice))
 }
 
 /// The first attempt at which counts from elsewhere gave another order than the region's own do.

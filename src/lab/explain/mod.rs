@@ -4,19 +4,25 @@
 //! causes on each region in the order of [`Cause`]. A cause takes the groups that it accounts for out of the
 //! request, so that what follows from it is not reported again.
 
+mod advice;
 mod assignment;
 mod candidates;
 mod code_motion;
 mod context;
+mod copies;
 mod dependence;
 mod dependence_path;
 mod feasibility;
 mod finding;
+mod front_end_motion;
 mod iglp_opt;
+mod judge;
 mod pipeline_request;
 mod post_ra;
 mod region;
+mod reverted;
 mod sched_barrier;
+mod shortage;
 mod trial;
 mod wording;
 
@@ -27,9 +33,11 @@ use rustc_hash::FxHashMap;
 use self::context::{FunctionContext, RegionContext};
 pub use self::finding::{Cause, CitedInstruction, DirectiveFinding, TriedAdvice};
 pub use self::region::ExplainedRegion;
+use self::trial::Trials;
 pub use self::wording::{counted, spell_directive};
 use crate::compile::{self, Compiled, Input, Options, Outcome};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::lab::Severity;
 use crate::lab::ir_map::{IrMap, Traced};
 use crate::lab::what_if::{self, WhatIf, WhatIfRoute, WhatIfRouter};
 use crate::program::{Function, short_names};
@@ -42,13 +50,15 @@ use crate::reuse::{Policy, Store, Use};
 pub struct ExplainOptions {
     /// The run to explain. Its reuse policy is [`Policy::Static`] by default, as in LLVM.
     pub run: Options,
-    /// Whether a suggested pipeline or flag is compiled, where the input has a compiler.
+    /// Whether advice is tried before it is given: by the input's compiler where it has one, else by the model.
     pub try_advice: bool,
+    /// The causes whose findings are only notes.
+    pub allow: Vec<Cause>,
 }
 
 impl Default for ExplainOptions {
     fn default() -> Self {
-        Self { run: Options { reuse: Policy::Static, ..Options::default() }, try_advice: true }
+        Self { run: Options { reuse: Policy::Static, ..Options::default() }, try_advice: true, allow: Vec::new() }
     }
 }
 
@@ -59,7 +69,7 @@ pub struct Explanation {
     pub outcome: Outcome,
     /// In the input's order.
     pub regions: Vec<ExplainedRegion>,
-    /// Root causes only, the most costly first.
+    /// Root causes only: the gravest first, and of those the most costly.
     pub findings: Vec<DirectiveFinding>,
     /// A failure of the compiler, because of which there may be more findings. It is among the warnings too.
     pub failure: Option<Diagnostic>,
@@ -85,8 +95,7 @@ pub fn explain(input: &Input, options: &ExplainOptions, progress: &dyn Progress)
     run_options.solver = input.solver_for(&run_options);
 
     let mut outcome = compile::run_watched(input, &run_options, progress)?;
-    let mut failure =
-        outcome.warnings.iter().find(|warning| warning.advice() == Some(compile::MODEL_STANDS_IN)).cloned();
+    let mut failure = outcome.warnings.iter().find(|warning| warning.has_model_standing_in()).cloned();
     let ir_maps = match ir_maps(input, &outcome) {
         Err(error) if error.kind() != ErrorKind::Cancelled => {
             let warning = Diagnostic::new(format!("machine instructions cannot be traced to the IR: {error}"));
@@ -108,27 +117,24 @@ pub fn explain(input: &Input, options: &ExplainOptions, progress: &dyn Progress)
         progress::check(progress)?;
         if has_directives(&compiled.input) {
             let context = FunctionContext {
-                input,
-                options: &run_options,
-                store: &outcome.store,
-                compiled,
-                function: &compiled.input,
-                short_name: &names[position],
                 with_own_counts: with_own_counts.as_ref().map(|outcome| &outcome.functions[position]),
                 ir_map: ir_maps.get(compiled.name()),
-                across_allocation: compiled.across_allocation(),
-                final_positions: compiled.final_positions(),
-                loops: compiled.input.loops(),
+                ..FunctionContext::new(input, &run_options, &outcome.store, compiled, &names[position])
             };
-            explain_function(&context, position, &mut regions, &mut findings);
+            findings.extend(copies::fold(&context, explain_function(&context, position, &mut regions)));
         }
         progress.advance(1);
     }
-    // A crash comes before all else.
-    findings.sort_by_key(|found| Reverse((found.cause == Cause::UnknownStrategy, found.loop_depth, found.affected)));
-    if options.try_advice {
-        trial::try_advice(input, &run_options, &mut outcome, &mut findings, progress)?;
+    for finding in findings.iter_mut().filter(|found| found.is_failure() && options.allow.contains(&found.cause)) {
+        finding.severity = Severity::Note;
+        finding.notes.push(format!("{} is allowed, so this is only a note", finding.cause));
     }
+    findings.sort_by_key(|found| Reverse((found.severity, found.loop_depth, found.affected)));
+    if options.try_advice {
+        let warnings = Trials::new(input, &run_options, &outcome, &regions, ir_maps).run(&mut findings, progress)?;
+        outcome.warnings.extend(warnings);
+    }
+    findings.iter_mut().for_each(advice::give);
     Ok(Explanation { recompiled, outcome, regions, findings, failure })
 }
 
@@ -162,8 +168,8 @@ fn explain_function(
     context: &FunctionContext<'_>,
     position: usize,
     regions: &mut Vec<ExplainedRegion>,
-    findings: &mut Vec<DirectiveFinding>,
-) {
+) -> Vec<DirectiveFinding> {
+    let mut findings = Vec::new();
     let mut past_barriers = code_motion::past_barriers(context);
     let compiled = context.compiled;
     let target = &context.input.target;
@@ -184,4 +190,5 @@ fn explain_function(
     }
     // What is left is of `sched_barrier(0)`s, which lie between regions.
     findings.extend(past_barriers);
+    findings
 }

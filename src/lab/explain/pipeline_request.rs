@@ -23,6 +23,12 @@ pub struct Inversion {
     pub predecessor: GroupMember,
 }
 
+impl Inversion {
+    pub fn instructions(self) -> [InstId; 2] {
+        [self.delayed.instruction, self.predecessor.instruction]
+    }
+}
+
 impl<'a> PipelineRequest<'a> {
     pub fn new(pipeline: &'a FilledPipeline, is_one_of_several: bool) -> Self {
         Self { pipeline, explained: vec![false; pipeline.groups.len()], is_one_of_several }

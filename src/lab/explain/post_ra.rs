@@ -1,5 +1,6 @@
 //! A pipeline that was met before allocation, and that the post-RA scheduler took apart.
 
+use super::advice::{Advice, Change};
 use super::context::RegionContext;
 use super::finding::{Cause, DirectiveFinding};
 use super::pipeline_request::PipelineRequest;
@@ -46,10 +47,15 @@ pub fn undone(
     if let Some((furthest, &count)) = members.iter().zip(&passed).rev().max_by_key(|&(_, &count)| count)
         && let Some(other) = members.iter().find(|other| has_passed(furthest, other))
     {
-        let name = |member: &FormerMember| request.group_name(member.group, mask(member));
+        // Two of one class may trade places, so the group that one met need not be the one that the solver gave it.
+        let place = |member: &FormerMember| {
+            let is_solvers = outcome.requests[member.group].members.contains(&member.id);
+            let verb = if is_solvers { "was in" } else { "stood in for a member of" };
+            format!("{verb} {}", request.group_name(member.group, mask(member)))
+        };
         let direction = if other.group < furthest.group { "up" } else { "down" };
-        let role = format!("was in {}, and moved {direction} past {}", name(furthest), counted(count, "member"));
-        let other_role = format!("was in {}, and is one of them", name(other));
+        let role = format!("{}, and moved {direction} past {}", place(furthest), counted(count, "member"));
+        let other_role = format!("{}, and is one of them", place(other));
         finding = finding.cite([context.cite(furthest.id, role), context.cite(other.id, other_role)]);
     }
 
@@ -62,9 +68,10 @@ pub fn undone(
             format!("and gave {} to copies and the like", counted(added.len(), "slot"))
         }
     };
-    let help =
-        "pass -enable-post-misched=0 (with -mllvm in clang), or pin the order in the source with sched_barrier(0)";
-    Some(finding.note([format!("that scheduler fills the groups afresh, {why}")]).help(help))
+    let text = "pass -enable-post-misched=0 (with -mllvm in clang)";
+    let advice = Advice::new(text, "-enable-post-misched=0", Change::NoPostRa)
+        .or_to_the_same_end("pin the order in the source with sched_barrier(0)");
+    Some(finding.note([format!("that scheduler fills the groups afresh, {why}")]).advise([advice]))
 }
 
 /// The instructions that allocation added and the post-RA solver put in a group, each with that group's name.

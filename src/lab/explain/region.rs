@@ -5,7 +5,7 @@ use super::finding::{Cause, DirectiveFinding};
 use super::pipeline_request::PipelineRequest;
 use super::wording::counted;
 use super::{assignment, candidates, iglp_opt, post_ra, sched_barrier};
-use crate::compile::{GroupOutcome, GroupStatus, PipelineOutcome};
+use crate::compile::{GroupOutcome, PipelineOutcome};
 use crate::dag;
 use crate::iglp::FilledPipeline;
 use crate::program::{BlockId, InstId};
@@ -25,7 +25,7 @@ pub struct ExplainedRegion {
     pub written: Vec<InstId>,
     /// The ids are those of the function after that phase.
     pub orders: Vec<(Phase, Vec<InstId>)>,
-    /// Those of its findings.
+    /// Those of its findings, but for spare slots.
     pub causes: Vec<Cause>,
 }
 
@@ -48,7 +48,7 @@ impl ExplainedRegion {
             groups: context.groups.outcomes(context.function),
             written: context.code().to_vec(),
             orders,
-            causes: findings.iter().map(|finding| finding.cause).collect(),
+            causes: findings.iter().filter(|finding| finding.is_failure()).map(|finding| finding.cause).collect(),
         }
     }
 }
@@ -76,7 +76,7 @@ fn ignored_by_scheduler(context: &RegionContext<'_>) -> DirectiveFinding {
     finding.help("choose another scheduler, or part the code with sched_barrier(0)")
 }
 
-/// A region with a group that is not met has at least one.
+/// A region with a group that is not met has at least one that is more than a note.
 pub fn findings(context: &RegionContext<'_>) -> Vec<DirectiveFinding> {
     if context.is_ignored() {
         return vec![ignored_by_scheduler(context)];
@@ -98,7 +98,7 @@ pub fn findings(context: &RegionContext<'_>) -> Vec<DirectiveFinding> {
         if outcome.is_met() || has_stale_counts && request.is_from_strategy() {
             continue;
         }
-        findings.extend(candidates::shortages(context, &mut request));
+        findings.extend(candidates::shortages(context, &mut request, outcome));
         for finding in order_findings(context, &request, outcome) {
             // A strategy's pipelines are one request, which its user can only take or leave.
             match findings.iter_mut().find(|known| request.is_from_strategy() && known.cause == finding.cause) {
@@ -108,7 +108,7 @@ pub fn findings(context: &RegionContext<'_>) -> Vec<DirectiveFinding> {
             }
         }
     }
-    if findings.is_empty() {
+    if !findings.iter().any(DirectiveFinding::is_failure) {
         findings.extend(unexplained(context));
     }
     findings
@@ -121,7 +121,7 @@ fn order_findings(
 ) -> Vec<DirectiveFinding> {
     if let Some(finding) = post_ra::undone(context, request, outcome) {
         vec![finding]
-    } else if request.is_rest_met(context, outcome) {
+    } else if outcome.has_spare_slots || request.is_rest_met(context, outcome) {
         Vec::new()
     } else {
         assignment::findings(context, request)
@@ -130,7 +130,7 @@ fn order_findings(
 
 fn unexplained(context: &RegionContext<'_>) -> Option<DirectiveFinding> {
     let mut unmet = context.groups.outcomes(context.function);
-    unmet.retain(|group| group.status != GroupStatus::Met);
+    unmet.retain(|group| !group.status.is_honoured());
     let first = unmet.first()?;
     let title =
         format!("the final order does not meet {}, for no reason that the model knows", counted(unmet.len(), "group"));

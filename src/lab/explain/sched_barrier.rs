@@ -1,11 +1,12 @@
 //! A `sched_barrier` that does not hold what its author meant it to.
 
+use super::advice::{Advice, Change};
 use super::context::RegionContext;
 use super::finding::{Cause, DirectiveFinding};
-use super::wording::counted;
+use super::wording::{counted, spell_directive};
 use crate::compile::{Positions, positions};
 use crate::iglp::{SchedBarrier, SchedGroupMask};
-use crate::program::InstId;
+use crate::program::{Directive, InstId};
 use crate::reuse::Phase;
 
 /// At most one for each barrier, from the top down.
@@ -101,7 +102,13 @@ fn implied_mask(
     let mended = context.parent.known_bits(barrier.mask) - wide_bits;
     let finding = DirectiveFinding { phase, ..context.finding(Cause::ImpliedMask, crossed.len(), title) };
     let finding = finding.cite(cited).note(ignored_bits(context, barrier.mask));
-    Some(finding.help(format!("clear the {wide_bits} bit too: sched_barrier({:#x})", mended.bits())))
+    let text = format!("clear the {wide_bits} bit too: sched_barrier({:#x})", mended.bits());
+    Some(finding.advise([with_mask(barrier, mended, text)]))
+}
+
+fn with_mask(barrier: &SchedBarrier, mask: SchedGroupMask, text: impl Into<String>) -> Advice {
+    let directive = Directive::Barrier { mask: mask.bits() };
+    Advice::new(text, spell_directive(directive), Change::rewriting([(barrier.directive, Some(directive))]))
 }
 
 fn stray_bits(context: &RegionContext<'_>, barrier: &SchedBarrier) -> Option<DirectiveFinding> {
@@ -110,10 +117,10 @@ fn stray_bits(context: &RegionContext<'_>, barrier: &SchedBarrier) -> Option<Dir
     let known = context.parent.known_bits(barrier.mask);
     Some(if known.is_empty() {
         let finding = finding.cite([context.cite(barrier.directive, "lets no class cross")]);
-        finding.help("name the classes that may cross, or write sched_barrier(0)")
+        finding.advise([with_mask(barrier, known, "write sched_barrier(0)")]).help("name the classes that may cross")
     } else {
         let finding = finding.cite([context.cite(barrier.directive, format!("lets {known} cross"))]);
-        finding.help(format!("write sched_barrier({:#x})", known.bits()))
+        finding.advise([with_mask(barrier, known, format!("write sched_barrier({:#x})", known.bits()))])
     })
 }
 
@@ -143,5 +150,5 @@ fn pulled_by_cluster(
         format!("clustering pulls {} across a barrier whose mask holds it", counted(crossed.len(), "instruction"));
     let cited = [context.cite(barrier.directive, "gets its edges after clustering"), context.cite(example, "crossed")];
     let finding = context.finding(Cause::CompetingRequest, crossed.len(), title).cite(cited);
-    Some(finding.help("use sched_barrier(0), which ends the region"))
+    Some(finding.advise([with_mask(barrier, SchedGroupMask::empty(), "use sched_barrier(0), which ends the region")]))
 }

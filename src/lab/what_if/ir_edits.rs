@@ -63,6 +63,36 @@ impl<'a> WhatIfEditor<'a> {
         Some(())
     }
 
+    /// Puts another directive in the place of one, or none. Absent if that one cannot be traced to the IR.
+    pub fn rewrite_directive(
+        &mut self,
+        original: &Function,
+        map: &IrMap,
+        body: &IrBody<'a>,
+        id: InstId,
+        new: Option<Directive>,
+    ) -> Option<()> {
+        let call = body.instructions.get(map.origin(id)?)?;
+        if call.callee()? != original[id].directive()?.intrinsic().0 {
+            return None;
+        }
+        self.editor.blank(call.text);
+        if let Some((name, arguments)) = new.map(|directive| directive.intrinsic()) {
+            self.editor.insert_call_in_line(self.module, call.text, name, &arguments);
+        }
+        Some(())
+    }
+
+    /// Puts directives at the end of a region. Absent if that cannot be traced to the IR.
+    pub fn append_directives(&mut self, map: &IrMap, body: &IrBody<'a>, new: &RegionDirectives<'_>) -> Option<()> {
+        let end = body.instructions[IrRegion::of(body, map, new)?.end].text;
+        for directive in new.directives {
+            let (name, arguments) = directive.intrinsic();
+            self.editor.insert_call_in_line(self.module, end, name, &arguments);
+        }
+        Some(())
+    }
+
     pub fn set_attribute(&mut self, function: &IrFunction<'a>, key: &str, value: &str) {
         self.editor.set_string_attribute(self.module, function, key, value);
     }

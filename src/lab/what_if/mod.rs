@@ -5,6 +5,7 @@ mod request;
 mod retarget;
 mod route;
 
+pub use self::ir_edits::{RegionDirectives, WhatIfEditor};
 pub use self::request::{USUAL_SCHEDULER, WhatIf};
 pub use self::retarget::{on_target, under_release};
 pub use self::route::{WhatIfRoute, WhatIfRouter, beyond_compiler};

@@ -1,20 +1,16 @@
 // What `explain` adds to a run: its findings, and the order asked for over those obtained.
 
-const untried = (isTried) => (isTried ? "" : " (untried)");
-
 /** As `GroupTally` displays itself in the text reports. */
-function tallyText({ asked, met, unfilled, reverted, out_of_order, undone_post_ra }) {
+function tallyText({ asked, met, unfilled, reverted, out_of_order, undone_post_ra, spare_slots }) {
   const unmet = [
     [unfilled, "unfilled"],
     [reverted, "reverted"],
     [out_of_order, "out of order"],
     [undone_post_ra, "undone after allocation"],
   ];
-  return [`${met} of ${asked} met`, ...unmet.filter(([count]) => count).map((pair) => pair.join(" "))].join(", ");
+  const spare = spare_slots ? ` (${spare_slots} with spare slots)` : "";
+  return [`${met + spare_slots} of ${asked} met${spare}`, ...unmet.filter(([count]) => count).map((pair) => pair.join(" "))].join(", ");
 }
-
-const trialText = ({ change, group_tally, cycles_before, cycles, occupancy }) =>
-  `with ${change}, groups ${tallyText(group_tally)}; ${figure(cycles)} cycles against ${figure(cycles_before)}, occupancy ${occupancy}`;
 
 /** `show` goes to one of a finding's instructions. */
 function findingsPanel(findings, show) {
@@ -24,7 +20,8 @@ function findingsPanel(findings, show) {
       data.explanation.regions.length ? "every directive was honoured" : "no region has a scheduling directive",
     );
   const card = (finding, index) => {
-    const { identities } = data.links[index];
+    const { identities, tried, rejected } = data.links[index];
+    const line = (label, ...content) => element("p", {}, element("span.hint", {}, `${label}: `), content);
     const mention = ({ text, source, role }, at) => [
       identities[at] === null
         ? element("span.code", {}, text)
@@ -43,25 +40,25 @@ function findingsPanel(findings, show) {
       element(
         "summary",
         {},
-        element("span.tag.bad", {}, finding.cause),
+        element(finding.severity === "note" ? "span.tag" : "span.tag.bad", {}, `${finding.severity}: ${finding.cause}`),
         element("b", {}, finding.title),
         element("span.hint", {}, place),
       ),
       table([], finding.instructions.map(mention)),
-      finding.notes.map((note) => element("p", {}, element("span.hint", {}, "Note: "), note)),
-      element("p", {}, element("b.good", {}, `Help${untried(finding.tried && !finding.pipeline)}: `), finding.help),
-      finding.pipeline &&
-        element(
-          "p",
-          {},
-          element("span.hint", {}, `The nearest order that is allowed${untried(finding.tried)}: `),
-          element("code", {}, finding.pipeline),
-        ),
-      finding.tried && element("p", {}, element("span.hint", {}, "Tried: "), trialText(finding.tried)),
+      finding.copies.length > 0 && line("Also in", [...new Set(finding.copies)].join(", ")),
+      finding.notes.map((note) => line("Note", note)),
+      finding.help !== "" &&
+        element("p", {}, element("b.good", {}, finding.is_help_untried ? "Help (untried): " : "Help: "), finding.help),
+      finding.pipeline && line("Pipeline", element("code", {}, finding.pipeline)),
+      tried && line("Tried", tried),
+      finding.alternatives.map((other) => line("Or (untried)", other)),
+      rejected.map((trial) => line("Not advised", trial)),
     );
   };
+  const notes = findings.filter(({ severity }) => severity === "note").length;
+  const counts = [notes < findings.length && counted(findings.length - notes, "finding"), notes && counted(notes, "note")];
   return panel(
-    counted(findings.length, "finding"),
+    counts.filter(Boolean).join(", "),
     "the most costly first; click an instruction to find it below, where ▼ marks the others",
     findings.map(card),
   );

@@ -54,7 +54,12 @@ pub fn explain(input: &Input, options: &Options, explanation: &Explanation) -> R
         let position = outcome.functions.iter().position(|compiled| compiled.name() == finding.function)?;
         let catalogue = &pictures[position].catalogue;
         let identities = finding.instructions.iter().map(|mention| catalogue.find(mention.phase, mention.id));
-        Some(json!({"position": position, "identities": identities.collect::<Vec<_>>()}))
+        Some(json!({
+            "position": position,
+            "identities": identities.collect::<Vec<_>>(),
+            "tried": finding.tried.as_ref().map(ToString::to_string),
+            "rejected": finding.rejected.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        }))
     };
     let mut data = of_run(input, options, outcome, &pictures);
     data["explanation"] = json!(ExplainReport::new(input, explanation));

@@ -64,8 +64,9 @@ function headline(summary) {
     groups.asked > 0 &&
       tile(
         "Groups met",
-        `${groups.met} of ${groups.asked}`,
-        unmet.map(([status, words]) => `${groups[status]} ${words}`).join(", ") || "in the final order",
+        `${groups.met + groups.spare_slots} of ${groups.asked}`,
+        unmet.map(([status, words]) => `${groups[status]} ${words}`).join(", ") ||
+          (groups.spare_slots ? `${groups.spare_slots} with spare slots` : "in the final order"),
       ),
   );
 }

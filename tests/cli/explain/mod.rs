@@ -1,6 +1,8 @@
 //! `explain`: each cause is found, and following its advice removes it.
 
+mod advice;
 mod kernel;
+mod severity;
 
 use serde_json::Value;
 
@@ -11,7 +13,7 @@ use crate::support::{has_llvm, schedlab_with};
 const CASES: &[[&str; 4]] = &[
     ["iglp-opt-ignored", "i0 R R M M b1", "below the region's last sched_barrier", "b1 i0 R R M M"],
     ["iglp-opt-ignored", "i3 i0 R R M M", "keep one iglp_opt", "i0 R R M M"],
-    ["iglp-opt-ignored", "i0 R M g256,1,0 g8,1,0", "remove either", "R M g256,1,0 g8,1,0"],
+    ["iglp-opt-ignored", "i0 R M g256,1,0 g8,1,0", "remove the iglp_opt", "R M g256,1,0 g8,1,0"],
     ["strategy-precondition", "i2 T M1 M", "1 exps, 2 MFMAs and 0 packs", "i3 T M1 M"],
     ["strategy-precondition", "i0 b0 R R M M", "into the region that has the matrix", "b0 i0 R R M M"],
     ["bad-size", "R M M g8,-3,0 g256,1,0 g8,2,0", "has no limit, and took 2", "R M M g8,0,0 g256,1,0 g8,2,0"],
@@ -74,7 +76,7 @@ fn each_cause_is_found_alone_and_its_advice_removes_it() {
     let both = |(at, [_, faulty, _, mended]): (usize, &[&str; 4])| {
         kernel(&format!("faulty{at}"), faulty) + &kernel(&format!("mended{at}"), mended)
     };
-    let found = findings(&[], &CASES.iter().enumerate().map(both).collect::<String>());
+    let found = findings(&["--no-trial"], &CASES.iter().enumerate().map(both).collect::<String>());
     let of = |name: String| -> Vec<&Value> { found.iter().filter(|finding| finding["function"] == name).collect() };
     let wrong = CASES.iter().enumerate().filter_map(|(at, [cause, kernel, words, _])| {
         let (faulty, mended) = (of(format!("faulty{at}")), of(format!("mended{at}")));
@@ -92,6 +94,7 @@ fn the_advice_removes_the_finding_of_each_sample() {
     for (name, cause) in [("may-alias", "memory-dependence"), ("gemm-loop", "anti-dependence")] {
         let [finding] = &findings(&[], &sample(name))[..] else { panic!("{name} has one finding") };
         assert_eq!(finding["cause"], cause);
+        assert_eq!(finding["tried"]["group_tally"]["met"].as_u64().unwrap(), finding["tried"]["group_tally"]["asked"]);
         assert!(causes(&["--pipeline", finding["pipeline"].as_str().unwrap()], &sample(name)).is_empty(), "{name}");
     }
     let flags = [
@@ -104,7 +107,8 @@ fn the_advice_removes_the_finding_of_each_sample() {
     }
     let [finding] = &findings(&[], &sample("pressure"))[..] else { panic!("the sample has one finding") };
     assert_eq!(finding["cause"], "reverted");
-    let attribute = finding["help"].as_str().unwrap().split(' ').find(|word| word.contains('=')).unwrap();
+    // The order is then met, but on three waves it is slower, so the attribute is not advised.
+    let attribute = finding["rejected"][0]["change"].as_str().unwrap();
     assert!(causes(&[], &sample("pressure").replace("#0 = {", &format!("#0 = {{ {attribute}"))).is_empty());
 }
 
@@ -142,7 +146,7 @@ fn a_region_keeps_its_counts_when_llc_renumbers_its_block() {
 #[test]
 fn the_most_costly_finding_comes_first() {
     if has_llvm() {
-        let input = kernel("small", "R M g8,2,0") + &kernel("large", "R M g8,9,0") + &sample("gemm-loop");
+        let input = kernel("small", "R g8,2,0") + &kernel("large", "R g8,9,0") + &sample("gemm-loop");
         let functions: Vec<Value> = findings(&[], &input).iter().map(|finding| finding["function"].clone()).collect();
         assert_eq!(functions, ["gemm_loop", "large", "small"]);
     }
@@ -176,8 +180,10 @@ fn mir_needs_no_llc_and_check_gates_on_a_finding() {
        |   ^ is in group 2 (ds_read)
        | %2 = V_ADD_U32_e32 %1, %1  (<stdin>:6)
        |   ^ reads its result, and is in group 1 (valu)
-       = help (untried): ask for group 2 (ds_read) before group 1 (valu); to keep the order, produce the value one iteration ahead
-       = suggestion (untried): --pipeline 'ds_read:1 valu:1'
+       = help: ask for the nearest order that the dependences allow
+       = suggestion: --pipeline 'ds_read:1 valu:1'
+       = tried: with that pipeline in the model, groups 2 of 2 met; 17 cycles against 17; 4 against 4 at occupancy 8
+       = or (untried): to keep the order, produce the value one iteration ahead
 
     <stdin> (gfx942): 1 finding; 0 of 1 region honoured
     ");

@@ -1,0 +1,115 @@
+//! Groups that have more slots than there are instructions for them.
+
+use indexmap::IndexMap;
+
+use super::advice::{Advice, Change};
+use super::candidates::{IndexedGroup, slots};
+use super::context::RegionContext;
+use super::finding::{Cause, DirectiveFinding};
+use super::pipeline_request::PipelineRequest;
+use super::wording::counted;
+use super::{code_motion, front_end_motion};
+use crate::compile::GroupRequest;
+use crate::iglp::SchedGroupMask;
+use crate::lab::Severity;
+use crate::program::InstId;
+use crate::target::Role;
+
+/// The most sizes that a piece of advice lists.
+const SIZES_SHOWN: usize = 12;
+
+/// Groups that have more slots between them than there are candidates for any of them.
+pub struct Shortage<'a> {
+    /// From the top down; never empty.
+    pub groups: Vec<IndexedGroup<'a>>,
+    candidates: Vec<InstId>,
+}
+
+impl<'a> Shortage<'a> {
+    /// Tries the narrowest mask first, together with each mask whose matches are all among its own.
+    pub fn find(context: &RegionContext<'_>, request: &PipelineRequest<'a>) -> Option<Self> {
+        let mut matches: IndexMap<SchedGroupMask, Vec<InstId>> = IndexMap::new();
+        for (_, group) in request.unexplained() {
+            matches.entry(group.mask).or_insert_with(|| context.matching(group.mask).collect());
+        }
+        matches.sort_by(|_, one, _, other| one.len().cmp(&other.len()));
+        for (&mask, own_matches) in &matches {
+            let is_covered = |ids: &[InstId]| ids.iter().all(|&id| context.parent.matches(mask, id));
+            let covered: Vec<_> = matches.iter().filter(|(_, ids)| is_covered(ids)).map(|(&mask, _)| mask).collect();
+            let mut groups: Vec<_> = request.unexplained().filter(|(_, group)| covered.contains(&group.mask)).collect();
+            groups.sort_by_key(|(_, group)| context.written[&group.directive]);
+            // The lowest group reaches all that the others do, so its candidates must serve them all.
+            let mut demand = slots(&groups);
+            while let Some(&(_, lowest)) = groups.last() {
+                let in_reach =
+                    own_matches.partition_point(|id| context.written[id] < context.written[&lowest.directive]);
+                if demand > in_reach {
+                    return Some(Self { groups, candidates: own_matches[..in_reach].to_vec() });
+                }
+                demand -= GroupRequest::size_of(lowest);
+                groups.pop();
+            }
+        }
+        None
+    }
+
+    /// `is_otherwise_met` says whether the pipeline's order is as asked, apart from its spare slots.
+    pub fn finding(&self, context: &RegionContext<'_>, is_otherwise_met: bool) -> Option<DirectiveFinding> {
+        let &(_, lowest) = self.groups.last().expect("a shortage has groups");
+        let slots = slots(&self.groups);
+        let missing = slots - self.candidates.len();
+        let moved = code_motion::out_of_region(context, lowest, missing);
+        if let Some(finding) = moved.or_else(|| front_end_motion::below_groups(context, lowest, missing)) {
+            return Some(finding);
+        }
+        let mask: SchedGroupMask = self.groups.iter().map(|(_, group)| context.parent.known_bits(group.mask)).collect();
+        let available = counted(self.candidates.len(), "instruction");
+        let (_, short) = self.groups.iter().find(|(_, group)| group.members.len() < GroupRequest::size_of(group))?;
+        let role = format!("is the first to go short: it got {} of {}", short.members.len(), short.size);
+        let title = format!("{} for {mask}, but only {available}", counted(slots, "slot"));
+        let mut finding =
+            context.finding(Cause::TooFewInstructions, missing, title).cite([context.cite(short.directive, role)]);
+
+        // `ds_read2` and `ds_write2` show a merge by their second offset; a wider access shows it only in the IR.
+        let is_pair = |id: &InstId| context.function[*id].operand(Role::Offset1).is_some();
+        let pairs: Vec<InstId> = self.candidates.iter().copied().filter(is_pair).collect();
+        let in_ir = context.parent.ir_map.map_or(0, |map| map.accesses_above(lowest.directive, mask));
+        let accesses = in_ir.max(self.candidates.len() + pairs.len());
+        if accesses > self.candidates.len() {
+            finding = finding.cite(pairs.first().map(|&id| context.cite(id, "is two accesses in one")));
+            finding.notes.push(format!("{accesses} accesses were merged into {available}"));
+        }
+        let below =
+            context.matching(mask).filter(|id| context.written[id] > context.written[&lowest.directive]).count();
+        if below > 0 {
+            finding.notes.push(format!("{below} more lie below the groups, out of their reach"));
+        }
+        // Where the source has an access for every slot, nothing was rounded up: a merge took a group's turn away.
+        let is_emptied_by_merge = accesses >= slots && self.groups.iter().any(|(_, group)| group.members.is_empty());
+        if is_otherwise_met && !is_emptied_by_merge {
+            finding.severity = Severity::Note;
+            finding.notes.push("the order is otherwise as asked, and spare slots do no harm".to_owned());
+            return Some(finding);
+        }
+        Some(finding.advise([self.resizing(context, format!("size the {mask} groups for {available} in all"))]))
+    }
+
+    /// A group that is larger than all the candidates shrinks first, and then the groups from the last one up.
+    fn resizing(&self, context: &RegionContext<'_>, mut text: String) -> Advice {
+        let mut sizes: Vec<usize> = self.groups.iter().map(|(_, group)| GroupRequest::size_of(group)).collect();
+        let mut excess = slots(&self.groups) - self.candidates.len();
+        let mut shrink = |size: &mut usize, least: usize| {
+            let cut = excess.min(*size - least);
+            *size -= cut;
+            excess -= cut;
+        };
+        sizes.iter_mut().rev().filter(|size| **size > self.candidates.len()).for_each(|size| shrink(size, 1));
+        sizes.iter_mut().rev().for_each(|size| shrink(size, 0));
+        if (2..=SIZES_SHOWN).contains(&sizes.len()) {
+            text += &format!(": {}", sizes.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
+        }
+        let size = |size: usize| i32::try_from(size).expect("a size only shrinks");
+        let groups = self.groups.iter().zip(sizes).map(|(&(_, group), new)| (group, group.mask, size(new)));
+        Advice::new(text, "those sizes", Change::of_groups(context, groups))
+    }
+}
