@@ -56,6 +56,8 @@ def main() -> None:
         print("|", " | ".join([*map(str, facts), *(f"{error(run):+.1%}" for run in runs.values())]), "|")
 
     # Each kernel counts once, however many traces it has.
+    if not any(errors.values()):
+        parser.error("no trace below that folder has a loop with matrix instructions")
     means = [statistics.mean(map(statistics.mean, by_kernel.values())) for by_kernel in errors.values()]
     worst = [max(map(max, by_kernel.values())) for by_kernel in errors.values()]
     for label, figures in (("Mean error", means), ("Worst", worst)):

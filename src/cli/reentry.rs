@@ -148,7 +148,7 @@ impl Reentry {
         read.extend(self.other_compilers.iter().cloned());
         read.extend(self.scheduling.strategy.iter().map(PathBuf::from));
         for input in &inputs {
-            read.extend(input.paths.iter().cloned().chain(input.supporting_files()?));
+            read.extend(input.files()?);
         }
         outputs.iter().try_for_each(|output| output.spare(&read))?;
         if self.search {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -184,7 +184,14 @@ fn summary(target: &Target) -> String {
         occupancy.max_waves, occupancy.wave_size, occupancy.vector.total, occupancy.vector.granule
     );
     let units = compiler.units.iter().map(|unit| format!("{} {}", unit.count, unit.name));
-    let hardware_units = hardware.units.iter().map(|(name, unit)| (name.as_str(), unit.source.clone()));
+    let mut sources: Vec<(&str, String)> =
+        hardware.units.iter().map(|(name, unit)| (name.as_str(), unit.source.clone())).collect();
+    let distinct = |sources: IndexSet<&str>| Vec::from_iter(sources).join("; ");
+    sources.push(("memory", hardware.memory.source.clone()));
+    sources.extend(hardware.banks.iter().map(|banks| ("banks", banks.source.clone())));
+    sources.push(("issue", distinct(hardware.issue.values().map(|rule| rule.source.as_str()).collect())));
+    sources.push(("distances", distinct(hardware.distances.values().map(|rule| rule.source.as_str()).collect())));
+    sources.retain(|(_, source)| !source.is_empty());
     [
         format!("{}: {} ({})\n", target.name, target.description, target.triple),
         rows(&[("registers", joined(files)), ("waves", waves), ("source", occupancy.source.clone())]),
@@ -193,7 +200,7 @@ fn summary(target: &Target) -> String {
         rows(&[("source", compiler.source.clone())]),
         format!("\nWhat the simulator assumes; clocks in a cycle: {}\n", hardware.clocks_per_cycle),
         rows(&[("note", hardware.note.clone())]),
-        rows(&hardware_units.collect::<Vec<_>>()),
+        rows(&sources),
     ]
     .concat()
 }

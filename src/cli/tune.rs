@@ -90,8 +90,17 @@ impl Tune {
         let Self { budget, seed, min_occupancy, allow_spills, reuse, .. } = self;
         let waves = input.waves(self.waves).unwrap_or(1);
         let is_for_strategy_file = is_wanted && emit == ResultForm::Strategy;
-        let options =
-            TuneOptions { budget, seed, min_occupancy, allow_spills, waves, reuse, analyses, is_for_strategy_file };
+        let options = TuneOptions {
+            budget,
+            seed,
+            min_occupancy,
+            allow_spills,
+            waves,
+            are_waves_traced: self.waves.is_none(),
+            reuse,
+            analyses,
+            is_for_strategy_file,
+        };
         let tuning = tune::tune(&input, &options, &InterruptibleBar::new())?;
         let TuneOutput { report, ir, hip, strategy_file, warnings } = TuneOutput::new(&input, &options, tuning);
         complain(&warnings);

@@ -33,6 +33,8 @@ pub struct Options {
     pub(crate) graphs: bool,
     /// How many compiled versions of the input the caller keeps, which lowers the limit on its size.
     pub(crate) copies: usize,
+    /// Whether `waves` are a trace's, of which a function gets no more than fit.
+    pub(crate) are_waves_traced: bool,
     /// Whether the estimate has a timeline.
     pub(crate) timeline: bool,
 }
@@ -51,6 +53,7 @@ impl Default for Options {
             junction_threshold: IGroupLpMutation::JUNCTION_THRESHOLD,
             trace: false,
             graphs: false,
+            are_waves_traced: false,
             timeline: false,
             copies: 1,
         }

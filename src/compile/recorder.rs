@@ -55,9 +55,10 @@ impl<'a> Recorder<'a> {
         if self.options.verify && !self.unit.is_context {
             refuse_unsafe(self.target, &function)?;
         }
-        let settings = sim::SimulationSettings { waves: self.options.waves, timeline: self.options.timeline };
-        let estimate = sim::simulate(self.target, &function, &settings);
         let occupancy = self.unit.launch.occupancy(self.target, &function.attributes, occupancy)?;
+        let Options { waves, are_waves_traced, timeline, .. } = *self.options;
+        let waves = if are_waves_traced { waves.min(occupancy) } else { waves };
+        let estimate = sim::simulate(self.target, &function, &sim::SimulationSettings { waves, timeline });
         let lds_bytes = self.unit.launch.total_lds_bytes(&function.attributes);
         self.phases.push((Phase::Waits, function));
         Ok(Compiled {

@@ -84,6 +84,12 @@ fn wave_range(model: &OccupancyModel, attributes: &Attributes, sizes: [u32; 2]) 
 }
 
 impl Budget {
+    /// The threads of the largest workgroup that a function's attributes allow.
+    pub fn most_threads(target: &Target, attributes: &Attributes) -> u32 {
+        let [_, most] = group_sizes(&target.occupancy, attributes);
+        most
+    }
+
     pub fn new(target: &Target, attributes: &Attributes) -> Self {
         let model = &target.occupancy.in_modes(|feature| attributes.has_feature(feature));
         let files = &target.registers.files;

@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::table::{Cell, Table};
+use super::words::source_text;
 use crate::asm;
 use crate::compile::{Allocator, Compiled, Input};
 use crate::program::{InstId, Instruction, SourceLine};
@@ -100,4 +102,35 @@ pub fn source_line(input: &Input, compiled: &Compiled, phase: Phase, instruction
         return instruction.source_line();
     }
     input.source_line(instruction)
+}
+
+/// Each block's name stands above its instructions, and a source line only where it changes.
+pub fn listing_lines(listing: &[ListingEntry], clocks_per_cycle: u32) -> Vec<String> {
+    let mut rows = Vec::new();
+    let mut previous: Option<&ListingEntry> = None;
+    for entry in listing {
+        let row = |line, clock, text: String, stall: String, source| {
+            vec![
+                ("line", Cell::maybe(line)),
+                ("clock", Cell::maybe(clock)),
+                ("instruction", Cell::text(text)),
+                ("stall in clocks", Cell::text(stall)),
+                ("source", Cell::text(source_text(source))),
+            ]
+        };
+        if previous.is_none_or(|previous| previous.block_name != entry.block_name) {
+            rows.push(row(None, None, format!("{}:", entry.block_name), String::new(), None));
+        }
+        let stall = entry.stall.as_ref().map(|stall| {
+            let clocks = (stall.cycles * f64::from(clocks_per_cycle) * 100.0).round() / 100.0;
+            let mnemonic = entry.waited_for.as_deref().and_then(|text| text.split_whitespace().next());
+            let by = mnemonic.map(|mnemonic| format!(", by {mnemonic}")).unwrap_or_default();
+            let wave = entry.waited_for_wave.map(|wave| format!(" of {wave}")).unwrap_or_default();
+            format!("{clocks} {stall}{by}{wave}")
+        });
+        let source = entry.source.as_ref().filter(|_| previous.is_none_or(|previous| previous.source != entry.source));
+        rows.push(row(entry.line, Some(entry.clock), format!("  {}", entry.text), stall.unwrap_or_default(), source));
+        previous = Some(entry);
+    }
+    rows.into_iter().collect::<Table>().text().lines().map(str::to_owned).collect()
 }

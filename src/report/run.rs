@@ -171,7 +171,7 @@ impl FunctionReport {
             lds_bytes: compiled.lds_bytes,
             one_wave: Throughput::simulate(target, compiled, 1),
             at_occupancy: Throughput::simulate(target, compiled, compiled.occupancy.min(MAX_WAVES)),
-            is_ping_pong: sim::fewest_waves(target, final_code) > 1,
+            is_ping_pong: sim::is_ping_pong(target, final_code),
             conditions: input.conditions(&compiled.estimate),
             latency_range: sim::over_latency_range(target, final_code, &compiled.estimate, 2).try_into().ok(),
             registers: compiled.usage,

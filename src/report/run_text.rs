@@ -4,13 +4,13 @@ use std::fmt;
 
 use super::compare::change;
 use super::letters;
-use super::listing::ListingEntry;
+use super::listing::listing_lines;
 use super::loops::LoopReport;
 use super::measured::TraceComparison;
 use super::reuse::reuse_table;
 use super::run::{FunctionReport, Report, Throughput};
 use super::table::{Cell, Table, one_line};
-use super::words::{phase_name, source_text};
+use super::words::{labelled, list_or_none, percent, phase_name, plural, source_text};
 use crate::compile::Allocator;
 use crate::program::{LoopChoice, Usage};
 use crate::regalloc::Spills;
@@ -193,7 +193,7 @@ impl FunctionSection<'_> {
             LoopChoice::OnlyMatrixLoop => "is the only one with matrix instructions",
             LoopChoice::Frequency => "does the most work, by trip counts and branch weights",
             LoopChoice::Guess => "is a guess, as trip counts are not known; --loop picks another",
-            LoopChoice::Traced => "took most of the traced time",
+            LoopChoice::Traced => "took more of the traced time than any other",
         };
         lines.push(format!("loop {} {reason}", hot.number));
         lines
@@ -346,40 +346,6 @@ fn loop_row(found: &LoopReport) -> Vec<(&'static str, Cell)> {
     ]
 }
 
-/// Each block's name stands above its instructions, and a source line only where it changes.
-fn listing_lines(listing: &[ListingEntry], clocks_per_cycle: u32) -> Vec<String> {
-    let mut rows = Vec::new();
-    let mut previous: Option<&ListingEntry> = None;
-    for entry in listing {
-        let row = |line, clock, text: String, stall: String, source| {
-            vec![
-                ("line", Cell::maybe(line)),
-                ("clock", Cell::maybe(clock)),
-                ("instruction", Cell::text(text)),
-                ("stall in clocks", Cell::text(stall)),
-                ("source", Cell::text(source_text(source))),
-            ]
-        };
-        if previous.is_none_or(|previous| previous.block_name != entry.block_name) {
-            rows.push(row(None, None, format!("{}:", entry.block_name), String::new(), None));
-        }
-        let stall = entry.stall.as_ref().map(|stall| {
-            let clocks = (stall.cycles * f64::from(clocks_per_cycle) * 100.0).round() / 100.0;
-            let by = entry.waited_for_wave.map(|wave| format!(", by {wave}")).unwrap_or_default();
-            format!("{clocks} {stall}{by}")
-        });
-        let source = entry.source.as_ref().filter(|_| previous.is_none_or(|previous| previous.source != entry.source));
-        rows.push(row(entry.line, Some(entry.clock), format!("  {}", entry.text), stall.unwrap_or_default(), source));
-        previous = Some(entry);
-    }
-    rows.into_iter().collect::<Table>().text().lines().map(str::to_owned).collect()
-}
-
-/// The label stands before the first of the lines.
-fn labelled(mut label: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> {
-    lines.into_iter().map(|line| format!("  {:<11} {line}", std::mem::take(&mut label))).collect()
-}
-
 /// At least one line. No piece is split.
 fn wrapped<'a>(pieces: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut lines = Vec::new();
@@ -392,16 +358,4 @@ fn wrapped<'a>(pieces: impl Iterator<Item = &'a str>) -> Vec<String> {
     }
     lines.push(line);
     lines
-}
-
-fn list_or_none(items: Vec<String>) -> String {
-    if items.is_empty() { "none".to_owned() } else { items.join(", ") }
-}
-
-fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }

@@ -29,3 +29,20 @@ pub fn source_text(source: Option<&SourceLine>) -> String {
     let Some(SourceLine { file, line }) = source else { return String::new() };
     format!("{}:{line}", file.rsplit(['/', '\\']).next().unwrap_or(file))
 }
+
+/// The label stands before the first of the lines.
+pub fn labelled(mut label: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> {
+    lines.into_iter().map(|line| format!("  {:<11} {line}", std::mem::take(&mut label))).collect()
+}
+
+pub fn list_or_none(items: Vec<String>) -> String {
+    if items.is_empty() { "none".to_owned() } else { items.join(", ") }
+}
+
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}

@@ -18,10 +18,10 @@ pub fn unit_load(hardware: &HardwareModel, trace: &Trace) -> Vec<f64> {
 
 /// The same for the LDS's banks, where conflicts make them slower than the way to them.
 pub fn bank_load(hardware: &HardwareModel, trace: &Trace) -> Option<f64> {
-    let banks = hardware.banks.as_ref().filter(|_| trace.lds_conflicts > 1.0)?;
+    let rate = hardware.bank_rate().filter(|_| trace.lds_conflicts > 1.0)?;
     let cycles: f64 =
         trace.models().filter(|model| model.uses_banks).map(|model| f64::from(model.cost.interval())).sum();
-    Some(cycles * trace.lds_conflicts * f64::from(hardware.simds.get()) / f64::from(banks.rate.get()))
+    Some(cycles * trace.lds_conflicts * f64::from(hardware.simds.get()) / f64::from(rate))
 }
 
 /// The cycles in which an iteration's bytes come back, with as many in flight as the limit and the queue allow.

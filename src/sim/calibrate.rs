@@ -17,6 +17,8 @@ const LEAST_STALL_BESIDE_LDS: f64 = 100.0;
 const ITERATIONS: usize = 8;
 /// Where only some accesses conflict, the factor lies between two powers of two.
 const CONFLICT_FACTORS: [f64; 9] = [1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 16.0, 32.0];
+/// Conflicts that explain less of an iteration's time cannot be told from noise.
+const LEAST_CONFLICT_SHARE: f64 = 0.01;
 
 /// The mean clocks from the issue before an instruction to its own, where it was measured.
 pub type MeasuredClocks<'a> = &'a dyn Fn(InstId) -> Option<f64>;
@@ -119,5 +121,8 @@ pub fn lds_conflicts(
         instruction_times(target, function, waves, &conditions).iter().filter_map(difference).map(f64::abs).sum()
     };
     let errors = CONFLICT_FACTORS.map(|factor| (factor, error(factor)));
-    errors.into_iter().min_by(|one, other| one.1.total_cmp(&other.1)).map(|(factor, _)| factor)
+    let (factor, least) = errors.into_iter().min_by(|one, other| one.1.total_cmp(&other.1))?;
+    let iteration: f64 = trace.steps.iter().filter_map(|step| measured(step.instruction)).sum();
+    let (_, without_conflicts) = errors[0];
+    Some(if without_conflicts - least >= LEAST_CONFLICT_SHARE * iteration { factor } else { 1.0 })
 }

@@ -159,7 +159,7 @@ pub enum StallCause {
 impl StallCause {
     /// The cause in a few words, with the counter or unit that a [`Stall`] names.
     pub fn describe(self, resource: Option<&str>) -> String {
-        let resource = resource.unwrap_or("unit");
+        let resource = resource.unwrap_or("unit").replace('_', " ");
         match self {
             Self::Counter => format!("wait for {resource}"),
             Self::Operand => format!("{resource} result"),
@@ -171,7 +171,7 @@ impl StallCause {
             Self::Branch => "taken branch".to_owned(),
             Self::Decoder => "short decoder group".to_owned(),
             Self::Drain => "last results".to_owned(),
-            Self::Distance => format!("{} distance", resource.replace('_', " ")),
+            Self::Distance => format!("{resource} distance"),
             Self::InFlight => "too many bytes in flight".to_owned(),
         }
     }

@@ -22,6 +22,7 @@ mod workgroup;
 pub use estimate::*;
 use in_order::InOrderCore;
 pub use issue::{ReservationTable, UnitShape, bundled_cost};
+use opcode_model::OpcodeModel;
 use out_of_order::OutOfOrderCore;
 use record::{Detail, SimulationRecord};
 use summary::EstimateBuilder;
@@ -30,7 +31,7 @@ use trace::Trace;
 use workgroup::Workgroups;
 
 use crate::program::{Function, InstId, RunConditions};
-use crate::target::Target;
+use crate::target::{Target, Traits};
 
 /// Simulates the function's hot loop or, without one, its main path.
 ///
@@ -89,14 +90,28 @@ pub fn instruction_times(
     }
 }
 
-/// The waves on a SIMD without which the code cannot be judged: both halves of a ping-pong kernel, and otherwise one.
+/// Whether the halves of each workgroup run a barrier apart.
+pub fn is_ping_pong(target: &Target, function: &Function) -> bool {
+    Workgroups::of(target, function).is_staggered
+}
+
+/// The waves on a SIMD without which the code cannot be judged: both halves of a ping-pong kernel, two where it sets
+/// priorities, and otherwise one.
 pub fn fewest_waves(target: &Target, function: &Function) -> u32 {
     let workgroups = Workgroups::of(target, function);
     if workgroups.is_staggered {
-        workgroups.waves.div_ceil(target.hardware.simds.get().into()).min(MAX_WAVES)
-    } else {
-        1
+        return workgroups.waves.div_ceil(target.hardware.simds.get().into()).min(MAX_WAVES);
     }
+    let code = function.hot_blocks().into_iter().flat_map(|block| function.members(block)).map(|id| &function[id]);
+    let mut boundaries = code.filter(|instruction| instruction.is(Traits::SIDE_EFFECTS));
+    let conditions = &function.attributes.conditions;
+    1 + u32::from(boundaries.any(|instruction| OpcodeModel::new(target, instruction, conditions).sets_priority))
+}
+
+/// The waves to simulate: those that are asked for, with enough to judge the code, or else all, but no more than fit.
+pub fn waves_within(target: &Target, function: &Function, asked: Option<u32>, occupancy: u32) -> u32 {
+    let wanted = asked.map_or(MAX_WAVES, |asked| asked.max(fewest_waves(target, function)));
+    wanted.min(occupancy).clamp(1, MAX_WAVES)
 }
 
 /// Each instruction of the hot path that makes a value, with one that reads it in that iteration or a later one.

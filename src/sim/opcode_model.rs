@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::issue::UnitHold;
 use crate::hazard::Decoding;
 use crate::program::{Instruction, RunConditions};
-use crate::target::{HardwareModel, IssueCost, Opcode, Target};
+use crate::target::{HardwareModel, IssueCost, Opcode, Target, Traits};
 
 /// A set of the target's distances, by position.
 pub type Distances = u64;
@@ -67,8 +67,9 @@ impl OpcodeModel {
             }
         }
 
-        let uses_banks =
-            hardware.banks.as_ref().is_some_and(|banks| cost.unit() == Some(hardware.position_of(&banks.unit)));
+        // A permute goes through the LDS's unit, but touches no bank.
+        let uses_banks = instruction.is(Traits::LOAD | Traits::STORE)
+            && hardware.banks.as_ref().is_some_and(|banks| cost.unit() == Some(hardware.position_of(&banks.unit)));
         let is_limited = cost.bytes > 0 && hardware.memory.in_flight_bytes.is_some();
         let holds_shared = cost.holds.iter().chain(&bus).any(|&(unit, _)| hardware.sharers(unit) > 1);
         Self {

@@ -44,7 +44,7 @@ pub struct HardwareModel {
     pub workgroup: Option<Workgroup>,
     /// Makes the core out of order. Without it, each wave issues in order, one instruction a cycle.
     pub out_of_order: Option<OutOfOrder>,
-    /// The execution units of one SIMD or core, by name.
+    /// The execution units, by name. Each belongs to one SIMD or core, unless it is `shared_by` several.
     pub units: IndexMap<String, HardwareUnit>,
     /// By name. The last rule that matches gives an opcode's cost, so a file's own win over those that it
     /// extends. With none, the compiler's timing stands, on the units that have the same name here.
@@ -215,6 +215,12 @@ impl HardwareModel {
             return 0;
         }
         self.units[unit].port.as_ref().map_or(unit, |shared| self.position_of(shared))
+    }
+
+    /// How many accesses the banks serve in the time for which one holds their unit. Each copy of it has its own.
+    pub fn bank_rate(&self) -> Option<u32> {
+        let banks = self.banks.as_ref()?;
+        Some(u32::from(banks.rate.get()) * u32::from(self.units[self.position_of(&banks.unit)].count.get()))
     }
 
     /// How many of the simulated SIMDs share one set of this unit.

@@ -62,6 +62,8 @@ struct TableRow {
 
 #[derive(Deserialize)]
 struct CodeFile {
+    /// It is null where no wave was traced, but a file without the key is something else.
+    #[serde(deserialize_with = "Option::deserialize")]
     code: Option<Vec<CodeRow>>,
 }
 
@@ -84,6 +86,13 @@ pub fn read(path: &Path) -> Result<Vec<TracedInstruction>> {
                 code.push(TracedInstruction { kernel, text, address, hits, number, source, idle, stall, latency });
             }
         }
+    }
+    if code.windows(2).any(|pair| pair[0].kernel == pair[1].kernel && pair[0].address > pair[1].address) {
+        return Err(Diagnostic::new(format!(
+            "the instructions of `{}` are not in the order of their addresses",
+            source.name
+        ))
+        .help("give the table as the profiler wrote it, not sorted by another column"));
     }
     // Where a barrier has two records, the table counts both.
     for position in 1..code.len() {

@@ -61,6 +61,12 @@ impl ThreadTrace {
         })
     }
 
+    /// Whether waves ran past the last instruction of the table.
+    pub fn is_cut_off(&self) -> bool {
+        let ends = ["s_endpgm", "s_branch", "s_setpc"];
+        self.code.last().is_some_and(|last| last.hits > 0 && !ends.iter().any(|end| last.text.starts_with(end)))
+    }
+
     /// The waves of a workgroup, where barriers show which belong together.
     pub fn workgroup_waves(&self) -> Option<u32> {
         waves::workgroup_size(&self.waves, &self.code)

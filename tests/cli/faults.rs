@@ -210,7 +210,7 @@ fn any_name_and_spelling_of_ir_is_tuned_and_confirmed() {
 
 #[test]
 fn what_the_model_gives_up_on_is_reported() {
-    let scratch = Scratch::with("samples/kernel.mir tests/cases/stage_rematerialize.mir");
+    let scratch = Scratch::with("samples/kernel.mir tests/cases/stage_rematerialize.mir tests/fixtures/one-simd.yaml");
     scratch.write("stores.s", "k:\nloop:\n global_store_dword v[0:1], v2, off\n s_cbranch_scc1 loop\n s_endpgm\n");
     scratch.output("schedlab gen random --size 2200 --width 600 -o wide.yaml");
     let sets = ["{file: vgpr, limit: 256}"; 9].join(", ");
@@ -220,7 +220,7 @@ fn what_the_model_gives_up_on_is_reported() {
         &[
             ("schedlab run kernel.mir -t sets.yaml", "9 pressure sets, and the limit is 8"),
             ("schedlab targets check sets.yaml", "9 pressure sets"),
-            ("schedlab run stores.s -t gfx942 --set hardware.units.vmem.delay=9000", "no period was found"),
+            ("schedlab run stores.s -t one-simd.yaml --set hardware.units.vmem.delay=9000", "no period was found"),
             ("schedlab run wide.yaml", "the allocator used up its budget"),
             ("schedlab reentry wide.yaml", "the allocator used up its budget"),
             ("schedlab run stage_rematerialize.mir -t gfx942", "moved back as that gained no wave"),

@@ -264,3 +264,82 @@ fn an_estimate_says_what_it_assumes_and_a_ranking_where_it_flips() {
     assert!(place(there, "contender") < place(there, "overtakes"));
     assert_eq!(there["flips"], json!([]));
 }
+
+/// A table alone, of rows with their hits and their clocks for each hit.
+fn table(out: &Path, rows: &[(&str, u64, u64)]) -> PathBuf {
+    let mut table = "CodeObj,Vaddr,Instruction,Hitcount,Latency,Stall,Idle,Source\n".to_owned();
+    for (position, &(text, hits, clocks)) in rows.iter().enumerate() {
+        let (total, stall) = (hits * clocks, hits * (clocks - hold(text)));
+        table += &format!("2,{},\"{text}\",{hits},{total},{stall},0,\n", 4096 + 4 * position);
+    }
+    let path = out.join(format!("stats_{DISPATCH}.csv"));
+    fs::write(&path, table).unwrap();
+    path
+}
+
+const LOAD: &str = "global_load_dword v4, v[6:7], off";
+const ADD: &str = "v_add_f32_e32 v1, v2, v2";
+
+#[test]
+fn the_path_is_that_of_most_iterations_and_an_inner_loop_counts_all_its_turns() {
+    let out = tempfile::tempdir().unwrap();
+    let report = |rows: &[(&str, u64, u64)]| run(&table(out.path(), rows), &["-t", "gfx950", "--waves", "1"]);
+    let guarded = |taken: u64| {
+        let (skip, wait) = (("s_cbranch_vccz 2", 100, 4), ("s_waitcnt vmcnt(0)", taken, 1000));
+        report(&[
+            (ADD, 1, 4),
+            (ADD, 100, 4),
+            skip,
+            (LOAD, taken, 4),
+            wait,
+            ("s_cbranch_scc1 65531", 100, 4),
+            ("s_endpgm", 1, 4),
+        ])
+    };
+    let [rare, usual, always] = [40, 60, 100].map(guarded);
+    assert_eq!([&rare, &usual].map(|report| report["functions"][0]["trace"]["measured"].clone()), [12.0, 1016.0]);
+    assert!(rare["warnings"].to_string().contains("the usual one takes 12 clocks, and all 414 in the mean"), "{rare}");
+    assert!(!always["warnings"].to_string().contains("several paths"), "{always}");
+
+    let inner = [(ADD, 300, 20), ("s_cbranch_vccz 65534", 300, 4)];
+    let end = [("s_waitcnt vmcnt(0)", 20, 636), ("s_cbranch_scc1 65531", 20, 4), ("s_endpgm", 1, 4)];
+    let nested = report(&[&[(ADD, 1, 4), (LOAD, 20, 4)], &inner[..], &end].concat());
+    assert_eq!(nested["calibration"]["memory_latency"], 1000, "{nested}");
+}
+
+#[test]
+fn a_loop_that_takes_little_time_does_not_stand_for_its_kernel() {
+    let out = tempfile::tempdir().unwrap();
+    let spin = [(ADD, 2, 4), ("s_cbranch_scc1 65534", 2, 4)];
+    let rows = [&[(LOAD, 1, 4), ("s_waitcnt vmcnt(0)", 1, 896)], &spin[..], &[("s_endpgm", 1, 4)]].concat();
+    let report = run(&table(out.path(), &rows), &["-t", "gfx950"]);
+    assert_eq!(report["functions"][0]["estimate"]["is_loop"], false);
+    assert_eq!(report["calibration"]["memory_latency"], 900);
+}
+
+#[test]
+fn a_table_that_was_sorted_or_cut_off_is_not_taken_in_silence() {
+    let out = tempfile::tempdir().unwrap();
+    let path = table(out.path(), &[(LOAD, 1, 4), (ADD, 1, 4)]);
+    assert!(run(&path, &["-t", "gfx950"])["warnings"].to_string().contains("may have been cut off"));
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace("4096", "4200")).unwrap();
+    assert!(refusal(&["run", text(&path), "-t", "gfx950"]).contains("not in the order of their addresses"));
+}
+
+#[test]
+fn a_calibrated_kernel_keeps_its_workgroup_and_gets_no_more_waves_than_fit() {
+    let out = tempfile::tempdir().unwrap();
+    let (folder, _) = write(out.path(), &iteration(900, 52), 8);
+    let flags = ["--calibrate-from", text(&folder), "--format", "json"];
+    let report = json_of(&[&["run", "km_kn_mn"], &flags[..]].concat());
+    assert_eq!([&report["functions"][0]["estimate"]["waves"], &report["functions"][0]["occupancy"]], [2, 2]);
+    assert_eq!(json_of(&[&["tune", "km_kn_mn", "--budget", "0"], &flags[..]].concat())["functions"][0]["waves"], 2);
+
+    let wide = out.path().join("wide.s");
+    let metadata = "amdhsa.kernels:\n  - .symbol: k.kd\n    .max_flat_workgroup_size: 512";
+    fs::write(&wide, format!("k:\n s_barrier\n s_endpgm\n.amdgpu_metadata\n{metadata}\n.end_amdgpu_metadata\n"))
+        .unwrap();
+    let report = json_of(&[&["run", text(&wide), "-t", "gfx950"], &flags[..]].concat());
+    assert!(report["warnings"].to_string().contains("keeps its workgroups of 8 waves"), "{report}");
+    assert!(refusal(&[&["run", "km_kn_mn", "-t", "sm_80"], &flags[..]].concat()).contains("is of an AMD GPU"));
+}

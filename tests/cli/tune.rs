@@ -178,7 +178,12 @@ fn source_is_tuned_through_clang_and_places_name_its_lines() {
     if !has_llvm() || !has_program("clang-22") {
         return;
     }
-    let source = "samples/prefetch.hip --target gfx942 --cflag=-nogpuinc --cflag=-nogpulib";
+    // With its groups for the read and the write swapped, there is something to gain.
+    let sample = std::fs::read_to_string("samples/prefetch.hip").unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("prefetch.hip");
+    std::fs::write(&path, sample.replace("0x100", "0x0200").replace("0x200", "0x100")).unwrap();
+    let source = format!("{} --target gfx942 --cflag=-nogpuinc --cflag=-nogpulib --cflag=-DSPLIT", path.display());
     let report = json(&format!("tune {source} --budget 1"));
     let [function] = &report["functions"].as_array().unwrap()[..] else { panic!("{report}") };
     assert_eq!(cycles(&function["before"]), cycles(&json(&format!("run {source}"))["functions"][0]));

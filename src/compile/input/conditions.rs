@@ -27,7 +27,7 @@ pub enum ConditionSource {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Conditions {
-    /// As [`Estimate::memory_latency`].
+    /// As [`Estimate::memory_latency`], but not rounded up to whole cycles.
     pub memory_latency: Option<u32>,
     /// Where that comes from.
     pub memory_latency_source: ConditionSource,
@@ -86,17 +86,24 @@ impl Input {
             let message = format!("bank conflicts are left out on {}, which has no model of banks", self.target.name);
             warnings.push(Diagnostic::new(message).warning());
         }
+        let is_latency =
+            |key: &&String| key.starts_with("hardware.") && (key.ends_with(".delay") || key.ends_with(".latency"));
+        let mut keys = opening.overrides.iter().map(|(key, _)| key);
+        if let Some((clocks, key)) = conditions.memory_latency.zip(keys.find(is_latency)) {
+            let message = format!("accesses to memory take the run's {clocks} clocks, whatever `{key}` says");
+            warnings.push(Diagnostic::new(message).warning());
+        }
         Ok(conditions)
     }
 
     /// For an estimate of one of the input's functions.
     pub(crate) fn conditions(&self, estimate: &Estimate) -> Conditions {
         let (opening, traced) = (&self.opening, self.calibration());
-        let is_latency_traced = traced.is_some_and(|traced| traced.memory_latency.is_some());
+        let traced_latency = traced.and_then(|traced| traced.memory_latency);
         let are_conflicts_traced = traced.is_some_and(|traced| traced.lds_conflicts.is_some());
         Conditions {
-            memory_latency: estimate.memory_latency,
-            memory_latency_source: ConditionSource::of(opening.memory_latency.is_some(), is_latency_traced),
+            memory_latency: estimate.memory_latency.map(|own| opening.memory_latency.or(traced_latency).unwrap_or(own)),
+            memory_latency_source: ConditionSource::of(opening.memory_latency.is_some(), traced_latency.is_some()),
             lds_conflicts: estimate.lds_conflicts,
             lds_conflicts_source: ConditionSource::of(opening.lds_conflicts.is_some(), are_conflicts_traced),
         }

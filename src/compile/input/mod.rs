@@ -8,6 +8,7 @@ mod ir_warnings;
 mod opening;
 mod outputs;
 mod traced;
+mod traced_code;
 mod triton;
 mod units;
 

@@ -3,18 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::traced_code::TracedCode;
 use super::{Content, Input, Opening};
+use crate::compile::Unit;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::program::{BlockId, Function, InstId, LoopChoice, RunConditions};
-use crate::sim::calibrate::{self, MeasuredLatency};
-use crate::sim::{self, MAX_WAVES, SimulationSettings};
-use crate::target::{MAX_MEMORY_LATENCY, Target};
-use crate::thread_trace::{Disassembly, ThreadTrace};
+use crate::program::{Budget, Function, InstId, short_name};
+use crate::target::{Family, Target};
+use crate::thread_trace::ThreadTrace;
 
 /// What a thread trace says of its run.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -44,12 +43,8 @@ pub struct MeasuredLoop {
     pub function: String,
     /// Each instruction's address, and the mean clocks from the issue before it to its own.
     pub instructions: FxHashMap<InstId, (u64, f64)>,
-}
-
-/// A trace's code with the trace that it is of.
-struct TracedCode<'a> {
-    trace: &'a ThreadTrace,
-    disassembly: &'a Disassembly,
+    /// Why the calibration may be wrong.
+    pub doubts: Vec<Diagnostic>,
 }
 
 impl Input {
@@ -72,6 +67,12 @@ impl Input {
     /// Takes the conditions that the user has not given from the trace that they name, if any.
     pub(super) fn calibrated(mut self) -> Result<Self> {
         let Some(path) = self.opening.calibrate_from.take() else { return Ok(self) };
+        if self.target.family != Family::Amdgpu {
+            return Err(Diagnostic::new(format!(
+                "a thread trace is of an AMD GPU, and says nothing of {}",
+                self.target.name
+            )));
+        }
         let trace = ThreadTrace::read(&path)?;
         let is_own_target = match &trace.processor {
             Some(processor) => Target::processors(&self.target_reference)?.contains(processor),
@@ -89,12 +90,32 @@ impl Input {
             let message =
                 format!("`{}` was traced on {}, not on {}", calibration.trace, traced.target.name, self.target.name);
             self.warnings.push(Diagnostic::new(message).warning());
+        } else if trace.processor.is_none() {
+            let message =
+                format!("`{}` names no processor, and is taken to be of {}", calibration.trace, self.target.name);
+            self.warnings.push(Diagnostic::new(message).help("keep `…agent_info.csv` beside it").warning());
         }
-        self.warnings.extend(unknown_waves(&calibration));
+        self.warnings.extend(traced.measured.expect("a trace has been measured").doubts);
         self.paths.extend(traced.paths);
-        self.opening.workgroup_waves = self.opening.workgroup_waves.or(calibration.workgroup_waves);
         self.opening.calibration = Some(calibration);
         Ok(self)
+    }
+
+    /// The waves of a traced workgroup, for a kernel that states no size of its own.
+    pub(super) fn traced_workgroup(&self, unit: &Unit, warnings: &mut Vec<Diagnostic>) -> Option<u32> {
+        let traced = self.calibration()?.workgroup_waves?;
+        let occupancy = &self.target.occupancy;
+        let threads = Budget::most_threads(&self.target, &unit.function.attributes);
+        if threads == occupancy.default_group_size {
+            return Some(traced);
+        }
+        let stated = threads.div_ceil(occupancy.wave_size);
+        if stated != traced && !unit.is_context {
+            let name = short_name(&unit.function.name);
+            let message = format!("`{name}` keeps its workgroups of {stated} waves, though the trace's have {traced}");
+            warnings.push(Diagnostic::new(message).help("--workgroup-waves sets another size").warning());
+        }
+        None
     }
 
     fn read_trace(path: &Path, trace: &ThreadTrace, opening: &Opening) -> Result<Self> {
@@ -103,7 +124,11 @@ impl Input {
         let mut input = Self::of_assembly_for(&disassembly.source, trace.processor.clone(), opening)?;
         let Content::Assembly(module) = &mut input.content else { unreachable!("it was read as assembly") };
         let code = TracedCode { trace, disassembly: &disassembly };
-        module.program.functions.iter_mut().for_each(|function| code.weigh_blocks(function));
+        module
+            .program
+            .functions
+            .iter_mut()
+            .for_each(|function| code.weigh_blocks(function, opening.hot_loop.is_some()));
 
         let functions = &input.module_functions();
         let wanted = functions.iter().zip(input.wanted(functions)?).filter(|&(_, is_wanted)| is_wanted);
@@ -114,8 +139,12 @@ impl Input {
         if let Some(wanted) = &opening.hot_loop {
             function.choose_loop(wanted, &|instruction| instruction.source_line())?;
         }
+        // The conditions are this kernel's alone.
+        if functions.len() > 1 {
+            input.opening.functions = vec![function.name.clone()];
+        }
         let (measured, calibration) = code.calibrate(name, &input.target, &mut function, opening);
-        input.warnings.extend(unknown_waves(&calibration));
+        input.warnings.extend(measured.doubts.iter().cloned());
         input.paths.clone_from(&trace.paths);
         input.measured = Some(measured);
         input.opening.workgroup_waves = opening.workgroup_waves.or(calibration.workgroup_waves);
@@ -126,102 +155,5 @@ impl Input {
     fn module_functions(&self) -> &[Function] {
         let Content::Assembly(module) = &self.content else { unreachable!("a trace is read as assembly") };
         &module.program.functions
-    }
-}
-
-fn unknown_waves(calibration: &Calibration) -> Option<Diagnostic> {
-    let message = format!("`{}` does not say how many waves shared a SIMD", calibration.trace);
-    let help = "give --waves, or keep the `ui_output_…` folder beside the table";
-    calibration.waves.is_none().then(|| Diagnostic::new(message).help(help).warning())
-}
-
-impl TracedCode<'_> {
-    fn position(&self, function: &Function, id: InstId) -> Option<usize> {
-        self.disassembly.position(function[id].origin?.line)
-    }
-
-    fn positions(&self, function: &Function, blocks: impl Iterator<Item = BlockId>) -> Vec<(InstId, usize)> {
-        blocks
-            .flat_map(|block| function.members(block))
-            .filter_map(|id| Some((id, self.position(function, id)?)))
-            .collect()
-    }
-
-    fn clocks_in(&self, function: &Function, blocks: impl Iterator<Item = BlockId>) -> u64 {
-        let rows = self.positions(function, blocks).into_iter().map(|(_, position)| &self.trace.code[position]);
-        rows.fold(0, |sum, row| sum.saturating_add(row.clocks()))
-    }
-
-    /// Makes the hot loop the one in which the waves spent most time, and its path the one that they took.
-    fn weigh_blocks(&self, function: &mut Function) {
-        let hits = |block: BlockId| {
-            let first = function.members(block).find_map(|id| self.position(function, id));
-            first.map_or(0, |position| self.trace.code[position].hits)
-        };
-        let hits: Vec<u64> = function.blocks.keys().map(hits).collect();
-        let most = hits.iter().copied().fold(1, u64::max);
-        for (block, &own) in function.blocks.values_mut().zip(&hits) {
-            // Code that no wave ran has no loop to offer.
-            block.successors.retain(|successor| hits[successor.index()] > 0);
-            block.likelihood = Some(own as f32 / most as f32);
-        }
-        let loops = function.loops();
-        let own_clocks =
-            |id| self.clocks_in(function, loops.blocks(id).filter(|&block| loops.innermost(block) == Some(id)));
-        if let Some(hottest) = loops.ids().max_by_key(|&id| own_clocks(id)) {
-            function.pin_loop(loops.header(hottest), LoopChoice::Traced);
-        }
-    }
-
-    fn calibrate(
-        &self,
-        name: String,
-        target: &Target,
-        function: &mut Function,
-        opening: &Opening,
-    ) -> (MeasuredLoop, Calibration) {
-        let path = self.positions(function, function.hot_blocks().into_iter());
-        let body: Vec<usize> = path.iter().map(|&(_, position)| position).collect();
-        let header = body.first().copied().filter(|_| function.hot_loop().is_some());
-        let measurement = self.trace.measure(header, &body);
-        let measure = |&(id, position): &(InstId, usize)| {
-            Some((id, (self.trace.code[position].address, measurement.clocks[position]?)))
-        };
-        let instructions: FxHashMap<InstId, (u64, f64)> = path.iter().filter_map(measure).collect();
-        let clocks = |id: InstId| instructions.get(&id).map(|&(_, clocks)| clocks);
-
-        let latency = calibrate::memory_latency(target, function, &clocks);
-        let memory_latency = latency.map(|latency| match latency {
-            MeasuredLatency::Mean(clocks) => clocks,
-            MeasuredLatency::AtMost(clocks) => {
-                let usual = sim::simulate(target, function, &SimulationSettings::default()).memory_latency;
-                usual.map_or(clocks, |usual| clocks.min(usual.into()))
-            }
-        });
-        let memory_latency = memory_latency.map(|clocks| (clocks.round() as u32).clamp(1, MAX_MEMORY_LATENCY));
-        let waves = measurement.waves.map(|waves| waves.min(MAX_WAVES));
-        let most_waves = target.occupancy.max_group_size.div_ceil(target.occupancy.wave_size);
-        let workgroup_waves = self.trace.workgroup_waves().filter(|&waves| waves <= most_waves);
-        let conditions = RunConditions {
-            workgroup_waves: opening.workgroup_waves.or(workgroup_waves),
-            memory_latency,
-            lds_conflicts: None,
-        };
-        function.attributes.conditions = conditions;
-        // Other waves take the LDS's time too, so without their number conflicts cannot be told from them.
-        let lds_conflicts =
-            waves.and_then(|waves| calibrate::lds_conflicts(target, function, waves, &conditions, &clocks));
-        let whole = self.clocks_in(function, function.blocks.keys());
-        let calibration = Calibration {
-            trace: name,
-            iterations: measurement.iterations,
-            share_of_time: self.clocks_in(function, function.hot_blocks().into_iter()) as f64 / whole.max(1) as f64,
-            waves,
-            workgroup_waves,
-            memory_latency,
-            is_latency_hidden: matches!(latency, Some(MeasuredLatency::AtMost(_))),
-            lds_conflicts,
-        };
-        (MeasuredLoop { function: function.name.clone(), instructions }, calibration)
     }
 }

@@ -124,6 +124,9 @@ impl Input {
             }
             if unit.function.attributes.is_kernel || !has_kernel {
                 unit.launch = self.launch();
+                if unit.launch.workgroup_waves.is_none() {
+                    unit.launch.workgroup_waves = self.traced_workgroup(unit, warnings);
+                }
             }
             let conditions = RunConditions { workgroup_waves: unit.launch.workgroup_waves, ..conditions };
             for version in unit.versions_mut() {

@@ -17,7 +17,7 @@ impl RowFigures {
     /// estimate for one.
     pub(super) fn new(input: &Input, compiled: &Compiled, waves: u32) -> Self {
         let (target, code) = (&input.target, compiled.after(Phase::Waits));
-        let waves = waves.max(sim::fewest_waves(target, code)).min(compiled.occupancy);
+        let waves = sim::waves_within(target, code, Some(waves), compiled.occupancy);
         let several = (waves > 1).then(|| sim::simulate(target, code, &SimulationSettings { waves, timeline: false }));
         let estimate = several.as_ref().unwrap_or(&compiled.estimate);
         let clocks = estimate.cycles * f64::from(estimate.clocks_per_cycle);

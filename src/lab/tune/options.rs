@@ -23,6 +23,8 @@ pub struct TuneOptions {
     pub waves: u32,
     /// When a prediction uses the result of an analysis again. The default is what LLVM does.
     pub reuse: Policy,
+    /// Whether `waves` are not the user's own, so that a function gets no more than fit.
+    pub(crate) are_waves_traced: bool,
     pub(crate) analyses: AnalysisChoices,
     /// A strategy file has room for one function, so more are refused before the search.
     pub(crate) is_for_strategy_file: bool,
@@ -36,6 +38,7 @@ impl Default for TuneOptions {
             min_occupancy: None,
             allow_spills: false,
             waves: 1,
+            are_waves_traced: false,
             reuse: Policy::Static,
             analyses: AnalysisChoices::default(),
             is_for_strategy_file: false,

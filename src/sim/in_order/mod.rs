@@ -107,7 +107,7 @@ impl<'a> InOrderCore<'a> {
             units: ReservationTable::new(unit_kinds.iter().map(|&unit| UnitShape::of(&hardware.units[unit]))),
             unit_kinds,
             in_flight: in_flight.map(|(bytes, queue)| InFlight::new(bytes.get(), queue as usize)),
-            banks: hardware.banks.as_ref().map(|banks| BankQueue::new(banks.rate.get().into(), trace.lds_conflicts)),
+            banks: hardware.bank_rate().map(|rate| BankQueue::new(rate, trace.lds_conflicts)),
             end: 0,
         };
         core.start(record);

@@ -226,7 +226,10 @@ const STAGGER: &str = "s_cbranch_execz .Lboth\ns_barrier\n.Lboth:\ns_mov_b32 s0,
 fn the_halves_of_a_ping_pong_kernel_overlap_and_need_their_priorities() {
     let staggered = ping_pong(STAGGER, "s_setprio 1\n", "s_setprio 0\n");
     let in_step = ping_pong("", "s_setprio 1\n", "s_setprio 0\n");
-    assert_eq!([&staggered, &in_step].map(|(target, function)| sim::fewest_waves(target, function)), [2, 1]);
+    assert_eq!([&staggered, &in_step].map(|(target, function)| sim::is_ping_pong(target, function)), [true, false]);
+    // A lone wave would gain by dropping its priorities.
+    let plain = ping_pong("", "", "");
+    assert_eq!([&staggered, &in_step, &plain].map(|(target, function)| sim::fewest_waves(target, function)), [2, 2, 1]);
     assert_eq!([1, 2].map(|waves| checked(&staggered, waves).is_ping_pong), [false, true]);
     assert!(clocks(&staggered, 2) < 0.85 * clocks(&in_step, 2));
     // Without them, the older half's vector work keeps the younger one from the matrix unit.
@@ -269,4 +272,14 @@ fn figures_that_cannot_be_simulated_are_refused() {
         let error = Target::load("gfx950", &[(key.to_owned(), value.to_owned())]).unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
+}
+
+#[test]
+fn each_copy_of_the_lds_has_its_own_banks_and_a_permute_uses_none() {
+    let read = "ds_read_b128 v[4:7], v8\n";
+    let with_copies =
+        |count: &'static str| clocks(&repeated("gfx942", &[("hardware.units.lds.count", count)], &[read]), 1);
+    assert_eq!([with_copies("1"), with_copies("2")], [32.0, 16.0]);
+    let permute = repeated("gfx950", &[], &["ds_bpermute_b32 v1, v2, v3\n"]);
+    assert_eq!(checked(&permute, 1).lds_conflicts, None);
 }
