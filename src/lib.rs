@@ -21,6 +21,8 @@
 //! | Function | Gives |
 //! |---|---|
 //! | [`run`] | registers, loops, groups, stalls and cycles |
+//! | [`diagnose()`] | why a loop is slow or wrong, and a cure |
+//! | [`diff()`] | two versions of a kernel, side by side |
 //! | [`dependence_graphs`] | the DAGs that a scheduler is given |
 //! | [`explain()`] | why each directive is obeyed or not |
 //! | [`compare()`] | a ranking of strategies, solvers and targets |
@@ -72,6 +74,8 @@ mod workload;
 mod yaml;
 
 use self::compare::{CompareOptions, Comparison};
+use self::diagnose::{DiagnoseOptions, Diagnosis};
+use self::diff::{DiffOptions, DiffReport};
 use self::explain::{ExplainOptions, ExplainReport};
 use self::tune::{TuneOptions, TuneOutput};
 
@@ -101,6 +105,21 @@ pub use sim::{
     Estimate, LatencyPoint, SimulationStop, Stall, StallCause, StalledInstruction, TimelineEntry, UnitUse, WavePlace,
 };
 pub use target::Class;
+
+/// The options and results of [`diagnose()`].
+pub mod diagnose {
+    pub use crate::lab::diagnose::{
+        Cost, Culprit, Cure, DiagnoseOptions, DiagnosedFunction, Diagnosis, Finding, FindingCause, FindingInstruction,
+        RejectedChange,
+    };
+}
+
+/// The options and results of [`diff()`].
+pub mod diff {
+    pub use crate::report::diff::{
+        AlignedRow, DiffOptions, DiffReport, DiffedInput, FunctionDiff, FunctionVersion, RowChange,
+    };
+}
 
 /// The options and results of [`explain()`].
 pub mod explain {
@@ -152,7 +171,57 @@ pub fn run(input: &Input, options: &Options) -> Result<Report, Diagnostic> {
 pub fn run_with_progress(input: &Input, options: &Options, progress: &dyn Progress) -> Result<Report, Diagnostic> {
     let mut outcome = compile::run_watched(input, options, progress)?;
     lab::note_stale_analyses(input, options, &mut outcome)?;
-    Ok(Report::new(input, options, &outcome))
+    let top_finding = lab::diagnose::top_finding(input, options, &mut outcome, progress)?;
+    Ok(Report { top_finding, ..Report::new(input, options, &outcome) })
+}
+
+/// Says why a kernel is wrong or its hot loop slow, and which change cures it, as `schedlab diagnose` does.
+///
+/// ```
+/// use schedlab::diagnose::{DiagnoseOptions, FindingCause};
+/// use schedlab::{Input, Opening};
+///
+/// let code = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\nk:\n ds_read_b32 v1, v0\n v_mov_b32 v2, v1\n s_endpgm\n";
+/// let input = Input::from_text("k.s", code, &Opening::default())?;
+/// let diagnosis = schedlab::diagnose(&input, &DiagnoseOptions::default(), &())?;
+/// assert_eq!(diagnosis.findings[0].cause, FindingCause::UseBeforeWait);
+/// # Ok::<(), schedlab::Diagnostic>(())
+/// ```
+///
+/// # Errors
+///
+/// As [`run`], and if the target is NVIDIA's or `progress` cancels the call. A change that does not compile is only
+/// rejected.
+pub fn diagnose(input: &Input, options: &DiagnoseOptions, progress: &dyn Progress) -> Result<Diagnosis, Diagnostic> {
+    lab::diagnose::diagnose(input, options, progress).map(|(diagnosis, _)| diagnosis)
+}
+
+/// Sets two versions of a kernel side by side, as `schedlab diff` does.
+///
+/// ```
+/// use schedlab::diff::DiffOptions;
+/// use schedlab::{Input, Opening};
+///
+/// let old = Input::open("km_kn_mn", &Opening::default())?;
+/// let mut opening = Opening::default();
+/// opening.llvm_flags.push("-enable-misched=0".to_owned());
+/// let new = Input::open("km_kn_mn", &opening)?;
+///
+/// let report = schedlab::diff(&old, &new, &DiffOptions::default(), &())?;
+/// assert_ne!(report.functions[0].before.listing, report.functions[0].after.listing);
+/// # Ok::<(), schedlab::Diagnostic>(())
+/// ```
+///
+/// # Errors
+///
+/// As [`run`], and if the two have no function in common or `progress` cancels the call.
+pub fn diff(
+    old: &Input,
+    new: &Input,
+    options: &DiffOptions,
+    progress: &dyn Progress,
+) -> Result<DiffReport, Diagnostic> {
+    report::diff::diff(old, new, options, progress).map(|(report, _)| report)
 }
 
 /// Searches for the directives that give each hot loop its fewest cycles, as `schedlab tune` does.

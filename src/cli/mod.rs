@@ -6,6 +6,8 @@ mod arguments;
 mod bench;
 mod check_llc;
 mod compare;
+mod diagnose;
+mod diff;
 mod explain;
 mod format;
 mod generate;
@@ -42,6 +44,8 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Diagnose(diagnose::Diagnose),
+    Diff(diff::Diff),
     Compare(compare::Compare),
     Explain(explain::Explain),
     Bench(bench::Bench),
@@ -64,6 +68,8 @@ impl Command {
     fn execute(self) -> Result<Status> {
         match self {
             Self::Run(command) => command.execute(),
+            Self::Diagnose(command) => command.execute(),
+            Self::Diff(command) => command.execute(),
             Self::Compare(command) => command.execute(),
             Self::Explain(command) => command.execute(),
             Self::Bench(command) => command.execute(),

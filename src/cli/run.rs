@@ -11,6 +11,7 @@ use crate::compile::{self, Checkpoint, Input, Opening, Options, RunOrigin};
 use crate::compiler::Scheduler;
 use crate::diagnostic::{Result, Source};
 use crate::lab;
+use crate::lab::diagnose::top_finding;
 use crate::report::{self, DependenceGraphs, Report, html};
 use crate::reuse::{Phase, Policy};
 use crate::sched::phase_of;
@@ -102,17 +103,21 @@ impl Run {
             None => compile::run(&input, &options)?,
         };
         lab::note_stale_analyses(&input, &options, &mut outcome)?;
+        let top_finding = match format {
+            Format::Text | Format::Json | Format::Html => top_finding(&input, &options, &mut outcome, &())?,
+            Format::Perfetto | Format::Dot => None,
+        };
         complain(&outcome.warnings);
         for compiled in outcome.functions.iter().filter(|_| self.trace) {
             for attempt in &compiled.attempts {
                 note(&report::trace(&input, compiled.after(phase_of(attempt.stage)), attempt));
             }
         }
-        let report = || Report::new(&input, &options, &outcome);
+        let report = || Report { top_finding: top_finding.clone(), ..Report::new(&input, &options, &outcome) };
         match format {
             Format::Text => output.write_text(&report().text(self.full))?,
             Format::Json => output.write_json(&report())?,
-            Format::Html => output.write(&html::run(&input, &options, &outcome)?)?,
+            Format::Html => output.write(&html::run(&input, &options, &outcome, top_finding.as_ref())?)?,
             Format::Perfetto => output.write_json(&report::perfetto(&input, &outcome.functions))?,
             Format::Dot => {
                 let is_allocated = outcome.functions.iter().all(|compiled| compiled.input.allocated);

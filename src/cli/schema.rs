@@ -35,6 +35,8 @@ pub enum Subject {
     /// A profile of a release of LLVM
     Profile,
     Run,
+    Diagnose,
+    Diff,
     Analyze,
     Gen,
     Explain,
@@ -60,6 +62,8 @@ impl PrintSchema {
             Subject::Strategy => Strategy::schema(),
             Subject::Profile => Profile::schema(),
             Subject::Run => of_output::<report::Report>(),
+            Subject::Diagnose => of_output::<lab::diagnose::Diagnosis>(),
+            Subject::Diff => of_output::<report::diff::DiffReport>(),
             Subject::Analyze => of_output::<report::AnalysisReport>(),
             Subject::Gen => of_output::<report::DependenceGraphs>(),
             Subject::Explain => of_output::<report::ExplainReport>(),

@@ -9,7 +9,7 @@ use super::caveats;
 use crate::correspondence::Correspondence;
 use crate::diagnostic::{Diagnostic, ErrorKind};
 use crate::iglp::{SolverStop, carries_state};
-use crate::program::{Function, InstId, Instruction, Usage, short_name};
+use crate::program::{Function, InstId, Launch, Usage, short_name};
 use crate::regalloc::Spills;
 use crate::reuse::{Phase, Policy, Store};
 use crate::safety;
@@ -101,6 +101,7 @@ pub struct Compiled {
     pub mispredicted: Vec<Misprediction>,
     pub usage: Usage,
     pub spills: Spills,
+    pub launch: Launch,
     /// Of one workgroup, with the launch's.
     pub lds_bytes: u32,
     /// Waves per SIMD, with the launch's LDS.
@@ -151,6 +152,12 @@ impl Compiled {
             Correspondence::by_id(before, after)
         }
     }
+
+    /// From the function that the post-RA scheduler left to the final code.
+    pub fn across_waits(&self) -> Correspondence {
+        let (before, after) = (self.after(Phase::PostRa), self.after(Phase::Waits));
+        if self.is_by_compiler { Correspondence::between(before, after) } else { Correspondence::by_id(before, after) }
+    }
 }
 
 /// One line for all blocks in which the model's order is not the compiler's. Those of the hot loop come first.
@@ -181,11 +188,7 @@ fn solver_budget_warning(compiled: &Compiled) -> Option<Diagnostic> {
 
 /// The first fault of a function with inline assembly. The compiler's own code has none.
 pub fn unsafe_warning(target: &Target, compiled: &Compiled) -> Option<Diagnostic> {
-    let code = compiled.after(Phase::Waits);
-    if !code.instructions.values().any(Instruction::is_inline_asm) {
-        return None;
-    }
-    let fault = safety::check(target, code).into_iter().next()?;
+    let fault = safety::check_hand_written(target, compiled.after(Phase::Waits), false).into_iter().next()?;
     let message = format!("`{}` is unsafe: {fault}", short_name(compiled.name()));
     Some(Diagnostic::new(message).of_kind(ErrorKind::Unsafe).help("`run --verify` lists every fault").warning())
 }

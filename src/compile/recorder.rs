@@ -74,6 +74,7 @@ impl<'a> Recorder<'a> {
             mispredicted: self.mispredicted,
             usage,
             spills,
+            launch: self.unit.launch,
             lds_bytes,
             occupancy,
             estimate,
@@ -150,8 +151,7 @@ impl PassObserver for Recorder<'_> {
 }
 
 fn refuse_unsafe(target: &Target, function: &Function) -> Result<()> {
-    let mut code = function.blocks.keys().flat_map(|block| function.members(block));
-    if !target.assembly.forms.is_empty() && code.any(|id| function[id].opcode.name == "INLINEASM") {
+    if safety::has_unread_assembly(target, function) {
         let message = format!(
             "`{}` has inline assembly that cannot be read, so it cannot be checked",
             short_name(&function.name)

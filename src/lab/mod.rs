@@ -4,6 +4,7 @@ mod agreement;
 mod bench;
 pub mod carried_state;
 mod compare;
+pub mod diagnose;
 mod explain;
 mod hand_written;
 mod ir_map;

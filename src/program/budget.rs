@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::Attributes;
 use crate::target::{Accumulators, FileId, FileKind, OccupancyModel, PhysicalRegister, Target};
 
+/// The value that lifts an attribute's limit on registers: LLVM ignores or clamps what no file holds. A limit of 0 will
+/// not do, since LLVM 22 raises that only to the fewest that the function can have.
+pub const NO_REGISTER_LIMIT: &str = "1024";
+
 /// Registers in use, by kind of file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

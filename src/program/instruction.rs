@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use smallvec::SmallVec;
 
-use super::{Access, InstId, Operand, RegisterOperand};
+use super::{Access, Base, InstId, Operand, RegisterOperand};
 use crate::ir::{IGLP_OPT, SCHED_BARRIER, SCHED_GROUP_BARRIER};
 use crate::target::{Class, Opcode, Role, Traits};
 
@@ -108,6 +108,11 @@ impl Instruction {
     /// The line of the kernel's source that the assembly's `.loc` gives it.
     pub fn source_line(&self) -> Option<SourceLine> {
         self.assembly.as_ref()?.source_line.clone()
+    }
+
+    /// Whether it writes or reads a spill slot.
+    pub fn is_spill(&self) -> bool {
+        self.accesses.iter().any(|access| matches!(access.base, Base::Spill(_)))
     }
 
     pub fn emits_code(&self) -> bool {

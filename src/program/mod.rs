@@ -19,6 +19,7 @@ mod operand;
 mod specialise;
 #[cfg(test)]
 pub mod testing;
+mod work;
 
 pub use access::*;
 pub use budget::*;
@@ -32,6 +33,7 @@ pub use loop_choice::SourceLines;
 pub use loops::{LoopId, LoopInfo};
 pub use names::{demangle, select_functions, short_name, short_names};
 pub use operand::*;
+pub use work::work_ratio;
 
 pub use crate::ir::TripCount;
 

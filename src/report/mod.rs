@@ -4,6 +4,8 @@ mod agreement;
 mod analyses;
 mod bench;
 mod compare;
+mod diagnose;
+pub mod diff;
 mod explain;
 mod explain_text;
 mod graph;

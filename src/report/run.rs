@@ -11,6 +11,7 @@ use crate::compile::{
     Allocator, Calibration, Compiled, Conditions, FunctionGroups, GroupOutcome, GroupTally, Input, Misprediction,
     Options, Outcome, PhaseGroups,
 };
+use crate::lab::diagnose::Finding;
 use crate::program::{Function, Usage, short_names};
 use crate::regalloc::Spills;
 use crate::reuse::{self, Phase, Policy, Tally};
@@ -39,6 +40,8 @@ pub struct Report {
     pub calibration: Option<Calibration>,
     /// In the input's order.
     pub functions: Vec<FunctionReport>,
+    /// What `diagnose` would rank first, with no cure tried.
+    pub top_finding: Option<Finding>,
     /// For each analysis and phase.
     pub(crate) reuse: Vec<Tally>,
     /// What a user should know before trusting the figures.
@@ -149,6 +152,7 @@ impl Report {
             verified: options.verify,
             calibration: input.calibration().cloned(),
             functions: outcome.functions.iter().zip(names).map(describe).collect(),
+            top_finding: None,
             reuse: reuse::summary(&outcome.store.events),
             warnings: outcome.warnings.iter().map(ToString::to_string).collect(),
         }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::compare::change;
+use super::diagnose::headline;
 use super::letters;
 use super::listing::listing_lines;
 use super::loops::LoopReport;
@@ -51,6 +52,11 @@ impl Report {
         lines.extend(reuse_table(self.policy, &self.reuse));
         if self.verified {
             lines.push("\nThe checker accepts every phase.".to_owned());
+        }
+        if let Some(finding) = &self.top_finding {
+            let name = if self.functions.len() > 1 { format!(", in {}", finding.short_name) } else { String::new() };
+            lines.extend([String::new(), one_line(&(headline(finding) + &name))]);
+            lines.push("`schedlab diagnose` has the instructions and the cost, and tries cures.".to_owned());
         }
         let text: String = lines.iter().map(|line| format!("{}\n", line.trim_end())).collect();
         format!("{}\n", text.trim_end())

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::compile::Conditions;
 use crate::program::SourceLine;
 use crate::reuse::Phase;
 
@@ -45,4 +46,12 @@ pub fn plural(count: usize, noun: &str) -> String {
 
 pub fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
+}
+
+/// The last line of a report on several functions. It gives the conditions of the one that depends on most.
+pub fn estimates_note<'a>(conditions: impl Iterator<Item = &'a Conditions>) -> String {
+    match conditions.map(ToString::to_string).max_by_key(String::len).filter(|text| !text.is_empty()) {
+        Some(text) => format!("Cycles are a model's estimates, for {text}."),
+        None => "Cycles are a model's estimates.".to_owned(),
+    }
 }

@@ -12,6 +12,7 @@ mod issue;
 mod opcode_model;
 mod out_of_order;
 mod record;
+mod relaxation;
 mod steady;
 mod summary;
 #[cfg(test)]
@@ -25,6 +26,7 @@ pub use issue::{ReservationTable, UnitShape, bundled_cost};
 use opcode_model::OpcodeModel;
 use out_of_order::OutOfOrderCore;
 use record::{Detail, SimulationRecord};
+pub use relaxation::Relaxation;
 use summary::EstimateBuilder;
 pub use summary::InstructionTime;
 use trace::Trace;
@@ -54,9 +56,17 @@ pub fn cycles(target: &Target, function: &Function, waves: u32) -> f64 {
     cycles_under(target, function, waves, &function.attributes.conditions)
 }
 
+/// The same, without what a relaxation leaves out.
+pub fn relaxed_cycles(target: &Target, function: &Function, waves: u32, relaxation: &Relaxation) -> f64 {
+    cycles_of(target, function, &Trace::relaxed(target, function, &function.attributes.conditions, relaxation), waves)
+}
+
 fn cycles_under(target: &Target, function: &Function, waves: u32, conditions: &RunConditions) -> f64 {
-    let trace = Trace::new(target, function, conditions);
-    run(target, function, &trace, waves, Detail::Sums).map_or(1.0, |record| record.cycles(trace.steps.len()))
+    cycles_of(target, function, &Trace::new(target, function, conditions), waves)
+}
+
+fn cycles_of(target: &Target, function: &Function, trace: &Trace, waves: u32) -> f64 {
+    run(target, function, trace, waves, Detail::Sums).map_or(1.0, |record| record.cycles(trace.steps.len()))
 }
 
 /// The cycles at so many latencies, in equal ratios from one end of the target's range to the other. Empty where the

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::dataflow::{self, OperandProducer};
 use super::opcode_model::OpcodeModel;
+use super::relaxation::Relaxation;
 use crate::hazard::Counters;
 use crate::program::{BlockId, Function, InstId, Instruction, Operand, RunConditions};
 use crate::target::{Class, HardwareModel, IssueCost, Opcode, Target, Traits};
@@ -37,12 +38,25 @@ pub struct TraceStep {
     pub action: StepAction,
     pub is_branch: bool,
     pub is_taken_branch: bool,
+    /// Whether nothing has to wait for its result.
+    pub is_hidden: bool,
     /// The counters that it counts on.
     pub counters: SmallVec<[u8; 4]>,
     /// A position in [`Trace::opcodes`].
     pub opcode: u32,
     /// Positions in [`Trace::producers`].
     producers: Range<u32>,
+}
+
+impl TraceStep {
+    fn relax(&mut self, relaxation: &Relaxation) {
+        self.is_hidden = relaxation.hidden.contains(&self.instruction);
+        if let Some(&(counter, allowed)) = relaxation.limits.get(&self.instruction)
+            && let StepAction::Wait(limits) = &mut self.action
+        {
+            limits.iter_mut().filter(|limit| limit.0 as usize == counter).for_each(|limit| limit.1 = allowed);
+        }
+    }
 }
 
 /// The hot loop or, without one, the main path.
@@ -62,6 +76,10 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(target: &Target, function: &Function, conditions: &RunConditions) -> Self {
+        Self::relaxed(target, function, conditions, &Relaxation::default())
+    }
+
+    pub fn relaxed(target: &Target, function: &Function, conditions: &RunConditions, relaxation: &Relaxation) -> Self {
         let hot = function.hot_loop();
         let repeats = hot.is_some();
         let blocks = hot.map_or_else(|| function.hot_blocks(), |hot| hot.blocks);
@@ -90,9 +108,12 @@ impl Trace {
                 trace.opcodes.len() as u32 - 1
             });
             let cost = &trace.opcodes[opcode as usize].cost;
-            flow.push(dataflow::PathInstruction { instruction, issues: cost.issues, latency: cost.latency });
-            if cost.issues {
-                trace.steps.push(trace.step(id, instruction, opcode, is_taken_branch));
+            let issues = cost.issues && !relaxation.omitted.contains(&id);
+            flow.push(dataflow::PathInstruction { instruction, issues, latency: cost.latency });
+            if issues {
+                let mut step = trace.step(id, instruction, opcode, is_taken_branch);
+                step.relax(relaxation);
+                trace.steps.push(step);
             }
         }
 
@@ -117,7 +138,16 @@ impl Trace {
             counters.dedup();
         }
         let is_branch = instruction.class() == Class::Branch;
-        TraceStep { instruction: id, action, is_branch, is_taken_branch, counters, opcode, producers: 0..0 }
+        TraceStep {
+            instruction: id,
+            action,
+            is_branch,
+            is_taken_branch,
+            is_hidden: false,
+            counters,
+            opcode,
+            producers: 0..0,
+        }
     }
 
     fn action(&self, instruction: &Instruction, model: &OpcodeModel) -> StepAction {

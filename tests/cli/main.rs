@@ -3,6 +3,8 @@
 mod analyses;
 #[cfg(unix)]
 mod compilers;
+mod diagnose;
+mod diff;
 mod experiments;
 mod explain;
 #[cfg(unix)]

@@ -45,7 +45,18 @@ impl Input {
     ///
     /// Each function gets the hot loop of its namesake among `originals`, since assembly has no trip counts.
     pub(crate) fn final_codes(&self, text: &Source, originals: &[&Function]) -> Result<Vec<FinalCode>> {
-        let compiler = self.compiler().expect("only IR is compiled again");
+        self.final_codes_with(text, &[], originals)
+    }
+
+    /// The same, with further flags for LLVM.
+    pub(crate) fn final_codes_with(
+        &self,
+        text: &Source,
+        flags: &[String],
+        originals: &[&Function],
+    ) -> Result<Vec<FinalCode>> {
+        let mut compiler = self.compiler().expect("only IR is compiled again").clone();
+        compiler.flags.extend_from_slice(flags);
         let assembly = compiler.compile(Ir::Text(text), Some(&self.target), Stop::Assembly)?;
         let mut codes = final_codes(&asm::parse(&assembly, &self.target)?);
         for code in &mut codes {

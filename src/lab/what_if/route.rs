@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::iglp::{Solver, Strategy};
 use crate::ir::IrModule;
 use crate::lab::ir_map::{IrMap, Traced};
-use crate::program::{Directive, Function, InstId};
+use crate::program::{Directive, Function, InstId, NO_REGISTER_LIMIT};
 use crate::reuse::{Policy, Store};
 use crate::sched::STRATEGY_ATTRIBUTE;
 use crate::target::{Family, Picker};
@@ -101,12 +101,11 @@ impl<'a> WhatIfRouter<'a> {
                 editor.set_attribute(definition, STRATEGY_ATTRIBUTE, scheduler);
             }
             if let (Some(attributes), Some(definition)) = (attributes, module.function(&unit.function.name)) {
-                // To LLVM, a limit of 0 registers is none.
                 let [_, register_limits @ ..] = attributes.dropped;
                 for name in
                     register_limits.into_iter().filter(|&name| unit.function.attributes.named.contains_key(name))
                 {
-                    editor.set_attribute(definition, name, "0");
+                    editor.set_attribute(definition, name, NO_REGISTER_LIMIT);
                 }
                 if let Some((name, value)) = attributes.set {
                     editor.set_attribute(definition, name, &value);

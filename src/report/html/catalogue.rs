@@ -48,14 +48,13 @@ pub struct Catalogue<'a> {
 
 impl<'a> Catalogue<'a> {
     pub fn new(input: &'a Input, compiled: &'a Compiled) -> Self {
-        let into_assembly = || Correspondence::between(compiled.after(Phase::PostRa), compiled.after(Phase::Waits));
         Self {
             texts: IndexSet::new(),
             instructions: Vec::new(),
             input,
             compiled,
             across_allocation: compiled.across_allocation(),
-            into_assembly: (compiled.is_by_compiler && !input.is_assembly()).then(into_assembly),
+            into_assembly: (compiled.is_by_compiler && !input.is_assembly()).then(|| compiled.across_waits()),
             keys: FxHashMap::default(),
         }
     }

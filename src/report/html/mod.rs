@@ -9,17 +9,19 @@ use minijinja::{Environment, Value, context};
 use serde_json::json;
 
 use self::picture::Picture;
+use super::diff::DiffReport;
 use super::{ExplainReport, Report, letters};
 use crate::compile::{Compiled, Input, Options, Outcome};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::carried_state::{CarriedStateReport, StaleRead};
+use crate::lab::diagnose::Finding;
 use crate::lab::{Comparison, DirectiveFinding, Explanation};
 use crate::program::short_names;
 use crate::reuse::{Phase, Use};
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
-const SCRIPTS: [&str; 13] = [
+const SCRIPTS: &[&str] = &[
     include_str!("common.js"),
     include_str!("plot.js"),
     include_str!("kernel.js"),
@@ -31,6 +33,7 @@ const SCRIPTS: [&str; 13] = [
     include_str!("measured.js"),
     include_str!("explain.js"),
     include_str!("compare.js"),
+    include_str!("diff.js"),
     include_str!("reentry.js"),
     include_str!("page.js"),
 ];
@@ -41,8 +44,10 @@ pub fn recording(options: Options) -> Options {
 }
 
 /// The outcome should come from [`recording`] options.
-pub fn run(input: &Input, options: &Options, outcome: &Outcome) -> Result<String> {
-    render("run", &input.name, of_run(input, options, outcome, &pictures(input, outcome)))
+pub fn run(input: &Input, options: &Options, outcome: &Outcome, top_finding: Option<&Finding>) -> Result<String> {
+    let mut data = of_run(input, options, outcome, &pictures(input, outcome));
+    data["report"]["top_finding"] = json!(top_finding);
+    render("run", &input.name, data)
 }
 
 /// The explanation should come from [`recording`] options.
@@ -70,6 +75,12 @@ pub fn explain(input: &Input, options: &Options, explanation: &Explanation) -> R
 pub fn compare(comparison: &Comparison) -> Result<String> {
     let names = short_name_table(comparison.rankings.iter().map(|ranking| ranking.function.as_str()));
     render("compare", &comparison.input, json!({"comparison": comparison, "names": names}))
+}
+
+pub fn diff(diff: &DiffReport) -> Result<String> {
+    let names: Vec<_> = diff.functions.iter().map(|function| (&function.name, &function.short_name)).collect();
+    let inputs: IndexSet<&str> = [&diff.before, &diff.after].map(|side| side.input.as_str()).into();
+    render("diff", &Vec::from_iter(inputs).join(" and "), json!({"diff": diff, "names": names}))
 }
 
 pub fn reentry(study: &CarriedStateReport) -> Result<String> {

@@ -170,14 +170,15 @@ function runPanels({ report, explanation, stale }) {
     ],
     summary && kernelPanels(),
     summary?.listing && assemblyPanel(summary),
+    topFinding(report),
     reusePanel(report.policy, report.reuse, stale),
   ];
 }
 
 function build() {
   drawings = [];
-  const { report, comparison, study } = data;
-  const names = report?.functions.map(({ name }) => name) ?? [
+  const { report, comparison, study, diff } = data;
+  const names = (report ?? diff)?.functions.map(({ name }) => name) ?? [
     ...new Set(comparison?.rankings.map((ranking) => ranking.function)),
   ];
   const labels = names.map(shortName);
@@ -195,6 +196,7 @@ function build() {
     report && runPanels(data),
     comparison && [warnings(comparison.warnings), comparePanels(comparison, names[view.function])],
     study && reentryPanels(data),
+    diff && diffPanels(diff, view.function),
   );
   redraw();
 }

@@ -15,7 +15,7 @@ const LOOP_CHOICES = {
   "only-matrix-loop": "is the only one with matrix instructions",
   frequency: "does the most work, by trip counts and branch weights",
   guess: "is a guess, as trip counts are not known; --loop picks another",
-  traced: "took most of the traced time",
+  traced: "took more of the traced time than any other",
 };
 
 function tile(label, value, detail) {
@@ -75,6 +75,12 @@ function headline(summary) {
 function provenance({ compiler }, summary) {
   if (!compiler || summary.is_by_compiler) return null;
   return element("p.warning", {}, `${compiler} selected the instructions; their order and registers are the model's.`);
+}
+
+function topFinding({ top_finding: finding }) {
+  if (!finding) return null;
+  const heading = element("b", {}, `${finding.severity}[${finding.cause}] in ${finding.short_name}: `);
+  return element("p.warning", {}, heading, `${finding.title}. `, element("code", {}, "schedlab diagnose"), " tries cures.");
 }
 
 const hotLoop = ({ loops }) => loops.find((loop) => loop.chosen);

@@ -291,7 +291,7 @@ impl<'a> InOrderCore<'a> {
         }
         simd.distances.issue(model, now, by);
         wave.distances.issue(model, now, by);
-        wave.expect_result(&step.counters, now, done);
+        wave.expect_result(&step.counters, now, if step.is_hidden { now } else { done });
         if !self.trace.repeats {
             self.end = self.end.max(start + model.cost.duration());
         }
