@@ -145,7 +145,7 @@ fn without_a_compiler_the_model_tries_the_cure_for_each_kind_of_cap() {
     for (attribute, title, help) in [
         ("amdgpu-flat-work-group-size: '1,1024'", "assumed work-group size of 1024", "1,512"),
         ("amdgpu-flat-work-group-size: '1024,1024'", "stated work-group size of 1024", "1,512"),
-        ("amdgpu-num-vgpr: '64'", "`amdgpu-num-vgpr` caps the registers at 128", "drop that attribute"),
+        ("amdgpu-num-vgpr: '64', amdgpu-waves-per-eu: '3'", "`amdgpu-num-vgpr` caps the registers at 128", "drop that attribute"),
     ] {
         let gemm = "gemm: {layout: mk_nk_mn, tile: 256x128, k_step: 16}";
         let workload = format!("{{version: 1, functions: [{{name: gemm, {gemm}, attributes: {{{attribute}}}}}]}}");
