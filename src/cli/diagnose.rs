@@ -10,7 +10,7 @@ use super::status::Status;
 use crate::compile::{Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::Severity;
-use crate::lab::diagnose::{self, DiagnoseOptions, Diagnosis, Finding, FindingCause};
+use crate::lab::diagnose::{self, DiagnoseOptions, Diagnosis, FindingCause};
 
 /// Say why a kernel is wrong or its hot loop slow, and which change cures it
 #[derive(Args)]
@@ -24,13 +24,12 @@ pub struct Diagnose {
     /// Exit with 1 if there is an error
     #[arg(long)]
     check: bool,
-    /// Causes that fail --check, though they are warnings
+    /// Make the findings of these causes errors, which fail --check
     #[arg(long, value_name = "CAUSE", value_parser = cause(), value_delimiter = ',', ignore_case = true)]
-    #[arg(requires = "check")]
     deny: Vec<FindingCause>,
-    /// Causes that never fail --check
+    /// Make the findings of these causes notes, which pass --check
     #[arg(long, value_name = "CAUSE", value_parser = cause(), value_delimiter = ',', ignore_case = true)]
-    #[arg(requires = "check", hide_possible_values = true)]
+    #[arg(hide_possible_values = true)]
     allow: Vec<FindingCause>,
     /// Do not compile any change to find a cure
     #[arg(long)]
@@ -53,41 +52,32 @@ fn cause() -> impl TypedValueParser<Value = FindingCause> {
 
 impl Diagnose {
     pub fn execute(self) -> Result<Status> {
-        if let Some(cause) = self.deny.iter().find(|cause| self.allow.contains(cause)) {
-            return Err(Diagnostic::new(format!("`{cause}` is both denied and allowed")));
-        }
         let format = self.output.format(self.format, TextOrJson::Text)?;
         let output = self.output.open()?;
-        let input = Input::open(&self.input, &Opening::from(self.opening.clone()))?;
+        let input = Input::open(&self.input, &Opening::from(self.opening))?;
         output.spare(input.files()?)?;
-        let options = DiagnoseOptions { waves: self.waves, try_cures: !self.no_trial };
+        let options =
+            DiagnoseOptions { waves: self.waves, try_cures: !self.no_trial, deny: self.deny, allow: self.allow };
         let (diagnosis, warnings) = diagnose::diagnose(&input, &options, &Bar::new())?;
         complain(&warnings);
-        let status = self.status(&diagnosis)?;
+        let status = if self.check { check(&diagnosis)? } else { Status::Done };
         match format {
             TextOrJson::Text => output.write_text(&diagnosis.to_string())?,
             TextOrJson::Json => output.write_json(&diagnosis)?,
         }
         Ok(status)
     }
+}
 
-    fn status(&self, diagnosis: &Diagnosis) -> Result<Status> {
-        let fails = |finding: &Finding| {
-            let is_denied = finding.severity == Severity::Error || self.deny.contains(&finding.cause);
-            is_denied && !self.allow.contains(&finding.cause)
-        };
-        if !self.check {
-            return Ok(Status::Done);
-        }
-        if diagnosis.findings.iter().any(fails) {
-            return Ok(Status::Found);
-        }
-        match diagnosis.functions.iter().find(|function| !function.is_checked) {
-            None => Ok(Status::Done),
-            Some(function) => Err(Diagnostic::new(format!(
-                "not all the code of `{}` could be read, as a warning says, so the check is not complete",
-                function.short_name
-            ))),
-        }
+fn check(diagnosis: &Diagnosis) -> Result<Status> {
+    if diagnosis.findings.iter().any(|finding| finding.severity == Severity::Error) {
+        return Ok(Status::Found);
+    }
+    match diagnosis.functions.iter().find(|function| !function.is_checked) {
+        None => Ok(Status::Done),
+        Some(function) => Err(Diagnostic::new(format!(
+            "not all the code of `{}` could be read, as a warning says, so the check is not complete",
+            function.short_name
+        ))),
     }
 }

@@ -26,9 +26,11 @@ struct WaveEntry {
     end: u64,
     cu: u32,
     simd: u32,
-    /// The first try, the category, the stall, the duration and the instruction's number.
-    instructions: Option<Vec<(u64, IgnoredAny, u64, IgnoredAny, u64)>>,
+    instructions: Option<Vec<IssueRecord>>,
 }
+
+/// The first try, the category, the stall, the duration and the instruction's number.
+type IssueRecord = (u64, IgnoredAny, u64, IgnoredAny, u64);
 
 pub struct TracedWave {
     /// The shader engine and the compute unit.

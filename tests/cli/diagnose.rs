@@ -116,7 +116,7 @@ fn check_fails_on_an_error_or_a_denied_cause_and_run_ends_with_the_top_finding()
         0,
         &[
             (&wrong, "error[use-before-wait]…help (untried)"),
-            (&format!("{wrong} --check --allow use-before-wait"), "1 finding"),
+            (&format!("{wrong} --check --allow use-before-wait"), "note[use-before-wait]"),
             (&format!("{slow} --check"), "warning[accumulator-moves]"),
             ("schedlab run slow.s -t gfx942", "warning[accumulator-moves]: 8 of the loop's 9…`schedlab diagnose`"),
         ],
@@ -125,7 +125,7 @@ fn check_fails_on_an_error_or_a_denied_cause_and_run_ends_with_the_top_finding()
         1,
         &[
             (&format!("{wrong} --check >&2"), "error"),
-            (&format!("{slow} --check --deny register-cap,accumulator-moves >&2"), "warning"),
+            (&format!("{slow} --check --deny register-cap,accumulator-moves >&2"), "error[accumulator-moves]"),
         ],
     );
     scratch.expect(
@@ -145,7 +145,11 @@ fn without_a_compiler_the_model_tries_the_cure_for_each_kind_of_cap() {
     for (attribute, title, help) in [
         ("amdgpu-flat-work-group-size: '1,1024'", "assumed work-group size of 1024", "1,512"),
         ("amdgpu-flat-work-group-size: '1024,1024'", "stated work-group size of 1024", "1,512"),
-        ("amdgpu-num-vgpr: '64', amdgpu-waves-per-eu: '3'", "`amdgpu-num-vgpr` caps the registers at 128", "drop that attribute"),
+        (
+            "amdgpu-num-vgpr: '64', amdgpu-waves-per-eu: '3'",
+            "`amdgpu-num-vgpr` caps the registers at 128",
+            "drop that attribute",
+        ),
     ] {
         let gemm = "gemm: {layout: mk_nk_mn, tile: 256x128, k_step: 16}";
         let workload = format!("{{version: 1, functions: [{{name: gemm, {gemm}, attributes: {{{attribute}}}}}]}}");

@@ -106,13 +106,13 @@ pub struct Finding {
     pub short_name: String,
     /// Its kind.
     pub cause: FindingCause,
-    /// That of its cause.
+    /// That of its cause, unless the options deny or allow that.
     pub severity: Severity,
     /// What is wrong, in one line.
     pub title: String,
     /// The instructions that show it.
     pub instructions: Vec<FindingInstruction>,
-    /// Absent for an error.
+    /// Absent where the kernel is wrong.
     pub cost: Option<Cost>,
     /// Who did it.
     pub culprit: Culprit,

@@ -34,6 +34,7 @@ use self::recompile::Recompiler;
 use self::stalled_waits::StalledWaits;
 use crate::compile::{self, Compiled, Conditions, Input, Options, Outcome};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::lab::Severity;
 use crate::program::{SourceLine, short_names};
 use crate::progress::{self, Progress};
 use crate::reuse::Policy;
@@ -50,11 +51,27 @@ pub struct DiagnoseOptions {
     pub waves: Option<u32>,
     /// Whether changes are compiled to find a cure.
     pub try_cures: bool,
+    /// The findings of these causes are errors.
+    pub deny: Vec<FindingCause>,
+    /// The findings of these causes are notes.
+    pub allow: Vec<FindingCause>,
 }
 
 impl Default for DiagnoseOptions {
     fn default() -> Self {
-        Self { waves: None, try_cures: true }
+        Self { waves: None, try_cures: true, deny: Vec::new(), allow: Vec::new() }
+    }
+}
+
+impl DiagnoseOptions {
+    fn severity(&self, cause: FindingCause) -> Severity {
+        if self.allow.contains(&cause) {
+            Severity::Note
+        } else if self.deny.contains(&cause) {
+            Severity::Error
+        } else {
+            cause.severity()
+        }
     }
 }
 
@@ -72,7 +89,7 @@ pub struct Diagnosis {
     pub compiler: Option<String>,
     /// In the input's order.
     pub functions: Vec<DiagnosedFunction>,
-    /// Errors first, then by cost. A function has at most one of each cause.
+    /// What makes a kernel wrong comes first, and the rest by cost. A function has at most one of each cause.
     pub findings: Vec<Finding>,
     /// What a user should know before trusting the findings.
     pub warnings: Vec<String>,
@@ -108,6 +125,9 @@ pub fn diagnose(
         let message = "ptxas schedules and allocates PTX, so the code that runs is not known";
         return Err(Diagnostic::new(message).help("`diagnose` is for AMDGPU and SystemZ; `run` gives the bounds"));
     }
+    if let Some(cause) = options.deny.iter().find(|cause| options.allow.contains(cause)) {
+        return Err(Diagnostic::new(format!("`{cause}` is both denied and allowed")));
+    }
     let waves = input.waves(options.waves);
     let run = Options { reuse: Policy::Static, waves: waves.unwrap_or(1), ..Options::default() };
     let outcome = compile::run_watched(input, &run, progress)?;
@@ -134,6 +154,7 @@ pub fn diagnose(
             findings.push(draft.finding);
         }
     }
+    findings.iter_mut().for_each(|finding| finding.severity = options.severity(finding.cause));
     if options.try_cures && findings.len() > tried {
         let message = format!("cures were tried for the first {tried} of {} findings", findings.len());
         warnings.push(Diagnostic::new(message).help("name one function with --function").warning());

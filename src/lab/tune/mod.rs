@@ -61,7 +61,7 @@ pub fn tune(input: &Input, tune_options: &TuneOptions, progress: &dyn Progress) 
             let mut waves = options.waves.max(sim::fewest_waves(&input.target, &function));
             if waves > 1 && (tune_options.are_waves_traced || waves > options.waves) {
                 let unit = Unit { launch, ..Unit::from(function.clone()) };
-                waves = waves.min(compile::function(&input.target, unit, &options, &mut store.clone())?.occupancy);
+                waves = waves.min(compile::function(&input.target, unit, options, &mut store.clone())?.occupancy);
             }
             let options = &Options { waves, ..options.clone() };
             let predictor = Predictor { target: &input.target, options, store: &store, launch };
