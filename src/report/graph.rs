@@ -144,7 +144,6 @@ impl DependenceGraphs {
     pub fn dot(&self) -> String {
         let mut text =
             String::from("digraph dependences {\n  node [shape=box, style=filled, fontname=monospace, fontsize=10];\n");
-        text += "  edge [fontsize=9];\n";
         for (number, graph) in self.graphs.iter().enumerate() {
             let title = format!("{}, {}, on {}", short_name(&graph.function), graph.block_name, self.target);
             text += &format!("  subgraph cluster_{number} {{\n    label={};\n", quoted(&title));
@@ -154,8 +153,9 @@ impl DependenceGraphs {
             }
             for GraphEdge { from, to, reason, latency, register } in &graph.edges {
                 let register = register.as_ref().map(|register| format!(" {register}")).unwrap_or_default();
-                let label = quoted(&format!("{}{register} ({latency})", word(reason)));
-                text += &format!("    n{number}_{from} -> n{number}_{to} [label={label}, {}];\n", stroke(*reason));
+                // Graphviz lays out each label of an edge as a node, which takes many times as long.
+                let tooltip = quoted(&format!("{}{register} ({latency})", word(reason)));
+                text += &format!("    n{number}_{from} -> n{number}_{to} [tooltip={tooltip}, {}];\n", stroke(*reason));
             }
             text += "  }\n";
         }
