@@ -130,8 +130,8 @@ pub mod explain {
 /// The options and results of [`compare()`].
 pub mod compare {
     pub use crate::lab::{
-        CompareOptions, Comparison, ComparisonRow, Contender, OptimalityGap, Optimum, RankFlip, Ranking, RowFigures,
-        SearchStop, SweepAxis,
+        CompareOptions, Comparison, ComparisonRow, Contender, IterationWork, OptimalityGap, Optimum, RankFlip, Ranking,
+        RowFigures, SearchStop, SweepAxis,
     };
 }
 

@@ -19,7 +19,8 @@ mod what_if;
 pub use agreement::{Agreement, BlockAgreement, agreement};
 pub use bench::{BenchCase, BenchContender, BenchSubject, Benchmark, PartTiming, SamplingMethod, bench, phase_timers};
 pub use compare::{
-    CompareOptions, Comparison, ComparisonRow, Contender, RankFlip, Ranking, RowFigures, SweepAxis, compare,
+    CompareOptions, Comparison, ComparisonRow, Contender, IterationWork, RankFlip, Ranking, RowFigures, SweepAxis,
+    compare,
 };
 pub use explain::{
     Cause, CitedInstruction, DirectiveFinding, ExplainOptions, ExplainedRegion, Explanation, TriedAdvice, counted,

@@ -31,7 +31,7 @@ pub fn work_ratio(old: &Function, new: &Function) -> f64 {
 }
 
 /// By the shape in its name, such as `32X32X8`, and its blocks, such as `2B`. Nothing for any other instruction.
-fn multiplications(instruction: &Instruction) -> f64 {
+pub fn multiplications(instruction: &Instruction) -> f64 {
     if instruction.class() != Class::Matrix {
         return 0.0;
     }

@@ -18,6 +18,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod wait_purpose;
 mod workgroup;
 
 pub use estimate::*;
@@ -30,6 +31,7 @@ pub use relaxation::Relaxation;
 use summary::EstimateBuilder;
 pub use summary::InstructionTime;
 use trace::Trace;
+pub use wait_purpose::wait_purposes;
 use workgroup::Workgroups;
 
 use crate::program::{Function, InstId, RunConditions};

@@ -2,11 +2,13 @@
 
 use indexmap::IndexSet;
 
-use super::result::RowFigures;
+use super::result::{IterationWork, RowFigures};
 use crate::compile::{Compiled, Input, RegionGroups};
 use crate::iglp::SolverStop;
+use crate::program::{Function, multiplications};
 use crate::reuse::Phase;
 use crate::sim::{self, SimulationSettings, SimulationStop};
+use crate::target::Class;
 
 pub const DOES_NOT_APPLY: &str = "strategy does not apply";
 /// Enough to double the latency from one to the next on CDNA.
@@ -35,6 +37,7 @@ impl RowFigures {
             cycles: estimate.cycles,
             clocks,
             clocks_per_thread: clocks / f64::from(threads),
+            work: IterationWork::of(&compiled.input),
             conditions: input.conditions(estimate),
             latency_range: sim::over_latency_range(target, code, estimate, LATENCY_POINTS),
             bound: estimate.bound(),
@@ -54,6 +57,15 @@ impl RowFigures {
             remarks: remarks.into_iter().map(str::to_owned).collect(),
             distance: None,
         }
+    }
+}
+
+impl IterationWork {
+    fn of(function: &Function) -> Self {
+        let code = function.hot_blocks().into_iter().flat_map(|block| function.emitted(block)).map(|id| &function[id]);
+        let code: Vec<_> = code.filter(|instruction| instruction.class() != Class::Copy).collect();
+        let multiply_adds = code.iter().map(|instruction| multiplications(instruction)).sum::<f64>() as u64;
+        Self { multiply_adds, instructions: code.len() }
     }
 }
 

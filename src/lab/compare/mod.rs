@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use self::back_ends::{BackEnd, back_ends, check_schedulers};
 use self::measure::{PointResults, TargetContenders};
 pub use self::options::CompareOptions;
-pub use self::result::{Comparison, ComparisonRow, Contender, RankFlip, Ranking, RowFigures};
+pub use self::result::{Comparison, ComparisonRow, Contender, IterationWork, RankFlip, Ranking, RowFigures};
 pub use self::sweep::SweepAxis;
 use crate::compile::Input;
 use crate::diagnostic::{Diagnostic, Result};

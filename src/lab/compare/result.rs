@@ -119,6 +119,8 @@ pub struct RowFigures {
     pub clocks: f64,
     /// Those over the threads in a wave, each of which does the same work on every target.
     pub clocks_per_thread: f64,
+    /// What a wave gets done in those cycles, which may differ between the points of a sweep.
+    pub work: IterationWork,
     /// The memory latency and the bank conflicts that those are for.
     pub conditions: Conditions,
     /// `cycles` from cache hits to loaded memory. Empty where the run's latency is known, or none matters.
@@ -156,6 +158,16 @@ pub struct RowFigures {
     /// On request, its orders beside the best ones.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distance: Option<OptimalityGap>,
+}
+
+/// What one wave does in an iteration of the hot loop or, without one, on the main path, before any scheduling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct IterationWork {
+    /// Of its matrix instructions.
+    pub multiply_adds: u64,
+    /// Its instructions, without directives and copies.
+    pub instructions: usize,
 }
 
 impl Ranking {

@@ -11,6 +11,7 @@ use crate::program::{InstId, Instruction};
 use crate::report::letters;
 use crate::report::listing::source_line;
 use crate::reuse::Phase;
+use crate::target::Class;
 
 /// An instruction through all phases: a position in [`Catalogue::instructions`].
 pub type InstructionKey = usize;
@@ -63,11 +64,12 @@ impl<'a> Catalogue<'a> {
         self.texts.insert_full(text.into()).0
     }
 
-    /// An instruction after `phase`, in one line: assembly if that is final code, else MIR.
+    /// An instruction after `phase`, in one line: assembly if that is final code, else MIR. A wait is always assembly,
+    /// since MIR packs its counters into one number.
     pub fn code(&mut self, phase: Phase, id: InstId) -> TextKey {
         let function = self.compiled.after(phase);
-        let is_final = phase == Phase::Waits && function[id].emits_code();
-        self.text(if is_final {
+        let is_assembly = function[id].emits_code() && (phase == Phase::Waits || is_plain_wait(&function[id]));
+        self.text(if is_assembly {
             asm::print(&self.input.target, function, id)
         } else {
             self.input.describe(function, id)
@@ -120,4 +122,9 @@ impl<'a> Catalogue<'a> {
         let origin = instruction.origin.filter(|_| self.input.compiler().is_none())?;
         Some(format!("{}:{}", self.input.name, origin.line))
     }
+}
+
+/// One that names no register, which before allocation assembly could not spell.
+fn is_plain_wait(instruction: &Instruction) -> bool {
+    instruction.class() == Class::Wait && instruction.registers().all(|operand| operand.as_physical().is_some())
 }

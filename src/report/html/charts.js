@@ -84,7 +84,7 @@ function timelineTracks(kernel) {
     ready,
     cause: kernel.text(cause),
     awaited,
-    otherWave: kernel.text(otherWave),
+    otherWave,
   });
   return kernel.picture.tracks.map((track) => ({ ...track, slices: track.slices.map(slice) }));
 }
@@ -142,11 +142,12 @@ function timelinePlot(kernel, tracks) {
       });
     },
     mark(pen, plot) {
-      const awaited = slices.find((slice) => slice.id === kernel.focus && slice.awaited !== null)?.awaited;
+      const stall = slices.find((slice) => slice.id === kernel.focus && !slice.wave && slice.awaited !== null);
+      const awaited = stall && awaitedSlice(tracks, stall);
       tracks.forEach((track, index) => {
         for (const slice of track.slices) {
-          const isAwaited = slice.id === awaited && !track.is_stalls;
-          if (slice.wave || (slice.id !== kernel.focus && !isAwaited)) continue;
+          const isAwaited = slice === awaited;
+          if (!isAwaited && (slice.wave || slice.id !== kernel.focus)) continue;
           const [[x, width], middle] = [extent(plot, slice), top(index) + 8];
           frame(pen, "ink", x, top(index), width, TRACK - 3, ...(isAwaited ? [1, [3, 2]] : []));
           if (track.is_stalls || slice.ready <= slice.start + slice.length) continue;
@@ -167,7 +168,8 @@ function timelinePlot(kernel, tracks) {
     },
     find(cycle, y) {
       const distance = (slice) => Math.max(slice.start - cycle, cycle - slice.start - slice.length);
-      const candidates = tracks.findLast((_, index) => top(index) <= y)?.slices ?? [];
+      // Another wave's bar would lead to this wave's copy of the instruction, at another time.
+      const candidates = tracks.findLast((_, index) => top(index) <= y)?.slices.filter((slice) => !slice.wave) ?? [];
       const nearest = candidates.reduce(
         (best, slice) => (distance(slice) < distance(best) ? slice : best),
         candidates[0],

@@ -9,8 +9,14 @@ function tallyText({ asked, met, unfilled, reverted, out_of_order, undone_post_r
     [undone_post_ra, "undone after allocation"],
   ];
   const spare = spare_slots ? ` (${spare_slots} with spare slots)` : "";
-  return [`${met + spare_slots} of ${asked} met${spare}`, ...unmet.filter(([count]) => count).map((pair) => pair.join(" "))].join(", ");
+  return [
+    `${met + spare_slots} of ${asked} met${spare}`,
+    ...unmet.filter(([count]) => count).map((pair) => pair.join(" ")),
+  ].join(", ");
 }
+
+/** The one that the reader chose, else the first of the function on show. */
+const shownFinding = () => view.finding ?? data.links?.findIndex((link) => link.position === view.function);
 
 /** `show` goes to one of a finding's instructions. */
 function findingsPanel(findings, show) {
@@ -36,7 +42,7 @@ function findingsPanel(findings, show) {
     const place = `${finding.short_name}, ${finding.block_name}${finding.loop_depth ? ", in a loop" : ""}, ${phaseName(finding.phase)}`;
     return element(
       "details.finding",
-      { open: index === (view.finding ?? 0) },
+      { open: index === shownFinding() },
       element(
         "summary",
         {},
@@ -56,7 +62,10 @@ function findingsPanel(findings, show) {
     );
   };
   const notes = findings.filter(({ severity }) => severity === "note").length;
-  const counts = [notes < findings.length && counted(findings.length - notes, "finding"), notes && counted(notes, "note")];
+  const counts = [
+    notes < findings.length && counted(findings.length - notes, "finding"),
+    notes && counted(notes, "note"),
+  ];
   return panel(
     counts.filter(Boolean).join(", "),
     "the most costly first; click an instruction to find it below, where ▼ marks the others",

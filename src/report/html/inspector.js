@@ -30,31 +30,30 @@ const RULES = {
 
 /** `go` pins an instruction, and widens the view if that is needed to show it. */
 function inspector(kernel, tracks, go) {
-  const aside = element("aside", { id: "inspector" });
+  const aside = element("aside", { id: "inspector", tabIndex: -1, ariaLabel: "Details" });
   const link = (id, column = kernel.columns.at(-1)) => {
-    const place = column.places.has(id) && element("span.hint", {}, ` #${column.places.get(id)}`);
+    const place = column.places.has(id) && element("span.hint.position", {}, ` #${column.places.get(id)}`);
     return element(
       "button.link",
-      { onclick: () => go(id) },
+      // The first click of two has put another link under the pointer.
+      { onclick: (event) => event.detail > 1 || go(id) },
       chip(kernel.letter(id)),
-      element("span.code", {}, kernel.opcode(id)),
+      element("span.code", {}, instructionName(kernel, id)),
       place,
     );
   };
-  const draw = () =>
-    fill(aside, kernel.focus === null ? overview(kernel, tracks, link) : journey(kernel, tracks, link));
+  const draw = () => {
+    // A link that had the focus is gone afterwards. From the panel itself, Tab leads to the new links.
+    const hadFocus = aside.contains(document.activeElement);
+    fill(aside, kernel.focus === null ? overview(kernel, link) : journey(kernel, tracks, link));
+    if (hadFocus) aside.focus({ preventScroll: true });
+    return aside;
+  };
   kernel.watchers.push(draw);
   return draw();
 }
 
-function overview(kernel, tracks, link) {
-  const { estimate } = kernel.summary;
-  const share = (name, cycles) => [name, meter(cycles / estimate.cycles, figure(cycles, 1))];
-  const stalls = tracks.filter((track) => track.is_stalls);
-  const worst = stalls
-    .flatMap((track) => track.slices)
-    .sort((one, other) => other.length - one.length)
-    .slice(0, 6);
+function overview(kernel, link) {
   const reverts = kernel.columns.flatMap((column) => column.reverts);
   return [
     element(
@@ -62,23 +61,7 @@ function overview(kernel, tracks, link) {
       {},
       "Point at an instruction to see where it moved and what held it. Click to keep it; Esc lets go.",
     ),
-    element("h3", {}, "Where the cycles go (estimate)"),
-    table(
-      [],
-      [
-        share("issuing", estimate.issue_cycles),
-        ...kernel.picture.stalls.map(([cause, cycles]) => share(cause, cycles)),
-      ],
-    ),
-    element("h3", {}, "Units at work"),
-    table(
-      [],
-      estimate.units.map((unit) => [unit.name, meter(unit.share, percent(unit.share))]),
-    ),
-    worst.length > 0 && element("h3", {}, "Longest stalls"),
-    worst.map((slice) =>
-      element("p", {}, link(slice.id), element("small", {}, `${counted(slice.length, "cycle")}: ${slice.cause}`)),
-    ),
+    cycleAccount(kernel, link),
     reverts.length > 0 && element("h3", {}, "Reverted orders"),
     reverts.map(({ block_name: block, stage, reason, waves, vector }) =>
       element(
@@ -88,7 +71,7 @@ function overview(kernel, tracks, link) {
         element("small", {}, `vector registers ${vector.join(" → ")}, waves ${waves.join(" → ")}`),
       ),
     ),
-    element("p.hint", {}, estimate.note),
+    element("p.hint", {}, kernel.summary.estimate.note),
   ];
 }
 
@@ -98,29 +81,16 @@ function journey(kernel, tracks, link) {
   const texts = [present[0], present.at(-1)]
     .filter(Boolean)
     .map((column) => kernel.code(column.rows[column.places.get(id)]));
-  const slices = tracks.flatMap((track) =>
-    track.slices.filter((slice) => slice.id === id && !slice.wave).map((slice) => [track, slice]),
-  );
+  const name = instructionName(kernel, id);
   return [
-    element("h2", {}, chip(kernel.letter(id)), kernel.opcode(id)),
+    element("h2", {}, chip(kernel.letter(id)), name),
     element("p.hint", {}, [data.classes[kernel.letter(id)], kernel.source(id)].filter(Boolean).join(" · ")),
-    [...new Set(texts)].map((text) => element("pre", {}, text)),
+    [...new Set(texts)].filter((text) => text !== name).map((text) => element("pre", {}, text)),
+    waitPurpose(kernel, link),
     kernel.columns.map((column, index) =>
       step(kernel, column, kernel.columns[index - 1], (other) => link(other, column)),
     ),
-    slices.length > 0 && element("h3", {}, "timeline (estimate)"),
-    slices.map(([track, { start, length, ready, cause, awaited, otherWave }]) =>
-      track.is_stalls
-        ? element(
-            "p",
-            {},
-            element("b.bad", {}, `Stalls for ${counted(length, "cycle")}`),
-            `: ${cause}`,
-            awaited !== null && link(awaited),
-            otherWave && element("small", {}, `in ${otherWave}, not in this wave`),
-          )
-        : element("p", {}, `On ${track.name} from cycle ${figure(start)}; done at ${figure(ready)}.`),
-    ),
+    timelineFacts(kernel, tracks, link),
   ];
 }
 
@@ -132,7 +102,7 @@ function step(kernel, column, earlier, link) {
     return before !== undefined && element("h3", {}, column.name, element("span.hint", {}, "gone from here"));
   const move =
     before === undefined
-      ? earlier && "new here"
+      ? earlier && "added here"
       : place !== before && `${place < before ? "↑" : "↓"} ${Math.abs(place - before)}`;
   const { pressure, block } = column.rows[place];
   const revert = column.reverts.find((revert) => revert.block === block);
@@ -161,7 +131,7 @@ function step(kernel, column, earlier, link) {
       "h3",
       {},
       column.name,
-      element("span.hint", {}, `#${place}`),
+      element("span.hint.position", {}, `#${place}`),
       move && element("span.tag", {}, move),
       pressure && element("span.hint.aside", {}, `live: ${pressure[0]} vector, ${pressure[1]} scalar`),
     ),

@@ -116,6 +116,7 @@ class Kernel {
       ...handlers,
       point: (id) => this.point(id),
       pin: (id) => this.pin(id, axis),
+      pinned: () => this.pinned,
     });
     this.watchers.push((isNew, anchor) => {
       const place = isNew && anchor !== axis ? locate?.(this.pinned) : undefined;

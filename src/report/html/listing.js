@@ -28,7 +28,8 @@ class Listing {
       column.rows[Math.floor((event.clientY - sheet.getBoundingClientRect().top) / ROW)]?.id ?? null;
     sheet.onpointermove = (event) => this.kernel.point(at(event));
     sheet.onpointerleave = () => this.kernel.point(null);
-    sheet.onclick = (event) => this.kernel.pin(at(event), list);
+    // The first click of two may have scrolled another row under the pointer.
+    sheet.onclick = (event) => event.detail > 1 || this.kernel.pin(at(event), list);
     scroller.onscroll = () => this.follow(list);
     scroller.onkeydown = (event) => {
       const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
@@ -43,6 +44,19 @@ class Listing {
   scroll(list, top) {
     list.scroller.scrollTop = top;
     list.top = list.scroller.scrollTop;
+  }
+
+  /** Scrolls as an earlier listing of the same rows was. A list that is new lines up with the first that is not. */
+  scrollAs(earlier) {
+    const { pinned } = this.kernel;
+    for (const list of this.lists) {
+      const same = earlier.lists.find(({ column }) => column.name === list.column.name);
+      const model = same ?? earlier.lists.find(({ column }) => column.places.has(pinned)) ?? earlier.lists[0];
+      if (!model) continue;
+      const shift = (list.column.places.get(pinned) - model.column.places.get(pinned)) * ROW;
+      this.scroll(list, model.top + (shift || 0));
+    }
+    this.draw();
   }
 
   /** The other lists keep their distance from the one that the reader scrolls. */

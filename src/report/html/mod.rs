@@ -28,13 +28,16 @@ const SCRIPTS: &[&str] = &[
     include_str!("phases.js"),
     include_str!("listing.js"),
     include_str!("charts.js"),
+    include_str!("stalls.js"),
     include_str!("inspector.js"),
     include_str!("tables.js"),
     include_str!("measured.js"),
     include_str!("explain.js"),
     include_str!("compare.js"),
+    include_str!("sweep.js"),
     include_str!("diff.js"),
     include_str!("reentry.js"),
+    include_str!("address.js"),
     include_str!("page.js"),
 ];
 

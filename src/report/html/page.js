@@ -13,18 +13,35 @@ const view = {
 let kernel = null;
 let drawings = [];
 
+/** What can have the focus, apart from the side panel, whose links depend on the instruction. */
+const focusable = () =>
+  [...document.querySelectorAll("input, select, button, summary, .scroller")].filter((it) => !it.closest("aside"));
+
+/** Finds the place of the focus, and gives a function that puts it there in a page that is built anew. */
+function keepFocus() {
+  const focused = document.activeElement;
+  if (focused?.closest("aside")) return () => document.querySelector("aside")?.focus({ preventScroll: true });
+  const alike = () => focusable().filter((other) => other.tagName === focused?.tagName);
+  const index = alike().indexOf(focused);
+  return () => alike()[index]?.focus({ preventScroll: true });
+}
+
+/** Builds the page anew. Where it still has the same rows, they keep their zoom and their scroll position. */
 function choose(choices, pinned = kernel?.pinned ?? null) {
-  const focused = [...document.querySelectorAll("input, select")].indexOf(document.activeElement);
-  const zooms = ["function", "scope", "showsAll", "along"].some((key) => key in choices)
-    ? []
-    : drawings.map((drawing) => drawing.axis);
+  const restoreFocus = keepFocus();
+  const hasSameRows = ["function", "scope", "showsAll", "along"].every((key) => !(key in choices));
+  const earlier = hasSameRows ? drawings : [];
   const { scrollY } = window;
   Object.assign(view, choices);
   build();
-  scrollTo(0, scrollY);
-  zooms.forEach((axis, index) => axis && drawings[index]?.axis?.show(axis.from, axis.span));
   if (kernel?.has(pinned)) kernel.pin(pinned);
-  document.querySelectorAll("input, select")[focused]?.focus({ preventScroll: true });
+  scrollTo(0, scrollY);
+  earlier.forEach((drawing, index) => {
+    if (drawing instanceof Listing) drawings[index].scrollAs(drawing);
+    else if (drawing.axis) drawings[index]?.axis?.show(drawing.axis.from, drawing.axis.span);
+  });
+  restoreFocus();
+  writeAddress();
 }
 
 /** Pins an instruction, even one that the present choices hide. */
@@ -36,22 +53,12 @@ function go(id) {
   choose({ scope: isHot ? view.scope : "all", showsAll: view.showsAll || !kernel.letter(id) }, id);
 }
 
-/** Keeps the pinned instruction in the address, so that a link leads to it. Browsers limit how often that may change. */
-function remember(isNew) {
-  if (!isNew) return;
-  clearTimeout(remember.timer);
-  remember.timer = setTimeout(
-    () => kernel.pinned === null || location.replace(`#function=${view.function}&instruction=${kernel.pinned}`),
-    300,
-  );
-}
-
 function kernelPanels() {
   const summary = data.report.functions[view.function];
   kernel = new Kernel(data.pictures[view.function], summary, view);
-  const finding = data.links?.[view.finding ?? 0];
+  const finding = data.links?.[shownFinding()];
   if (finding?.position === view.function) kernel.flagged = new Set(finding.identities);
-  kernel.watchers.push(remember);
+  kernel.watchers.push(writeAddress);
   const axis = new Axis(kernel.length);
   const phases = phasesPlot(kernel, axis);
   const file = view.file ?? (summary.registers.vector + summary.registers.accumulator ? "vector" : "scalar");
@@ -155,13 +162,16 @@ function showFinding(finding, id) {
   choose({ finding, function: data.links[finding].position }, null);
   go(id);
   document.querySelector(".kernel").scrollIntoView();
+  document.querySelector("aside").focus({ preventScroll: true });
 }
+
+const showFunction = (index) => choose({ function: index, finding: null }, null);
 
 function runPanels({ report, explanation, stale }) {
   const summary = report.functions[view.function];
   return [
     warnings(report.warnings),
-    report.functions.length > 1 && functionsPanel(report.functions, (index) => choose({ function: index }, null)),
+    report.functions.length > 1 && functionsPanel(report.functions, showFunction),
     summary && [provenance(report, summary), headline(summary), conditionsLine(summary), loopsPanel(summary)],
     summary?.trace && measuredPanel(summary.trace, report.calibration),
     explanation && [
@@ -178,15 +188,13 @@ function runPanels({ report, explanation, stale }) {
 function build() {
   drawings = [];
   const { report, comparison, study, diff } = data;
-  const names = (report ?? diff)?.functions.map(({ name }) => name) ?? [
-    ...new Set(comparison?.rankings.map((ranking) => ranking.function)),
-  ];
+  const names = functionNames();
   const labels = names.map(shortName);
   const isInTitle = labels[0] === document.querySelector("h1").textContent;
   fill(
     document.getElementById("choices"),
     names.length > 1
-      ? menu("Function", [...labels.entries()], view.function, (index) => choose({ function: index }, null))
+      ? menu("Function", [...labels.entries()], view.function, showFunction)
       : !isInTitle && element("b", { title: names[0] ?? "" }, labels[0]),
     report && element("span.tag", {}, report.target),
     report?.compiler && element("span.tag", {}, report.compiler),
@@ -217,14 +225,8 @@ function start() {
   document.getElementById("theme").onclick = () => setTheme(!document.documentElement.classList.contains("dark"));
   addEventListener("resize", redraw);
   addEventListener("keydown", (event) => event.key === "Escape" && kernel?.pin(null));
-
-  const address = new URLSearchParams(location.hash.slice(1));
-  const [index, id] = ["function", "instruction"].map((key) => parseInt(address.get(key)));
-  const firstKernel = data.report?.functions.findIndex((summary) => summary.is_kernel);
-  if (data.pictures?.[index]) view.function = index;
-  else if (firstKernel > 0) view.function = firstKernel;
-  build();
-  if (kernel?.picture.instructions[id]) go(id);
+  addEventListener("hashchange", followAddress);
+  followAddress();
 }
 
 start();

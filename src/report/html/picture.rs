@@ -1,5 +1,8 @@
 //! One function as a page draws it. What comes once for each instruction is a tuple, to keep the page small.
 
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::catalogue::{Catalogue, InstructionKey, TextKey};
@@ -8,6 +11,7 @@ use crate::compile::{Compiled, Input};
 use crate::program::Budget;
 use crate::report::timeline::{self, TimelineSlice, TimelineTrack};
 use crate::reuse::Phase;
+use crate::sim::{self, WavePlace};
 
 #[derive(Serialize)]
 pub struct Picture<'a> {
@@ -19,7 +23,19 @@ pub struct Picture<'a> {
     tracks: Vec<PictureTrack>,
     /// The cycles lost to each cause.
     stalls: Vec<(String, f64)>,
+    /// The instructions that lose most of those, each with a cause.
+    worst: Vec<(InstructionKey, String, f64)>,
+    /// Those of the hot path.
+    waits: BTreeMap<InstructionKey, PictureWait>,
 }
+
+/// What it waits for, and the instruction that needs it.
+#[derive(Serialize)]
+struct PictureWait(Vec<PictureOperation>, Option<InstructionKey>);
+
+/// The instruction, its counter, how many iterations earlier it issues, and how many older ones are covered too.
+#[derive(Serialize)]
+struct PictureOperation(InstructionKey, String, u32, usize);
 
 #[derive(Serialize)]
 struct OccupancySteps {
@@ -40,7 +56,7 @@ struct PictureTrack {
 
 /// Start, length, instruction, wave, when the result is ready, a stall's cause, what it waited for, and whose that is.
 #[derive(Serialize)]
-struct PictureSlice(f64, f64, InstructionKey, u32, u64, Option<TextKey>, Option<InstructionKey>, Option<TextKey>);
+struct PictureSlice(f64, f64, InstructionKey, u32, u64, Option<TextKey>, Option<InstructionKey>, Option<WavePlace>);
 
 impl<'a> Picture<'a> {
     pub fn new(input: &'a Input, compiled: &'a Compiled) -> Self {
@@ -63,8 +79,34 @@ impl<'a> Picture<'a> {
             most_scalar: budget.max_scalar,
         };
         let stalls = compiled.estimate.stalls.iter().map(|stall| (stall.describe(), stall.cycles)).collect();
-        Self { catalogue, columns, limits, tracks, stalls }
+        let (worst, waits) = (worst_stalls(&mut catalogue), waits(&mut catalogue));
+        Self { catalogue, columns, limits, tracks, stalls, worst, waits }
     }
+}
+
+/// The estimate lists an instruction once for each other one that it waits for. Here those are summed.
+fn worst_stalls(catalogue: &mut Catalogue) -> Vec<(InstructionKey, String, f64)> {
+    let mut sums: IndexMap<_, f64> = IndexMap::new();
+    for found in &catalogue.compiled.estimate.worst {
+        *sums.entry((catalogue.key(Phase::Waits, found.instruction), found.stall.describe())).or_default() +=
+            found.stall.cycles;
+    }
+    sums.sort_by(|_, one, _, other| other.total_cmp(one));
+    sums.into_iter().map(|((key, cause), cycles)| (key, cause, cycles)).collect()
+}
+
+fn waits(catalogue: &mut Catalogue) -> BTreeMap<InstructionKey, PictureWait> {
+    let mut waits = BTreeMap::new();
+    for purpose in sim::wait_purposes(&catalogue.input.target, catalogue.compiled.after(Phase::Waits)) {
+        let mut key = |id| catalogue.key(Phase::Waits, id);
+        let awaited = purpose
+            .awaited
+            .into_iter()
+            .map(|it| PictureOperation(key(it.instruction), it.counter, it.iterations_back, it.older))
+            .collect();
+        waits.insert(key(purpose.wait), PictureWait(awaited, purpose.needed_by.map(&mut key)));
+    }
+    waits
 }
 
 impl PictureTrack {
@@ -72,7 +114,7 @@ impl PictureTrack {
         let convert = |TimelineSlice { start, length, entry }| {
             let cause = entry.stall.as_ref().filter(|_| is_stalls).map(|stall| catalogue.text(stall.describe()));
             let awaited = entry.waited_for.filter(|_| is_stalls).map(|id| catalogue.key(Phase::Waits, id));
-            let other_wave = entry.waited_for_wave.filter(|_| is_stalls).map(|wave| catalogue.text(wave.to_string()));
+            let other_wave = entry.waited_for_wave.filter(|_| is_stalls);
             let instruction = catalogue.key(Phase::Waits, entry.instruction);
             PictureSlice(start, length, instruction, entry.wave, entry.end, cause, awaited, other_wave)
         };

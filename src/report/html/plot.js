@@ -41,9 +41,10 @@ class Axis {
 /**
  * `paint` draws what changes only with the view, and is kept; `mark` draws over it whenever the pointer moves.
  * `find` gives the instruction at a point, which then goes to `point` or, on a click, to `pin`.
+ * `pinned` gives what is pinned, which a double click leaves as it was.
  */
 class Plot {
-  constructor(axis, height, label, { paint, mark, find, point, pin }) {
+  constructor(axis, height, label, { paint, mark, find, point, pin, pinned }) {
     Object.assign(this, { axis, height, paint, mark, width: 0 });
     [this.under, this.over] = [0, 1].map(() => element("canvas", {}));
     this.element = element("div.plot", { role: "img", ariaLabel: label }, this.under, this.over);
@@ -54,6 +55,7 @@ class Plot {
         (event) => (event.offsetX < GUTTER ? null : find(this.value(event.offsetX), event.offsetY)),
         point,
         pin,
+        pinned,
       );
   }
 
@@ -69,9 +71,9 @@ class Plot {
     return this.axis.from + (x - GUTTER) / this.scale;
   }
 
-  listen(find, point, pin) {
+  listen(find, point, pin, pinned) {
     const { over, axis } = this;
-    let drag = null;
+    let [drag, wasDragged, pinnedBefore] = [null, false, null];
     over.onpointerdown = (event) => {
       drag = { x: event.clientX, from: axis.from, hasMoved: false };
       over.setPointerCapture(event.pointerId);
@@ -81,13 +83,21 @@ class Plot {
       drag.hasMoved ||= Math.abs(event.clientX - drag.x) > 3;
       if (drag.hasMoved) axis.show(drag.from - (event.clientX - drag.x) / this.scale, axis.span);
     };
-    over.onpointerup = (event) => {
-      if (drag && !drag.hasMoved) pin(find(event));
+    over.onpointerup = () => {
+      wasDragged = drag?.hasMoved;
       drag = null;
+    };
+    over.onclick = (event) => {
+      if (event.detail > 1) return;
+      pinnedBefore = pinned?.() ?? null;
+      if (!wasDragged) pin(find(event));
     };
     over.onpointercancel = () => (drag = null);
     over.onpointerleave = () => point(null);
-    over.ondblclick = (event) => axis.zoom(0.25, this.value(event.offsetX));
+    over.ondblclick = (event) => {
+      if (pinnedBefore !== null) pin(pinnedBefore);
+      axis.zoom(0.25, this.value(event.offsetX));
+    };
     over.onwheel = (event) => {
       // A plain wheel is left to scroll the page.
       if (event.ctrlKey || event.metaKey)

@@ -141,8 +141,7 @@ function assemblyPanel({ listing, estimate }) {
     line,
     figure(clock),
     element("code", {}, text),
-    stall &&
-      [figure(stall.cycles * estimate.clocks_per_cycle, 2), spaced(stall.cause), stall.resource ?? ""].join(" "),
+    stall && [figure(stall.cycles * estimate.clocks_per_cycle, 2), spaced(stall.cause), stall.resource ?? ""].join(" "),
     sourceText(source),
   ];
   const line = listing.some((entry) => entry.line) && "line";

@@ -1,12 +1,16 @@
-//! The pages, as headless Chromium draws them, and the trace and the graph.
+//! The pages, as headless Chromium and Firefox draw them, and the trace and the graph.
+
+mod browser;
+mod handling;
+mod reading;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{has_llvm, has_program, json, schedlab, schedlab_with};
+use self::browser::{drawn, text_of};
+use crate::support::{has_llvm, json, schedlab, schedlab_with};
 
 const HOSTILE: &str = r#"</script><!--<img src=x onerror="alert(1)">&amp;{{7*7}}"#;
 const HOSTILE_AS_TEXT: &str = r#"&lt;/script&gt;&lt;!--&lt;img src=x onerror="alert(1)"&gt;&amp;amp;{{7*7}}"#;
@@ -36,32 +40,6 @@ fn on_hostile_kernel(command: &str, format: &str) -> String {
     schedlab_with(&[command, path.to_str().unwrap(), "--target", "gfx942", "--format", format], "").success()
 }
 
-/// The document, without its scripts, once the page has drawn itself and `actions` have run. An error fails the test.
-fn drawn(page: &str, actions: &str) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("page.html");
-    let tidy = "document.querySelectorAll('script').forEach((script) => script.remove())";
-    fs::write(&path, format!("{page}<script>{actions}; {tidy}</script>")).unwrap();
-    let output = Command::new("chromium")
-        .args(["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--window-size=1400,900"])
-        .args(["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"])
-        .args(["--enable-logging=stderr", "--dump-dom"])
-        .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
-        .arg(format!("file://{}", path.display()))
-        .output()
-        .unwrap();
-    let (document, log) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8_lossy(&output.stderr));
-    assert!(output.status.success() && !log.contains(":CONSOLE"), "{log}");
-    assert!(!document.contains("<script"), "the actions did not finish");
-    document
-}
-
-/// The text of the first element of a kind.
-fn text_of(document: &str, tag: &str) -> String {
-    let inside = document.split_once(&format!("<{tag}")).unwrap().1.split_once(&format!("</{tag}>")).unwrap().0;
-    inside.split('<').filter_map(|piece| Some(piece.split_once('>')?.1)).collect()
-}
-
 #[track_caller]
 fn assert_says(text: &str, phrases: &[&str]) {
     phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "`{phrase}` is not in\n{text:.4000}"));
@@ -73,8 +51,7 @@ fn names_stay_text_on_every_page() {
         let page = on_hostile_kernel(command, "html");
         assert!(!page.contains("<img") && !page.contains("://"), "{command}");
         assert_eq!(page.matches("</script").count(), 2, "{command}");
-        if has_program("chromium") {
-            let document = drawn(&page, "if (document.images.length) throw 'an image'");
+        for document in drawn(&page, "check(!document.images.length, 'the page has no image')") {
             assert_says(&text_of(&document, "h1"), &[HOSTILE_AS_TEXT]);
             assert!(text_of(&document, "body").matches(HOSTILE_AS_TEXT).count() >= 2, "{command}");
             assert_says(&text_of(&document, "main"), &["estimate"]);
@@ -84,83 +61,66 @@ fn names_stay_text_on_every_page() {
 
 #[test]
 fn pointing_at_an_instruction_shows_what_held_it() {
-    if !has_program("chromium") {
-        return;
-    }
     let point = "const row = [...document.querySelectorAll('.row')].find((row) => row.title.includes('DS_READ'));
         row.dispatchEvent(new PointerEvent('pointermove', {bubbles: true, clientY: row.getBoundingClientRect().y + 5}))";
-    let side = text_of(&drawn(&on_hostile_kernel("run", "html"), point), "aside");
-    assert_says(&side, &["DS_READ_B32_gfx9", ".mir:10", "afterWDS_WRITE_B32_gfx9", "may alias", "Picked from the"]);
+    for document in drawn(&on_hostile_kernel("run", "html"), point) {
+        let side = text_of(&document, "aside");
+        assert_says(&side, &["DS_READ_B32_gfx9", ".mir:10", "afterWDS_WRITE_B32_gfx9", "may alias", "Picked from the"]);
+    }
 }
 
 #[test]
 fn a_traces_page_sets_measured_clocks_beside_the_models() {
-    if !has_program("chromium") {
-        return;
-    }
     let folder = tempfile::tempdir().unwrap();
     let trace = crate::traces::small_trace(folder.path());
     let page = schedlab_with(&["run", trace.to_str().unwrap(), "--format", "html"], "").success();
     let in_order = "const order = document.getElementById('measured').parentElement.querySelector('select');
         order.selectedIndex = 2; order.onchange()";
-    let document = drawn(&page, in_order);
-    let conditions = "a memory latency of 900 clocks (from the trace)";
-    assert_says(
-        &text_of(&document, "main"),
-        &["an iteration takes 928 in the trace", conditions, "&lt;i&gt;gemm.py:12"],
-    );
-    let rows = document.split_once("id=\"measured\"").unwrap().1;
-    assert!(text_of(rows, "tbody").starts_with("0x10042020"), "{}", text_of(rows, "tbody"));
+    for document in drawn(&page, in_order) {
+        let conditions = "a memory latency of 900 clocks (from the trace)";
+        assert_says(
+            &text_of(&document, "main"),
+            &["an iteration takes 928 in the trace", conditions, "&lt;i&gt;gemm.py:12"],
+        );
+        let rows = document.split_once("id=\"measured\"").unwrap().1;
+        assert!(text_of(rows, "tbody").starts_with("0x10042020"), "{}", text_of(rows, "tbody"));
+    }
 }
 
 #[test]
 fn a_finding_leads_to_its_instructions() {
-    if !has_program("chromium") {
-        return;
-    }
     let click =
         "[...document.querySelectorAll('.finding .link')].find((link) => link.title.includes('DS_WRITE')).click()";
-    let document = drawn(&on_hostile_kernel("explain", "html"), click);
-    assert_says(&text_of(&document, "summary"), &["memory-dependence"]);
-    assert!(text_of(&document, "aside").starts_with("WDS_WRITE_B32_gfx9"));
+    for document in drawn(&on_hostile_kernel("explain", "html"), click) {
+        assert_says(&text_of(&document, "summary"), &["memory-dependence"]);
+        assert!(text_of(&document, "aside").starts_with("WDS_WRITE_B32_gfx9"));
+    }
 }
 
 #[test]
 fn a_long_loop_keeps_few_rows_in_the_document() {
-    if !has_program("chromium") {
-        return;
-    }
     let scroll = "const list = document.querySelector('.scroller'); list.scrollTop = 1e6; list.onscroll()";
-    let document = drawn(&schedlab("run km_kn_mn --format html").success(), scroll);
     let report = json("run km_kn_mn");
     let length = report["functions"][0]["phases"][0]["order"].as_str().unwrap().len();
-    assert!(document.matches("class=\"place\"").count() < length);
-    assert_says(&document, &[&format!("class=\"place\">{}<", length - 1), "Register pressure", "1 reused"]);
+    for document in drawn(&schedlab("run km_kn_mn --format html").success(), scroll) {
+        assert!(document.matches("class=\"place\"").count() < length);
+        assert_says(&document, &[&format!("class=\"place\">{}<", length - 1), "Register pressure", "1 reused"]);
+    }
 }
 
 #[test]
-fn a_sweep_ranks_the_chosen_point() {
-    if !has_program("chromium") {
-        return;
+fn a_diff_is_drawn() {
+    for document in drawn(&schedlab("diff km_kn_mn km_kn_mn --format html").success(), "") {
+        assert_says(&text_of(&document, "main"), &["Old cycles", "Aligned loops"]);
     }
-    let sweep =
-        |format| schedlab(&format!("compare km_kn_mn --strategy 1 --sweep k_step=16,32 --format {format}")).success();
-    let choose =
-        "const list = [...document.querySelectorAll('select')].at(-1); list.selectedIndex = 1; list.onchange()";
-    let document = drawn(&sweep("html"), choose);
-    let comparison: Value = serde_json::from_str(&sweep("json")).unwrap();
-    let best = comparison["rankings"][1]["rows"][0]["figures"]["cycles"].as_f64().unwrap();
-    assert_says(&document, &["cycles (estimate) against k_step", &format!("<b>{best:.0}</b>")]);
 }
 
 #[test]
 fn leaked_counts_show_their_writer_and_reader() {
-    if !has_program("chromium") {
-        return;
+    for document in drawn(&schedlab("reentry km_kn_mn mk_nk_mn --format html").success(), "") {
+        assert_says(&text_of(&document, "main"), &["leaked-counts", "km_kn_mn● writes", "mk_nk_mn▲ reads"]);
+        assert_says(&document, &["<mark>"]);
     }
-    let document = drawn(&schedlab("reentry km_kn_mn mk_nk_mn --format html").success(), "");
-    assert_says(&text_of(&document, "main"), &["leaked-counts", "km_kn_mn● writes", "mk_nk_mn▲ reads"]);
-    assert_says(&document, &["<mark>"]);
 }
 
 #[test]
@@ -209,10 +169,12 @@ fn a_graph_has_the_pipelines_edges() {
     let edges = |strategy| {
         schedlab(&format!("run km_kn_mn --strategy {strategy} --format dot"))
             .success()
-            .matches("label=\"pipeline")
+            .matches("tooltip=\"pipeline")
             .count()
     };
     assert!(edges("1") > 0);
     assert_eq!(edges("none"), 0);
+    // A label on each edge makes Graphviz many times slower.
+    assert!(on_hostile_kernel("run", "dot").lines().all(|line| !line.contains("->") || !line.contains("label=")));
     assert_says(&on_hostile_kernel("run", "dot"), &[r#"onerror=\"alert(1)\">&amp;amp;"#]);
 }
