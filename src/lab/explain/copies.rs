@@ -14,20 +14,15 @@ use crate::program::Directive;
 /// The copy in the deepest loop stands for the others.
 pub fn fold(context: &FunctionContext<'_>, mut findings: Vec<DirectiveFinding>) -> Vec<DirectiveFinding> {
     findings.sort_by_key(|found| Reverse(found.loop_depth));
-    // Copies from one loop may differ in their counts, as the first and the last often do.
+    // Copies from one loop may differ in their counts, as the first and the last often do. All of one macro's
+    // instructions have one position, so their names count too.
     let findings = fold_by(findings, |finding| {
-        let positions: Option<Vec<_>> = finding.instructions.iter().map(|cited| written_at(context, cited)).collect();
-        positions.filter(|positions| !positions.is_empty())
+        let describe = |cited| Some((name(context, cited), written_at(context, cited)?));
+        finding.instructions.iter().map(describe).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
     });
     // A helper's line serves many callers, and without debug information no line is known. Then the words must agree.
     fold_by(findings, |finding| {
-        let describe = |cited: &CitedInstruction| {
-            let is_added = cited.phase != context.first_phase();
-            let instruction =
-                &(if is_added { context.compiled.after(cited.phase) } else { context.function })[cited.id];
-            let name = instruction.directive().map_or_else(|| instruction.opcode.name.clone(), without_sync_id);
-            (name, written_at(context, cited).and_then(|mut positions| positions.pop()))
-        };
+        let describe = |cited| (name(context, cited), written_at(context, cited).and_then(|mut all| all.pop()));
         Some((finding.title.clone(), finding.instructions.iter().map(describe).collect::<Vec<_>>()))
     })
 }
@@ -65,10 +60,13 @@ fn written_at(context: &FunctionContext<'_>, cited: &CitedInstruction) -> Option
     if cited.phase == context.first_phase() { context.written_at(cited.id) } else { Some(Vec::new()) }
 }
 
-/// An unrolled loop often counts its sync ids up.
-fn without_sync_id(directive: Directive) -> String {
-    spell_directive(match directive {
-        Directive::Group { mask, size, .. } => Directive::Group { mask, size, sync: 0 },
-        other => other,
-    })
+/// A group goes by its mask alone, since an unrolled loop may compute its size and its sync id.
+fn name(context: &FunctionContext<'_>, cited: &CitedInstruction) -> String {
+    let is_added = cited.phase != context.first_phase();
+    let function = if is_added { context.compiled.after(cited.phase) } else { context.function };
+    match function[cited.id].directive() {
+        Some(Directive::Group { mask, .. }) => format!("{mask:#x}"),
+        Some(directive) => spell_directive(directive),
+        None => function[cited.id].opcode.name.clone(),
+    }
 }

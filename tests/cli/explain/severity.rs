@@ -87,6 +87,12 @@ fn copies_of_one_line_are_one_finding_and_one_trial() {
     // The line after the loop is another one, though it has the same fault.
     assert!(text.contains("2 findings; 0 of 5 regions") && text.contains("and in bb.0 (3 times)"), "{text}");
     assert_eq!(text.matches("= tried: with the mask 0x8").count(), 2, "{text}");
+
+    let two_in_one_macro =
+        UNROLLED.replace("(mask, 1, 0);", "(mask, 1, 0); __builtin_amdgcn_sched_group_barrier(0x2002, 0, 0);");
+    scratch.write("k.hip", &two_in_one_macro);
+    let text = scratch.output("schedlab explain k.hip -t gfx942 --cflag=-nogpuinc --cflag=-nogpulib --no-trial");
+    assert!(text.contains("4 findings"), "{text}");
 }
 
 #[test]
