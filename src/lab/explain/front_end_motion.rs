@@ -81,6 +81,8 @@ pub fn caveat(context: &RegionContext<'_>, id: InstId) -> Option<String> {
     let ir = context.parent.input.ir()?.text.as_ref()?;
     let is_by_clang = matches!(Producer::of(ir.text.as_bytes()), Some(Producer::Clang { .. }));
     (is_by_clang && context.parent.written_at(id).is_none()).then(|| {
-        "if the source has the groups last already, clang moved the instructions: -gline-tables-only lets explain tell".to_owned()
+        "if the source has the groups last already, clang moved the instructions: \
+         -gline-tables-only lets explain tell"
+            .to_owned()
     })
 }

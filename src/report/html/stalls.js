@@ -20,7 +20,8 @@ function cycleAccount(kernel, link) {
       element(
         "p.hint",
         {},
-        `The SIMD's cycles for one iteration. Its ${estimate.waves} waves overlap, so each sees ${estimate.waves} times as many go by.`,
+        `The SIMD's cycles for one iteration. Its ${estimate.waves} waves overlap, `,
+        `so each sees ${estimate.waves} times as many go by.`,
       ),
     table(
       [],

@@ -67,7 +67,7 @@ function sweepPanel(axes, contenders, point, at, measure) {
   const low = known.reduce((least, value) => Math.min(least, value), high);
   const [room, height] = [Math.max((high - low) / 12, high / 100), 340];
   const y = (value) => 6 + ((height - 32) * (high + room - value)) / (high - low + 2 * room);
-  /** Where each line has its mark at one place, if it has one. Ties part the lines in height, and the marks across too. */
+  /** Where each line has its mark at one place, if anywhere. Ties part the lines in height, and the marks across. */
   const spotsAt = (plot, place) => {
     const levels = series.map((line) => (line[place] === null ? null : y(line[place])));
     const shifts = spreadTies(levels, 0.8 * plot.scale);

@@ -63,7 +63,8 @@ fn clicks_ticks_and_keys_keep_the_readers_place() {
         const after = tops();
         same([after.size, scrollY], [before.size + 1, top], 'the lists and the scroll position of the page');
         before.forEach((top, name) => same(after.get(name), top, `the scroll position of ${name}`));
-        check(after.get('post-RA') > 0 && document.activeElement === box(), 'the new list is in line, and the box has the focus');
+        check(after.get('post-RA') > 0, 'the new list is in line');
+        check(document.activeElement === box(), 'the box has the focus');
 
         one('aside').style.width = '200px';
         for (const {id} of kernel.columns[1].rows.slice(-20)) {

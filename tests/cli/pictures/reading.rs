@@ -46,7 +46,8 @@ fn with_two_waves_stalls_add_up_and_name_the_other_waves_copy() {
           const [, cycles, cause] = small.textContent.match(/^([\\d.]+) cycles?: (.*)/);
           totals.set(cause, totals.get(cause) - cycles + 0.05);
         }
-        check(all('aside .stall').length > 3 && [...totals.values()].every((left) => left >= 0), 'stalls are within totals');
+        check(all('aside .stall').length > 3, 'stalls are listed');
+        check([...totals.values()].every((left) => left >= 0), 'they are within the totals');
         const listed = kernel.picture.worst.filter(([id]) => id === kernel.picture.worst[0][0]);
         check(listed[0][2] >= kernel.summary.estimate.worst[0].cycles, 'the list is in the unit of the totals');
 
