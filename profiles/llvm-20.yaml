@@ -4,6 +4,7 @@ extends: llvm-21
 release: 20
 scheduler:
   clusters_as_sets: false
+  lookup_depth: 6
   remat: constants
   accumulators_by_attribute: false
 iglp:

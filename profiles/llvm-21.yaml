@@ -2,6 +2,7 @@
 version: 1
 extends: llvm-22
 release: 21
+unknown_processors: [gfx1250]
 scheduler:
   pending_candidates: false
   fence_latency: none

@@ -6,6 +6,7 @@ scheduler:
   pending_queue_limit: 256
   cluster_dwords: 8
   fast_cluster_threshold: 1000
+  lookup_depth: 10
   fence_latency: fixed
   packed_reads_by_half: false
   debug_in_bundle_counts: true

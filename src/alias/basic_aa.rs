@@ -8,7 +8,7 @@ use super::guarantees::{CONSTANT, FLAT, LDS, PRIVATE, are_spaces_disjoint};
 use super::objects::{AddressValues, is_identified, origin, root};
 use super::{decompose, distance};
 use crate::program::address::{Arithmetic, Conversion, Extent, Root, ValueId, ValueKind};
-use crate::target::Family;
+use crate::target::{Family, Target};
 
 /// A query that needs more comparisons than this is given up. Real ones need a few dozen.
 const BUDGET: u32 = 1024;
@@ -70,6 +70,7 @@ struct NoAliasAssumption {
 /// Models `AAQueryInfo` (AliasAnalysis.h).
 pub struct AliasQuery<'a> {
     family: Family,
+    lookup_depth: u8,
     values: &'a AddressValues,
     assumptions: SmallVec<[NoAliasAssumption; 4]>,
     /// Whether the two sides may belong to different iterations of a loop.
@@ -78,15 +79,22 @@ pub struct AliasQuery<'a> {
 }
 
 impl<'a> AliasQuery<'a> {
-    pub fn new(family: Family, values: &'a AddressValues) -> Self {
-        Self { family, values, assumptions: SmallVec::new(), across_iterations: false, budget: BUDGET }
+    pub fn new(target: &Target, values: &'a AddressValues) -> Self {
+        Self {
+            family: target.family,
+            lookup_depth: target.profile.scheduler.lookup_depth,
+            values,
+            assumptions: SmallVec::new(),
+            across_iterations: false,
+            budget: BUDGET,
+        }
     }
 
     /// Models `AAResults::alias` (AliasAnalysis.cpp).
     pub fn alias(&mut self, a: MemoryLocation, b: MemoryLocation) -> AliasResult {
         let spaces = [a, b].map(|side| self.values[side.value].ty.space.unwrap_or(FLAT));
         let [a, b] = [a, b].map(|side| side.at(self.without_casts(side.value)));
-        let roots = [root(self.values, a.value), root(self.values, b.value)];
+        let roots = [a, b].map(|side| root(self.values, side.value, self.lookup_depth));
         let by_space = are_spaces_disjoint(self.family, spaces[0], spaces[1])
             || self.is_from_host(spaces, roots)
             || self.is_from_host([spaces[1], spaces[0]], [roots[1], roots[0]]);
@@ -213,10 +221,10 @@ impl<'a> AliasQuery<'a> {
         if !is_step(a) {
             return None;
         }
-        let [first, second] = [a, b].map(|side| decompose::pointer(values, side.value));
+        let [first, second] = [a, b].map(|side| decompose::pointer(values, side.value, self.lookup_depth));
         let (Some(a_bytes), Some(b_bytes), true) = (a.bytes, b.bytes, first.bits == second.bits) else {
             // Without sizes, or in two widths of arithmetic, only the objects can be compared.
-            let [one, other] = [a, b].map(|side| MemoryLocation::anywhere(root(values, side.value)));
+            let [one, other] = [a, b].map(|side| MemoryLocation::anywhere(root(values, side.value, self.lookup_depth)));
             let are_apart = (a.bytes.is_some() || is_step(b)) && self.alias(one, other) == AliasResult::NoAlias;
             return Some(if are_apart { AliasResult::NoAlias } else { AliasResult::MayAlias });
         };
@@ -294,7 +302,7 @@ impl<'a> AliasQuery<'a> {
         let phis = inputs.iter().filter(|&&input| matches!(values[input].kind, ValueKind::Phi { .. })).count();
         // A pointer that advances each time round may be anywhere in the object that it started in.
         let count = inputs.len();
-        inputs.retain(|input| root(values, *input) != a.value);
+        inputs.retain(|input| root(values, *input, self.lookup_depth) != a.value);
         let advances = inputs.len() < count;
         // LLVM follows a phi into another only where that is its one input, to keep the search from exploding.
         if phis > 1 || phis == 1 && inputs.len() > 1 {

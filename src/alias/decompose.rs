@@ -7,15 +7,15 @@ use smallvec::SmallVec;
 
 use super::known_bits::signed;
 use super::linear::{AffineStep, LinearIndex, NO_WRAP};
-use super::objects::{AddressValues, LONGEST_WALK, origin};
+use super::objects::{AddressValues, origin};
 use super::ranges::bounds;
 use crate::program::address::{Arithmetic, Index, Step, Sum, Term, ValueId, ValueKind};
 
 /// Models `BasicAAResult::DecomposeGEPExpression` (BasicAliasAnalysis.cpp).
-pub fn pointer(values: &AddressValues, pointer: ValueId) -> &Sum {
+pub fn pointer(values: &AddressValues, pointer: ValueId, depth: u8) -> &Sum {
     values[pointer].sum.get_or_init(|| {
         let bits = values[pointer].ty.bits;
-        let (base, steps) = steps_to_base(values, pointer);
+        let (base, steps) = steps_to_base(values, pointer, depth);
         let offsets: Vec<LinearIndex> = steps.iter().flat_map(|step| variable_offsets(values, step, bits)).collect();
 
         let constants = steps.iter().map(|step| step.constant).chain(offsets.iter().map(|offset| offset.constant));
@@ -29,10 +29,10 @@ pub fn pointer(values: &AddressValues, pointer: ValueId) -> &Sum {
 }
 
 /// The GEPs from a pointer down to its base. A cast that changes the width of offsets is a base too.
-fn steps_to_base(values: &AddressValues, pointer: ValueId) -> (ValueId, Vec<&Step>) {
+fn steps_to_base(values: &AddressValues, pointer: ValueId, depth: u8) -> (ValueId, Vec<&Step>) {
     let mut base = pointer;
     let mut steps = Vec::new();
-    for _ in 0..LONGEST_WALK {
+    for _ in 0..depth {
         match &values[base].kind {
             ValueKind::Cast(source) if values[*source].ty.bits != values[pointer].ty.bits => break,
             ValueKind::Step(step) => steps.push(step),

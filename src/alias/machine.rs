@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::accesses::{is_ordered, lie_apart};
 use super::objects::root;
 use crate::program::address::ValueKind;
-use crate::program::{Base, Function, InstId, Instruction, Operand, Register};
-use crate::target::{Family, Role, Target, Traits};
+use crate::program::{Base, Function, InstId, Instruction, Operand, Register, RegisterOperand};
+use crate::target::{Class, Family, FileKind, Role, Target, Traits};
 
 /// An address as the hardware forms it.
 #[derive(Clone, Debug)]
@@ -25,12 +25,12 @@ pub fn address(target: &Target, function: &Function, id: InstId) -> Option<Machi
     if target.family != Family::Amdgpu || !instruction.is(Traits::LOAD | Traits::STORE) {
         return None;
     }
+    if instruction.is(Traits::IMAGE) && instruction.opcode.roles.is_empty() {
+        return image_address(target, function, instruction);
+    }
     let operand = |role| instruction.operand(role).copied();
     let immediate = |role| operand(role)?.immediate();
-    let size = |role| match operand(role)?.register()? {
-        operand if let Register::Physical(register) = operand.register => Some(u32::from(register.halves) * 2),
-        operand => Some(operand.lanes.count_ones() * 2),
-    };
+    let size = |role| operand(role)?.register().map(bytes_of);
     let mut bytes = size(Role::Result).or_else(|| size(Role::Data))?;
     let (bases, offset) = if instruction.is(Traits::DS) {
         let offset = match immediate(Role::Offset) {
@@ -64,6 +64,32 @@ pub fn address(target: &Target, function: &Function, id: InstId) -> Option<Machi
     Some(MachineAddress { bases: bases.into_iter().flatten().collect(), offset, bytes })
 }
 
+/// An image has any number of coordinates, so no list of roles fits. They lie between its data and its resource.
+fn image_address(target: &Target, function: &Function, instruction: &Instruction) -> Option<MachineAddress> {
+    let registers = &target.registers;
+    let is_scalar = |operand: &Operand| {
+        let file = operand.register().and_then(|operand| match operand.register {
+            Register::Physical(register) => registers.file_of(register),
+            Register::Virtual(register) => Some(function.virtuals[register].file),
+        });
+        file.is_some_and(|file| registers.file(file).kind == FileKind::Scalar)
+    };
+    let operands = &instruction.operands;
+    let is_result = |operand: &&Operand| operand.register().is_some_and(RegisterOperand::is_definition);
+    let has_source = instruction.class() == Class::VmemWrite;
+    let data = operands.iter().take_while(is_result).count() + usize::from(has_source);
+    let bytes = bytes_of(operands.get(..data)?.first()?.register()?);
+    let (resource, coordinates) = operands.get(data..=operands.iter().position(is_scalar)?)?.split_last()?;
+    Some(MachineAddress { bases: std::iter::once(resource).chain(coordinates).copied().collect(), offset: 0, bytes })
+}
+
+fn bytes_of(operand: &RegisterOperand) -> u32 {
+    match operand.register {
+        Register::Physical(register) => u32::from(register.halves) * 2,
+        Register::Virtual(_) => operand.lanes.count_ones() * 2,
+    }
+}
+
 fn are_identical(a: &Operand, b: &Operand) -> bool {
     match (a, b) {
         (Operand::Register(a), Operand::Register(b)) => (a.register, a.lanes) == (b.register, b.lanes),
@@ -73,11 +99,16 @@ fn are_identical(a: &Operand, b: &Operand) -> bool {
 
 /// Whether two accesses have the same first base operand, or go to the same object.
 /// Models `memOpsHaveSameBasePtr` (SIInstrInfo.cpp).
-pub fn share_base(function: &Function, a: (InstId, &MachineAddress), b: (InstId, &MachineAddress)) -> bool {
+pub fn share_base(
+    target: &Target,
+    function: &Function,
+    a: (InstId, &MachineAddress),
+    b: (InstId, &MachineAddress),
+) -> bool {
     let facts = &function.memory;
     let object = |id: InstId| match function[id].accesses.as_slice() {
         [access] if let Base::Pointer(pointer) = access.base => {
-            let object = root(&facts.values, facts.pointers[pointer].value);
+            let object = root(&facts.values, facts.pointers[pointer].value, target.profile.scheduler.lookup_depth);
             (!matches!(facts.values[object].kind, ValueKind::Undefined)).then_some((access.space, object))
         }
         _ => None,

@@ -5,7 +5,7 @@ use super::basic_aa::{AliasQuery, AliasResult, MemoryLocation};
 use super::guarantees;
 use super::machine::{self, MachineAccess};
 use crate::program::{Access, AccessFlags, Base, Function, InstId, MemoryFacts};
-use crate::target::{Family, Target, Traits};
+use crate::target::{Target, Traits};
 
 /// Two instructions with more pairs of accesses than this are not compared: `getMemOperandAACheckLimit`.
 const MOST_PAIRS: usize = 16;
@@ -36,14 +36,14 @@ pub fn accesses_may_alias(
         return false;
     }
     let may_overlap = |a: &Access, b: &Access| {
-        (a.flags | b.flags).contains(AccessFlags::STORE) && may_overlap(target.family, &function.memory, a, b)
+        (a.flags | b.flags).contains(AccessFlags::STORE) && may_overlap(target, &function.memory, a, b)
     };
     !(1..=MOST_PAIRS).contains(&(first.accesses.len() * second.accesses.len()))
         || first.accesses.iter().any(|a| second.accesses.iter().any(|b| may_overlap(a, b)))
 }
 
 /// Models `MemOperandsHaveAlias` (MachineInstr.cpp).
-fn may_overlap(family: Family, facts: &MemoryFacts, a: &Access, b: &Access) -> bool {
+fn may_overlap(target: &Target, facts: &MemoryFacts, a: &Access, b: &Access) -> bool {
     match (a.base, b.base) {
         (Base::Unknown, _) | (_, Base::Unknown) => true,
         (first, second) if first == second => {
@@ -64,7 +64,7 @@ fn may_overlap(family: Family, facts: &MemoryFacts, a: &Access, b: &Access) -> b
             if facts.are_separate(first, second) {
                 return false;
             }
-            match AliasQuery::new(family, &facts.values).alias(location(first, a), location(second, b)) {
+            match AliasQuery::new(target, &facts.values).alias(location(first, a), location(second, b)) {
                 AliasResult::NoAlias => false,
                 // What the addresses prove overrides what the language guarantees.
                 AliasResult::PartialAlias | AliasResult::MustAlias => true,

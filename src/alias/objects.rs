@@ -6,12 +6,10 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::program::address::{Conversion, Operator, Root, Step, Value, ValueId, ValueKind};
 use crate::program::{AccessFlags, Base, Function, InstId};
+use crate::target::Target;
 
 /// The pointers and integers that lead to a function's accesses.
 pub type AddressValues = PrimaryMap<ValueId, Value>;
-
-/// LLVM follows a pointer back through at most this many steps: `MaxLookupSearchDepth`.
-pub const LONGEST_WALK: usize = 10;
 
 /// Memory that overlaps no other object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,13 +29,14 @@ impl UnderlyingObject {
 
 /// The objects that an instruction may access, if all of them are known.
 /// Models `getUnderlyingObjectsForInstr` (ScheduleDAGInstrs.cpp).
-pub fn objects(function: &Function, id: InstId) -> Option<SmallVec<[UnderlyingObject; 2]>> {
+pub fn objects(target: &Target, function: &Function, id: InstId) -> Option<SmallVec<[UnderlyingObject; 2]>> {
     let facts = &function.memory;
+    let depth = target.profile.scheduler.lookup_depth;
     let mut objects = SmallVec::new();
     for access in &function[id].accesses {
         match access.base {
             _ if access.flags.intersects(AccessFlags::VOLATILE | AccessFlags::ATOMIC) => return None,
-            Base::Pointer(pointer) => collect(&facts.values, facts.pointers[pointer].value, &mut objects)?,
+            Base::Pointer(pointer) => collect(&facts.values, facts.pointers[pointer].value, depth, &mut objects)?,
             // With a tail call, two stack objects may share their place.
             _ if facts.has_tail_call => return None,
             Base::Unknown | Base::Frame { aliased: true, .. } => return None,
@@ -50,10 +49,15 @@ pub fn objects(function: &Function, id: InstId) -> Option<SmallVec<[UnderlyingOb
 }
 
 /// Models `getUnderlyingObjectsForCodeGen` (ValueTracking.cpp).
-fn collect(values: &AddressValues, pointer: ValueId, objects: &mut SmallVec<[UnderlyingObject; 2]>) -> Option<()> {
+fn collect(
+    values: &AddressValues,
+    pointer: ValueId,
+    depth: u8,
+    objects: &mut SmallVec<[UnderlyingObject; 2]>,
+) -> Option<()> {
     let mut pending: SmallVec<[ValueId; 4]> = smallvec![pointer];
     let mut seen = FxHashSet::default();
-    while let Some(value) = pending.pop().map(|pointer| root(values, pointer)) {
+    while let Some(value) = pending.pop().map(|pointer| root(values, pointer, depth)) {
         match &values[value].kind {
             _ if is_identified(values, value) => {
                 objects.extend(Some(UnderlyingObject::Value(value)).filter(|object| !objects.contains(object)));
@@ -95,10 +99,10 @@ pub fn origin(values: &AddressValues, pointer: ValueId) -> Option<ValueId> {
     }
 }
 
-/// As far back as a pointer can be followed without a choice. Models `getUnderlyingObject`.
-pub fn root(values: &AddressValues, pointer: ValueId) -> ValueId {
+/// As far back as a pointer can be followed without a choice, in `depth` steps at most. Models `getUnderlyingObject`.
+pub fn root(values: &AddressValues, pointer: ValueId, depth: u8) -> ValueId {
     std::iter::successors(Some(pointer), |&pointer| origin(values, pointer))
-        .take(LONGEST_WALK + 1)
+        .take(usize::from(depth) + 1)
         .last()
         .expect("the walk starts with the pointer")
 }

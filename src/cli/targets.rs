@@ -37,6 +37,9 @@ pub enum TargetsCommand {
         /// Override one figure, as in compiler.timings.lds.latency=16
         #[arg(long = "set", value_name = "KEY=VALUE", value_parser = key_and_value)]
         overrides: Vec<(String, String)>,
+        /// Show it as this release of LLVM or this profile file has it [default: 22]
+        #[arg(long, value_name = "N")]
+        llvm: Option<String>,
         /// With yaml or json, the whole target as one file
         #[arg(long, value_enum, ignore_case = true, default_value_t)]
         format: TargetFormat,
@@ -68,8 +71,10 @@ impl TargetsCommand {
     pub fn execute(self) -> Result<Status> {
         let text = match self {
             Self::List { format } => list(format)?,
-            Self::Show { target, opcodes, overrides, format } => {
-                let (target, file) = Target::load_with_text(&target, &overrides)?;
+            Self::Show { target, opcodes, overrides, llvm, format } => {
+                let (profile, note) = Opening { llvm, ..Opening::default() }.profile()?;
+                complain(note.as_slice());
+                let (target, file) = Target::load_with_text_under(&profile, &target, &overrides)?;
                 match (opcodes.is_empty(), format) {
                     (false, _) => describe_opcodes(&target, &opcodes, format)?,
                     (true, TargetFormat::Text) => summary(&target),

@@ -178,7 +178,7 @@ impl<'a> MemoryDeps<'a> {
     fn add_access(&mut self, dag: &mut Dag, node: NodeId, id: InstId) {
         let (target, function) = (self.target, self.function);
         let is_store = function[id].is(Traits::STORE);
-        let objects = alias::objects(function, id);
+        let objects = alias::objects(target, function, id);
         let has_several_objects = objects.as_ref().is_some_and(|objects| objects.len() > 1);
         let own = self.described[node].insert(MachineAccess::new(target, function, id).into()).clone();
         let described = &self.described;

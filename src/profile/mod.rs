@@ -29,6 +29,9 @@ pub struct Profile {
     pub release: u32,
     pub scheduler: SchedulerProfile,
     pub iglp: IglpProfile,
+    /// Built-in targets that the release lacks, or has only the beginnings of.
+    #[serde(default)]
+    pub unknown_processors: Vec<String>,
     /// Changes to built-in target files, by name, such as `scheduling/amdgpu` or `gfx950`: rules, mutations, stages
     /// and latencies, written as in a target file.
     #[serde(default)]
@@ -53,6 +56,8 @@ pub struct SchedulerProfile {
     pub cluster_dwords: u32,
     /// Above so many thousand accesses times instructions, clustering skips reachability: `-fast-cluster-threshold`.
     pub fast_cluster_threshold: usize,
+    /// The most steps through which a pointer is followed back to its object: `MaxLookupSearchDepth`.
+    pub lookup_depth: u8,
     /// What the mutation of AMDGPUBarrierLatency.cpp puts between a load and a fence.
     pub fence_latency: FenceLatency,
     /// Whether a packed instruction waits only for the half of an operand that its `op_sel` names:

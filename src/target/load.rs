@@ -218,18 +218,10 @@ impl Target {
         name_or_path: &str,
         overrides: &[(String, String)],
     ) -> Result<Self> {
-        if let Some(unknown) = profile.targets.keys().find(|&name| FILES.iter().all(|(known, _)| known != name)) {
-            let error = Diagnostic::unknown("built-in target file", unknown, FILES.iter().map(|&(name, _)| name));
-            return Err(Diagnostic::new(format!("in `targets` of {}: {error}", profile.name()))
-                .help(error.advice().unwrap_or_default()));
-        }
         let is_as_built = overrides.is_empty() && profile.targets.is_empty();
         let target = match is_as_built.then(|| Self::prebuilt(name_or_path)).flatten() {
             Some(target) => target,
-            None => {
-                let layers = Layers { built_in: FILES, profile: Some(&profile), ..Layers::default() };
-                Self::of_layers(&layers.with(name_or_path)?, overrides)?.0
-            }
+            None => Self::load_with_text_under(&profile, name_or_path, overrides)?.0,
         };
         Ok(Self { profile, ..target })
     }
@@ -312,6 +304,21 @@ impl Target {
     /// Also gives the one file that says all that the target's files say together.
     pub(crate) fn load_with_text(name_or_path: &str, overrides: &[(String, String)]) -> Result<(Self, Value)> {
         Self::of_layers(&Layers::read(FILES, name_or_path)?, overrides)
+    }
+
+    /// The same, with a profile's changes.
+    pub(crate) fn load_with_text_under(
+        profile: &Profile,
+        name_or_path: &str,
+        overrides: &[(String, String)],
+    ) -> Result<(Self, Value)> {
+        if let Some(unknown) = profile.targets.keys().find(|&name| FILES.iter().all(|(known, _)| known != name)) {
+            let error = Diagnostic::unknown("built-in target file", unknown, FILES.iter().map(|&(name, _)| name));
+            return Err(Diagnostic::new(format!("in `targets` of {}: {error}", profile.name()))
+                .help(error.advice().unwrap_or_default()));
+        }
+        let layers = Layers { built_in: FILES, profile: Some(profile), ..Layers::default() };
+        Self::of_layers(&layers.with(name_or_path)?, overrides)
     }
 
     fn of_layers(layers: &Layers<'_>, overrides: &[(String, String)]) -> Result<(Self, Value)> {

@@ -32,6 +32,7 @@ fn a_flag_a_compiler_or_a_file_picks_the_profile() {
     assert_eq!(scratch.run(&by("LLVM version 23.1.0")).errors, "");
     let notes = [
         (&*with("99"), "LLVM 99 has no profile…LLVM 24"),
+        ("schedlab gen from km_kn_mn --target gfx1250 --llvm 20 --format json", "LLVM 20 does not support gfx1250"),
         (&missing, "there is no `./absent`…model is of LLVM 22"),
         (&by("LLVM version 19.1.7"), "llc 19.1.7…model is of LLVM 20"),
         (&by("AMD clang version 22.0.0git"), "a fork of clang 22.0.0git…model is of LLVM 22"),
@@ -55,6 +56,8 @@ fn a_profile_changes_built_in_targets_but_not_the_users_own_figures() {
     scratch.expect_same(&[&graph(""), &graph(&format!("--llvm slow.yaml {}", lds(5)))]);
     assert_ne!(scratch.output(&graph("")), scratch.output(&graph("--llvm slow.yaml")));
     scratch.expect(2, &[(&graph("--llvm typo.yaml"), "typo.yaml…families/cdn")]);
+    let show = |flags: &str| format!("schedlab targets show gfx942 --opcode DS_READ_B32 {flags}");
+    scratch.expect_same(&[&show("--llvm slow.yaml"), &show(&lds(500))]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::mir::testing::{function, function_with_ir};
+use crate::profile::Profile;
 use crate::program::{Base, Function, InstId};
 use crate::target::Target;
 
@@ -128,10 +129,10 @@ fn objects_are_found_through_selects_and_loops() {
         %r = phi ptr addrspace(3) [ %s, %entry ], [ %next, %loop ]
         %next = getelementptr i8, ptr addrspace(3) %r, i32 4
         br label %loop";
-    let (_, function) = stores(ir, ["%ir.next", "%ir.p"]);
+    let (target, function) = stores(ir, ["%ir.next", "%ir.p"]);
     let (known, unknown) = first_two(&function);
-    assert_eq!(objects(&function, known).map(|objects| objects.len()), Some(2));
-    assert_eq!(objects(&function, unknown), None);
+    assert_eq!(objects(&target, &function, known).map(|objects| objects.len()), Some(2));
+    assert_eq!(objects(&target, &function, unknown), None);
     assert!(!stores_alias(ir, "%ir.next", "%ir.own"));
     assert!(stores_alias(ir, "%ir.next", "@b"));
 }
@@ -183,6 +184,16 @@ fn addresses_follow_the_encoding() {
 }
 
 #[test]
+fn llvm_20_gives_up_on_a_long_chain_of_pointers() {
+    let steps = (1..8).map(|step| format!("%r{step} = getelementptr i8, ptr %r{}, i64 %y\n", step - 1));
+    let ir = format!("%r0 = getelementptr i8, ptr %own, i64 4\n{}", String::from_iter(steps));
+    let (_, function) = stores(&ir, ["%ir.r7", "%ir.p"]);
+    let (store, _) = first_two(&function);
+    let under = |release| Target::load_under(Profile::nearest(release), "gfx942", &[]).unwrap();
+    assert_eq!([20, 21].map(|release| objects(&under(release), &function, store).is_some()), [false, true]);
+}
+
+#[test]
 fn different_registers_share_a_base_if_they_point_into_one_object() {
     let share = |other: &str| {
         let ir = "define void @test(ptr %p, ptr %q) {\n%r = getelementptr i8, ptr %p, i64 4\n}";
@@ -193,6 +204,7 @@ fn different_registers_share_a_base_if_they_point_into_one_object() {
         let (target, function) = function_with_ir("gfx942", ir, &body);
         let (a, b) = first_two(&function);
         share_base(
+            &target,
             &function,
             (a, &address(&target, &function, a).unwrap()),
             (b, &address(&target, &function, b).unwrap()),

@@ -144,6 +144,11 @@ impl MatchedTarget {
             warnings: Vec::from_iter(note),
         };
         matched.warnings.extend(matched.target.warning());
+        let Target { profile, name: processor, .. } = &matched.target;
+        if profile.unknown_processors.contains(processor) {
+            let warning = Diagnostic::new(format!("{} does not support {processor}", profile.name()));
+            matched.warnings.push(warning.help("no compiler gives this order; name a later release").warning());
+        }
         let from_overrides = matched.match_overrides(name, opening)?;
         for flag in matched.llvm_flags.clone() {
             let (name, _) = name_and_value(&flag);

@@ -68,7 +68,7 @@ impl Opening {
 
     /// The profile that the user names, else that of the compiler, else the usual one; and a note if it is only the
     /// nearest to what they named.
-    pub(super) fn profile(&self) -> Result<(Arc<Profile>, Option<Diagnostic>)> {
+    pub(crate) fn profile(&self) -> Result<(Arc<Profile>, Option<Diagnostic>)> {
         let Some(named) = &self.llvm else {
             return Ok((self.compiler_release.map_or_else(Profile::usual, Profile::nearest), None));
         };

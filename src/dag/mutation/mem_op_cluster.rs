@@ -69,7 +69,7 @@ pub fn cluster_mem_ops(
         while let [first, later @ ..] = rest {
             let mut free = later.iter_mut().filter(|next| next.joined.is_none());
             if let Some(next) = free.find(|next| is_fast || editor.are_unordered(first.node, next.node)) {
-                next.joined = join(editor, function, kind, max_dwords, first, next);
+                next.joined = join(editor, target, function, kind, max_dwords, first, next);
             }
             rest = later;
         }
@@ -81,6 +81,7 @@ pub fn cluster_mem_ops(
 /// Models `SIInstrInfo::shouldClusterMemOps` (SIInstrInfo.cpp), and the edges that follow from it.
 fn join(
     editor: &mut DagEditor<'_>,
+    target: &Target,
     function: &Function,
     kind: Traits,
     max_dwords: u32,
@@ -91,7 +92,8 @@ fn join(
     let bytes = first.joined.map_or(first.address.bytes, |cluster| cluster.bytes).saturating_add(next.address.bytes);
     // The mean access is rounded up to whole registers, so narrow loads count as much as dwords.
     let dwords = (bytes / accesses).div_ceil(4) * accesses;
-    if dwords > max_dwords || !alias::share_base(function, (first.id, &first.address), (next.id, &next.address)) {
+    if dwords > max_dwords || !alias::share_base(target, function, (first.id, &first.address), (next.id, &next.address))
+    {
         return None;
     }
     // The pair keeps the order of the code, whatever the order of the addresses.
