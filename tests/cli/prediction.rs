@@ -8,7 +8,8 @@ use crate::support::{has_llvm, json, schedlab, schedlab_with};
 fn cases() -> Vec<(String, String)> {
     let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap();
     let read = |path: std::path::PathBuf| (path.display().to_string(), fs::read_to_string(path).unwrap());
-    let cases: Vec<_> = files.map(|entry| read(entry.unwrap().path())).collect();
+    let cases: Vec<_> =
+        files.map(|entry| read(entry.unwrap().path())).filter(|(path, _)| path.ends_with(".mir")).collect();
     assert!(cases.len() > 20);
     cases
 }
