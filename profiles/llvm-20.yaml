@@ -6,6 +6,7 @@ scheduler:
   clusters_as_sets: false
   lookup_depth: 6
   remat: constants
+  groups_limit_waves: false
   accumulators_by_attribute: false
 iglp:
   single_wave_gemm:

@@ -19,6 +19,7 @@ scheduler:
   remat_combines_files: false
   stalls_precede_hazards: false
   either_file_peaks_apart: true
+  groups_limit_waves: true
   accumulators_by_attribute: true
   post_ra_exclusion_persists: true
 iglp:

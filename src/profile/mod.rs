@@ -87,6 +87,8 @@ pub struct SchedulerProfile {
     pub stalls_precede_hazards: bool,
     /// Whether registers that may live in either vector file have a peak of their own, which adds to that of the others.
     pub either_file_peaks_apart: bool,
+    /// Whether a workgroup's size and LDS bound the waves that a function may aim at: `getEffectiveWavesPerEU`.
+    pub groups_limit_waves: bool,
     /// Whether `amdgpu-agpr-alloc` divides the two vector files. If not, a kernel that has accumulators gives them half.
     pub accumulators_by_attribute: bool,
     /// Whether `GCNPostScheduleDAGMILive::schedule` leaves the other mutations off after a region with groups.

@@ -75,9 +75,10 @@ pub(super) fn group_sizes(model: &OccupancyModel, attributes: &Attributes) -> [u
 }
 
 /// The fewest and most waves. Models `AMDGPUSubtarget::getEffectiveWavesPerEU` (AMDGPUSubtarget.cpp).
-fn wave_range(model: &OccupancyModel, attributes: &Attributes, sizes: [u32; 2]) -> (u32, u32) {
+fn wave_range(target: &Target, model: &OccupancyModel, attributes: &Attributes, sizes: [u32; 2]) -> (u32, u32) {
     let shared_bytes = numbers(attributes, &model.attributes.shared_bytes).first().copied();
-    let most = model.waves_for_groups(shared_bytes.unwrap_or(0), sizes);
+    let fitting = model.waves_for_groups(shared_bytes.unwrap_or(0), sizes);
+    let most = if target.profile.scheduler.groups_limit_waves { fitting } else { model.max_waves };
     let fewest = sizes[1].div_ceil(model.wave_size).div_ceil(model.simds).min(most);
     let asked = numbers(attributes, &model.attributes.waves);
     let low = asked.first().copied().unwrap_or(1);
@@ -98,7 +99,7 @@ impl Budget {
         let model = &target.occupancy.in_modes(|feature| attributes.has_feature(feature));
         let files = &target.registers.files;
         let sizes = group_sizes(model, attributes);
-        let (min_waves, max_waves) = wave_range(model, attributes, sizes);
+        let (min_waves, max_waves) = wave_range(target, model, attributes, sizes);
         let occupancy_ceiling = model.waves_for_groups(attributes.lds_bytes, sizes);
         let vector_file = files.iter().find(|file| file.kind == FileKind::Vector);
         let stated = attributes.occupancy.filter(|&waves| waves > 0);

@@ -92,3 +92,16 @@ fn absurd_attributes_still_leave_one_wave() {
         }
     }
 }
+
+#[test]
+fn to_llvm_20_lds_does_not_bound_the_waves_to_aim_at() {
+    let named = [("amdgpu-flat-work-group-size", "256,256"), ("amdgpu-lds-size", "20480")];
+    let named = named.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+    let attributes = Attributes { named, lds_bytes: 20480, ..Attributes::default() };
+    let under = |release| {
+        let target = Target::load_under(crate::profile::Profile::nearest(release), "gfx1201", &[]).unwrap();
+        let budget = Budget::new(&target, &attributes);
+        (budget.occupancy, budget.max_waves)
+    };
+    assert_eq!([20, 21].map(under), [(12, 16), (12, 12)]);
+}
