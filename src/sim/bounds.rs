@@ -56,7 +56,8 @@ pub fn issue_load(hardware: &HardwareModel, trace: &Trace, waves: u32) -> f64 {
 /// The cycles per iteration of the slowest cycle of dependences or, without a loop, their longest chain.
 pub fn recurrence(trace: &Trace) -> f64 {
     let mut slowest = CycleRatio { cycles: 0, iterations: 1 };
-    let mut paths = LongestPaths::new(trace);
+    let edges = dependences(trace);
+    let mut paths = LongestPaths::new(&edges, trace.steps.len());
     if !trace.repeats {
         paths.sweep(slowest);
         let ends = (0..).zip(&paths.length).map(|(step, length)| length + i128::from(trace.cost_at(step).latency));
@@ -70,7 +71,7 @@ pub fn recurrence(trace: &Trace) -> f64 {
         }
         if let Some(slower) = paths.slowest_cycle().filter(|found| found.exceeds(slowest)) {
             slowest = slower;
-            paths = LongestPaths::new(trace);
+            paths = LongestPaths::new(&edges, trace.steps.len());
         }
     }
     slowest.cycles as f64 / slowest.iterations as f64
@@ -79,43 +80,63 @@ pub fn recurrence(trace: &Trace) -> f64 {
 /// The latency along a path of dependences, over the iterations that it spans.
 #[derive(Clone, Copy)]
 struct CycleRatio {
-    cycles: i128,
-    iterations: i128,
+    cycles: i64,
+    iterations: i64,
 }
 
 impl CycleRatio {
-    fn exceeds(self, other: Self) -> bool {
-        self.cycles * other.iterations > other.cycles * self.iterations
+    /// The cycles that it has beyond the other's ratio, times the other's iterations.
+    fn beyond(self, other: Self) -> i128 {
+        i128::from(self.cycles) * i128::from(other.iterations) - i128::from(other.cycles) * i128::from(self.iterations)
     }
+
+    fn exceeds(self, other: Self) -> bool {
+        self.beyond(other) > 0
+    }
+}
+
+/// From the step that makes a value to one that reads it.
+struct Dependence {
+    producer: u32,
+    reader: u32,
+    span: CycleRatio,
+}
+
+/// In the order of their readers.
+fn dependences(trace: &Trace) -> Vec<Dependence> {
+    let mut edges = Vec::new();
+    for (reader, step) in (0..).zip(&trace.steps) {
+        for producer in trace.producers(step) {
+            let iterations = producer.back.saturating_sub(reader).div_ceil(trace.steps.len() as u32).into();
+            let cycles = i64::from(trace.cost_at(producer.step).latency) + i64::from(producer.delay);
+            edges.push(Dependence { producer: producer.step, reader, span: CycleRatio { cycles, iterations } });
+        }
+    }
+    edges
 }
 
 /// The longest known path to each step.
 struct LongestPaths<'a> {
-    trace: &'a Trace,
+    edges: &'a [Dependence],
     length: Vec<i128>,
     /// The step before it on that path, and the cycles and iterations between the two.
     link: Vec<Option<(u32, CycleRatio)>>,
 }
 
 impl<'a> LongestPaths<'a> {
-    fn new(trace: &'a Trace) -> Self {
-        Self { trace, length: vec![0; trace.steps.len()], link: vec![None; trace.steps.len()] }
+    fn new(edges: &'a [Dependence], steps: usize) -> Self {
+        Self { edges, length: vec![0; steps], link: vec![None; steps] }
     }
 
     /// One round of Bellman-Ford, in which each iteration costs `charge`. Says whether any path grew.
     fn sweep(&mut self, charge: CycleRatio) -> bool {
         let mut grew = false;
-        for (position, step) in self.trace.steps.iter().enumerate() {
-            for producer in self.trace.producers(step) {
-                let iterations = (producer.back as usize).saturating_sub(position).div_ceil(self.length.len()) as i128;
-                let cycles = i128::from(self.trace.cost_at(producer.step).latency) + i128::from(producer.delay);
-                let weight = cycles * charge.iterations - iterations * charge.cycles;
-                let length = self.length[producer.step as usize] + weight;
-                if length > self.length[position] {
-                    self.length[position] = length;
-                    self.link[position] = Some((producer.step, CycleRatio { cycles, iterations }));
-                    grew = true;
-                }
+        for &Dependence { producer, reader, span } in self.edges {
+            let length = self.length[producer as usize] + span.beyond(charge);
+            if length > self.length[reader as usize] {
+                self.length[reader as usize] = length;
+                self.link[reader as usize] = Some((producer, span));
+                grew = true;
             }
         }
         grew

@@ -114,7 +114,7 @@ impl<Owner: Copy + Default> ReservationTable<Owner> {
     }
 
     /// Reserves the units of an instruction that issues in `issue`, and returns the cycle in which it starts.
-    #[inline]
+    #[inline(always)]
     pub fn reserve(&mut self, holds: &[UnitHold], issue: u64, owner: Owner) -> u64 {
         debug_assert_eq!(self.issue_cycle(holds, issue), issue, "a unit does not accept the instruction yet");
         let start = self.start_cycle(holds, issue);

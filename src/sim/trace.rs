@@ -38,6 +38,8 @@ pub struct TraceStep {
     pub action: StepAction,
     pub is_branch: bool,
     pub is_taken_branch: bool,
+    /// False where each operand is sure to be ready by the time that an in-order wave gets here.
+    pub may_await_operands: bool,
     /// Whether nothing has to wait for its result.
     pub is_hidden: bool,
     /// The counters that it counts on.
@@ -123,9 +125,35 @@ impl Trace {
             step.producers = start..end;
             start = end;
         }
-        trace.reach = producers.iter().map(|producer| producer.back as usize).max().unwrap_or(0);
         trace.producers = producers;
+        trace.skip_idle_checks(&target.hardware);
         trace
+    }
+
+    /// Most operands are ready, and most distances end at no instruction of the trace, whatever the timing.
+    fn skip_idle_checks(&mut self, hardware: &HardwareModel) {
+        let ends = self.opcodes.iter().fold(0, |ends, model| ends | model.ends);
+        for model in &mut self.opcodes {
+            model.starts.retain(|&mut (position, _)| ends >> position & 1 != 0);
+        }
+        // An in-order wave takes a cycle at least for each step, and a unit without a queue starts at once.
+        let latency_from_issue = |model: &OpcodeModel| {
+            let is_queued = model.cost.holds.iter().any(|&(unit, _)| hardware.units[unit].queue > 0);
+            let is_prompt = hardware.out_of_order.is_none() && !is_queued && !model.uses_banks && model.delay == 0;
+            if is_prompt { model.cost.latency } else { u32::MAX }
+        };
+        let latencies: Vec<u32> = self.opcodes.iter().map(latency_from_issue).collect();
+        for position in 0..self.steps.len() {
+            let producers = self.producers(&self.steps[position]);
+            let is_late = |producer: &OperandProducer| {
+                latencies[self.steps[producer.step as usize].opcode as usize] > producer.back || producer.delay > 0
+            };
+            let may_wait = producers.iter().any(is_late);
+            if may_wait {
+                self.reach = producers.iter().map(|producer| producer.back as usize).fold(self.reach, usize::max);
+            }
+            self.steps[position].may_await_operands = may_wait;
+        }
     }
 
     fn step(&self, id: InstId, instruction: &Instruction, opcode: u32, is_taken_branch: bool) -> TraceStep {
@@ -143,6 +171,7 @@ impl Trace {
             action,
             is_branch,
             is_taken_branch,
+            may_await_operands: true,
             is_hidden: false,
             counters,
             opcode,

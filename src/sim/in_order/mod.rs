@@ -3,6 +3,7 @@
 //! Time jumps from one issue to the next. A SIMD runs on by itself until it comes to an instruction that needs a
 //! shared unit or a barrier. Those take their turns in order of time, and of several the one that has waited longest.
 
+mod barriers;
 mod distances;
 mod shared;
 mod wave;
@@ -33,6 +34,8 @@ const NEVER: Turn = (u64::MAX, u64::MAX);
 struct PlacedHolds {
     holds: SmallVec<[UnitHold; 2]>,
     bus: Option<UnitHold>,
+    /// All of those, with its own unit last.
+    gates: SmallVec<[usize; 4]>,
     /// Its issue port, where another wave can be in the way there.
     port: Option<usize>,
 }
@@ -82,10 +85,12 @@ impl<'a> InOrderCore<'a> {
                 let first = unit_kinds.partition_point(|&kind| kind < unit);
                 (first + number / hardware.sharers(unit) as usize, cycles)
             };
-            let placed = trace.opcodes.iter().map(|model| PlacedHolds {
-                holds: model.cost.holds.iter().map(place).collect(),
-                bus: model.bus.as_ref().map(place),
-                port: model.cost.unit().filter(|_| waves > 1).map(|unit| hardware.port(unit)),
+            let placed = trace.opcodes.iter().map(|model| {
+                let holds: SmallVec<[UnitHold; 2]> = model.cost.holds.iter().map(place).collect();
+                let bus = model.bus.as_ref().map(place);
+                let gates = bus.iter().chain(holds.iter().rev()).map(|&(unit, _)| unit).collect();
+                let port = model.cost.unit().filter(|_| waves > 1).map(|unit| hardware.port(unit));
+                PlacedHolds { holds, bus, gates, port }
             });
             Simd {
                 now: 0,
@@ -114,70 +119,15 @@ impl<'a> InOrderCore<'a> {
         core
     }
 
-    fn start(&mut self, record: &mut SimulationRecord) {
-        let size = self.workgroups.waves as usize;
-        let mut prompt = Vec::new();
-        for index in 0..self.waves.len() {
-            self.waves[index].prepare(self.trace, record);
-            // The late half waits at its extra barrier, which the others' first one releases.
-            if self.workgroups.is_staggered && index % size >= size / 2 {
-                self.waves[index].state = WaveState::AtBarrier;
-                self.waves[index].starts_late = true;
-                self.simds[index % record.simds as usize].waves_at_barrier += 1;
-            } else {
-                prompt.push(index);
-            }
-        }
-        if matches!(self.trace.steps[0].action, StepAction::Barrier) {
-            for index in prompt {
-                self.arrive_at_barrier(index);
-            }
-        }
-    }
-
-    /// The last wave of a workgroup to arrive releases them all.
-    fn arrive_at_barrier(&mut self, index: usize) {
-        let simds = self.simds.len();
-        self.waves[index].state = WaveState::AtBarrier;
-        self.simds[index % simds].waves_at_barrier += 1;
-        let size = self.workgroups.waves as usize;
-        let first = index / size * size;
-        let members = first..self.waves.len().min(first + size);
-        let workgroup = &mut self.waves[members.clone()];
-        if workgroup.iter().any(|wave| wave.state != WaveState::AtBarrier) {
-            return;
-        }
-        let last = workgroup.iter().max_by_key(|wave| wave.ready.cycle).expect("this wave is in it");
-        let release = last.ready.cycle + u64::from(self.hardware.barrier_delay);
-        // What made the last wave late says more than the barrier at which it stands.
-        let late = if last.longest_stall.0 > 0 { Issuer { step: last.longest_stall.1, ..last.at } } else { last.at };
-        for wave in workgroup {
-            let by = (wave.at.wave != late.wave).then_some(late);
-            wave.state = WaveState::Running;
-            wave.ready.not_before(release, || StallReason { by, ..StallReason::plain(StallCause::Barrier) });
-            wave.longest_stall = (0, 0);
-            let simd = &mut self.simds[wave.at.wave as usize % simds];
-            simd.waves_at_barrier -= 1;
-            simd.turn = simd.turn.min((release, 0));
-        }
-        // A wave that has only now started may have a barrier as its first step.
-        let is_barrier_first = matches!(self.trace.steps[0].action, StepAction::Barrier);
-        for index in members {
-            if std::mem::take(&mut self.waves[index].starts_late) && is_barrier_first {
-                self.arrive_at_barrier(index);
-            }
-        }
-    }
-
     /// When the wave's next instruction can issue, given all that it shares with other waves.
-    #[inline]
+    #[inline(always)]
     fn earliest(&self, simd: &Simd, wave: &Wave) -> Earliest {
         let step = &self.trace.steps[wave.at.step as usize];
         let model = self.trace.model(step);
         let placed = &simd.placed[step.opcode as usize];
         let mut earliest = wave.ready;
         simd.distances.hold(model, &mut earliest);
-        for &(unit, _) in placed.bus.iter().chain(placed.holds.iter().rev()) {
+        for &unit in placed.gates.as_slice() {
             let Reservation { until, owner } = self.units.gate(unit);
             // A tie with an operand goes to the unit, since breaking the dependence would gain nothing. Its own
             // unit comes last, and so wins every tie.
@@ -207,6 +157,10 @@ impl<'a> InOrderCore<'a> {
     #[inline]
     fn arbitrate(&self, number: usize) -> Option<(usize, Earliest)> {
         let simd = &self.simds[number];
+        if self.waves.len() == self.simds.len() {
+            let wave = &self.waves[number];
+            return (wave.state == WaveState::Running).then(|| (number, self.earliest(simd, wave)));
+        }
         let by_iteration = self.hardware.arbitration == Arbitration::EarliestIteration;
         let rank =
             |wave: &Wave, cycle: u64| (cycle, Reverse(wave.priority), if by_iteration { wave.iteration } else { 0 });
@@ -226,12 +180,17 @@ impl<'a> InOrderCore<'a> {
 
     /// Runs the SIMD whose turn it is for as long as no other can get in its way.
     fn take_turn(&mut self, record: &mut SimulationRecord) -> TurnEnd {
-        let turns = self.simds.iter().map(|simd| simd.turn).zip(0..);
-        let (turn, number): (Turn, usize) = turns.clone().min().expect("there is a SIMD");
-        if turn == NEVER {
+        let (mut number, mut first, mut others) = (0, NEVER, NEVER);
+        for (position, simd) in self.simds.iter().enumerate() {
+            if simd.turn < first {
+                (number, first, others) = (position, simd.turn, first);
+            } else if simd.turn < others {
+                others = simd.turn;
+            }
+        }
+        if first == NEVER {
             return TurnEnd::AllFinished;
         }
-        let others = turns.filter(|&(_, other)| other != number).min().map_or(NEVER, |(turn, _)| turn);
         while let Some((index, earliest)) = self.arbitrate(number) {
             let wave = &self.waves[index];
             // A wait of one cycle gives no precedence. Real waves drift a little apart, whereas strict turns would keep two
@@ -289,8 +248,10 @@ impl<'a> InOrderCore<'a> {
         if let Some(in_flight) = self.in_flight.as_mut().filter(|_| model.cost.bytes > 0) {
             in_flight.add(Reservation { until: done, owner: by }, model.cost.bytes);
         }
-        simd.distances.issue(model, now, by);
-        wave.distances.issue(model, now, by);
+        if !model.starts.is_empty() {
+            simd.distances.issue(model, now, by);
+            wave.distances.issue(model, now, by);
+        }
         wave.expect_result(&step.counters, now, if step.is_hidden { now } else { done });
         if !self.trace.repeats {
             self.end = self.end.max(start + model.cost.duration());
@@ -303,7 +264,9 @@ impl<'a> InOrderCore<'a> {
         };
         record.issue(IssueEvent { by, issue, start }, used);
         wave.stall_until(now, earliest.reason, record);
-        record.stall(by, idle, StallReason::plain(StallCause::WaitStates));
+        if idle > 0 {
+            record.stall(by, idle, StallReason::plain(StallCause::WaitStates));
+        }
         wave.next = now + u64::from(used) + idle;
         wave.ready = Earliest::at(wave.next);
         if step.is_taken_branch {

@@ -58,7 +58,7 @@ impl Wave {
     }
 
     /// Finds what the next instruction needs from this wave.
-    #[inline]
+    #[inline(always)]
     pub fn prepare(&mut self, trace: &Trace, record: &mut SimulationRecord) {
         let step = &trace.steps[self.at.step as usize];
         let model = trace.model(step);
@@ -67,7 +67,9 @@ impl Wave {
             self.next += u64::from(model.prefix);
             self.ready.cycle += u64::from(model.prefix);
         }
-        self.results.await_operands(trace, step, self.at.wave, &mut self.ready);
+        if step.may_await_operands {
+            self.results.await_operands(trace, step, self.at.wave, &mut self.ready);
+        }
         self.distances.hold(model, &mut self.ready);
         if let StepAction::Wait(limits) = &step.action {
             for &(counter, allowed) in limits {
