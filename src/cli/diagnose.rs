@@ -60,12 +60,11 @@ impl Diagnose {
             DiagnoseOptions { waves: self.waves, try_cures: !self.no_trial, deny: self.deny, allow: self.allow };
         let (diagnosis, warnings) = diagnose::diagnose(&input, &options, &Bar::new())?;
         complain(&warnings);
-        let status = if self.check { check(&diagnosis)? } else { Status::Done };
         match format {
             TextOrJson::Text => output.write_text(&diagnosis.to_string())?,
             TextOrJson::Json => output.write_json(&diagnosis)?,
         }
-        Ok(status)
+        if self.check { check(&diagnosis) } else { Ok(Status::Done) }
     }
 }
 
@@ -76,7 +75,7 @@ fn check(diagnosis: &Diagnosis) -> Result<Status> {
     match diagnosis.functions.iter().find(|function| !function.is_checked) {
         None => Ok(Status::Done),
         Some(function) => Err(Diagnostic::new(format!(
-            "not all the code of `{}` could be read, as a warning says, so the check is not complete",
+            "the code of `{}` is not all known, as a warning says, so the check is not complete",
             function.short_name
         ))),
     }

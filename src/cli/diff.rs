@@ -10,7 +10,7 @@ use super::progress::Bar;
 use super::status::Status;
 use crate::compile::{Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::report::diff::{self, DiffOptions};
+use crate::report::diff::{self, DiffOptions, DiffReport};
 use crate::report::html;
 
 /// Set two versions of a kernel side by side, or one under two compilers or sets of flags
@@ -31,6 +31,9 @@ pub struct Diff {
     /// The slowdown, in per cent, that is not yet one
     #[arg(long, value_name = "PERCENT", default_value_t = 100.0 * DiffOptions::default().tolerance)]
     tolerance: f64,
+    /// How many times as much work an iteration of the new version does [default: as the code shows]
+    #[arg(long, value_name = "RATIO")]
+    work: Option<f64>,
     /// Show the loops whole, and those of functions that have not changed
     #[arg(long)]
     full: bool,
@@ -94,7 +97,7 @@ impl SideFlags {
 
 impl Side {
     fn open(self, name: &str, mut opening: Opening) -> Result<Input> {
-        let has_own_clang_flags = !self.clang_flags.is_empty();
+        let (has_own_clang_flags, has_own_settings) = (!self.clang_flags.is_empty(), self != Self::default());
         opening.compiler = self.compiler.or(opening.compiler);
         opening.llvm = self.llvm.or(opening.llvm);
         opening.llvm_flags.extend(self.llvm_flags);
@@ -103,6 +106,9 @@ impl Side {
         // Otherwise two equal versions would pass for a change that does no harm.
         if has_own_clang_flags && !input.ir().is_some_and(|ir| ir.is_from_source(&input.name)) {
             return Err(Diagnostic::new(format!("`{name}` is not source, so a flag for clang would change nothing")));
+        }
+        if has_own_settings && input.is_assembly() {
+            return Err(Diagnostic::new(format!("`{name}` is final code, which no compiler or flag would change")));
         }
         Ok(input)
     }
@@ -125,18 +131,30 @@ impl Diff {
         let old = old_side.open(&self.old, opening.clone())?;
         let new = new_side.open(new_name, opening)?;
         output.spare(old.files()?.into_iter().chain(new.files()?))?;
-        let options = DiffOptions { waves: self.waves, tolerance: self.tolerance / 100.0 };
+        let options = DiffOptions { waves: self.waves, tolerance: self.tolerance / 100.0, work: self.work };
         let (report, warnings) = diff::diff(&old, &new, &options, &Bar::new())?;
         complain(&warnings);
-        let has_regressed = report.functions.iter().any(|function| function.is_slower || function.new_fault.is_some());
-        if self.check && !has_regressed && !report.is_complete {
-            return Err(Diagnostic::new("a compiler failed, as the warning says, so the check is not complete"));
-        }
         match format {
             TextJsonOrHtml::Text => output.write_text(&report.text(self.full))?,
             TextJsonOrHtml::Json => output.write_json(&report)?,
             TextJsonOrHtml::Html => output.write(&html::diff(&report)?)?,
         }
-        Ok(if self.check && has_regressed { Status::Found } else { Status::Done })
+        if self.check { check(&report) } else { Ok(Status::Done) }
     }
+}
+
+fn check(report: &DiffReport) -> Result<Status> {
+    if report.functions.iter().any(|function| function.is_slower || function.new_fault.is_some()) {
+        return Ok(Status::Found);
+    }
+    if let Some(function) = report.functions.iter().find(|function| function.is_work_in_doubt) {
+        let message = format!("whether `{}` is slower depends on the work of an iteration", function.short_name);
+        return Err(
+            Diagnostic::new(message).help("give --work 1 if that is the same, or --work N after unrolling by N")
+        );
+    }
+    if !report.is_complete {
+        return Err(Diagnostic::new("the code is not all known, as a warning says, so the check is not complete"));
+    }
+    Ok(Status::Done)
 }

@@ -33,7 +33,7 @@ pub use loop_choice::SourceLines;
 pub use loops::{LoopId, LoopInfo};
 pub use names::{demangle, select_functions, short_name, short_names};
 pub use operand::*;
-pub use work::{multiplications, work_ratio};
+pub use work::{WorkRatio, multiplications};
 
 pub use crate::ir::TripCount;
 

@@ -1,33 +1,66 @@
 //! How much work an iteration of a hot loop does, so that loops of different lengths can be compared.
 
-use super::{Function, Instruction, OperandFlags};
-use crate::target::{Class, Traits};
+use super::{Function, Instruction, OperandFlags, TripCount};
+use crate::target::{Class, Role, Traits};
 
-/// How far the growth in arithmetic may be from that in accesses, for a loop to count as unrolled. Addresses and
-/// counters do not grow with the body.
-const UNROLLING_SPREAD: f64 = 1.5;
+/// How far a ratio of counts may be from a whole number and still be one. A remainder loop takes a few iterations.
+const ROUNDING: f64 = 0.02;
 
-/// How many times as much work an iteration of `new` does as one of `old`.
-///
-/// With matrix instructions it is the ratio of their multiplications. Without, it is 1 unless one loop is the other
-/// unrolled: it moves a whole multiple of the data, with about as many times the arithmetic.
-pub fn work_ratio(old: &Function, new: &Function) -> f64 {
-    let ratio = |measure: fn(&Instruction) -> f64| {
-        let [old, new] = [old, new].map(|function| {
-            let code = function.hot_blocks().into_iter().flat_map(|block| function.emitted(block));
-            code.map(|id| measure(&function[id])).sum::<f64>()
-        });
-        (old > 0.0 && new > 0.0).then(|| new / old)
-    };
-    if let Some(ratio) = ratio(multiplications) {
-        return ratio;
+/// How many times as much work an iteration of one loop does as one of another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WorkRatio {
+    Known(f64),
+    /// It is this if one loop is the other unrolled, and 1 if it only has further instructions.
+    Possible(f64),
+    /// Only one of the two functions has a loop.
+    Unknown,
+}
+
+impl WorkRatio {
+    /// Each function comes as it reaches the scheduler, which has the trip counts, and as final code.
+    pub fn between([old_input, old]: [&Function; 2], [new_input, new]: [&Function; 2]) -> Self {
+        match [old, new].map(|code| code.hot_loop().is_some()) {
+            [false, false] => return Self::Known(1.0),
+            [true, true] => {}
+            _ => return Self::Unknown,
+        }
+        let ratio = |measure: fn(&Instruction) -> f64| {
+            let [old, new] = [old, new].map(|function| {
+                let code = function.hot_blocks().into_iter().flat_map(|block| function.emitted(block));
+                code.map(|id| &function[id]).filter(|found| !found.is_spill()).map(measure).sum::<f64>()
+            });
+            (old > 0.0 && new > 0.0).then(|| new / old)
+        };
+        let by_trips = match [old_input, new_input].map(trips) {
+            [Some(TripCount::Exact(old)), Some(TripCount::Exact(new))] => Some(old as f64 / new.max(1) as f64),
+            [Some(TripCount::AtMost(old)), Some(TripCount::AtMost(new))] => whole(old as f64 / new.max(1) as f64),
+            _ => None,
+        };
+        if let Some(ratio) = ratio(multiplications).or(by_trips) {
+            return Self::Known(ratio);
+        }
+        let is_arithmetic = |found: &Instruction| f64::from(matches!(found.class(), Class::Valu | Class::Trans));
+        match (ratio(loaded).and_then(whole), ratio(stored)) {
+            (Some(loads), Some(stores)) if loads == stores => Self::Known(loads),
+            (Some(1.0), _) => Self::Known(1.0),
+            (Some(loads), None) => Self::Possible(loads),
+            (None, None) if ratio(loaded).is_none() => {
+                ratio(is_arithmetic).and_then(whole).map_or(Self::Known(1.0), Self::Possible)
+            }
+            _ => Self::Known(1.0),
+        }
     }
-    let is_arithmetic =
-        |instruction: &Instruction| f64::from(matches!(instruction.class(), Class::Valu | Class::Trans));
-    let Some((data, arithmetic)) = ratio(data_moved).zip(ratio(is_arithmetic)) else { return 1.0 };
-    let factor = data.max(1.0 / data);
-    let is_whole = (factor - factor.round()).abs() < 1e-9;
-    if is_whole && (arithmetic / data).max(data / arithmetic) < UNROLLING_SPREAD { data } else { 1.0 }
+}
+
+fn trips(function: &Function) -> Option<TripCount> {
+    function.blocks[*function.hot_loop()?.blocks.first()?].trips
+}
+
+/// The whole number, or the inverse of one, that a ratio is.
+fn whole(ratio: f64) -> Option<f64> {
+    let factor = ratio.max(1.0 / ratio);
+    let is_whole = (factor / factor.round() - 1.0).abs() < ROUNDING;
+    is_whole.then(|| if ratio < 1.0 { 1.0 / factor.round() } else { factor.round() })
 }
 
 /// By the shape in its name, such as `32X32X8`, and its blocks, such as `2B`. Nothing for any other instruction.
@@ -42,11 +75,18 @@ pub fn multiplications(instruction: &Instruction) -> f64 {
     name.split('_').find_map(shape).unwrap_or(1.0) * blocks.unwrap_or(1.0)
 }
 
-/// In register halves. Spills are no part of the work.
-fn data_moved(instruction: &Instruction) -> f64 {
-    if instruction.is_spill() || !instruction.is(Traits::LOAD) {
-        return 0.0;
-    }
+/// In register halves.
+fn loaded(instruction: &Instruction) -> f64 {
     let results = instruction.definitions().filter(|result| !result.is(OperandFlags::IMPLICIT));
-    results.map(|result| f64::from(result.halves())).sum()
+    match instruction.is(Traits::LOAD) {
+        // A transfer to LDS names no result.
+        true => results.map(|result| f64::from(result.halves())).sum::<f64>().max(1.0),
+        false => 0.0,
+    }
+}
+
+/// Likewise.
+fn stored(instruction: &Instruction) -> f64 {
+    let data = [Role::Data, Role::Data1].into_iter().filter_map(|role| instruction.operand(role)?.register());
+    if instruction.is(Traits::STORE) { data.map(|data| f64::from(data.halves())).sum() } else { 0.0 }
 }

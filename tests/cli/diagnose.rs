@@ -110,6 +110,7 @@ fn check_fails_on_an_error_or_a_denied_cause_and_run_ends_with_the_top_finding()
     let scratch = Scratch::with("samples/kernel.mir");
     let kernel = |body: &str| format!("k:\n.Lloop:\n{body}s_cbranch_scc1 .Lloop\ns_endpgm\n");
     scratch.write("wrong.s", &kernel("global_load_dword v1, v[2:3], off\nv_mov_b32 v4, v1\n"));
+    scratch.write("unknown.s", &kernel("v_made_up_b32 v1, v2\n"));
     scratch.write("slow.s", &kernel(&"v_accvgpr_read_b32 v1, a0\n".repeat(8)));
     let [wrong, slow] = ["wrong.s", "slow.s"].map(|file| format!("schedlab diagnose {file} -t gfx942"));
     scratch.expect(
@@ -131,6 +132,7 @@ fn check_fails_on_an_error_or_a_denied_cause_and_run_ends_with_the_top_finding()
     scratch.expect(
         2,
         &[
+            ("schedlab diagnose unknown.s -t gfx942 --check", "the check is not complete"),
             (&format!("{slow} --check --deny slow"), "possible values"),
             (&format!("{slow} --check --deny exposed-load --allow exposed-load"), "both denied and allowed"),
             (&format!("{slow} -o slow.s --format text"), "slow.s"),
@@ -148,7 +150,7 @@ fn without_a_compiler_the_model_tries_the_cure_for_each_kind_of_cap() {
         (
             "amdgpu-num-vgpr: '64', amdgpu-waves-per-eu: '3'",
             "`amdgpu-num-vgpr` caps the registers at 128",
-            "drop that attribute",
+            "drop the limit",
         ),
     ] {
         let gemm = "gemm: {layout: mk_nk_mn, tile: 256x128, k_step: 16}";
@@ -176,7 +178,11 @@ fn a_cap_by_waves_or_by_registers_is_lifted_in_the_compiler_too() {
         0,
         &[
             (&with(waves, "diagnose"), "the request for 4 waves…nothing spills"),
-            (&with(registers, "diagnose"), "drop that attribute…nothing spills"),
+            (
+                &with(&format!("{waves} {registers}"), "diagnose"),
+                "alone would cap them…, and drop the limit…nothing spills",
+            ),
+            (&with(registers, "diagnose"), "drop the limit…nothing spills"),
         ],
     );
     let table = scratch.output(&with(registers, "compare --strategy none --occupancy 1 --format json"));

@@ -48,6 +48,7 @@ fn the_loops_are_aligned_and_a_slowdown_or_a_new_fault_fails_the_check() {
         2,
         &[
             (&command("old.s"), "only one version"),
+            (&command("old.s --new-mllvm=-enable-misched=0"), "final code"),
             (&command("old.s --new-cflag=-DX"), "not source"),
             (&command("old.s new.s --tolerance nan"), "tolerance"),
             (&command("old.s new.s --format text -o new.s"), "new.s"),
@@ -58,13 +59,24 @@ fn the_loops_are_aligned_and_a_slowdown_or_a_new_fault_fails_the_check() {
 #[test]
 fn an_unrolled_loop_is_compared_for_the_same_work() {
     let scratch = Scratch::with("samples/kernel.mir");
-    let work =
-        |old: &str, new: &str| diff(&scratch, &kernel("k", old), &kernel("k", new))["functions"][0]["work"].clone();
-    let (streaming, wide) = ([LOAD, USE].concat(), "v_mfma_f32_32x32x8_f16 v[32:47], v[16:17], v[24:25], v[32:47]\n");
-    assert_eq!([work(MFMA, &MFMA.repeat(4)), work(&MFMA.repeat(2), wide)], [4.0, 1.0]);
-    assert_eq!(work(&streaming, &streaming.repeat(2)), 2.0);
-    // A further load is a cost, and no further work.
-    assert_eq!(work(&streaming, &[LOAD, &streaming].concat()), 1.0);
+    let work = |old: &str, new: &str| {
+        let function = &diff(&scratch, &kernel("k", old), &kernel("k", new))["functions"][0];
+        (function["work"].as_f64().unwrap(), function["is_work_in_doubt"] == true)
+    };
+    let wide = "v_mfma_f32_32x32x8_f16 v[32:47], v[16:17], v[24:25], v[32:47]\n";
+    assert_eq!([work(MFMA, &MFMA.repeat(4)), work(&MFMA.repeat(2), wide)], [(4.0, false), (1.0, false)]);
+    let copying = [LOAD, USE, "global_store_dword v[12:13], v9, off\n"].concat();
+    assert_eq!(
+        [work(&copying, &copying.repeat(2)), work(&copying, &[LOAD, &copying].concat())],
+        [(2.0, false), (1.0, false)]
+    );
+    // A second load may be a second element, or a needless step to the first.
+    assert_eq!(work(&[LOAD, USE].concat(), &[LOAD, USE].concat().repeat(2)), (1.0, true));
+    let command = "schedlab diff old.s new.s -t gfx942 --waves 1 --check >&2";
+    for (code, flag, said) in [(2, "", "depends on the work"), (1, "--work 1", "slower"), (0, "--work 2", "2.00 times")]
+    {
+        scratch.expect(code, &[(&format!("{command} {flag}"), said)]);
+    }
 }
 
 #[test]

@@ -5,12 +5,14 @@ use std::path::Path;
 use super::flags::MatchedTarget;
 use super::{CompiledIr, Content, Input, Opening};
 use crate::asm::{self, AssemblyModule};
-use crate::compile::FinalCode;
+use crate::compile::{Compiled, FinalCode};
 use crate::compiler::{self, Ir, Stop};
 use crate::correspondence::carry_hot_loop;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::program::{Function, Instruction, short_name};
-use crate::target::{Target, Traits};
+use crate::reuse::Phase;
+use crate::safety;
+use crate::target::{Family, Target, Traits};
 
 impl Input {
     pub(super) fn of_assembly(source: &Source, opening: &Opening) -> Result<Self> {
@@ -34,6 +36,15 @@ impl Input {
         let processors = opening.target.as_deref().map(Target::processors).transpose()?.unwrap_or_default();
         let source = compiler::disassemble(path, &processors, opening.compiler.as_deref(), &opening.limits())?;
         Ok(Self { name: path.display().to_string(), ..Self::of_assembly(&source, opening)? })
+    }
+
+    /// Whether the safety check can read all that will run of a function: the code is not the model's in place of a
+    /// compiler's, and has no hand-written instruction that is unknown.
+    pub(crate) fn is_checked(&self, compiled: &Compiled) -> bool {
+        let code = compiled.after(Phase::Waits);
+        let is_unknown = |found: &Instruction| !found.opcode.known && (self.is_assembly() || found.is_inline_asm());
+        let is_real = compiled.is_by_compiler || self.ir().is_none() || self.target.family == Family::Nvptx;
+        is_real && !safety::has_unread_assembly(&self.target, code) && !code.instructions.values().any(is_unknown)
     }
 
     /// What the input's compiler makes of the input's own IR.

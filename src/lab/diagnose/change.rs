@@ -9,15 +9,13 @@ use crate::target::{Family, Target};
 /// Ids are those of the function as it reaches the pre-RA scheduler.
 #[derive(Clone, Debug)]
 pub enum Edit {
-    Attribute {
-        key: String,
-        value: String,
-    },
+    /// Keys and values.
+    Attributes(Vec<(String, String)>),
     /// A flag of LLVM.
     Flag(String),
     SchedulerOff(Scheduler),
-    /// `sched_barrier(0)` after each wait in inline assembly.
-    FenceInlineWaits,
+    /// `sched_barrier(0)` after each wait of the author's.
+    FenceWaits,
     /// Nops in each piece of inline assembly that has one of these mnemonics.
     PadInlineAssembly {
         nops: String,
@@ -48,6 +46,18 @@ pub struct Change {
 }
 
 impl Change {
+    /// Both at once. Each must set attributes.
+    pub fn and(self, other: Self) -> Self {
+        let (Edit::Attributes(first), Edit::Attributes(second)) = (self.edit, other.edit) else {
+            unreachable!("only attributes are set together")
+        };
+        Self {
+            edit: Edit::Attributes([first, second].concat()),
+            words: format!("{}, and {}", self.words, other.words),
+            condition: self.condition.or(other.condition),
+        }
+    }
+
     pub fn only_if(self, condition: impl Into<String>) -> Self {
         Self { condition: Some(condition.into()), ..self }
     }
@@ -147,8 +157,8 @@ impl Dialect {
 }
 
 /// Absent where the target has no such attribute.
-fn attribute_change(key: &str, value: &str, words: String) -> Option<Change> {
-    let edit = Edit::Attribute { key: key.to_owned(), value: value.to_owned() };
+pub fn attribute_change(key: &str, value: &str, words: String) -> Option<Change> {
+    let edit = Edit::Attributes(vec![(key.to_owned(), value.to_owned())]);
     (!key.is_empty()).then_some(Change { edit, words, condition: None })
 }
 

@@ -57,6 +57,8 @@ pub fn try_changes(
         match recompiler.why_unsafe(hot, &change.edit) {
             Ok(None) => {
                 finding.accept(hot, recompiler, change, &version);
+                let unknown = untried.first().filter(|_| !version.is_by_compiler);
+                finding.notes.extend(unknown.map(|other| format!("only a compiler can try this: {}", other.words)));
                 return Ok(finding);
             }
             Ok(Some(reason)) => finding.reject(change, format!("unsafe: {reason}")),
@@ -72,7 +74,7 @@ fn failure(error: Diagnostic) -> Result<String> {
     if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Io) {
         return Err(error);
     }
-    Ok(format!("it does not compile: {}", error.to_string().lines().collect::<Vec<_>>().join(" ")))
+    Ok(format!("it does not compile: {}", error.to_string().lines().take(2).collect::<Vec<_>>().join(" ")))
 }
 
 /// Why a version is no cure, in words.
@@ -89,7 +91,7 @@ fn shortcoming(
             return Some(format!("unsafe: {fault}"));
         }
     }
-    if finding.severity == Severity::Error {
+    if finding.cause.severity() == Severity::Error {
         let faults = safety::check(hot.target, &version.code);
         let left = faults.iter().find(|fault| fault.cause() == finding.cause.name());
         return left.map(|fault| format!("still {fault}"));

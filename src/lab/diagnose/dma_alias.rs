@@ -1,15 +1,19 @@
 //! Waits for a transfer to LDS that the compiler puts above an LDS access, as the two may alias.
 
+use rustc_hash::FxHashSet;
+
 use super::change::{Change, Edit};
 use super::draft::Draft;
 use super::finding::{Culprit, FindingCause};
 use super::hot_path::{self, HotPath};
 use super::stalled_waits::{StalledWait, StalledWaits};
 use crate::lab::counted;
-use crate::program::{Function, InstId, Instruction};
+use crate::program::{Function, InstId, Instruction, RegisterOperand};
 use crate::reuse::Phase;
 use crate::sim::Relaxation;
 use crate::target::{Class, Traits};
+
+const OTHER_BUFFER: &str = "the accesses are to another buffer than this transfer fills";
 
 /// A wait that is tighter than its author asked for.
 struct AliasWait<'a> {
@@ -54,7 +58,7 @@ pub fn find(hot: &HotPath<'_>, stalled: &StalledWaits) -> Option<Draft> {
             .cost(cost)
             .blame(culprit, reason)
             .note((found.len() > 1).then(|| format!("the {} has {}", hot.noun(), counted(found.len(), "such wait"))))
-            .help("start the transfer below the LDS accesses of the same iteration")
+            .help(format!("start the transfer below the LDS accesses, if {OTHER_BUFFER}"))
             .try_changes([scopes(hot)]),
     )
 }
@@ -70,11 +74,37 @@ fn alias_wait<'a>(hot: &HotPath<'_>, stalled: &StalledWaits, wait: &'a StalledWa
     if let Some(written) = written {
         return (written > wait.allowed).then_some(AliasWait { wait, transfer, written: Some(written) });
     }
-    // The access may well need the transfer, unless the kernel hands its buffers over at barriers and has none between.
+    // The access may well need the transfer, unless the kernel alternates buffers and hands them over at barriers.
     let is_barrier = |position: usize| at(position).class() == Class::Barrier;
     let mut between = stalled.after(transfer).take_while(|&position| position != wait.user);
-    let is_double_buffered = (0..stalled.path.len()).any(is_barrier) && !between.any(is_barrier);
+    let hands_over = (0..stalled.path.len()).any(is_barrier) && !between.any(is_barrier);
+    let is_double_buffered = hands_over && has_moving_destination(hot, stalled, transfer);
     is_double_buffered.then_some(AliasWait { wait, transfer, written: None })
+}
+
+/// Whether the transfer writes to another place in each iteration or, in an unrolled loop, after each barrier.
+fn has_moving_destination(hot: &HotPath<'_>, stalled: &StalledWaits, transfer: usize) -> bool {
+    let at = |position: usize| &hot.code[stalled.path[position]];
+    let is_m0 = |result: &RegisterOperand| result.as_physical().is_some_and(|it| hot.target.registers.name(it) == "m0");
+    let Some(address) = stalled.before(transfer).find(|&position| at(position).definitions().any(is_m0)) else {
+        return false;
+    };
+    let is_barrier = |&position: &usize| at(position).class() == Class::Barrier;
+    let barriers: Vec<usize> = stalled.after(transfer).filter(is_barrier).collect();
+    let (first, last) = (barriers[0], barriers[barriers.len() - 1]);
+    let mut other_phases = stalled.after(first).take_while(|&position| position != last && first != last);
+    if other_phases.any(|position| at(position).is(Traits::LDS_DMA)) {
+        return true;
+    }
+    let producers = stalled.producers(hot);
+    let (mut waiting, mut seen) = (vec![address], FxHashSet::default());
+    while let Some(position) = waiting.pop() {
+        if producers[position].iter().any(|&producer| producer >= position) {
+            return true;
+        }
+        waiting.extend(producers[position].iter().filter(|&&producer| seen.insert(producer)));
+    }
+    false
 }
 
 fn is_lds_access(instruction: &Instruction) -> bool {
@@ -115,5 +145,5 @@ fn scopes(hot: &HotPath<'_>) -> Option<Change> {
          `__restrict__` pointers, which gives them alias scopes",
         "give the transfers and the LDS accesses alias scopes that exclude each other",
     );
-    Some(change?.only_if("your own waits and barriers complete each transfer before its buffer is used"))
+    Some(change?.only_if(format!("{OTHER_BUFFER}, whose transfer your own waits and barriers have completed")))
 }

@@ -7,7 +7,8 @@ use super::draft::Draft;
 use super::finding::{Culprit, FindingCause};
 use super::hot_path::HotPath;
 use super::ir_edits::is_wait_template;
-use crate::lab::counted;
+use crate::hazard::Counters;
+use crate::lab::{Severity, counted};
 use crate::program::{Function, InstId, Instruction};
 use crate::reuse::Phase;
 use crate::safety::{self, FaultKind, FaultSite, SafetyFault};
@@ -15,8 +16,9 @@ use crate::target::Class;
 
 pub fn find(hot: &HotPath<'_>) -> Vec<Draft> {
     let faults = safety::check_hand_written(hot.target, hot.code, hot.input.is_assembly());
-    let (in_flight, too_close): (Vec<_>, Vec<_>) =
+    let (in_flight, mut too_close): (Vec<_>, Vec<_>) =
         faults.iter().partition(|fault| fault.cause() == FindingCause::UseBeforeWait.name());
+    too_close.sort_by_key(|fault| is_commonly_broken(fault));
     let drafts = [(use_before_wait(hot, &in_flight), in_flight), (missing_wait_states(hot, &too_close), too_close)];
     let with_count = |(draft, faults): (Option<Draft>, Vec<&SafetyFault>)| {
         let more = faults.len().checked_sub(1).filter(|&more| more > 0);
@@ -25,10 +27,9 @@ pub fn find(hot: &HotPath<'_>) -> Vec<Draft> {
     drafts.into_iter().filter_map(with_count).collect()
 }
 
-/// False where inline assembly could not be read, or the model stands in for a compiler that failed.
-pub fn is_checked(hot: &HotPath<'_>) -> bool {
-    let is_real = hot.compiled.is_by_compiler || hot.input.ir().is_none();
-    is_real && !safety::has_unread_assembly(hot.target, hot.code)
+/// LLVM keeps these rules, but the hand-written kernels that AMD ships in ROCm/aiter break them in hundreds of places.
+fn is_commonly_broken(fault: &SafetyFault) -> bool {
+    matches!(&fault.kind, FaultKind::TooFewWaitStates { rule, .. } if ["m0", "scalar_source"].contains(&rule.as_str()))
 }
 
 fn use_before_wait(hot: &HotPath<'_>, faults: &[&SafetyFault]) -> Option<Draft> {
@@ -43,12 +44,19 @@ fn use_before_wait(hot: &HotPath<'_>, faults: &[&SafetyFault]) -> Option<Draft> 
         _ => "a load's result",
     };
     let register = register.as_deref().unwrap_or("the register");
-    let late_wait = inline_wait_below(hot.code, consumer.id);
+    let late_wait = wait_below(hot, consumer.id, counter);
     let place = if late_wait.is_some() { "above its wait" } else { "that no wait covers" };
     let mut draft =
         Draft::new(hot, FindingCause::UseBeforeWait, format!("{} {verb} {result} {place}", noun(hot, consumer)))
             .cite(hot, producer.id, format!("loads {register}, and counts on {counter}"))
             .cite(hot, consumer.id, format!("{verb} {register}, which may not have arrived"));
+    if hot.input.is_assembly() {
+        let reason =
+            "on one path from the load at least, which the kernel's own conditions may rule out, no wait covers it";
+        return Some(
+            draft.blame(Culprit::Unknown, reason).help(format!("wait on {counter} for that load before its use")),
+        );
+    }
     let Some(late_wait) = late_wait else {
         return Some(
             draft.blame(Culprit::Source, "the compiler adds no wait for a load that is written in assembly").help(
@@ -58,9 +66,9 @@ fn use_before_wait(hot: &HotPath<'_>, faults: &[&SafetyFault]) -> Option<Draft> 
     };
     draft = draft.cite(hot, late_wait, "the wait, too late");
     let fence = hot.dialect.in_source(
-        Edit::FenceInlineWaits,
-        "put `__builtin_amdgcn_sched_barrier(0)` after each wait in inline assembly",
-        "call `llvm.amdgcn.sched.barrier(i32 0)` after each wait in inline assembly",
+        Edit::FenceWaits,
+        "put `__builtin_amdgcn_sched_barrier(0)` after each wait that you wrote",
+        "call `llvm.amdgcn.sched.barrier(i32 0)` after each wait that you wrote",
     );
     let (culprit, mover) = mover(hot, consumer.id);
     Some(
@@ -82,15 +90,19 @@ fn mnemonic(site: &FaultSite) -> &str {
     site.text.split(' ').next().expect("a split has a first piece")
 }
 
-/// The next wait of the author's in an instruction's block.
-fn inline_wait_below(function: &Function, id: InstId) -> Option<InstId> {
-    let mut below =
-        function.blocks.keys().flat_map(|block| function.members(block).skip_while(move |&other| other != id));
-    below.find(|&other| is_inline_wait(&function[other]))
+/// The next wait on a counter in an instruction's block, in a kernel whose author has written any.
+fn wait_below(hot: &HotPath<'_>, id: InstId, counter: &str) -> Option<InstId> {
+    let (code, given, counters) = (hot.code, &hot.compiled.input, Counters::new(hot.target));
+    if hot.input.is_assembly() || !given.instructions.values().any(is_wait) {
+        return None;
+    }
+    let mut below = code.blocks.keys().flat_map(|block| code.members(block).skip_while(move |&other| other != id));
+    below.find(|&other| counters.awaited(&code[other]).iter().any(|&(awaited, _)| counters.names()[awaited] == counter))
 }
 
-fn is_inline_wait(instruction: &Instruction) -> bool {
-    instruction.assembly.as_ref().is_some_and(|assembly| assembly.is_inline && is_wait_template(&assembly.text))
+/// Before the compiler has added its own, each is the author's.
+fn is_wait(instruction: &Instruction) -> bool {
+    instruction.class() == Class::Wait || instruction.assembly.as_ref().is_some_and(|it| is_wait_template(&it.text))
 }
 
 /// The first pass after which fewer of the author's waits lie above an instruction in its block.
@@ -98,7 +110,7 @@ fn mover(hot: &HotPath<'_>, id: InstId) -> (Culprit, &'static str) {
     let waits_above = |function: &Function, id: InstId| {
         let block = function.blocks.keys().find(|&block| function.members(block).any(|other| other == id))?;
         let above = function.members(block).take_while(|&other| other != id);
-        Some(above.filter(|&other| is_inline_wait(&function[other])).count())
+        Some(above.filter(|&other| is_wait(&function[other])).count())
     };
     let is_lifted = |before: &Function, after: Phase, id: Option<InstId>| {
         Some(waits_above(hot.compiled.after(after), id?)? < waits_above(before, id?)?)
@@ -139,14 +151,17 @@ fn missing_wait_states(hot: &HotPath<'_>, faults: &[&SafetyFault]) -> Option<Dra
         ),
         _ => unreachable!("these faults are of wait states"),
     };
-    Some(
-        Draft::new(hot, FindingCause::MissingWaitStates, title)
-            .cite(hot, producer.id, format!("starts the hazard{on}"))
-            .cite(hot, consumer.id, role)
-            .blame(Culprit::Source, "the compiler counts no wait states for what is written in assembly")
-            .help(format!("{help}, or use the builtin, whose wait states the compiler counts"))
-            .try_changes([padding(hot, faults)]),
-    )
+    let mut draft = Draft::new(hot, FindingCause::MissingWaitStates, title)
+        .cite(hot, producer.id, format!("starts the hazard{on}"))
+        .cite(hot, consumer.id, role)
+        .blame(Culprit::Source, "the compiler counts no wait states for what is written in assembly")
+        .help(format!("{help}, or use the builtin, whose wait states the compiler counts"))
+        .try_changes([padding(hot, faults)]);
+    if hot.input.is_assembly() && is_commonly_broken(faults[0]) {
+        draft.finding.severity = Severity::Note;
+        draft.finding.notes.push("LLVM keeps this rule, but AMD's own hand-written kernels often do not".to_owned());
+    }
+    Some(draft)
 }
 
 /// Nops within the inline assembly itself, which no scheduler can move away. They supply all the wait states, since the

@@ -106,7 +106,7 @@ pub struct Finding {
     pub short_name: String,
     /// Its kind.
     pub cause: FindingCause,
-    /// That of its cause, unless the options deny or allow that.
+    /// That of its cause, unless the options deny or allow that, or the rule is one that shipped kernels often break.
     pub severity: Severity,
     /// What is wrong, in one line.
     pub title: String,

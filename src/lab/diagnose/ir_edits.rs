@@ -27,9 +27,11 @@ pub fn apply(module: &IrModule<'_>, name: &str, edit: &Edit, map: Option<&IrMap>
     let mut editor = FunctionEditor { module, function, body: function.body(), editor: IrEditor::new(module.text) };
     let origins = |ids: &[InstId]| ids.iter().map(|&id| map?.origin(id)).collect::<Option<Vec<usize>>>();
     match edit {
-        Edit::Attribute { key, value } => editor.editor.set_string_attribute(module, function, key, value),
+        Edit::Attributes(all) => {
+            all.iter().for_each(|(key, value)| editor.editor.set_string_attribute(module, function, key, value))
+        }
         Edit::Flag(_) | Edit::SchedulerOff(_) => return None,
-        Edit::FenceInlineWaits => editor.fence_inline_waits(),
+        Edit::FenceWaits => editor.fence_waits(),
         Edit::PadInlineAssembly { nops, at_end, at_start } => editor.pad(nops, at_end, at_start),
         Edit::SeparateTransfers { transfers, accesses } => editor.separate(&origins(transfers)?, &origins(accesses)?),
         Edit::UseAfter(load) => editor.use_after(map?.origin(*load)?)?,
@@ -88,9 +90,11 @@ impl FunctionEditor<'_> {
         Some(())
     }
 
-    fn fence_inline_waits(&mut self) {
+    fn fence_waits(&mut self) {
         for index in 0..self.body.instructions.len() {
-            if template(&self.body.instructions[index]).is_some_and(is_wait_template) {
+            let instruction = &self.body.instructions[index];
+            let is_builtin = instruction.callee().is_some_and(|callee| callee.starts_with("llvm.amdgcn.s.wait"));
+            if is_builtin || template(instruction).is_some_and(is_wait_template) {
                 self.barrier_after(index);
             }
         }

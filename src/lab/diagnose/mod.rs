@@ -14,6 +14,7 @@ mod finding;
 mod hot_path;
 mod ir_edits;
 mod recompile;
+mod register_cap;
 mod scheduler_pressure;
 mod serial_loads;
 mod spills;
@@ -64,13 +65,13 @@ impl Default for DiagnoseOptions {
 }
 
 impl DiagnoseOptions {
-    fn severity(&self, cause: FindingCause) -> Severity {
-        if self.allow.contains(&cause) {
+    fn severity(&self, finding: &Finding) -> Severity {
+        if self.allow.contains(&finding.cause) {
             Severity::Note
-        } else if self.deny.contains(&cause) {
+        } else if self.deny.contains(&finding.cause) {
             Severity::Error
         } else {
-            cause.severity()
+            finding.severity
         }
     }
 }
@@ -154,7 +155,7 @@ pub fn diagnose(
             findings.push(draft.finding);
         }
     }
-    findings.iter_mut().for_each(|finding| finding.severity = options.severity(finding.cause));
+    findings.iter_mut().for_each(|finding| finding.severity = options.severity(finding));
     if options.try_cures && findings.len() > tried {
         let message = format!("cures were tried for the first {tried} of {} findings", findings.len());
         warnings.push(Diagnostic::new(message).help("name one function with --function").warning());
@@ -184,7 +185,7 @@ pub fn top_finding(
     // One wave is only the default of a run, and most stalls of one wave are hidden by the others.
     let paths = hot_paths(input, functions, input.waves(Some(options.waves).filter(|&waves| waves > 1)));
     let drafts = ranked_drafts(&paths, &Recompiler::new(input, options, functions), warnings, progress)?;
-    Ok(drafts.into_iter().next().map(|(_, mut draft)| {
+    Ok(drafts.into_iter().find(|(_, draft)| draft.finding.severity > Severity::Note).map(|(_, mut draft)| {
         draft.finding.suggest(draft.changes.first());
         draft.finding
     }))
@@ -256,7 +257,7 @@ impl DiagnosedFunction {
             waves: hot.waves(),
             occupancy: compiled.occupancy,
             conditions: hot.input.conditions(&compiled.estimate),
-            is_checked: faults::is_checked(hot),
+            is_checked: hot.input.is_checked(compiled),
         }
     }
 }

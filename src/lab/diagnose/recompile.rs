@@ -75,13 +75,15 @@ impl<'a> Recompiler<'a> {
             Some(Edit::SchedulerOff(Scheduler::PostRa)) => scheduling.post_ra.picker = Picker::Off,
             Some(_) if function.allocated => return Ok(None),
             Some(Edit::SchedulerOff(Scheduler::PreRa)) => scheduling.pre_ra.picker = Picker::Off,
-            Some(Edit::Attribute { key, value }) => {
-                // The form of a matrix instruction has been selected already.
-                let is_too_late = *key == target.occupancy.attributes.accumulators;
-                if is_too_late || key == STRATEGY_ATTRIBUTE && !scheduling.strategies.contains_key(value) {
-                    return Ok(None);
+            Some(Edit::Attributes(all)) => {
+                for (key, value) in all {
+                    // The form of a matrix instruction has been selected already.
+                    let is_too_late = *key == target.occupancy.attributes.accumulators;
+                    if is_too_late || key == STRATEGY_ATTRIBUTE && !scheduling.strategies.contains_key(value) {
+                        return Ok(None);
+                    }
+                    function.attributes.named.insert(key.clone(), value.clone());
                 }
-                function.attributes.named.insert(key.clone(), value.clone());
                 function.attributes.occupancy = None;
             }
             Some(_) => return Ok(None),

@@ -7,7 +7,7 @@ use super::draft::Draft;
 use super::finding::{Cost, Culprit, FindingCause};
 use super::hot_path::{self, HotPath, LEAST_SHARE};
 use super::recompile::{Recompiler, Version};
-use super::spills::cite_spills;
+use super::spills::{SMALLER_TILE, cite_spills};
 use crate::compiler::Scheduler;
 use crate::diagnostic::Result;
 use crate::lab::counted;
@@ -67,7 +67,7 @@ pub fn find(hot: &HotPath<'_>, recompiler: &Recompiler<'_>) -> Result<Option<Dra
         draft
             .blame(Culprit::PreRaScheduler, "the pre-RA scheduler lengthens live ranges to hide latency")
             .note((hot.compiled.is_by_compiler && !unscheduled.is_by_compiler).then(|| by_model.to_owned()))
-            .help("cut the region with `sched_barrier(0)` where few values are live")
+            .help(SMALLER_TILE)
             .try_changes(["iterative-maxocc", "iterative-minreg"].map(|name| dialect.scheduler(target, name)))
             .try_changes([dialect.scheduler_off(Scheduler::PreRa)]),
     ))

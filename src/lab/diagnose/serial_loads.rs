@@ -1,6 +1,6 @@
 //! Loads from memory that could be in flight together, but of which each issues after the wait for another.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::change::{Change, Edit};
 use super::draft::Draft;
@@ -8,10 +8,12 @@ use super::finding::{Culprit, FindingCause};
 use super::hot_path::{self, HotPath};
 use super::stalled_waits::{StalledWait, StalledWaits};
 use crate::compiler::Scheduler;
-use crate::program::{Function, InstId, Instruction};
+use crate::program::{AccessFlags, Function, InstId, Instruction};
 use crate::reuse::Phase;
-use crate::sim::{self, Relaxation};
+use crate::sim::Relaxation;
 use crate::target::{Class, DagMutation, Traits};
+
+const PREFETCH: &str = "issue the loads an iteration ahead of their uses";
 
 /// A load that could have issued above an earlier wait.
 #[derive(Clone, Copy)]
@@ -26,8 +28,7 @@ pub fn find(hot: &HotPath<'_>, stalled: &StalledWaits) -> Option<Draft> {
         return None;
     }
     let at = |position: usize| &hot.code[stalled.path[position]];
-    let flow = sim::flow(hot.target, hot.code);
-    let earliest = earliest_positions(hot, stalled, &flow);
+    let earliest = earliest_positions(hot, stalled);
     let mut late = Vec::new();
     let mut hidden = FxHashSet::default();
     let (mut earlier, mut previous) = (exposed[0], exposed[0]);
@@ -63,7 +64,9 @@ pub fn find(hot: &HotPath<'_>, stalled: &StalledWaits) -> Option<Draft> {
         .cite(hot, stalled.path[wait.position], "waits a whole latency again")
         .cost(cost);
     let between = || (earlier.position..wait.youngest().position).map(at);
-    let users: Vec<InstId> = flow.iter().filter(|&&(producer, _)| producer == first).map(|&(_, user)| user).collect();
+    let readers = stalled.path.iter().zip(stalled.producers(hot));
+    let users: Vec<InstId> =
+        readers.filter(|(_, read)| read.contains(&earlier.youngest().position)).map(|(&id, _)| id).collect();
     let group = late.iter().take_while(|load| load.earlier.position == earlier.position);
     let end = group.last().expect("the first is in its own group").wait.position;
     let is_moved = |id: &InstId| *id == first || hidden.contains(id) && is_load(&hot.code[*id]);
@@ -83,7 +86,7 @@ pub fn find(hot: &HotPath<'_>, stalled: &StalledWaits) -> Option<Draft> {
             .help("load everything before the first use: clamp the addresses, or use buffer loads, in place of the branches"),
         None if between().any(|found| found.class() == Class::VmemWrite) => draft
             .blame(Culprit::Source, "a store lies between them, and may alias the second")
-            .help("load everything before the first store")
+            .help(format!("{PREFETCH}, if no store writes what they read"))
             .try_changes([restrict(hot), reordered.map(|change| change.only_if("no store between them writes what they read"))]),
         None => {
             let (culprit, reason) = if hot.input.is_assembly() {
@@ -93,7 +96,7 @@ pub fn find(hot: &HotPath<'_>, stalled: &StalledWaits) -> Option<Draft> {
             };
             draft
                 .blame(culprit, reason)
-                .help("load everything first, and keep the uses below with `sched_barrier(0)`")
+                .help(PREFETCH)
                 .try_changes([reordered]).try_changes(other_schedulers(hot))
         }
     })
@@ -101,6 +104,15 @@ pub fn find(hot: &HotPath<'_>, stalled: &StalledWaits) -> Option<Draft> {
 
 fn is_load(instruction: &Instruction) -> bool {
     instruction.class() == Class::VmemRead && !instruction.is(Traits::LDS_DMA) && !instruction.is_spill()
+}
+
+/// Whether it is atomic or volatile, or invalidates a cache. In assembly, only the bits that bypass a cache tell.
+fn is_ordered(instruction: &Instruction) -> bool {
+    let is_marked =
+        instruction.accesses.iter().any(|it| it.flags.intersects(AccessFlags::VOLATILE | AccessFlags::ORDERED));
+    let mut words = instruction.assembly.iter().flat_map(|assembly| assembly.text.split_whitespace());
+    let bypasses = words.any(|word| ["glc", "sc0", "sc1"].contains(&word) || word.starts_with("scope:"));
+    is_marked || bypasses || instruction.is(Traits::ATOMIC) || instruction.opcode.name.contains("INV")
 }
 
 /// Those that stall for most of the latency of a load of their own iteration.
@@ -116,13 +128,9 @@ fn exposed_waits<'a>(hot: &HotPath<'_>, stalled: &'a StalledWaits) -> Vec<&'a St
 }
 
 /// For each instruction, the position above which it cannot issue for the waits that its operands need, for a branch
-/// on a loaded value, or for a barrier.
-fn earliest_positions(hot: &HotPath<'_>, stalled: &StalledWaits, flow: &[(InstId, InstId)]) -> Vec<usize> {
-    let positions: FxHashMap<InstId, usize> = stalled.path.iter().copied().zip(0..).collect();
-    let mut producers = vec![Vec::new(); stalled.path.len()];
-    for (producer, reader) in flow {
-        producers[positions[reader]].push(positions[producer]);
-    }
+/// on a loaded value, for a barrier or for an ordered access.
+fn earliest_positions(hot: &HotPath<'_>, stalled: &StalledWaits) -> Vec<usize> {
+    let producers = stalled.producers(hot);
     let mut earliest: Vec<usize> = Vec::with_capacity(stalled.path.len());
     let mut floor = 0;
     for (position, &id) in stalled.path.iter().enumerate() {
@@ -136,8 +144,9 @@ fn earliest_positions(hot: &HotPath<'_>, stalled: &StalledWaits, flow: &[(InstId
         let own = of_this_iteration.map(ready).fold(floor, usize::max);
         earliest.push(own);
         let instruction = &hot.code[id];
-        if instruction.class() == Class::Barrier || instruction.is(Traits::CALL | Traits::ATOMIC) {
-            floor = position + 1;
+        if instruction.class() == Class::Barrier || instruction.is(Traits::CALL) || is_ordered(instruction) {
+            // What follows an ordered load must also follow its wait.
+            floor = stalled.covered_at[position].unwrap_or(position) + 1;
         } else if instruction.is(Traits::TERMINATOR) {
             floor = own;
         }
@@ -178,7 +187,7 @@ fn by_scheduler(hot: &HotPath<'_>, draft: Draft, scheduler: Scheduler, loads: Op
             culprit,
             format!("the {name} scheduler made the loads serial, by lifting a use of the first above the second"),
         )
-        .help("keep the uses below all the loads with `sched_barrier(0)`")
+        .help(PREFETCH)
         .try_changes([barrier, without_pairs, dialect.scheduler_off(scheduler)])
         .try_changes(other_schedulers(hot))
 }

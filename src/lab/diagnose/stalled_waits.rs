@@ -1,6 +1,9 @@
 //! The waits at which a lone wave stalls in one iteration, each with the operations that it waits for.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
 
 use super::hot_path::HotPath;
 use crate::hazard::Counters;
@@ -20,6 +23,7 @@ pub struct StalledWaits {
     pub covered_at: Vec<Option<usize>>,
     pub counters: Counters,
     is_loop: bool,
+    producers: OnceCell<Vec<Vec<usize>>>,
 }
 
 pub struct StalledWait {
@@ -52,8 +56,14 @@ impl StalledWaits {
             Vec::new()
         };
         let path: Vec<InstId> = times.iter().map(|time| time.instruction).collect();
-        let mut found =
-            Self { covered_at: vec![None; path.len()], path, waits: Vec::new(), counters, is_loop: estimate.is_loop };
+        let mut found = Self {
+            covered_at: vec![None; path.len()],
+            path,
+            waits: Vec::new(),
+            counters,
+            is_loop: estimate.is_loop,
+            producers: OnceCell::new(),
+        };
 
         let iterations = if found.is_loop { ITERATIONS } else { 1 };
         let mut pending: Vec<VecDeque<(usize, usize)>> = vec![VecDeque::new(); found.counters.names().len()];
@@ -106,6 +116,18 @@ impl StalledWaits {
     /// Those that precede it, nearest first.
     pub fn before(&self, position: usize) -> impl Iterator<Item = usize> + use<> {
         (0..position).rev().chain((position + 1..if self.is_loop { self.path.len() } else { 0 }).rev())
+    }
+
+    /// For each instruction, those whose results it reads. One that is not above it is of the iteration before.
+    pub fn producers(&self, hot: &HotPath<'_>) -> &[Vec<usize>] {
+        self.producers.get_or_init(|| {
+            let positions: FxHashMap<InstId, usize> = self.path.iter().copied().zip(0..).collect();
+            let mut producers = vec![Vec::new(); self.path.len()];
+            for (producer, reader) in sim::flow(hot.target, hot.code) {
+                producers[positions[&reader]].push(positions[&producer]);
+            }
+            producers
+        })
     }
 
     /// Such as `vmcnt(0)`.

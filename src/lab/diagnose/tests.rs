@@ -2,11 +2,13 @@
 
 use super::{DiagnoseOptions, Finding, FindingCause, diagnose};
 use crate::compile::{Input, Opening};
+use crate::lab::Severity;
 
 const LOAD: &str = "global_load_dword v1, v[20:21], off\n";
 const SECOND_LOAD: &str = "global_load_dword v2, v[22:23], off\n";
 const PREFETCH: &str = "global_load_dwordx4 v[4:7], v[24:25], off\n";
 const STORE: &str = "global_store_dword v[26:27], v30, off\n";
+const SWAP: &str = "s_xor_b32 s5, s5, 0x2000\ns_mov_b32 m0, s5\ns_nop 0\n";
 const TRANSFER: &str = "buffer_load_dword v0, s[0:3], s4 offen lds\n";
 const WAIT: &str = "s_waitcnt vmcnt(0)\n";
 const USE: &str = "v_add_f32_e32 v10, v1, v10\n";
@@ -46,7 +48,8 @@ fn loads_are_serial_only_if_the_second_could_have_gone_first() {
     let behind_barrier = [LOAD, WAIT, USE, BARRIER, SECOND_LOAD, WAIT, SECOND_USE];
     let guard = "v_cmp_lt_i32_e32 vcc, 0, v1\ns_cbranch_vccz .Lskip\n";
     let guarded = [LOAD, WAIT, guard, SECOND_LOAD, WAIT, SECOND_USE, ".Lskip:\n"];
-    for body in [&together[..], &dependent, &behind_barrier, &guarded] {
+    let acquired = [&LOAD.replace("off", "off sc1"), WAIT, USE, SECOND_LOAD, WAIT, SECOND_USE];
+    for body in [&together[..], &dependent, &behind_barrier, &guarded, &acquired] {
         assert!(findings("", body).is_empty(), "{body:?}");
     }
 }
@@ -69,11 +72,12 @@ fn a_small_load_drains_a_prefetch() {
 }
 
 #[test]
-fn a_wait_for_a_transfer_is_needless_only_where_buffers_are_handed_over_at_barriers() {
+fn a_wait_for_a_transfer_is_needless_only_where_two_buffers_are_handed_over_at_barriers() {
     let work = work(200);
-    let double_buffered = [BARRIER, TRANSFER, WAIT, READ, &work];
+    let double_buffered = [BARRIER, SWAP, TRANSFER, WAIT, READ, &work];
     only(findings("", &double_buffered), FindingCause::DmaAliasWait, "a `vmcnt(0)` was added");
-    for body in [&[TRANSFER, WAIT, READ, &work][..], &[TRANSFER, WAIT, BARRIER, READ, &work]] {
+    let one_buffer = [BARRIER, "s_mov_b32 m0, s5\ns_nop 0\n", TRANSFER, WAIT, READ, &work];
+    for body in [&[SWAP, TRANSFER, WAIT, READ, &work][..], &[SWAP, TRANSFER, WAIT, BARRIER, READ, &work], &one_buffer] {
         assert!(findings("", body).is_empty(), "{body:?}");
     }
 }
@@ -95,4 +99,14 @@ fn a_cause_is_named_as_it_is_serialised() {
     for &cause in FindingCause::ALL {
         assert_eq!(serde_json::json!(cause), cause.name());
     }
+}
+
+#[test]
+fn a_rule_that_shipped_assembly_often_breaks_is_a_note_and_hides_no_other() {
+    let short_of_m0 = ["s_mov_b32 m0, s5\n", TRANSFER];
+    assert_eq!(findings("", &short_of_m0)[0].severity, Severity::Note);
+    let matrix = "v_mfma_f32_16x16x16_f16 v[4:7], v[16:17], v[24:25], v[4:7]\nv_mov_b32_e32 v8, v4\n";
+    let finding =
+        only(findings("", &[&short_of_m0.concat(), matrix]), FindingCause::MissingWaitStates, "a result is read");
+    assert_eq!(finding.severity, Severity::Error);
 }

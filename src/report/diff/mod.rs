@@ -14,7 +14,7 @@ use super::letters;
 use super::listing::{ListingEntry, listing};
 use crate::compile::{self, Compiled, Conditions, Input, Options};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
-use crate::program::{Usage, short_names, work_ratio};
+use crate::program::{Usage, WorkRatio, short_names};
 use crate::progress::Progress;
 use crate::regalloc::Spills;
 use crate::reuse::{Phase, Policy};
@@ -29,11 +29,13 @@ pub struct DiffOptions {
     pub waves: Option<u32>,
     /// The share by which a function may be slower without counting as slower: 0.01 for 1%.
     pub tolerance: f64,
+    /// How many times as much work an iteration of the new version does, where the code does not show it.
+    pub work: Option<f64>,
 }
 
 impl Default for DiffOptions {
     fn default() -> Self {
-        Self { waves: None, tolerance: 0.01 }
+        Self { waves: None, tolerance: 0.01, work: None }
     }
 }
 
@@ -49,7 +51,7 @@ pub struct DiffReport {
     pub after: DiffedInput,
     /// Those that both have, in the new one's order.
     pub functions: Vec<FunctionDiff>,
-    /// False if the model had to stand in for a compiler that failed.
+    /// False if some code is not known, so that a new fault might have been missed.
     pub is_complete: bool,
     /// What a user should know before trusting the figures.
     pub warnings: Vec<String>,
@@ -87,8 +89,10 @@ pub struct FunctionDiff {
     pub work: f64,
     /// The new clocks over the old, for the same work.
     pub ratio: f64,
-    /// Whether that is beyond the tolerance.
+    /// Whether that is beyond the tolerance. False where the work is in doubt.
     pub is_slower: bool,
+    /// Whether the verdict depends on a ratio of work that the code does not show.
+    pub is_work_in_doubt: bool,
     /// The first fault of the safety check that the old version lacks.
     pub new_fault: Option<String>,
     /// The two listings, aligned.
@@ -139,6 +143,9 @@ pub fn diff(
     if !(options.tolerance.is_finite() && options.tolerance >= 0.0) {
         return Err(Diagnostic::new("the tolerance must be a number that is not negative"));
     }
+    if options.work.is_some_and(|work| !(work.is_finite() && work > 0.0)) {
+        return Err(Diagnostic::new("the ratio of work must be a number above 0"));
+    }
     let waves = old.waves(options.waves).or(new.waves(None));
     let run = Options { reuse: Policy::Static, waves: waves.unwrap_or(1), ..Options::default() };
     let before = compile::run_watched(old, &run, progress)?;
@@ -160,7 +167,7 @@ pub fn diff(
         [&before.functions, &after.functions].map(|all| short_names(all.iter().map(Compiled::name)));
     let compare = |&[earlier, later]: &[usize; 2]| {
         let sides = [(old, &before.functions[earlier]), (new, &after.functions[later])];
-        FunctionDiff::new(sides, new_names[later].clone(), waves, options.tolerance)
+        FunctionDiff::new(sides, new_names[later].clone(), waves, options)
     };
     let functions: Vec<FunctionDiff> = pairs.iter().map(compare).collect();
     if functions.iter().any(|function| function.before.is_by_compiler != function.after.is_by_compiler) {
@@ -171,12 +178,14 @@ pub fn diff(
         let is_unpaired = |position: &usize| pairs.iter().all(|pair| pair[side] != *position);
         (0..names.len()).filter(is_unpaired).map(|position| names[position].clone()).collect()
     };
-    let stands_in = |input: &Input| input.ir().is_some_and(|ir| ir.failure().is_some());
+    let is_checked = |&[earlier, later]: &[usize; 2]| {
+        old.is_checked(&before.functions[earlier]) && new.is_checked(&after.functions[later])
+    };
     let report = DiffReport {
         before: DiffedInput::new(old, new, unpaired(0, &old_names)),
         after: DiffedInput::new(new, old, unpaired(1, &new_names)),
         functions,
-        is_complete: !stands_in(old) && !stands_in(new),
+        is_complete: pairs.iter().all(is_checked),
         warnings: warnings.iter().map(ToString::to_string).collect(),
     };
     Ok((report, warnings))
@@ -201,12 +210,17 @@ impl DiffedInput {
 }
 
 impl FunctionDiff {
-    fn new(sides: [(&Input, &Compiled); 2], short_name: String, waves: Option<u32>, tolerance: f64) -> Self {
+    fn new(sides: [(&Input, &Compiled); 2], short_name: String, waves: Option<u32>, options: &DiffOptions) -> Self {
         let [before, after] = sides.map(|(input, compiled)| FunctionVersion::new(input, compiled, waves));
-        let [old_code, new_code] = sides.map(|(_, compiled)| compiled.after(Phase::Waits));
-        let are_loops = sides.iter().all(|(_, compiled)| compiled.estimate.is_loop);
-        let work = if are_loops { work_ratio(old_code, new_code) } else { 1.0 };
-        let ratio = after.clocks() / before.clocks() / work;
+        let [old_code, new_code] = sides.map(|(_, compiled)| [&compiled.input, compiled.after(Phase::Waits)]);
+        let is_slower = |work: f64| after.clocks() / before.clocks() / work > 1.0 + options.tolerance;
+        let (work, is_work_in_doubt) =
+            match options.work.map_or_else(|| WorkRatio::between(old_code, new_code), WorkRatio::Known) {
+                WorkRatio::Known(work) => (work, false),
+                WorkRatio::Possible(work) => (1.0, is_slower(work) != is_slower(1.0)),
+                WorkRatio::Unknown => (1.0, true),
+            };
+        let (ratio, is_slower) = (after.clocks() / before.clocks() / work, is_slower(work) && !is_work_in_doubt);
         let [old_faults, new_faults] = sides.map(|(input, compiled)| {
             safety::check_hand_written(&input.target, compiled.after(Phase::Waits), input.is_assembly())
         });
@@ -215,7 +229,8 @@ impl FunctionDiff {
             short_name,
             work,
             ratio,
-            is_slower: ratio > 1.0 + tolerance,
+            is_slower,
+            is_work_in_doubt,
             new_fault: new_fault(&old_faults, &new_faults).map(ToString::to_string),
             rows: alignment::align(&before.listing, &after.listing),
             before,

@@ -28,6 +28,9 @@ impl DiffReport {
         for function in &self.functions {
             let is_same = function.is_same();
             lines.extend([String::new(), one_line(&format!("{}: {}", function.short_name, function.verdict()))]);
+            lines.extend(
+                function.is_work_in_doubt.then(|| "  an iteration may not do the same work: give --work".to_owned()),
+            );
             lines.extend(function.new_fault.iter().map(|fault| one_line(&format!("  newly unsafe: {fault}"))));
             if full || !is_same {
                 lines.extend(function.figures().text().lines().map(str::to_owned));

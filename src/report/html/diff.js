@@ -66,13 +66,14 @@ function alignedPanel({ before, after, rows }) {
 }
 
 function diffPanels(diff, index) {
-  const { before, after, work, ratio, new_fault: fault } = diff.functions[index];
+  const { before, after, work, ratio, new_fault: fault, is_work_in_doubt: isInDoubt } = diff.functions[index];
   const cycles = (label, version) =>
     tile(label, figure(version.cycles), `${counted(version.waves, "wave")}; at least ${figure(version.bound)}`);
   const unpaired = (side, { unpaired: names }) => names.length > 0 && `Only in the ${side} version: ${names.join(", ")}`;
   return [
     warnings([...diff.warnings, unpaired("old", diff.before), unpaired("new", diff.after)].filter(Boolean)),
     element("p.hint", {}, `Old: ${versionLabel(diff.before)}`, element("br", {}), `New: ${versionLabel(diff.after)}`),
+    isInDoubt && element("p.warning", {}, "An iteration may not do the same work in both: give --work."),
     fault && element("p.warning", {}, element("b.bad", {}, "Newly unsafe: "), fault),
     element(
       "div.tiles",
