@@ -49,7 +49,7 @@ pub struct Tune {
     /// Accept a result that spills more than the input does
     #[arg(long)]
     allow_spills: bool,
-    /// The waves that share the simulated SIMD [default: a trace's, else 1]
+    /// The waves that share the simulated SIMD [default: a trace's, else each version's occupancy]
     #[arg(long, value_parser = waves())]
     waves: Option<u32>,
     /// When an analysis is used again
@@ -88,19 +88,10 @@ impl Tune {
             output.spare(input.paths.iter().skip(is_in_place.into()))?;
         }
         let Self { budget, seed, min_occupancy, allow_spills, reuse, .. } = self;
-        let waves = input.waves(self.waves).unwrap_or(1);
+        let waves = self.waves.unwrap_or(TuneOptions::default().waves);
         let is_for_strategy_file = is_wanted && emit == ResultForm::Strategy;
-        let options = TuneOptions {
-            budget,
-            seed,
-            min_occupancy,
-            allow_spills,
-            waves,
-            are_waves_traced: self.waves.is_none(),
-            reuse,
-            analyses,
-            is_for_strategy_file,
-        };
+        let options =
+            TuneOptions { budget, seed, min_occupancy, allow_spills, waves, reuse, analyses, is_for_strategy_file };
         let tuning = tune::tune(&input, &options, &InterruptibleBar::new())?;
         let TuneOutput { report, ir, hip, strategy_file, warnings } = TuneOutput::new(&input, &options, tuning);
         complain(&warnings);

@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use super::Options;
 use super::driver::{Driver, Pass, PassState};
 use crate::diagnostic::Result;
-use crate::program::{BlockId, Budget, Function};
+use crate::program::{BlockId, Budget, Function, Launch};
 use crate::regalloc::{self, Spills};
 use crate::reuse::Store;
 use crate::sim;
@@ -19,7 +19,13 @@ pub struct Forecast {
 }
 
 /// What [`super::function`] finds, without its record of each phase and without finishing the code after the hot loop.
-pub fn forecast(target: &Target, function: Function, options: &Options, store: &mut Store) -> Result<Forecast> {
+pub fn forecast(
+    target: &Target,
+    function: Function,
+    launch: Launch,
+    options: &Options,
+    store: &mut Store,
+) -> Result<Forecast> {
     let budget = Budget::new(target, &function.attributes);
     let mut state = PassState::from(function);
     let driver = Driver { target, options };
@@ -28,8 +34,8 @@ pub fn forecast(target: &Target, function: Function, options: &Options, store: &
     let spills = regalloc::spills(&state.function);
     drop_epilogue(&mut state.function);
     driver.run(Pass::PostRa..=Pass::Waits, &mut state, store, &mut ())?;
-    let cycles = sim::cycles(target, &state.function, options.waves);
-    Ok(Forecast { cycles, occupancy: budget.final_occupancy(usage), spills })
+    let occupancy = launch.occupancy(target, &state.function.attributes, budget.final_occupancy(usage))?;
+    Ok(Forecast { cycles: sim::cycles(target, &state.function, options.waves_at(occupancy)), occupancy, spills })
 }
 
 /// Empties the blocks that follow the hot ones in the layout and never lead back to them.

@@ -33,8 +33,8 @@ pub struct Options {
     pub(crate) graphs: bool,
     /// How many compiled versions of the input the caller keeps, which lowers the limit on its size.
     pub(crate) copies: usize,
-    /// Whether `waves` are a trace's, of which a function gets no more than fit.
-    pub(crate) are_waves_traced: bool,
+    /// Whether a function gets no more of those waves than fit, as where they are not the user's own.
+    pub(crate) is_within_occupancy: bool,
     /// Whether the estimate has a timeline.
     pub(crate) timeline: bool,
 }
@@ -53,7 +53,7 @@ impl Default for Options {
             junction_threshold: IGroupLpMutation::JUNCTION_THRESHOLD,
             trace: false,
             graphs: false,
-            are_waves_traced: false,
+            is_within_occupancy: false,
             timeline: false,
             copies: 1,
         }
@@ -61,6 +61,11 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The waves to simulate for a function with this occupancy.
+    pub(crate) fn waves_at(&self, occupancy: u32) -> u32 {
+        if self.is_within_occupancy { self.waves.min(occupancy) } else { self.waves }
+    }
+
     pub(crate) fn scheduling(&self) -> sched::SchedOptions<'_> {
         sched::SchedOptions {
             solver: self.solver,

@@ -56,9 +56,9 @@ impl<'a> Recorder<'a> {
             refuse_unsafe(self.target, &function)?;
         }
         let occupancy = self.unit.launch.occupancy(self.target, &function.attributes, occupancy)?;
-        let Options { waves, are_waves_traced, timeline, .. } = *self.options;
-        let waves = if are_waves_traced { waves.min(occupancy) } else { waves };
-        let estimate = sim::simulate(self.target, &function, &sim::SimulationSettings { waves, timeline });
+        let settings =
+            sim::SimulationSettings { waves: self.options.waves_at(occupancy), timeline: self.options.timeline };
+        let estimate = sim::simulate(self.target, &function, &settings);
         let lds_bytes = self.unit.launch.total_lds_bytes(&function.attributes);
         self.phases.push((Phase::Waits, function));
         Ok(Compiled {

@@ -14,6 +14,8 @@ use crate::regalloc::Spills;
 use crate::sim::{SimulationStop, Stall};
 
 const MAIN_STALLS: usize = 4;
+/// The simulator's mean error against thread traces.
+const MODEL_ERROR: f64 = 0.05;
 
 /// What a search has found, and the new directives in each form that can be kept.
 #[derive(Clone, Debug)]
@@ -265,6 +267,9 @@ impl TunedFunction {
         lines.push(row("bound", &format!("{:6.0}  by {}", self.bound, self.bound_by)));
         lines.push(String::new());
         lines.push(row("result", &self.summary()));
+        if self.winner != TuneWinner::Input && self.after.cycles > (1.0 - MODEL_ERROR) * self.before.cycles {
+            lines.push(row("", "the gain is within the model's error, so it may not show on a GPU"));
+        }
         let stalls = self.after.stalls.iter().take(MAIN_STALLS);
         let stalls: Vec<String> = stalls.map(|stall| format!("{:.0} {}", stall.cycles, stall.describe())).collect();
         if !stalls.is_empty() {

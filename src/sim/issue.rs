@@ -8,7 +8,9 @@
 //!
 //! Each time is thus a maximum of earlier times plus a constant, which the exact search relies on.
 
-use super::opcode_model::run_cost;
+use smallvec::SmallVec;
+
+use super::opcode_model::{Distances, OpcodeModel, run_cost};
 use crate::program::{Function, InstId};
 use crate::target::{HardwareModel, HardwareUnit, IssueCost, Target};
 
@@ -168,4 +170,37 @@ pub fn bundled_cost(target: &Target, function: &Function, id: InstId) -> IssueCo
         }
     }
     total
+}
+
+/// What an instruction does to those that follow it, apart from holding its units, in that same model of one SIMD.
+#[derive(Clone, Default)]
+pub struct IssueEffects {
+    /// The cycles for which it holds its wave.
+    pub hold: u32,
+    pub bus: Option<UnitHold>,
+    /// The cycles from its issue until its unit can take it.
+    pub delay: u32,
+    /// The distances that start at it, each with its length.
+    pub starts: SmallVec<[(u32, u32); 4]>,
+    /// Those that end at it.
+    pub ends: Distances,
+}
+
+impl IssueEffects {
+    /// The members of a bundle are of one kind, so the first speaks for them.
+    pub fn of(target: &Target, function: &Function, id: InstId) -> Self {
+        let hardware = &target.hardware;
+        let model = OpcodeModel::new(target, &function[function.unbundled(&id)[0]], &function.attributes.conditions);
+        if !model.cost.issues {
+            return Self::default();
+        }
+        let release = if model.cost.joins_waves { hardware.barrier_delay.into() } else { 0 };
+        Self {
+            hold: model.prefix + model.transfer + release,
+            bus: model.bus.map(|(unit, cycles)| (unit, cycles.saturating_mul(hardware.sharers(unit)))),
+            delay: model.delay,
+            starts: model.starts,
+            ends: model.ends,
+        }
+    }
 }

@@ -23,7 +23,7 @@ mod workgroup;
 
 pub use estimate::*;
 use in_order::InOrderCore;
-pub use issue::{ReservationTable, UnitShape, bundled_cost};
+pub use issue::{IssueEffects, ReservationTable, UnitShape, bundled_cost};
 use opcode_model::OpcodeModel;
 use out_of_order::OutOfOrderCore;
 use record::{Detail, SimulationRecord};

@@ -27,7 +27,7 @@ fn the_strategy_file_gives_the_reported_cycles_on_every_design() {
         }
         let again = json(&format!("run {workload} --target {target} --reuse static --strategy {strategy}"));
         assert!(cycles(after) < cycles(before), "{target}");
-        assert_eq!(cycles(&again["functions"][0]), cycles(after), "{target}");
+        assert_eq!(cycles(&again["functions"][0]["at_occupancy"]), cycles(after), "{target}");
         gains += u32::from(report["functions"][0]["winner"] == "search");
     }
     assert!(gains >= 2);
@@ -39,7 +39,7 @@ fn tuned_ir_differs_only_in_directives_and_llc_obeys_them() {
         return;
     }
     let ir = schedlab(&format!("{GEMM} --iglp 3 --format llvm-ir")).success();
-    let ran = schedlab_with(&["tune", "-", "--budget", "1", "--emit", "ir", "--format", "json"], &ir);
+    let ran = schedlab_with(&["tune", "-", "--waves", "1", "--budget", "1", "--emit", "ir", "--format", "json"], &ir);
     let report: Value = serde_json::from_str(&ran.errors).unwrap();
     let (function, tuned) = (&report["functions"][0], ran.success());
     let program = |text: &str| -> Vec<String> {
@@ -55,7 +55,8 @@ fn tuned_ir_differs_only_in_directives_and_llc_obeys_them() {
 
 #[test]
 fn hip_lines_take_standard_output_from_the_report() {
-    let ran = schedlab_with(&["tune", "-", "--budget", "1", "--emit", "hip"], &schedlab(GEMM).success());
+    let ran =
+        schedlab_with(&["tune", "-", "--waves", "1", "--budget", "1", "--emit", "hip"], &schedlab(GEMM).success());
     assert!(ran.errors.contains("of the best stock choice") && ran.errors.contains("estimates"), "{}", ran.errors);
     let lines = ran.success();
     let starts = ["//", "#pragma unroll", "for (", "}", "__builtin_amdgcn_sched_group_barrier(0x"];
@@ -90,7 +91,7 @@ const BARRIER: &str = "  call void @llvm.amdgcn.sched.barrier(i32 0)\n";
 
 /// The report on the only function, and the tuned IR.
 fn tuned(ir: &str, budget: &str) -> (Value, String) {
-    let ran = schedlab_with(&["tune", "-", "--budget", budget, "--emit", "ir", "--format", "json"], ir);
+    let ran = schedlab_with(&["tune", "-", "--waves", "1", "--budget", budget, "--emit", "ir", "--format", "json"], ir);
     let report: Value = serde_json::from_str(&ran.errors).unwrap_or_else(|_| panic!("{ran:?}"));
     (report["functions"][0].clone(), ran.success())
 }
@@ -124,7 +125,7 @@ fn an_mfma_stays_below_the_hand_written_wait_for_its_operand() {
     assert!(comes_first(&unfenced, "v_mfma", "s_waitcnt"));
     let (_, ir) = tuned(FENCED, "5");
     assert!(comes_first(&ir, "s_waitcnt", "v_mfma"), "{ir}");
-    let report = schedlab_with(&["tune", "-", "--budget", "1"], FENCED).success();
+    let report = schedlab_with(&["tune", "-", "--waves", "1", "--budget", "1"], FENCED).success();
     assert!(report.contains("before a wait on lgkmcnt covers"), "a finalist should have been refused: {report}");
     let warned = schedlab_with(&["tune", "-", "--budget", "0"], &unfenced);
     assert!(warned.code == 0 && warned.errors.contains("unsafe as written"), "{warned:?}");
@@ -184,8 +185,14 @@ fn source_is_tuned_through_clang_and_places_name_its_lines() {
     let path = folder.path().join("prefetch.hip");
     std::fs::write(&path, sample.replace("0x100", "0x0200").replace("0x200", "0x100")).unwrap();
     let source = format!("{} --target gfx942 --cflag=-nogpuinc --cflag=-nogpulib --cflag=-DSPLIT", path.display());
-    let report = json(&format!("tune {source} --budget 1"));
+    let report = json(&format!("tune {source} --budget 1 --waves 1"));
     let [function] = &report["functions"].as_array().unwrap()[..] else { panic!("{report}") };
     assert_eq!(cycles(&function["before"]), cycles(&json(&format!("run {source}"))["functions"][0]));
     assert!(function["directives"][0]["place"].as_str().unwrap().contains("prefetch.hip:"), "{function}");
+}
+
+#[test]
+fn each_version_is_judged_at_the_occupancy_that_its_launch_leaves_it() {
+    let waves = |flags: &str| json(&format!("tune km_kn_mn --budget 0 {flags}"))["functions"][0]["waves"].clone();
+    assert_eq!(["", "--lds-bytes 16384", "--waves 3"].map(waves), [2, 1, 3]);
 }

@@ -30,6 +30,9 @@ const PAIRS_PER_INSTRUCTION: u64 = 6;
 /// How many of the search's best are taken to final code.
 const FINALISTS: RangeInclusive<usize> = 2..=8;
 
+/// A shorter pipeline is worth this many times the cycles.
+const NEARLY_AS_FAST: f64 = 1.01;
+
 pub struct FunctionTuner<'a> {
     pub predictor: Predictor<'a>,
     pub options: &'a TuneOptions,
@@ -76,7 +79,7 @@ impl FunctionTuner<'_> {
 
         refuse_if_all_failed(original, &trials[..stock_count], "stock choice")?;
         refuse_if_all_failed(original, &trials[stock_count..], "finalist")?;
-        let best = fastest(&before, &trials).map(|(position, evaluation)| {
+        let best = shortest_of_the_fastest(&before, &trials, stock_count, &candidates).map(|(position, evaluation)| {
             let TuneCandidate { layout, pipelines } = &candidates[position];
             let layout = &layouts[*layout];
             let edits = layout.edits(pipelines);
@@ -194,6 +197,28 @@ fn fastest<'a>(before: &Evaluation, trials: &'a [Trial]) -> Option<(usize, &'a E
         }
     }
     best
+}
+
+/// Of the admitted trials that beat the input, lose to no stock choice and are nearly as fast as any,
+/// the one with the fewest lines.
+fn shortest_of_the_fastest<'a>(
+    before: &Evaluation,
+    trials: &'a [Trial],
+    stock_count: usize,
+    candidates: &[TuneCandidate],
+) -> Option<(usize, &'a Evaluation)> {
+    let (_, best) = fastest(before, trials)?;
+    let stock = fastest(before, &trials[..stock_count]).map_or(before, |(_, stock)| stock);
+    let most = stock.estimate.cycles.min(best.estimate.cycles * NEARLY_AS_FAST);
+    let is_near = |cycles: f64| cycles <= most && cycles < before.estimate.cycles;
+    let near = trials.iter().enumerate().filter_map(|(position, trial)| match trial {
+        Trial::Admitted(evaluation) if is_near(evaluation.estimate.cycles) => Some((position, evaluation)),
+        _ => None,
+    });
+    near.min_by(|(one, first), (other, second)| {
+        let by_lines = candidates[*one].lines().cmp(&candidates[*other].lines());
+        by_lines.then(first.estimate.cycles.total_cmp(&second.estimate.cycles))
+    })
 }
 
 /// Otherwise the report would say that nothing better was found, where nothing was tried.

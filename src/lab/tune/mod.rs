@@ -58,12 +58,9 @@ pub fn tune(input: &Input, tune_options: &TuneOptions, progress: &dyn Progress) 
         }
         if !is_context {
             // One half of a ping-pong kernel alone would be tuned out of its phases.
-            let mut waves = options.waves.max(sim::fewest_waves(&input.target, &function));
-            if waves > 1 && (tune_options.are_waves_traced || waves > options.waves) {
-                let unit = Unit { launch, ..Unit::from(function.clone()) };
-                waves = waves.min(compile::function(&input.target, unit, options, &mut store.clone())?.occupancy);
-            }
-            let options = &Options { waves, ..options.clone() };
+            let waves = options.waves.max(sim::fewest_waves(&input.target, &function));
+            let is_within_occupancy = options.is_within_occupancy || waves > options.waves;
+            let options = &Options { waves, is_within_occupancy, ..options.clone() };
             let predictor = Predictor { target: &input.target, options, store: &store, launch };
             let tuner = FunctionTuner { predictor, options: tune_options, progress, recompiler: recompiler.as_ref() };
             let tuning = tuner.tune(&function, &mut warnings)?;

@@ -19,12 +19,11 @@ pub struct TuneOptions {
     pub min_occupancy: Option<u32>,
     /// Whether a result may spill more than the input does.
     pub allow_spills: bool,
-    /// The waves that share the simulated SIMD, from 1 to 32.
+    /// The waves that share the simulated SIMD, from 1 to 32. With 0, the default, each version has all that fit, or
+    /// as many of a trace's.
     pub waves: u32,
     /// When a prediction uses the result of an analysis again. The default is what LLVM does.
     pub reuse: Policy,
-    /// Whether `waves` are not the user's own, so that a function gets no more than fit.
-    pub(crate) are_waves_traced: bool,
     pub(crate) analyses: AnalysisChoices,
     /// A strategy file has room for one function, so more are refused before the search.
     pub(crate) is_for_strategy_file: bool,
@@ -37,8 +36,7 @@ impl Default for TuneOptions {
             seed: 0,
             min_occupancy: None,
             allow_spills: false,
-            waves: 1,
-            are_waves_traced: false,
+            waves: 0,
             reuse: Policy::Static,
             analyses: AnalysisChoices::default(),
             is_for_strategy_file: false,
@@ -50,12 +48,23 @@ impl TuneOptions {
     /// The options under which each candidate is predicted and simulated.
     pub(super) fn for_phases(&self, input: &Input) -> Result<Options> {
         let Self { reuse, waves, .. } = *self;
-        if !(1..=MAX_WAVES).contains(&waves) {
+        if waves > MAX_WAVES {
             return Err(Diagnostic::new(format!("from 1 to {MAX_WAVES} waves can be simulated, not {waves}")));
         }
         let analyses = self.analyses.clone();
         // The input, the stock choices and the finalists.
         let copies = 10;
-        Ok(Options { reuse, waves, copies, analyses, solver: input.solver, model_only: true, ..Options::default() })
+        let is_within_occupancy = waves == 0;
+        let waves = if is_within_occupancy { input.waves(None).unwrap_or(MAX_WAVES) } else { waves };
+        Ok(Options {
+            reuse,
+            waves,
+            is_within_occupancy,
+            copies,
+            analyses,
+            solver: input.solver,
+            model_only: true,
+            ..Options::default()
+        })
     }
 }

@@ -25,6 +25,6 @@ impl Predictor<'_> {
     /// Only the figures, and faster.
     pub fn forecast(self, function: Function) -> Result<Forecast> {
         let mut store = self.store.fork(&function.name);
-        compile::forecast(self.target, function, self.options, &mut store)
+        compile::forecast(self.target, function, self.launch, self.options, &mut store)
     }
 }

@@ -88,9 +88,9 @@ impl<'a> IrRecompiler<'a> {
             }
         }
         let FinalCode { function: code, usage, spills, occupancy } = own.ok_or_else(|| no_code_for(original))?;
-        let settings = SimulationSettings { waves: predictor.options.waves, timeline: false };
-        let estimate = simulate(target, &code, &settings);
         let occupancy = predictor.launch.occupancy(target, &code.attributes, occupancy)?;
+        let settings = SimulationSettings { waves: predictor.options.waves_at(occupancy), timeline: false };
+        let estimate = simulate(target, &code, &settings);
         Ok(Evaluation { code, usage, spills, occupancy, estimate, safety })
     }
 

@@ -117,7 +117,11 @@ fn slot_at(ir: &TunableIr, position: usize) -> Option<DirectiveSlot> {
 }
 
 fn slot(ir: &TunableIr, anchor: SlotAnchor, position: usize) -> DirectiveSlot {
-    let place = IrPlace { position, line: ir.line(position), source_line: ir.source_line(position) };
+    // A branch that the optimiser made has no line, so the nearest statement above it in its block stands in.
+    let above = (0..position).rev().take_while(|&other| ir.role(other) != IrRole::Terminator);
+    let source_line =
+        [position].into_iter().chain(above).find_map(|at| ir.source_line(at).filter(|found| found.line > 0));
+    let place = IrPlace { position, line: ir.line(position), source_line };
     DirectiveSlot { anchor, place: Some(place), ends_region: false }
 }
 

@@ -43,7 +43,7 @@ fn compiled(input: &Input) -> Compiled {
 }
 
 fn tuned(input: &Input, budget: u32, progress: &dyn Progress) -> Tuning {
-    tune(input, &TuneOptions { budget, ..TuneOptions::default() }, progress).unwrap()
+    tune(input, &TuneOptions { budget, waves: 1, ..TuneOptions::default() }, progress).unwrap()
 }
 
 #[test]
@@ -119,7 +119,8 @@ fn a_forecast_has_the_figures_of_a_whole_run() {
     for target in ["gfx90a", "gfx1201", "sm_80", "z16"] {
         let input = input(target, GEMM);
         let whole = compiled(&input);
-        let forecast = compile::forecast(&input.target, whole.input, &Options::default(), &mut Store::default());
+        let forecast =
+            compile::forecast(&input.target, whole.input, whole.launch, &Options::default(), &mut Store::default());
         let expected =
             compile::Forecast { cycles: whole.estimate.cycles, occupancy: whole.occupancy, spills: whole.spills };
         assert_eq!(forecast.unwrap(), expected, "{target}");

@@ -45,6 +45,8 @@ pub struct PlanClock<'a> {
     results: Vec<TimedResult>,
     counters: [CounterTally; Hazards::MOST_COUNTERS],
     units: ReservationTable,
+    /// When each of the target's distances ends.
+    distances: Vec<u64>,
 }
 
 impl<'a> PlanClock<'a> {
@@ -56,6 +58,7 @@ impl<'a> PlanClock<'a> {
             results: vec![TimedResult::default(); model.instructions.len()],
             counters: Default::default(),
             units: model.units.clone(),
+            distances: vec![0; model.distances],
         }
     }
 
@@ -74,6 +77,7 @@ impl<'a> PlanClock<'a> {
         self.counters = Default::default();
         self.results.fill(TimedResult::default());
         self.units.clear();
+        self.distances.fill(0);
         if self.model.is_loop {
             self.issue_all(order);
         }
@@ -109,7 +113,15 @@ impl<'a> PlanClock<'a> {
         }
         // A wait is an instruction: it takes a cycle, and supplies one of the wait states. Nops supply the rest.
         let wait_states = hazards_end.max(self.wait_states + u32::from(needs_wait));
-        let ready = operands_ready.max(wait_ends + u64::from(wait_states - self.wait_states));
+        let mut ready = operands_ready.max(wait_ends + u64::from(wait_states - self.wait_states));
+        let mut ends = instruction.effects.ends;
+        while ends != 0 {
+            ready = ready.max(self.distances[ends.trailing_zeros() as usize]);
+            ends &= ends - 1;
+        }
+        if let Some(bus) = instruction.effects.bus {
+            ready = self.units.issue_cycle(&[bus], ready);
+        }
         PlannedIssue { cycle: self.units.issue_cycle(&instruction.cost.holds, ready), wait_states, needs_wait }
     }
 
@@ -121,8 +133,16 @@ impl<'a> PlanClock<'a> {
         if issue.needs_wait {
             self.note_wait(instruction);
         }
-        let start = self.units.reserve(&cost.holds, issue.cycle, ());
-        self.now = issue.cycle + u64::from(cost.issues);
+        let effects = &instruction.effects;
+        let start = self.units.reserve(&cost.holds, issue.cycle + u64::from(effects.delay), ());
+        if let Some(bus) = effects.bus {
+            self.units.reserve(&[bus], issue.cycle, ());
+        }
+        for &(position, cycles) in effects.starts.as_slice() {
+            let end = &mut self.distances[position as usize];
+            *end = (issue.cycle + u64::from(cycles)).max(*end);
+        }
+        self.now = issue.cycle + u64::from(effects.hold);
         self.wait_states = issue.wait_states + u32::from(cost.issues);
 
         let ready = start + u64::from(cost.latency);

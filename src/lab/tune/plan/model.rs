@@ -20,6 +20,8 @@ pub struct PlanModel {
     pub regions: Vec<PlannedRegion>,
     /// All idle.
     pub(super) units: ReservationTable,
+    /// How many the target has.
+    pub(super) distances: usize,
     pub(super) is_loop: bool,
     /// The order that the scheduler finds without a pipeline.
     pub(super) unguided: Vec<PathIndex>,
@@ -64,6 +66,7 @@ impl PlanModel {
             instructions: timing::time_path(target, function, allocated, &path, |id| is_copy(id) && !is_emitted[id]),
             regions,
             units: ReservationTable::new(UnitShape::all_of(&target.hardware)),
+            distances: target.hardware.distances.len(),
             is_loop: unguided.estimate.is_loop,
             unguided: scheduled.filter_map(|(id, _)| indices[id]).collect(),
             slots: layout.slots.len(),

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use crate::hazard::{Counters, Distances};
 use crate::program::{Function, InstId};
+use crate::sim::IssueEffects;
 use crate::target::{IssueCost, Target};
 use crate::{sim, waits};
 
@@ -25,6 +26,7 @@ pub struct TimedOperand {
 #[derive(Clone, Default)]
 pub struct TimedInstruction {
     pub cost: IssueCost,
+    pub effects: IssueEffects,
     /// The counter that it counts on.
     pub counter: Option<u8>,
     /// The counters that must be down to zero first.
@@ -60,6 +62,10 @@ pub fn time_path(
         }
     }
 
+    let started =
+        timed.iter().flat_map(|timed| &timed.effects.starts).fold(0, |set, &(position, _)| set | 1 << position);
+    timed.iter_mut().for_each(|timed| timed.effects.ends &= started);
+
     let indices = path_indices(function, path);
     let distances = Distances::new(target, allocated);
     for (writer, reader) in bypass_copies(sim::flow(target, function), is_coalesced) {
@@ -91,6 +97,7 @@ fn time_instruction(target: &Target, function: &Function, counters: &Counters, i
     let awaited = counters.awaited(first).into_iter().chain(waits::drained(target, function, first).iter());
     TimedInstruction {
         cost: sim::bundled_cost(target, function, id),
+        effects: IssueEffects::of(target, function, id),
         counter: counters.incremented(first).first().map(|&(counter, _)| counter as u8),
         drains: awaited.filter(|&(_, allowed)| allowed == 0).map(|(counter, _)| counter as u8).collect(),
         operands: SmallVec::new(),
