@@ -71,7 +71,7 @@ pub fn recurrence(trace: &Trace) -> f64 {
         }
         if let Some(slower) = paths.slowest_cycle().filter(|found| found.exceeds(slowest)) {
             slowest = slower;
-            paths = LongestPaths::new(&edges, trace.steps.len());
+            paths.restart();
         }
     }
     slowest.cycles as f64 / slowest.iterations as f64
@@ -104,7 +104,7 @@ struct Dependence {
 
 /// In the order of their readers.
 fn dependences(trace: &Trace) -> Vec<Dependence> {
-    let mut edges = Vec::new();
+    let mut edges = Vec::with_capacity(2 * trace.steps.len());
     for (reader, step) in (0..).zip(&trace.steps) {
         for producer in trace.producers(step) {
             let iterations = producer.back.saturating_sub(reader).div_ceil(trace.steps.len() as u32).into();
@@ -126,6 +126,11 @@ struct LongestPaths<'a> {
 impl<'a> LongestPaths<'a> {
     fn new(edges: &'a [Dependence], steps: usize) -> Self {
         Self { edges, length: vec![0; steps], link: vec![None; steps] }
+    }
+
+    fn restart(&mut self) {
+        self.length.fill(0);
+        self.link.fill(None);
     }
 
     /// One round of Bellman-Ford, in which each iteration costs `charge`. Says whether any path grew.

@@ -68,6 +68,7 @@ impl ResultTimes {
         Self { ready: vec![0; (trace.reach + 1).next_power_of_two()], issued: 0 }
     }
 
+    #[inline]
     pub fn push(&mut self, cycle: u64) {
         let mask = self.ready.len() - 1;
         self.ready[self.issued & mask] = cycle;

@@ -204,6 +204,7 @@ impl Trace {
         self.cost(&self.steps[position as usize])
     }
 
+    #[inline]
     pub fn model(&self, step: &TraceStep) -> &OpcodeModel {
         &self.opcodes[step.opcode as usize]
     }

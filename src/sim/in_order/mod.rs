@@ -80,13 +80,22 @@ impl<'a> InOrderCore<'a> {
         let (simds, waves) = (record.simds as usize, record.waves);
         let sets = |unit: usize| simds.div_ceil(hardware.sharers(unit) as usize);
         let unit_kinds: Vec<usize> = (0..hardware.units.len()).flat_map(|unit| vec![unit; sets(unit)]).collect();
+        // A lone wave issues once a cycle at most, so it never finds a unit of its own busy that is held for no longer.
+        let mut can_be_busy: Vec<bool> =
+            (0..hardware.units.len()).map(|unit| waves > 1 || hardware.sharers(unit) > 1).collect();
+        for model in &trace.opcodes {
+            for &(unit, cycles) in model.cost.holds.iter().chain(&model.bus) {
+                can_be_busy[unit] |= cycles > 1 || model.cost.holds.len() > 1 || model.delay > 0 || model.uses_banks;
+            }
+        }
         let simd = |number: usize| {
             let place = |&(unit, cycles): &UnitHold| {
                 let first = unit_kinds.partition_point(|&kind| kind < unit);
                 (first + number / hardware.sharers(unit) as usize, cycles)
             };
             let placed = trace.opcodes.iter().map(|model| {
-                let holds: SmallVec<[UnitHold; 2]> = model.cost.holds.iter().map(place).collect();
+                let holds: SmallVec<[UnitHold; 2]> =
+                    model.cost.holds.iter().filter(|hold| can_be_busy[hold.0]).map(place).collect();
                 let bus = model.bus.as_ref().map(place);
                 let gates = bus.iter().chain(holds.iter().rev()).map(|&(unit, _)| unit).collect();
                 let port = model.cost.unit().filter(|_| waves > 1).map(|unit| hardware.port(unit));
@@ -197,9 +206,11 @@ impl<'a> InOrderCore<'a> {
             // SIMDs in step, and in each other's way at every short burst.
             let turn = (earliest.cycle, if earliest.cycle > wave.next + 1 { wave.next } else { earliest.cycle });
             // Another SIMD may release a wave of this one, which might then go first.
-            let is_exposed = self.trace.model(&self.trace.steps[wave.at.step as usize]).is_shared
-                || self.simds[number].waves_at_barrier > 0;
-            if is_exposed && turn > others {
+            let is_exposed = || {
+                self.trace.model(&self.trace.steps[wave.at.step as usize]).is_shared
+                    || self.simds[number].waves_at_barrier > 0
+            };
+            if turn > others && is_exposed() {
                 self.simds[number].turn = turn;
                 return TurnEnd::Yielded;
             }
@@ -237,7 +248,7 @@ impl<'a> InOrderCore<'a> {
             arrival =
                 self.banks.as_mut().expect("an opcode uses banks that exist").serve(arrival, model.cost.interval());
         }
-        let start = self.units.reserve(&placed.holds, arrival, by);
+        let start = if placed.holds.is_empty() { arrival } else { self.units.reserve(&placed.holds, arrival, by) };
         let done = start + u64::from(model.cost.latency);
         if let Some(bus) = placed.bus {
             self.units.reserve(&[bus], now, by);

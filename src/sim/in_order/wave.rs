@@ -84,7 +84,7 @@ impl Wave {
     }
 
     /// Takes note of the instruction that has issued in `now`, and whose result is ready in `done`.
-    #[inline]
+    #[inline(always)]
     pub fn expect_result(&mut self, counters: &[u8], now: u64, done: u64) {
         self.results.push(done);
         for &counter in counters {
