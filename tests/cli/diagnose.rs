@@ -110,7 +110,7 @@ fn check_fails_on_an_error_or_a_denied_cause_and_run_ends_with_the_top_finding()
     let scratch = Scratch::with("samples/kernel.mir");
     let kernel = |body: &str| format!("k:\n.Lloop:\n{body}s_cbranch_scc1 .Lloop\ns_endpgm\n");
     scratch.write("wrong.s", &kernel("global_load_dword v1, v[2:3], off\nv_mov_b32 v4, v1\n"));
-    scratch.write("unknown.s", &kernel("v_made_up_b32 v1, v2\n"));
+    scratch.write("unknown.s", &kernel("made_up v1, v2\n"));
     scratch.write("slow.s", &kernel(&"v_accvgpr_read_b32 v1, a0\n".repeat(8)));
     let [wrong, slow] = ["wrong.s", "slow.s"].map(|file| format!("schedlab diagnose {file} -t gfx942"));
     scratch.expect(
