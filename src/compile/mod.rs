@@ -20,7 +20,7 @@ pub use driver::{Driver, Pass, PassObserver, PassState};
 pub use forecast::{Forecast, forecast};
 pub use groups::{
     FunctionGroups, GroupMatcher, GroupOutcome, GroupRequest, GroupStatus, GroupTally, PhaseGroups, PipelineOutcome,
-    Positions, RegionGroups, positions,
+    Positions, RegionGroups, positions, without_spare_slots,
 };
 pub use input::{Calibration, CompiledIr, ConditionSource, Conditions, Content, Input, OTHER_RELEASE, Opening};
 pub use options::Options;

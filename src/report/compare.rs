@@ -15,6 +15,7 @@ use crate::lab::{
 /// A sweep's points share one table while they have no more contenders than this.
 const MOST_COLUMNS: usize = 10;
 const MOST_FLIPS: usize = 3;
+const OTHER_WORK: &str = "  An iteration's work differs between points, so compare cycles only within a line.\n";
 
 impl fmt::Display for Comparison {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -165,7 +166,13 @@ impl Comparison {
         let heading = rankings.first().map(|first| self.heading(first, &[])).unwrap_or_default();
         let has_model_rows = self.all_figures().any(|figures| figures.why_model.is_some());
         let marks = if has_model_rows { "* for the fastest and ~ for the model's code" } else { "* for the fastest" };
-        format!("{heading}: cycles, with {marks}\n{}", rankings.iter().map(line).collect::<Table>().text())
+        let table = rankings.iter().map(line).collect::<Table>().text();
+        let is_same_work = (0..self.contenders.len()).all(|contender| {
+            let work = rankings.iter().filter_map(|ranking| Some(ranking.figures(contender)?.work));
+            work.clone().zip(work.skip(1)).all(|(one, next)| one == next)
+        });
+        let caveat = if is_same_work { "" } else { OTHER_WORK };
+        format!("{heading}: cycles, with {marks}\n{table}{caveat}")
     }
 
     fn point(&self, ranking: &Ranking) -> impl Iterator<Item = (String, Cell)> {

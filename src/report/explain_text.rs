@@ -128,7 +128,8 @@ fn finding(lines: &mut Vec<String>, finding: &DirectiveFinding) {
     if !finding.help.is_empty() {
         lines.push(format!("   = help{}: {}", if finding.is_help_untried { " (untried)" } else { "" }, finding.help));
     }
-    lines.extend(finding.pipeline.iter().map(|pipeline| format!("   = suggestion: --pipeline '{pipeline}'")));
+    let usage = if finding.is_whole_hot_loop { "--pipeline" } else { "replace this region's groups with" };
+    lines.extend(finding.pipeline.iter().map(|pipeline| format!("   = suggestion: {usage} '{pipeline}'")));
     lines.extend(finding.tried.iter().map(|tried| format!("   = tried: {tried}")));
     lines.extend(finding.alternatives.iter().map(|other| format!("   = or (untried): {other}")));
     lines.extend(finding.rejected.iter().map(|tried| format!("   = not advised: {tried}")));

@@ -4,6 +4,7 @@ mod matcher;
 mod pipeline;
 mod spare;
 mod status;
+mod stranded;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 pub use self::matcher::{GroupMatcher, GroupRequest, Positions, positions};
 pub use self::pipeline::PipelineOutcome;
 use self::pipeline::RegionOrders;
+pub use self::spare::without_spare_slots;
 pub use self::status::{GroupOutcome, GroupStatus, GroupTally, PhaseGroups};
 use super::outcome::Compiled;
 use crate::dag::{self, Region};

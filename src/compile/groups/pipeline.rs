@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use super::matcher::{GroupMatcher, GroupRequest, Matching, Positions, positions};
-use super::spare::without_spare_slots;
+use super::spare::{has_stranded_in_turn, without_spare_slots};
 use super::status::GroupStatus;
+use super::stranded::stranded_work;
 use crate::compile::outcome::Compiled;
 use crate::dag::Region;
 use crate::iglp::{IglpRecord, SchedGroupMask};
@@ -23,6 +26,8 @@ pub struct PipelineOutcome {
     pub statuses: Vec<Option<GroupStatus>>,
     /// Whether it has more slots than instructions, and a scheduler's order met it apart from those.
     pub has_spare_slots: bool,
+    /// Work below the groups that matches one which went short, unless the final order has it all in its turn.
+    pub stranded: Vec<InstId>,
     /// In the order that each scheduling phase left. The last is the final one; all ids are from before allocation.
     pub(super) matchings: Vec<(Phase, Matching)>,
 }
@@ -97,11 +102,14 @@ impl<'a> RegionOrders<'a> {
         if as_written.is_met() || as_written.requests.iter().all(|request| request.members.len() >= request.size) {
             return as_written;
         }
+        let (matcher, requests) = (self.matcher(), &as_written.requests);
+        let final_order = self.whole_final_order(final_positions);
         // The post-RA scheduler fills the groups afresh, so it may leave other slots empty than the first one did.
-        let trim = |order: &[InstId]| without_spare_slots(self.matcher(), &as_written.requests, order);
-        let Some(trimmed) = trim(&self.whole_final_order(final_positions)).or_else(|| trim(&self.scheduled)) else {
-            return as_written;
-        };
+        let trim = |order: &[InstId]| without_spare_slots(matcher, requests, order);
+        let trimmed = trim(&final_order).or_else(|| trim(&self.scheduled));
+        let stranded = self.stranded(requests);
+        let is_spare = |_: &_| stranded.is_empty() || has_stranded_in_turn(matcher, requests, &stranded, &final_order);
+        let Some(trimmed) = trimmed.filter(is_spare) else { return PipelineOutcome { stranded, ..as_written } };
         let mut outcome = self.judge(sync, trimmed, final_positions);
         for ((status, trimmed), written) in outcome.statuses.iter_mut().zip(&outcome.requests).zip(&as_written.requests)
         {
@@ -110,6 +118,14 @@ impl<'a> RegionOrders<'a> {
             }
         }
         PipelineOutcome { requests: as_written.requests, has_spare_slots: true, ..outcome }
+    }
+
+    fn stranded(&self, requests: &[GroupRequest]) -> Vec<InstId> {
+        let short = requests.iter().filter(|request| request.members.len() < request.size);
+        let masks: FxHashSet<SchedGroupMask> = short.map(|request| request.mask).collect();
+        let mut stranded = stranded_work(self.target, self.function, self.code);
+        stranded.retain(|&id| masks.iter().any(|mask| mask.can_add(self.target, self.function, id)));
+        stranded
     }
 
     fn matcher(&self) -> GroupMatcher<'_> {
@@ -156,7 +172,7 @@ impl<'a> RegionOrders<'a> {
             None => Some(GroupStatus::OutOfOrder),
         };
         let statuses = requests.iter().zip(last).map(status).collect();
-        PipelineOutcome { sync, requests, statuses, has_spare_slots: false, matchings }
+        PipelineOutcome { sync, requests, statuses, has_spare_slots: false, stranded: Vec::new(), matchings }
     }
 
     /// Matches the groups against the final order of the region's own instructions.

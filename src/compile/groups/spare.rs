@@ -24,14 +24,7 @@ pub fn without_spare_slots(
     if groups.iter().zip(&candidates).any(|(group, own)| group.size > 0 && own.is_empty()) {
         return None;
     }
-    let slots_of = |group: usize| std::iter::repeat_n(group, groups[group].size.min(candidates[group].len()));
-    let slots: Vec<usize> = (0..groups.len()).flat_map(slots_of).collect();
-    let filled = fill_most(&vec![1; slots.len()], |slot| candidates[slots[slot]].clone());
-    let mut taken = vec![Vec::new(); groups.len()];
-    for (&group, positions) in slots.iter().zip(filled) {
-        taken[group].extend(positions.into_iter().flatten());
-    }
-
+    let taken = fill_slots(groups, &candidates);
     let is_spare =
         is_none_left_over(groups, &candidates, &taken) && !starves_a_later_group(groups, &candidates, &taken);
     let trim = |(group, taken): (&GroupRequest, &Vec<usize>)| GroupRequest {
@@ -41,6 +34,34 @@ pub fn without_spare_slots(
         ..*group
     };
     is_spare.then(|| groups.iter().zip(&taken).map(trim).collect())
+}
+
+/// Whether the order has the `stranded` instructions in their turn too, as far as the groups have slots for them.
+pub fn has_stranded_in_turn(
+    matcher: GroupMatcher<'_>,
+    groups: &[GroupRequest],
+    stranded: &[InstId],
+    order: &[InstId],
+) -> bool {
+    // Any group may take a member of its pipeline.
+    let mut groups = groups.to_vec();
+    if let Some(first) = groups.first_mut() {
+        first.members.extend(stranded);
+    }
+    let candidates = matcher.candidates(&groups, order);
+    is_none_left_over(&groups, &candidates, &fill_slots(&groups, &candidates))
+}
+
+/// For each group, the positions that it has where the order fills as many slots as it can.
+fn fill_slots(groups: &[GroupRequest], candidates: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let slots_of = |group: usize| std::iter::repeat_n(group, groups[group].size.min(candidates[group].len()));
+    let slots: Vec<usize> = (0..groups.len()).flat_map(slots_of).collect();
+    let filled = fill_most(&vec![1; slots.len()], |slot| candidates[slots[slot]].clone());
+    let mut taken = vec![Vec::new(); groups.len()];
+    for (&group, positions) in slots.iter().zip(filled) {
+        taken[group].extend(positions.into_iter().flatten());
+    }
+    taken
 }
 
 /// Whether no assignment fills more slots, in any order. Otherwise an instruction is out of its turn: a short group

@@ -45,6 +45,30 @@ fn slots_are_spare_only_if_the_order_is_otherwise_met() {
 }
 
 #[test]
+fn counters_and_addresses_below_the_groups_leave_slots_spare() {
+    let is_spare = |below: &str| {
+        let mir = format!(
+            "name: kernel\nbody: |\n  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n    \
+             %1:vgpr_32 = V_ADD_U32_e32 %0, %0, implicit $exec\n    \
+             %2:vgpr_32 = DS_READ_B32_gfx9 %1, 0, 0, implicit $exec :: (load (s32), addrspace 3)\n    \
+             SCHED_GROUP_BARRIER 2, 2, 0\n    SCHED_GROUP_BARRIER 256, 1, 0\n    \
+             %3:vgpr_32 = {below}, implicit $exec\n    S_ENDPGM 0, implicit %2, implicit %3\n"
+        );
+        let opening = Opening { target: Some("gfx942".to_owned()), ..Opening::default() };
+        let input = Input::of_source(Source::new("kernel.mir", &mir), &opening).unwrap();
+        let outcome = compile::run(&input, &Options::default()).unwrap();
+        let groups = outcome.functions[0].groups(&input.target);
+        let region = groups.regions[0].region.instructions(&outcome.functions[0].input);
+        let stranded = stranded::stranded_work(&input.target, &outcome.functions[0].input, region);
+        assert!(!stranded.is_empty() || groups.tally().spare_slots == 1);
+        stranded.is_empty()
+    };
+    assert!(is_spare("V_ADD_U32_e32 64, %1"));
+    assert!(!is_spare("V_ADD_U32_e32 64, %2"));
+    assert!(!is_spare("nofpexcept V_ADD_F32_e32 %0, %0, implicit $mode"));
+}
+
+#[test]
 fn a_tally_names_only_the_statuses_that_occur() {
     let tally: GroupTally = [GroupStatus::Met, GroupStatus::UndonePostRa, GroupStatus::Met].into_iter().collect();
     assert_eq!((tally.to_string().as_str(), tally.unmet()), ("2 of 3 met, 1 undone after allocation", 1));

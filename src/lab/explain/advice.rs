@@ -133,6 +133,7 @@ impl Change {
 
 /// Words what is left of a finding's advice after the trials. If `tried` is present, it is of the first piece.
 pub fn give(finding: &mut DirectiveFinding) {
+    finding.is_whole_hot_loop &= finding.advice.first().is_some_and(|first| first.pipeline.is_some());
     let mut advice = std::mem::take(&mut finding.advice).into_iter();
     let Some(first) = advice.next() else {
         if !finding.rejected.is_empty() {

@@ -16,6 +16,8 @@ use crate::iglp::{FilledGroup, SchedGroupMask};
 use crate::program::InstId;
 use crate::target::Class;
 
+const MOVE_DOWN: &str = "move the groups below the instructions that they are to order";
+
 /// A group with its index in the pipeline.
 pub type IndexedGroup<'a> = (usize, &'a FilledGroup);
 
@@ -28,7 +30,7 @@ pub fn bad_operands(context: &RegionContext<'_>, request: &mut PipelineRequest<'
     findings
 }
 
-/// Marks each group that it reports as explained.
+/// Takes what it reports out of the request: whole groups, or only their spare slots.
 pub fn shortages(
     context: &RegionContext<'_>,
     request: &mut PipelineRequest<'_>,
@@ -43,22 +45,38 @@ pub fn shortages(
         by_mask(without_candidates.into_iter().filter(|(_, group)| group.mask.stray_bits(profile) == 0)).values()
     {
         let finding = code_motion::out_of_region(context, groups[0].1, 1)
-            .or_else(|| front_end_motion::below_groups(context, groups[0].1, 1))
+            .or_else(|| front_end_motion::below_groups(context, groups[0].1, outcome))
             .unwrap_or_else(|| no_candidates(context, groups));
-        match findings.last_mut() {
-            // Classes that are cut off in the same way have one cause.
-            Some(previous) if is_cut_off_alike(previous, &finding) => {
-                previous.affected += finding.affected;
-                previous.notes.push(format!("likewise, {}", finding.title));
-            }
-            _ => findings.push(finding),
-        }
+        add(&mut findings, finding);
     }
+    let mut spare = Vec::new();
     while let Some(shortage) = Shortage::find(context, request) {
         request.mark_explained(&shortage.groups);
-        findings.extend(shortage.finding(context, outcome.has_spare_slots));
+        let Some(finding) = shortage.finding(context, outcome) else { continue };
+        // The instructions that these groups do have may be out of order for another cause.
+        if finding.cause == Cause::TooFewInstructions && !shortage.may_starve() {
+            spare.push(shortage);
+        }
+        add(&mut findings, finding);
+    }
+    for shortage in spare {
+        request.trim(&shortage.groups, shortage.missing());
     }
     findings
+}
+
+/// Classes that are cut off in the same way have one cause.
+fn add(findings: &mut Vec<DirectiveFinding>, finding: DirectiveFinding) {
+    match findings.last_mut() {
+        Some(previous) if is_cut_off_alike(previous, &finding) => {
+            previous.affected += finding.affected;
+            let note = format!("likewise, {}", finding.title);
+            if !previous.notes.contains(&note) {
+                previous.notes.push(note);
+            }
+        }
+        _ => findings.push(finding),
+    }
 }
 
 /// Whether one and the same change mends both.
@@ -125,7 +143,6 @@ fn with_mask(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>], mask: Sch
 
 /// Looks for what the author most likely meant the groups to take. They share one mask.
 fn no_candidates(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>]) -> DirectiveFinding {
-    const MOVE_DOWN: &str = "move the groups below the instructions that they are to order";
     let function = context.function;
     let group = groups[0].1;
     let title = format!("nothing in reach of {} matches {}", counted(groups.len(), "group"), group.mask);
@@ -133,14 +150,13 @@ fn no_candidates(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>]) -> Di
     let finding = finding.cite([context.cite(group.directive, "takes only from above itself, in its region")]);
     let first_match = |code: &[InstId]| code.iter().copied().find(|&id| context.parent.matches(group.mask, id));
 
-    let moving = |text: &str, to: &Region| {
-        Advice::new(text, "the groups just below those instructions", Change::moving(context.written_groups(), to))
-    };
+    let is_written_above = |id: InstId| front_end_motion::is_written_above(context, group, id);
 
     let (above, below) = context.code().split_at(context.written[&group.directive]);
-    if let Some(id) = first_match(below) {
-        let finding = finding.cite([context.cite(id, "matches, but lies below it")]);
-        return finding.note(front_end_motion::caveat(context, id)).advise([moving(MOVE_DOWN, context.region)]);
+    let match_below = first_match(below);
+    // What is written above may be the next trip's of an unrolled loop, so an earlier region is the likelier cause.
+    if let Some(id) = match_below.filter(|&id| !is_written_above(id)) {
+        return with_match_below(context, finding, group, id);
     }
     let regions = dag::regions(&context.parent.input.target, function, context.region.block);
     for earlier in regions.iter().rev().filter(|region| region.span.end < context.region.span.start) {
@@ -150,8 +166,11 @@ fn no_candidates(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>]) -> Di
                 context.cite(id, "matches, but lies in an earlier region"),
                 context.cite(boundary, "ends that region"),
             ];
-            return finding.cite(cited).advise([moving("move the groups above that boundary", earlier)]);
+            return finding.cite(cited).advise([moving(context, "move the groups above that boundary", earlier)]);
         }
+    }
+    if let Some(id) = match_below {
+        return with_match_below(context, finding, group, id);
     }
     if let Some(&id) = above.iter().find(|&&id| function[id].class() == Class::InlineAsm) {
         let role = match context.parent.bits_of(id) {
@@ -172,10 +191,40 @@ fn no_candidates(context: &RegionContext<'_>, groups: &[IndexedGroup<'_>]) -> Di
     for later in regions.iter().filter(|region| region.span.start > context.region.span.start) {
         if let Some(id) = first_match(later.instructions(function)) {
             let finding = finding.cite([context.cite(id, "matches, but lies in a later region")]);
-            return finding.note(front_end_motion::caveat(context, id)).advise([moving(MOVE_DOWN, later)]);
+            return advise_reaching(context, finding, group, id, later);
         }
     }
     finding.advise([removal(groups)]).help("move the groups to the block that has such instructions")
+}
+
+/// Adds an instruction that matches a group but lies below it in its region, and how to bring it into reach.
+pub fn with_match_below(
+    context: &RegionContext<'_>,
+    finding: DirectiveFinding,
+    group: &FilledGroup,
+    id: InstId,
+) -> DirectiveFinding {
+    let finding = finding.cite([context.cite(id, "matches, but lies below it")]);
+    advise_reaching(context, finding, group, id, context.region)
+}
+
+/// `id` lies below the group, in `region`.
+fn advise_reaching(
+    context: &RegionContext<'_>,
+    finding: DirectiveFinding,
+    group: &FilledGroup,
+    id: InstId,
+    region: &Region,
+) -> DirectiveFinding {
+    if front_end_motion::is_written_above(context, group, id) {
+        let note = "the source has it above the group, so the compiler moved or copied it".to_owned();
+        return finding.note([note]).help(front_end_motion::HELP);
+    }
+    finding.note(front_end_motion::caveat(context, id)).advise([moving(context, MOVE_DOWN, region)])
+}
+
+fn moving(context: &RegionContext<'_>, text: &str, to: &Region) -> Advice {
+    Advice::new(text, "the groups just below those instructions", Change::moving(context.written_groups(), to))
 }
 
 fn removal(groups: &[IndexedGroup<'_>]) -> Advice {

@@ -104,6 +104,7 @@ impl<'a> FunctionContext<'a> {
             help: String::new(),
             is_help_untried: false,
             pipeline: None,
+            is_whole_hot_loop: false,
             tried: None,
             alternatives: Vec::new(),
             rejected: Vec::new(),

@@ -12,10 +12,11 @@ use super::finding::{Cause, CitedInstruction, DirectiveFinding};
 use super::pipeline_request::{Inversion, PipelineRequest};
 use super::wording::counted;
 use crate::alias;
-use crate::dag::{DepKind, SDep};
+use crate::dag::{self, DepKind, SDep};
 use crate::iglp::{FilledPipeline, GroupMember, Solver, SolverStop};
 use crate::program::{InstId, Register};
 use crate::sched::Attempt;
+use crate::target::Class;
 
 /// The most instructions of a path that are shown.
 const PATH_SHOWN: usize = 6;
@@ -71,7 +72,7 @@ pub fn findings(
         findings.extend(path.map(|path| finding(context, request, own, &path, "is in")));
     }
 
-    // A suggested pipeline replaces every directive, so it is of use only where this is the only request.
+    // A suggested pipeline replaces every group of the region, so it is of use only where this is the only request.
     let is_only_request = context.record().pipelines.len() == 1 && context.record().fences.is_empty();
     if let Some(first) = findings.first_mut()
         && is_only_request
@@ -83,8 +84,23 @@ pub fn findings(
             Change::Directives { rewritten: removed, appended: vec![(context.region.clone(), pipeline.directives())] };
         let advice = Advice::new("ask for the nearest order that the dependences allow", "that pipeline", change);
         first.advice.insert(0, advice.with_pipeline(&pipeline));
+        first.is_whole_hot_loop = is_whole_hot_loop(context);
     }
     findings
+}
+
+/// Whether the hot loop has nothing outside the region but the likes of its counter. `--pipeline` replaces all of
+/// that loop's directives, so only then does it make the change that is tried.
+fn is_whole_hot_loop(context: &RegionContext<'_>) -> bool {
+    let function = context.function;
+    let hot_blocks = function.hot_blocks();
+    let regions = hot_blocks.iter().flat_map(|&block| dag::regions(&context.parent.input.target, function, block));
+    let mut others =
+        regions.filter(|region| (region.block, &region.span) != (context.region.block, &context.region.span));
+    let is_bookkeeping =
+        |&id: &InstId| matches!(function[id].class(), Class::Salu | Class::Copy | Class::Branch | Class::Debug);
+    hot_blocks.contains(&context.region.block)
+        && others.all(|region| region.instructions(function).iter().all(is_bookkeeping))
 }
 
 /// The exact solver's, unless that leaves slots empty to spare itself inversions. Nothing if its

@@ -16,6 +16,8 @@ struct MaskDemand {
     slots: usize,
     /// Up to and including the group at hand.
     slots_so_far: usize,
+    /// The most slots that may stay empty.
+    spare: usize,
 }
 
 /// A proof by counting, which may miss an infeasible request but never condemns a feasible one.
@@ -27,20 +29,23 @@ pub fn is_infeasible(context: &RegionContext<'_>, request: &PipelineRequest<'_>,
     for (index, group) in request.unexplained() {
         let demand = demands.entry(group.mask).or_insert_with(|| {
             let matching = dag.instructions().filter(|&(_, id)| context.parent.matches(group.mask, id));
-            MaskDemand { nodes: matching.map(|(node, _)| node.index()).collect(), slots: 0, slots_so_far: 0 }
+            let nodes = matching.map(|(node, _)| node.index()).collect();
+            MaskDemand { nodes, slots: 0, slots_so_far: 0, spare: request.most_spare_slots(group.mask) }
         });
         demand.slots += request.slots_of(index, group);
     }
     let reach = Reachability::new(dag);
     for (index, group) in request.unexplained() {
         demands[&group.mask].slots_so_far += request.slots_of(index, group);
-        let complete: Vec<&MaskDemand> = demands.values().filter(|it| it.slots == it.nodes.count_ones(..)).collect();
+        let is_complete = |demand: &&MaskDemand| demand.slots == demand.nodes.count_ones(..) + demand.spare;
+        let complete: Vec<&MaskDemand> = demands.values().filter(is_complete).collect();
         let can_be_so_early = |&node: &usize| {
             let ancestors = reach.ancestors(NodeId::new(node));
             complete.iter().all(|demand| ancestors.intersection_count(&demand.nodes) <= demand.slots_so_far)
         };
         let own = &demands[&group.mask];
-        if own.nodes.ones().filter(can_be_so_early).take(own.slots_so_far).count() < own.slots_so_far {
+        let needed = own.slots_so_far.saturating_sub(own.spare);
+        if own.nodes.ones().filter(can_be_so_early).take(needed).count() < needed {
             return true;
         }
     }

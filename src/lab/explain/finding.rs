@@ -100,6 +100,8 @@ pub struct DirectiveFinding {
     pub is_help_untried: bool,
     /// Where the help is to ask for another order, that order as `--pipeline` reads it.
     pub pipeline: Option<String>,
+    /// Whether that order is for all of the hot loop, so that `--pipeline` gives it. Otherwise it is for one region.
+    pub is_whole_hot_loop: bool,
     /// What came of following the help.
     pub tried: Option<TriedAdvice>,
     /// Other changes that may help. None of them has been tried.

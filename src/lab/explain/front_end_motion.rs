@@ -7,44 +7,53 @@ use super::code_motion::{LaidOut, layout, place};
 use super::context::RegionContext;
 use super::finding::{Cause, DirectiveFinding};
 use super::wording::counted;
+use crate::compile::PipelineOutcome;
 use crate::compiler::Producer;
 use crate::iglp::FilledGroup;
 use crate::ir::SourcePosition;
-use crate::program::InstId;
+use crate::program::{BlockId, InstId};
 use crate::target::Class;
 
-const HELP: &str = "hold the instructions above the groups: write the groups out with no loop around them, or pass \
-                    each result through asm volatile(\"\" : \"+v\"(value)) just before them";
+pub const HELP: &str = "hold the instructions above the groups: write the groups out with no loop around them";
 
-/// For a group that lacks `missing` instructions, if as many are written in its reach and lie below it.
-pub fn below_groups(context: &RegionContext<'_>, group: &FilledGroup, missing: usize) -> Option<DirectiveFinding> {
+/// For a group that goes short, if work that is written in its reach lies below it.
+pub fn below_groups(
+    context: &RegionContext<'_>,
+    group: &FilledGroup,
+    outcome: &PipelineOutcome,
+) -> Option<DirectiveFinding> {
     let parent = context.parent;
     let own = parent.written_at(group.directive)?;
     let code = layout(context.function);
     let below = &code[code.iter().position(|found| found.id == group.directive)? + 1..];
-    // In an unrolled loop of work and groups, the next trip's work is written above these groups too.
-    let is_copy = |found: &LaidOut| {
-        context.function[found.id].directive().is_some() && parent.written_at(found.id).as_ref() == Some(&own)
-    };
-    let last_copy = below.iter().rposition(is_copy);
-    let is_work = |found: &LaidOut| parent.matches(group.mask, found.id);
-    if last_copy.is_some_and(|last| below[..last].iter().any(is_work)) {
-        return None;
-    }
-
-    let start = region_start(context);
-    let was_in_reach = |found: &LaidOut| {
+    // A boundary that is written below the group is the previous trip's of an unrolled loop.
+    let start = region_start(context).filter(|start| is_before(start, &own));
+    let was_in_reach = |found: &LaidOut, block: BlockId| {
         // Addresses are computed near their use in nearly every kernel, and no author wants them back.
         let is_integer = context.function[found.id].class() == Class::Valu
             && parent.ir_map.is_none_or(|map| map.origin(found.id).is_none_or(|origin| !map[origin].is_float));
         let is_in_span = |at: Vec<SourcePosition>| {
-            is_before(&at, &own)
-                && start.as_ref().map_or(found.block == context.region.block, |start| is_before(start, &at))
+            is_before(&at, &own) && start.as_ref().map_or(found.block == block, |start| is_before(start, &at))
         };
-        is_work(found) && !is_integer && parent.written_at(found.id).is_some_and(is_in_span)
+        parent.matches(group.mask, found.id) && !is_integer && parent.written_at(found.id).is_some_and(is_in_span)
     };
-    let moved: Vec<LaidOut> = below.iter().copied().filter(was_in_reach).collect();
-    let first = moved.first().filter(|_| moved.len() >= missing)?;
+    let is_copy = |found: &LaidOut| {
+        context.function[found.id].directive().is_some() && parent.written_at(found.id).as_ref() == Some(&own)
+    };
+    // In an unrolled loop, the next trip's work is written above these groups too. Only the last copy tells whether
+    // any has moved.
+    if let Some(last) = below.iter().rposition(is_copy)
+        && !below[last..].iter().any(|found| was_in_reach(found, below[last].block))
+    {
+        return None;
+    }
+    let moved_in = |stretch: &[LaidOut]| -> Vec<LaidOut> {
+        stretch.iter().copied().filter(|found| was_in_reach(found, context.region.block)).collect()
+    };
+    let mut moved = below.split(is_copy).map(moved_in).find(|moved| !moved.is_empty())?;
+    // What stayed in the region of a pipeline with spare slots came out in its turn all the same.
+    moved.retain(|found| !outcome.has_spare_slots || !context.written.contains_key(&found.id));
+    let first = moved.first()?;
 
     let instructions = counted(moved.len(), &format!("{} instruction", group.mask));
     let title = format!("the optimiser moved {instructions} below the groups, before the back end saw them");
@@ -62,6 +71,12 @@ pub fn below_groups(context: &RegionContext<'_>, group: &FilledGroup, missing: u
     } else {
         finding.help(HELP)
     })
+}
+
+/// Whether the line tables put an instruction above a group.
+pub fn is_written_above(context: &RegionContext<'_>, group: &FilledGroup, id: InstId) -> bool {
+    let places = context.parent.written_at(id).zip(context.parent.written_at(group.directive));
+    places.is_some_and(|(at, own)| is_before(&at, &own))
 }
 
 /// Where the boundary above the region is written, if it has one.

@@ -1,7 +1,9 @@
 //! What is left of one pipeline's request, once the groups that have a finding are taken out of it.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::context::RegionContext;
-use crate::compile::{GroupRequest, PipelineOutcome};
+use crate::compile::{GroupRequest, PipelineOutcome, without_spare_slots};
 use crate::iglp::{FilledGroup, FilledPipeline, GroupMember, IglpRecord, SchedGroupMask};
 use crate::program::InstId;
 
@@ -10,6 +12,10 @@ pub struct PipelineRequest<'a> {
     pub pipeline: &'a FilledPipeline,
     /// For each group, whether a finding accounts for it already.
     explained: Vec<bool>,
+    /// How many slots of the other groups no instruction is left for.
+    spare_slots: usize,
+    /// The most of those that the groups of each mask may have.
+    spare_by_mask: FxHashMap<SchedGroupMask, usize>,
     /// Whether its region has other pipelines, so that a group's name needs the sync id.
     is_one_of_several: bool,
 }
@@ -31,7 +37,8 @@ impl Inversion {
 
 impl<'a> PipelineRequest<'a> {
     pub fn new(pipeline: &'a FilledPipeline, is_one_of_several: bool) -> Self {
-        Self { pipeline, explained: vec![false; pipeline.groups.len()], is_one_of_several }
+        let explained = vec![false; pipeline.groups.len()];
+        Self { pipeline, explained, spare_slots: 0, spare_by_mask: FxHashMap::default(), is_one_of_several }
     }
 
     pub fn is_from_strategy(&self) -> bool {
@@ -48,6 +55,21 @@ impl<'a> PipelineRequest<'a> {
         for &(index, _) in groups {
             self.explained[index] = true;
         }
+    }
+
+    /// Puts groups back into the request, less so many slots between them. Which stay empty is the solver's choice.
+    pub fn trim(&mut self, groups: &[(usize, &FilledGroup)], spare_slots: usize) {
+        for &(index, _) in groups {
+            self.explained[index] = false;
+        }
+        self.spare_slots += spare_slots;
+        for mask in groups.iter().map(|(_, group)| group.mask).collect::<FxHashSet<_>>() {
+            *self.spare_by_mask.entry(mask).or_default() += spare_slots;
+        }
+    }
+
+    pub fn most_spare_slots(&self, mask: SchedGroupMask) -> usize {
+        self.spare_by_mask.get(&mask).copied().unwrap_or(0)
     }
 
     pub fn has_finding(&self) -> bool {
@@ -82,11 +104,14 @@ impl<'a> PipelineRequest<'a> {
             }
         }
         context.matcher().matching(&rest, context.scheduled).iter().all(Option::is_some)
+            || self.spare_slots > 0 && without_spare_slots(context.matcher(), &rest, context.scheduled).is_some()
     }
 
-    /// Whether a solver's assignment fills every slot that counts.
+    /// Whether a solver's assignment fills every slot that counts, but for the spare ones.
     pub fn is_filled_by(&self, assignment: &FilledPipeline) -> bool {
-        assignment.groups.iter().enumerate().all(|(index, group)| group.members.len() >= self.slots_of(index, group))
+        let empty =
+            |(index, group): (usize, &FilledGroup)| self.slots_of(index, group).saturating_sub(group.members.len());
+        assignment.groups.iter().enumerate().map(empty).sum::<usize>() <= self.spare_slots
     }
 
     /// Whether it does so with every ordering edge in place.

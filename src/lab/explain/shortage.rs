@@ -3,13 +3,13 @@
 use indexmap::IndexMap;
 
 use super::advice::{Advice, Change};
-use super::candidates::{IndexedGroup, slots};
+use super::candidates::{self, IndexedGroup, slots};
 use super::context::RegionContext;
 use super::finding::{Cause, DirectiveFinding};
 use super::pipeline_request::PipelineRequest;
 use super::wording::counted;
 use super::{code_motion, front_end_motion};
-use crate::compile::GroupRequest;
+use crate::compile::{GroupRequest, PipelineOutcome};
 use crate::iglp::SchedGroupMask;
 use crate::lab::Severity;
 use crate::program::InstId;
@@ -53,13 +53,31 @@ impl<'a> Shortage<'a> {
         None
     }
 
-    /// `is_otherwise_met` says whether the pipeline's order is as asked, apart from its spare slots.
-    pub fn finding(&self, context: &RegionContext<'_>, is_otherwise_met: bool) -> Option<DirectiveFinding> {
+    /// How many slots no candidate is left for.
+    pub fn missing(&self) -> usize {
+        slots(&self.groups) - self.candidates.len()
+    }
+
+    /// Whether a group that is larger than all the candidates may take those of a later, smaller one.
+    pub fn may_starve(&self) -> bool {
+        let sizes = self.groups.iter().map(|(_, group)| GroupRequest::size_of(group));
+        let mut largest = 0;
+        for size in sizes {
+            if largest > self.candidates.len() && size < largest {
+                return true;
+            }
+            largest = largest.max(size);
+        }
+        false
+    }
+
+    /// A note where the sizes are only rounded up, whatever else is in the pipeline's way.
+    pub fn finding(&self, context: &RegionContext<'_>, outcome: &PipelineOutcome) -> Option<DirectiveFinding> {
         let &(_, lowest) = self.groups.last().expect("a shortage has groups");
         let slots = slots(&self.groups);
-        let missing = slots - self.candidates.len();
+        let missing = self.missing();
         let moved = code_motion::out_of_region(context, lowest, missing);
-        if let Some(finding) = moved.or_else(|| front_end_motion::below_groups(context, lowest, missing)) {
+        if let Some(finding) = moved.or_else(|| front_end_motion::below_groups(context, lowest, outcome)) {
             return Some(finding);
         }
         let mask: SchedGroupMask = self.groups.iter().map(|(_, group)| context.parent.known_bits(group.mask)).collect();
@@ -86,9 +104,13 @@ impl<'a> Shortage<'a> {
         }
         // Where the source has an access for every slot, nothing was rounded up: a merge took a group's turn away.
         let is_emptied_by_merge = accesses >= slots && self.groups.iter().any(|(_, group)| group.members.is_empty());
-        if is_otherwise_met && !is_emptied_by_merge {
+        let stranded = outcome.stranded.iter().copied().find(|&id| context.parent.matches(mask, id));
+        if let Some(id) = stranded {
+            finding = candidates::with_match_below(context, finding, lowest, id);
+        } else if !is_emptied_by_merge && (outcome.has_spare_slots || !self.may_starve()) {
             finding.severity = Severity::Note;
-            finding.notes.push("the order is otherwise as asked, and spare slots do no harm".to_owned());
+            let met = if outcome.has_spare_slots { "the order is otherwise as asked, and " } else { "" };
+            finding.notes.push(format!("{met}spare slots do no harm"));
             return Some(finding);
         }
         Some(finding.advise([self.resizing(context, format!("size the {mask} groups for {available} in all"))]))
@@ -97,7 +119,7 @@ impl<'a> Shortage<'a> {
     /// A group that is larger than all the candidates shrinks first, and then the groups from the last one up.
     fn resizing(&self, context: &RegionContext<'_>, mut text: String) -> Advice {
         let mut sizes: Vec<usize> = self.groups.iter().map(|(_, group)| GroupRequest::size_of(group)).collect();
-        let mut excess = slots(&self.groups) - self.candidates.len();
+        let mut excess = self.missing();
         let mut shrink = |size: &mut usize, least: usize| {
             let cut = excess.min(*size - least);
             *size -= cut;

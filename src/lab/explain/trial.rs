@@ -7,6 +7,7 @@ use super::advice::{Advice, Change, Trial};
 use super::finding::{DirectiveFinding, TriedAdvice};
 use super::judge::{Verdict, Version, judge};
 use super::region::ExplainedRegion;
+use super::wording::counted;
 use crate::compile::{self, Compiled, Input, Options, Outcome, Unit};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
 use crate::iglp::Solver;
@@ -73,6 +74,10 @@ impl<'a> Trials<'a> {
             let advice = finding.advice.remove(position);
             if tried.objection.is_none() {
                 finding.advice.insert(0, advice);
+                if tried.group_tally.unmet() > 0 {
+                    let unmet = counted(tried.group_tally.unmet(), "group");
+                    finding.notes.push(format!("the help alone leaves {unmet} unmet, so explain the result again"));
+                }
                 finding.tried = Some(tried);
                 return Ok(());
             }

@@ -15,6 +15,13 @@ function tallyText({ asked, met, unfilled, reverted, out_of_order, undone_post_r
   ].join(", ");
 }
 
+/** Where the further copies of something in the block `own` are, given the block of each. */
+function copiesText(own, blocks) {
+  const place = (block) =>
+    `${blocks.filter((other) => other === block).length} more in ${block === own ? "this block" : block}`;
+  return [...new Set(blocks)].map(place).join(", ");
+}
+
 /** The one that the reader chose, else the first of the function on show. */
 const shownFinding = () => view.finding ?? data.links?.findIndex((link) => link.position === view.function);
 
@@ -51,11 +58,12 @@ function findingsPanel(findings, show) {
         element("span.hint", {}, place),
       ),
       table([], finding.instructions.map(mention)),
-      finding.copies.length > 0 && line("Also in", [...new Set(finding.copies)].join(", ")),
+      finding.copies.length > 0 && line("Copies", copiesText(finding.block_name, finding.copies)),
       finding.notes.map((note) => line("Note", note)),
       finding.help !== "" &&
         element("p", {}, element("b.good", {}, finding.is_help_untried ? "Help (untried): " : "Help: "), finding.help),
-      finding.pipeline && line("Pipeline", element("code", {}, finding.pipeline)),
+      finding.pipeline &&
+        line(finding.is_whole_hot_loop ? "Pipeline" : "Replace this region's groups with", element("code", {}, finding.pipeline)),
       tried && line("Tried", tried),
       finding.alternatives.map((other) => line("Or (untried)", other)),
       rejected.map((trial) => line("Not advised", trial)),
@@ -84,7 +92,13 @@ function requestsPanel(regions) {
       asked !== null,
     ),
   ];
-  const region = ({ block_name, directives, causes, group_tally, is_by_compiler, orders }) => [
+  // Unrolled copies read alike but for their blocks, and are shown once.
+  const alike = new Map();
+  for (const found of regions) {
+    const key = JSON.stringify([found.directives, found.causes, found.group_tally, found.is_by_compiler, found.orders]);
+    alike.set(key, [...(alike.get(key) ?? []), found]);
+  }
+  const region = ([{ block_name, directives, causes, group_tally, is_by_compiler, orders }, ...copies]) => [
     element(
       "h3",
       {},
@@ -95,6 +109,16 @@ function requestsPanel(regions) {
         : element("span.tag.good", {}, "✓ honoured"),
       data.explanation.compiler && !is_by_compiler && element("span.tag", {}, "the model's order"),
     ),
+    copies.length > 0 &&
+      element(
+        "p",
+        {},
+        element("span.hint", {}, "Copies: "),
+        copiesText(
+          block_name,
+          copies.map((copy) => copy.block_name),
+        ),
+      ),
     group_tally.asked > 0 && element("p", {}, element("span.hint", {}, "Groups: "), tallyText(group_tally)),
     orders.map(pipeline),
   ];
@@ -103,7 +127,7 @@ function requestsPanel(regions) {
     panel(
       "Asked for and obtained",
       "only the classes that the request names; the first difference is framed",
-      regions.map(region),
+      [...alike.values()].map(region),
     )
   );
 }

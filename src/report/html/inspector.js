@@ -141,6 +141,7 @@ function step(kernel, column, earlier, link) {
         {},
         element("span.tag", {}, groupName(group)),
         ` ${group.mask}: ${group.members.length} placed, size ${group.size}`,
+        column.name === "post-RA" && element("small", {}, " (the groups are filled afresh after allocation)"),
       ),
     ),
     column.late.has(id) &&

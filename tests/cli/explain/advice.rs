@@ -35,6 +35,26 @@ fn the_first_help_meets_the_request() {
 }
 
 #[test]
+fn a_pipeline_for_one_region_of_several_is_not_given_as_a_flag() {
+    if has_llvm() {
+        let input = kernel("k", "R M0 g8,1,0 g256,1,0 b0 L T");
+        let (_, text) = super::explain(&["-", "--target", "gfx942", "--no-trial"], &input);
+        assert!(
+            text.contains("replace this region's groups with 'ds_read:1") && !text.contains("--pipeline"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn help_that_is_only_a_step_says_so() {
+    if has_llvm() {
+        let found = findings(&[], &kernel("k", "R M g256,1,0 g8,1,0 g32,1,0 g512,1,0"));
+        assert!(found[0]["notes"].to_string().contains("leaves 1 group unmet"), "{found:?}");
+    }
+}
+
+#[test]
 fn each_kind_of_edit_is_tried_by_the_compiler_and_by_the_model() {
     if !has_llvm() {
         return;
@@ -184,9 +204,16 @@ fn groups_that_are_written_last_are_not_told_to_move() {
     let in_a_loop = "for (int j = 0; j < 4; j++) { PAIR }";
     let text = explain("", in_a_loop);
     assert!(text.contains("warning[moved-before-scheduler]") && !text.contains("move the groups"), "{text}");
-    for cure in ["PAIR PAIR PAIR PAIR", &format!("asm volatile(\"\" : \"+v\"(sum), \"+v\"(x)); {in_a_loop}")] {
-        let text = explain("", cure);
-        assert!(text.contains("1 of 1 region honoured"), "{text}");
+    assert!(text.contains("write the groups out") && !text.contains("asm volatile"), "{text}");
+    let text = explain("", "PAIR PAIR PAIR PAIR");
+    assert!(text.contains("1 of 1 region honoured"), "{text}");
+    for end in ["", "__builtin_amdgcn_sched_barrier(0);"] {
+        let unrolled = "_Pragma(\"unroll\") for (int trip = 0; trip < 2; trip++) {";
+        let text = explain(unrolled, &format!("{in_a_loop} {end} }}"));
+        assert!(text.contains("warning[moved-before-scheduler]") && !text.contains("no-candidates"), "{text}");
+        // The next trip's work lies below rounded-up groups, and has not moved.
+        let text = explain(unrolled, &format!("PAIR PAIR PAIR PAIR PAIR {end} }}"));
+        assert!(!text.contains("moved-before-scheduler"), "{text}");
     }
     let text = explain(in_a_loop, "");
     assert!(text.contains("warning[no-candidates]") && text.contains("move the groups below"), "{text}");

@@ -35,6 +35,25 @@ fn spare_slots_are_a_note_only_where_the_order_is_otherwise_met() {
 }
 
 #[test]
+fn spare_slots_do_not_hide_a_dependence() {
+    if has_llvm() {
+        let (code, text) = check(&["--allow", "too-few-instructions"], "R R R M2 g8,1,0 g256,2,0 g256,2,0");
+        assert!(code == 1 && text.contains("warning[data-dependence]") && text.contains("note[too-few"), "{text}");
+    }
+}
+
+#[test]
+fn slots_are_not_spare_if_their_instructions_lie_below_the_groups() {
+    if has_llvm() {
+        let (code, text) = check(&[], "v M0 M g2,2,0 g8,2,0 v2");
+        assert!(code == 1 && text.contains("warning[too-few") && text.contains("move the groups below"), "{text}");
+        // Here the instruction below comes out in the turn of the short group.
+        let (code, text) = check(&[], "M v0 g8,1,0 g2,3,0 v1");
+        assert!(code == 0 && text.contains("1 of 1 region honoured"), "{text}");
+    }
+}
+
+#[test]
 fn spare_slots_do_not_hide_what_the_post_ra_scheduler_undid() {
     if !has_llvm() {
         return;

@@ -112,9 +112,28 @@ fn a_finding_and_the_panel_name_the_same_groups() {
 }
 
 #[test]
+fn copies_of_a_region_are_shown_once() {
+    let copy = |at: usize| {
+        format!(
+            "    %{at}:vgpr_32 = V_ADD_U32_e32 %0, %0, implicit $exec\n    \
+             SCHED_GROUP_BARRIER 2, 2, 0\n    SCHED_BARRIER 0\n"
+        )
+    };
+    let copies = copy(1) + &copy(2);
+    let mir = format!(
+        "name: k\nbody: |\n  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n{copies}    S_ENDPGM 0, implicit %1, implicit %2\n"
+    );
+    let page = schedlab_with(&["explain", "-", "--target", "gfx942", "--format", "html"], &mir).success();
+    for document in drawn(&page, "same(all('h3 .tag.good').length, 1, 'the regions on show')") {
+        assert_says(&text_of(&document, "details"), &["Copies: 1 more in this block"]);
+    }
+}
+
+#[test]
 fn a_sweep_charts_the_same_work_shows_ties_and_ranks_the_chosen_point() {
     let sweep =
         |format| schedlab(&format!("compare km_kn_mn --strategy 1 --sweep k_step=16,32 --format {format}")).success();
+    assert!(sweep("text").contains("work differs between points"));
     let comparison: Value = serde_json::from_str(&sweep("json")).unwrap();
     let best = comparison["rankings"][1]["rows"][0]["figures"]["cycles"].as_f64().unwrap();
     // Each mark is found by pointing at it, which writes its line's name and figure on the canvas.
