@@ -182,6 +182,7 @@ fn a_cap_by_waves_or_by_registers_is_lifted_in_the_compiler_too() {
                 &with(&format!("{waves} {registers}"), "diagnose"),
                 "alone would cap them…, and drop the limit…nothing spills",
             ),
+            (&with(&format!(r#"{waves} "amdgpu-lds-size"="12288""#), "diagnose"), "the request for 4 waves"),
             (&with(registers, "diagnose"), "drop the limit…nothing spills"),
         ],
     );

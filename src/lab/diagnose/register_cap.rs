@@ -62,7 +62,9 @@ impl<'a> Limits<'a> {
     fn budget(&self, threads: u32, kept: Option<&String>) -> Budget {
         let names = &self.hot.target.occupancy.attributes;
         let mut attributes = self.attributes.clone();
-        attributes.named.retain(|name, _| Some(name) == kept || ![&names.waves, &names.vector].contains(&name));
+        // With its LDS, a small work-group could rule out a request for waves, which LLVM would then ignore.
+        let dropped = [&names.waves, &names.vector, &names.shared_bytes];
+        attributes.named.retain(|name, _| Some(name) == kept || !dropped.contains(&name));
         attributes.named.insert(names.group_size.clone(), format!("1,{threads}"));
         Budget::new(self.hot.target, &attributes)
     }
