@@ -35,7 +35,7 @@ pub fn forecast(
     drop_epilogue(&mut state.function);
     driver.run(Pass::PostRa..=Pass::Waits, &mut state, store, &mut ())?;
     let occupancy = launch.occupancy(target, &state.function.attributes, budget.final_occupancy(usage))?;
-    Ok(Forecast { cycles: sim::cycles(target, &state.function, options.waves_at(occupancy)), occupancy, spills })
+    Ok(Forecast { cycles: sim::rough_cycles(target, &state.function, options.waves_at(occupancy)), occupancy, spills })
 }
 
 /// Empties the blocks that follow the hot ones in the layout and never lead back to them.

@@ -58,7 +58,13 @@ pub fn cycles(target: &Target, function: &Function, waves: u32) -> f64 {
     cycles_under(target, function, waves, &function.attributes.conditions)
 }
 
-/// The same, without what a relaxation leaves out.
+/// The same from a shorter run, for sifting candidates. With several waves it may be a few per cent off.
+pub fn rough_cycles(target: &Target, function: &Function, waves: u32) -> f64 {
+    let trace = Trace::new(target, function, &function.attributes.conditions);
+    run(target, function, &trace, waves, Detail::Rough).map_or(1.0, |record| record.cycles(trace.steps.len()))
+}
+
+/// [`cycles`], without what a relaxation leaves out.
 pub fn relaxed_cycles(target: &Target, function: &Function, waves: u32, relaxation: &Relaxation) -> f64 {
     cycles_of(target, function, &Trace::relaxed(target, function, &function.attributes.conditions, relaxation), waves)
 }

@@ -76,6 +76,8 @@ pub struct StallEvent {
 /// How much a record keeps beyond its sums.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
+    /// The sums of a shorter run.
+    Rough,
     Sums,
     Stalls,
     /// The stalls, and the events of the first SIMD.
@@ -103,7 +105,7 @@ pub struct SimulationRecord {
     /// What is measured; all before it only warms up.
     pub window: Range<Totals>,
     pub stop: SimulationStop,
-    detail: Detail,
+    pub detail: Detail,
     totals: Totals,
     events: Vec<IssueEvent>,
     stalls: Vec<StallEvent>,

@@ -5,11 +5,14 @@ use std::hash::Hasher;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::estimate::{SimulationStop, StallCause};
-use super::record::{Earliest, Issuer, SimulationRecord, StallReason};
+use super::record::{Detail, Earliest, Issuer, SimulationRecord, StallReason};
 use super::trace::{Trace, TraceStep};
 
 /// The instructions that the oldest waves of all SIMDs may issue in search of a period, within the two limits below.
 const BUDGET: usize = 16_000;
+/// Several waves seldom find a period, and the mean of a short run can be some per cent off, as it ends with each
+/// wave in the middle of an iteration.
+const BUDGET_FOR_SEVERAL_WAVES: usize = 4 * BUDGET;
 const FEWEST_ITERATIONS: usize = 8;
 const MOST_ITERATIONS: usize = 1_000;
 
@@ -34,7 +37,8 @@ pub fn run(mut core: impl CoreModel, trace: &Trace, mut record: SimulationRecord
         record.window = first..record.totals();
         return record;
     }
-    let iterations = (BUDGET / record.simds as usize / trace.steps.len()).clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
+    let budget = if record.waves > 1 && record.detail > Detail::Rough { BUDGET_FOR_SEVERAL_WAVES } else { BUDGET };
+    let iterations = (budget / record.simds as usize / trace.steps.len()).clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
     // By state, the totals when the core was first in it.
     let mut seen = FxHashMap::default();
     record.stop = SimulationStop::Budget;
