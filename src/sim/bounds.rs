@@ -56,7 +56,10 @@ pub fn issue_load(hardware: &HardwareModel, trace: &Trace, waves: u32) -> f64 {
 /// The cycles per iteration of the slowest cycle of dependences or, without a loop, their longest chain.
 pub fn recurrence(trace: &Trace) -> f64 {
     let mut slowest = CycleRatio { cycles: 0, iterations: 1 };
-    let edges = dependences(trace);
+    let mut edges = dependences(trace);
+    if trace.repeats {
+        drop_dead_ends(&mut edges, trace.steps.len());
+    }
     let mut paths = LongestPaths::new(&edges, trace.steps.len());
     if !trace.repeats {
         paths.sweep(slowest);
@@ -113,6 +116,21 @@ fn dependences(trace: &Trace) -> Vec<Dependence> {
         }
     }
     edges
+}
+
+/// Most dependences lead to a store or a branch, and so lie on no cycle. Two passes find nearly all of those.
+fn drop_dead_ends(edges: &mut Vec<Dependence>, steps: usize) {
+    let mut readers = vec![0_u32; steps];
+    edges.iter().for_each(|edge| readers[edge.producer as usize] += 1);
+    edges.reverse();
+    for _ in 0..2 {
+        edges.retain(|edge| {
+            let leads_on = readers[edge.reader as usize] > 0;
+            readers[edge.producer as usize] -= u32::from(!leads_on);
+            leads_on
+        });
+    }
+    edges.reverse();
 }
 
 /// The longest known path to each step.

@@ -160,7 +160,8 @@ impl Trace {
         let mut action = StepAction::Execute;
         let mut counters = SmallVec::new();
         // Most instructions are arithmetic, which neither waits nor counts.
-        if !matches!(instruction.class(), Class::Matrix | Class::Valu | Class::Trans) {
+        let is_scalar_arithmetic = instruction.class() == Class::Salu && !instruction.is(Traits::SIDE_EFFECTS);
+        if !is_scalar_arithmetic && !matches!(instruction.class(), Class::Matrix | Class::Valu | Class::Trans) {
             action = self.action(instruction, &self.opcodes[opcode as usize]);
             counters.extend(self.counters.incremented(instruction).iter().map(|&(counter, _)| counter as u8));
             counters.dedup();

@@ -12,6 +12,9 @@ use crate::sim::record::{Earliest, Issuer, SimulationRecord, StallReason};
 use crate::sim::steady::ResultTimes;
 use crate::sim::trace::{StepAction, Trace};
 
+/// What a counter has room for at first.
+const USUAL_OPERATIONS: usize = 32;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WaveState {
     Running,
@@ -53,7 +56,7 @@ impl Wave {
             longest_stall: (0, 0),
             distances,
             results: ResultTimes::new(trace),
-            counted: vec![VecDeque::new(); trace.counters.names().len()],
+            counted: trace.counters.names().iter().map(|_| VecDeque::with_capacity(USUAL_OPERATIONS)).collect(),
         }
     }
 
