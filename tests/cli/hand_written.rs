@@ -28,7 +28,8 @@ fn alike_stores_keep_their_order_under_a_counted_wait() {
 #[test]
 fn lines_for_the_source_say_where_they_differ_from_the_ir_that_was_tried() {
     let Some(scratch) = scratch() else { return };
-    let lines = |name: &str| scratch.output(&format!("schedlab tune {name}.hip {HIP} gfx942 --budget 3 --emit hip"));
+    let lines =
+        |name: &str| scratch.output(&format!("schedlab tune {name}.hip {HIP} gfx942 --budget 3 --waves 1 --emit hip"));
     let unrolled = lines("unrolled");
     assert!(unrolled.contains("unrolled the loop 4 times") && unrolled.contains("__builtin"), "{unrolled}");
     let shared = lines("shared-barrier");

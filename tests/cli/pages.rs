@@ -9,7 +9,7 @@ use std::{fs, thread};
 use crate::scratch::{ROOT, Scratch};
 use crate::support::{has_llvm, has_program, triton_python};
 
-const COPIED: &str = "samples strategies targets workloads samples/kernel.ll samples/kernel.mir";
+const COPIED: &str = "corpus samples strategies targets workloads samples/kernel.ll samples/kernel.mir";
 
 const PROGRAMS: [&str; 4] = ["schedlab ", "llc-22 ", "clang-22 ", "TRITON_CACHE_DIR="];
 
