@@ -28,6 +28,7 @@
 //! | [`compare()`] | a ranking of strategies, solvers and targets |
 //! | [`tune()`] | better directives |
 //! | [`reentry`] | the code that depends on IGLP's carried state |
+//! | [`html`], [`generate`] | the commands' pages; workloads as YAML and IR |
 //!
 //! Each result serialises as its command's JSON. A [`Progress`] watches a long call and may cancel it, and
 //! [`Diagnostic::kind`] tells errors apart.
@@ -81,7 +82,7 @@ use self::tune::{TuneOptions, TuneOutput};
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use cli::main;
+pub use cli::{main, main_with};
 pub use compile::{
     Allocator, Calibration, ConditionSource, Conditions, GroupOutcome, GroupStatus, GroupTally, Input, Misprediction,
     Opening, Options, PhaseGroups,
@@ -105,6 +106,17 @@ pub use sim::{
     Estimate, LatencyPoint, SimulationStop, Stall, StallCause, StalledInstruction, TimelineEntry, UnitUse, WavePlace,
 };
 pub use target::Class;
+
+/// The pages that `--format html` writes.
+pub mod html {
+    pub use crate::report::html::{compare, diff, explain_input as explain, reentry, run_input as run};
+}
+
+/// Workloads as text, as `schedlab gen` writes them.
+pub mod generate {
+    pub use crate::compile::export::{large, llvm_ir, statements, yaml};
+    pub use crate::workload::builtin_names;
+}
 
 /// The options and results of [`diagnose()`].
 pub mod diagnose {

@@ -15,7 +15,6 @@ use crate::lab::{self, CompareOptions, SweepAxis};
 use crate::profile::Profile;
 use crate::report::html;
 use crate::reuse::Policy;
-use crate::sim::MAX_WAVES;
 use crate::target::Target;
 
 const AS_WRITTEN: &str = "as-written";
@@ -99,9 +98,9 @@ impl Compare {
     pub fn execute(self) -> Result<Status> {
         let format = self.output.format(self.format, CompareFormat::Text)?;
         let output = self.output.open()?;
-        let mut options = self.options()?;
+        let options = self.options()?;
         let input = open(&self.input, self.opening.into(), &options.targets)?;
-        options.run.waves = input.waves(self.waves).unwrap_or(if self.occupancies.is_empty() { 1 } else { MAX_WAVES });
+        let options = options.with_waves(&input, self.waves);
         output.spare(input.files()?)?;
         output.spare(&self.strategies)?;
         // A target that cannot be read fails in its own rows.

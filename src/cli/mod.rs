@@ -24,6 +24,7 @@ mod targets;
 mod tests;
 mod tune;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -89,11 +90,16 @@ impl Command {
 
 /// Runs the `schedlab` command with the process's arguments.
 pub fn main() -> ExitCode {
-    match Arguments::parse().command.execute() {
-        Ok(status) => ExitCode::from(status as u8),
+    ExitCode::from(main_with(std::env::args_os()))
+}
+
+/// Runs it with these arguments, of which the first is its own name, and gives the exit status.
+pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    match Arguments::parse_from(arguments).command.execute() {
+        Ok(status) => status as u8,
         Err(error) => {
             output::complain([&error]);
-            ExitCode::from(2)
+            2
         }
     }
 }

@@ -90,8 +90,7 @@ impl Run {
         let opening = Opening::from(self.opening);
         let input = Input::open(&self.input, &opening)?;
         output.spare(input.paths.iter().chain(&self.scheduling.files_with(&input)?).chain(&self.resume))?;
-        let waves = input.waves(self.waves);
-        let options = Options { waves: waves.unwrap_or(1), is_within_occupancy: waves != self.waves, ..options };
+        let options = options.with_waves(&input, self.waves);
         let origin = || RunOrigin::new(&input, &opening, &options);
         if let Some(pause) = self.stop_after {
             let last = if pause == Pause::PreRa { Scheduler::PreRa } else { Scheduler::PostRa };

@@ -3,6 +3,7 @@
 mod caveats;
 mod checkpoint;
 mod driver;
+pub mod export;
 mod forecast;
 mod groups;
 mod input;

@@ -1,5 +1,6 @@
 //! The choices that a run takes.
 
+use super::Input;
 use crate::analysis::AnalysisChoices;
 use crate::iglp::{IGroupLpMutation, Solver, Strategy};
 use crate::reuse::Policy;
@@ -61,6 +62,13 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The same, with so many waves. Without a number they are those of the input's thread trace, as far as they fit,
+    /// or else one.
+    pub fn with_waves(self, input: &Input, asked: Option<u32>) -> Self {
+        let waves = input.waves(asked);
+        Self { waves: waves.unwrap_or(1), is_within_occupancy: waves != asked, ..self }
+    }
+
     /// The waves to simulate for a function with this occupancy.
     pub(crate) fn waves_at(&self, occupancy: u32) -> u32 {
         if self.is_within_occupancy { self.waves.min(occupancy) } else { self.waves }

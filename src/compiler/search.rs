@@ -20,6 +20,8 @@ pub struct SearchPath {
     rocm: Vec<PathBuf>,
     /// The active virtual or conda environment.
     python: Vec<PathBuf>,
+    /// The Python that calls us, whose environment need not be active.
+    own_python: Option<PathBuf>,
 }
 
 impl SearchPath {
@@ -31,7 +33,12 @@ impl SearchPath {
             path: variable("PATH").iter().flat_map(env::split_paths).collect(),
             rocm: vec![rocm.join("llvm/bin"), rocm.join("lib/llvm/bin")],
             python: environments.map(|prefix| Path::new(&prefix).join("bin")).collect(),
+            own_python: None,
         }
+    }
+
+    pub fn with_python(self, own_python: Option<PathBuf>) -> Self {
+        Self { own_python, ..self }
     }
 
     /// For IR: those of the wanted release, `llc-22`, then whatever may have made the IR, then the others.
@@ -67,7 +74,8 @@ impl SearchPath {
 
     pub fn pythons(&self) -> Vec<PathBuf> {
         let active = first_in(&self.python, "python");
-        active.into_iter().chain(self.on_path("python3").or_else(|| self.on_path("python"))).collect()
+        let on_path = self.on_path("python3").or_else(|| self.on_path("python"));
+        [self.own_python.clone(), active, on_path].into_iter().flatten().collect()
     }
 
     /// Every installed copy of one of LLVM's tools: the usual release, the plain name, ROCm's, then newest first.

@@ -37,7 +37,8 @@ impl Comparison {
         sections.join("\n")
     }
 
-    pub(crate) fn csv(&self) -> Result<String> {
+    /// What `--format csv` writes: a record for each row of each ranking.
+    pub fn csv(&self) -> Result<String> {
         let rows =
             self.rankings.iter().flat_map(|ranking| ranking.rows.iter().map(move |row| self.record(ranking, row)));
         rows.collect::<Table>().csv()

@@ -1,5 +1,7 @@
 //! What `reentry` reports, as text.
 
+use std::fmt;
+
 use super::word;
 use super::words::phase_name;
 use crate::lab::carried_state::{
@@ -7,6 +9,12 @@ use crate::lab::carried_state::{
     SeedSearch, ShrinkStop, StaleRead, StaleReadKind,
 };
 use crate::program::{short_name, short_names};
+
+impl fmt::Display for CarriedStateReport {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.text(true))
+    }
+}
 
 impl CarriedStateReport {
     /// `with_input` adds the reproducer's text.

@@ -22,6 +22,8 @@ pub struct Opening {
     pub overrides: Vec<(String, String)>,
     /// An llc, a clang, or a Python that has Triton. By default, the first installed one that reads the input.
     pub compiler: Option<PathBuf>,
+    /// The Python in which Triton is looked for first, where no compiler is named. By default, the active one.
+    pub python: Option<PathBuf>,
     /// The release of LLVM to predict, such as `23`, or a profile file. By default, the compiler's, else 22.
     pub llvm: Option<String>,
     /// How long one run of the compiler may take, if not five minutes.
@@ -44,14 +46,14 @@ pub struct Opening {
     pub lds_conflicts: Option<f64>,
     /// A thread trace that supplies those two and the waves of a workgroup, where they are not given.
     pub calibrate_from: Option<PathBuf>,
+    /// Triton's `enable_fp_fusion`, which its IR does not show. By default, as a kernel's metadata says, else on.
+    pub fp_fusion: Option<bool>,
     /// Whether an opcode or a mnemonic that no rule knows is an error.
     pub strict: bool,
     /// Once this cancels, any compiler that is running for the input is stopped, now or in a later call.
     pub progress: Option<Arc<dyn Progress + Send>>,
     /// What the trace that is the input, or that `calibrate_from` has named, says.
     pub(crate) calibration: Option<Arc<Calibration>>,
-    /// Triton's `enable_fp_fusion`, from a kernel's metadata.
-    pub(crate) fp_fusion: Option<bool>,
     /// The major version of the compiler's LLVM, once that is known.
     pub(crate) compiler_release: Option<u32>,
 }
@@ -87,7 +89,10 @@ impl Opening {
     ) -> Box<dyn Iterator<Item = Result<Compiler>>> {
         match &self.compiler {
             Some(named) => Box::new(std::iter::once(Compiler::identify(named, &self.limits()))),
-            None => Box::new(search::compilers(usual(&SearchPath::from_environment()), self.limits())),
+            None => {
+                let search_path = SearchPath::from_environment().with_python(self.python.clone());
+                Box::new(search::compilers(usual(&search_path), self.limits()))
+            }
         }
     }
 

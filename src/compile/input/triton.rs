@@ -40,7 +40,7 @@ pub fn with_metadata(path: &Path, opening: &Opening) -> Result<(Opening, Option<
     })?;
     opening.lds_bytes.get_or_insert(metadata.shared);
     opening.workgroup_waves.get_or_insert(metadata.num_warps);
-    opening.fp_fusion = metadata.enable_fp_fusion;
+    opening.fp_fusion = opening.fp_fusion.or(metadata.enable_fp_fusion);
     Ok((opening, Some(beside)))
 }
 

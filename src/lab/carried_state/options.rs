@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+
 use super::result::StaleReadKind;
 use crate::compile::Options;
 use crate::reuse::Policy;
@@ -58,7 +60,8 @@ impl Default for ReentryOptions {
 }
 
 /// The languages in which a reproducer can be written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ReproducerFormat {
     /// A workload's YAML.

@@ -3,10 +3,11 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::sweep::SweepAxis;
-use crate::compile::Options;
+use crate::compile::{Input, Options};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::{Solver, Strategy};
 use crate::lab::what_if::WhatIf;
+use crate::sim::MAX_WAVES;
 
 /// Contenders times points.
 const MAX_ROWS: usize = 20_000;
@@ -57,6 +58,13 @@ impl Default for CompareOptions {
 }
 
 impl CompareOptions {
+    /// The same, simulating at most so many waves. Without a number they are those of the input's thread trace, else
+    /// all that fit where occupancies are compared, else one.
+    pub fn with_waves(mut self, input: &Input, asked: Option<u32>) -> Self {
+        self.run.waves = input.waves(asked).unwrap_or(if self.occupancies.is_empty() { 1 } else { MAX_WAVES });
+        self
+    }
+
     /// The contenders of one target, each once. The reference is the first.
     pub(super) fn what_ifs(&self) -> Result<Vec<WhatIf>> {
         let none = Strategy::load("none")?;

@@ -11,12 +11,13 @@ use serde_json::json;
 use self::picture::Picture;
 use super::diff::DiffReport;
 use super::{ExplainReport, Report, letters};
-use crate::compile::{Compiled, Input, Options, Outcome};
+use crate::compile::{self, Compiled, Input, Options, Outcome};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::carried_state::{CarriedStateReport, StaleRead};
 use crate::lab::diagnose::Finding;
-use crate::lab::{Comparison, DirectiveFinding, Explanation};
+use crate::lab::{self, Comparison, DirectiveFinding, ExplainOptions, Explanation};
 use crate::program::short_names;
+use crate::progress::Progress;
 use crate::reuse::{Phase, Use};
 
 const TEMPLATE: &str = include_str!("page.html");
@@ -44,6 +45,21 @@ const SCRIPTS: &[&str] = &[
 /// The same options, keeping all that a page shows.
 pub fn recording(options: Options) -> Options {
     Options { graphs: true, trace: true, timeline: true, ..options }
+}
+
+/// Runs an input as [`run`](crate::run) does, and gives the page with its phases, timeline and register pressure.
+pub fn run_input(input: &Input, options: &Options, progress: &dyn Progress) -> Result<String> {
+    let options = recording(options.clone());
+    let mut outcome = compile::run_watched(input, &options, progress)?;
+    lab::note_stale_analyses(input, &options, &mut outcome)?;
+    let top_finding = lab::diagnose::top_finding(input, &options, &mut outcome, progress)?;
+    run(input, &options, &outcome, top_finding.as_ref())
+}
+
+/// Explains an input as [`explain`](crate::explain()) does, and gives the page that links the findings to the code.
+pub fn explain_input(input: &Input, options: &ExplainOptions, progress: &dyn Progress) -> Result<String> {
+    let options = ExplainOptions { run: recording(options.run.clone()), ..options.clone() };
+    explain(input, &options.run, &lab::explain(input, &options, progress)?)
 }
 
 /// The outcome should come from [`recording`] options.
@@ -75,17 +91,20 @@ pub fn explain(input: &Input, options: &Options, explanation: &Explanation) -> R
     render("explain", &input.name, data)
 }
 
+/// The page with the rankings, and the charts of a sweep.
 pub fn compare(comparison: &Comparison) -> Result<String> {
     let names = short_name_table(comparison.rankings.iter().map(|ranking| ranking.function.as_str()));
     render("compare", &comparison.input, json!({"comparison": comparison, "names": names}))
 }
 
+/// The page with both versions side by side.
 pub fn diff(diff: &DiffReport) -> Result<String> {
     let names: Vec<_> = diff.functions.iter().map(|function| (&function.name, &function.short_name)).collect();
     let inputs: IndexSet<&str> = [&diff.before, &diff.after].map(|side| side.input.as_str()).into();
     render("diff", &Vec::from_iter(inputs).join(" and "), json!({"diff": diff, "names": names}))
 }
 
+/// The page with each finding and the two orders that show it.
 pub fn reentry(study: &CarriedStateReport) -> Result<String> {
     let evidence = |finding: &StaleRead| {
         let order = |compiled: &Compiled| letters::of_blocks(compiled.after(Phase::Waits), &[finding.evidence.block]);
