@@ -24,7 +24,8 @@ function presentAddress() {
 /** The first change is written at once, and the last of a quick run after a pause. */
 function writeAddress() {
   const address = presentAddress();
-  if (writeAddress.timer || address === location.hash) return;
+  // In a notebook's frame, the page has no address of its own.
+  if (writeAddress.timer || address === location.hash || location.protocol === "about:") return;
   history.replaceState(null, "", address || location.href.split("#")[0]);
   writeAddress.timer = setTimeout(() => {
     writeAddress.timer = null;
