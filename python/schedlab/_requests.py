@@ -39,9 +39,10 @@ def execute(
     arguments: Mapping[str, object],
     progress: Progress,
     should_stop: Callable[[], bool] | None = None,
+    compiler: _native.StartedCompiler | None = None,
 ) -> _native.Output:
     with polling(progress, should_stop) as poll:
-        return _native.execute(to_json({command: arguments}), poll)
+        return _native.execute(to_json({command: arguments}), poll, compiler)
 
 
 def wrap(output_class: type[OutputType], forms: _native.Output) -> OutputType:

@@ -6,8 +6,6 @@ use std::time::Duration;
 use schedlab::{Diagnostic, Input, Opening};
 use serde::{Deserialize, Deserializer};
 
-use crate::worker::Job;
-
 #[derive(Deserialize)]
 pub struct InputArguments {
     /// A path or a built-in workload, unless there is a text.
@@ -41,8 +39,8 @@ pub struct OpeningArguments {
 }
 
 impl InputArguments {
-    pub fn open(self, job: &Job) -> Result<Input, Diagnostic> {
-        let opening = self.opening.into_opening(job);
+    pub fn open(self, base: &Opening) -> Result<Input, Diagnostic> {
+        let opening = self.opening.over(base);
         match self.text {
             Some(text) => Input::from_text(&self.name, &text, &opening),
             None => Input::open(&self.name, &opening),
@@ -51,8 +49,8 @@ impl InputArguments {
 }
 
 impl OpeningArguments {
-    pub fn into_opening(self, job: &Job) -> Opening {
-        let mut opening = Opening::default();
+    pub fn over(self, base: &Opening) -> Opening {
+        let mut opening = base.clone();
         opening.target = self.target;
         // JSON is YAML too.
         opening.overrides = self.overrides.into_iter().map(|(key, value)| (key, value.to_string())).collect();
@@ -71,7 +69,6 @@ impl OpeningArguments {
         opening.calibrate_from = self.calibrate_from;
         opening.fp_fusion = self.fp_fusion;
         opening.strict = self.strict;
-        opening.progress = Some(job.is_abandoned.clone());
         opening
     }
 }

@@ -4,23 +4,32 @@ mod errors;
 mod input;
 mod output;
 mod requests;
+mod started;
 mod worker;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 
 use pyo3::prelude::*;
+use schedlab::Opening;
 use schemars::generate::SchemaSettings;
 
 use self::errors::{exception, parse};
 use self::output::Output;
 use self::requests::Request;
+use self::started::StartedCompiler;
 
-/// Carries out a request. `poll` is called meanwhile, as [`worker::run`] says.
+/// Carries out a request. `poll` is called meanwhile, as [`worker::run`] says. An input that names the
+/// program of `compiler` finds that started.
 #[pyfunction]
-fn execute(request: &str, poll: &Bound<'_, PyAny>) -> PyResult<Output> {
+#[pyo3(signature = (request, poll, compiler=None))]
+fn execute(request: &str, poll: &Bound<'_, PyAny>, compiler: Option<StartedCompiler>) -> PyResult<Output> {
     let request: Request = parse(request)?;
-    worker::run(poll, move |job| request.execute(job))
+    worker::run(poll, move |job| {
+        let mut opening = compiler.map_or_else(|| Ok(Opening::default()), |compiler| compiler.opening())?;
+        opening.progress = Some(job.is_abandoned.clone());
+        request.execute(&opening, job)
+    })
 }
 
 /// Runs the `schedlab` command, and gives its exit status.
@@ -62,7 +71,7 @@ fn large_workload(analysis: &str, size: u32) -> PyResult<String> {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Output, builtin_workloads, execute, large_workload, main, result_schemas};
+    use super::{Output, StartedCompiler, builtin_workloads, execute, large_workload, main, result_schemas};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -8,12 +8,11 @@ use schedlab::diagnose::{DiagnoseOptions, FindingCause};
 use schedlab::diff::DiffOptions;
 use schedlab::explain::{Cause, ExplainOptions};
 use schedlab::tune::TuneOptions;
-use schedlab::{Diagnostic, Input, Options, Phase, Policy, Solver, Strategy, generate, html};
+use schedlab::{Diagnostic, Input, Opening, Options, Phase, Policy, Progress, Solver, Strategy, generate, html};
 use serde::Deserialize;
 
 use crate::input::{InputArguments, OpeningArguments};
 use crate::output::Output;
-use crate::worker::Job;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -32,17 +31,17 @@ pub enum Request {
 }
 
 impl Request {
-    pub fn execute(self, job: &Job) -> Result<Output> {
+    pub fn execute(self, base: &Opening, progress: &dyn Progress) -> Result<Output> {
         match self {
-            Self::Run(request) => request.execute(job),
-            Self::Graphs(request) => request.execute(job),
-            Self::Explain(request) => request.execute(job),
-            Self::Diagnose(request) => request.execute(job),
-            Self::Diff(request) => request.execute(job),
-            Self::Compare(request) => request.execute(job),
-            Self::Tune(request) => request.execute(job),
-            Self::Reentry(request) => request.execute(job),
-            Self::Generate(request) => request.execute(job),
+            Self::Run(request) => request.execute(base, progress),
+            Self::Graphs(request) => request.execute(base),
+            Self::Explain(request) => request.execute(base, progress),
+            Self::Diagnose(request) => request.execute(base, progress),
+            Self::Diff(request) => request.execute(base, progress),
+            Self::Compare(request) => request.execute(base, progress),
+            Self::Tune(request) => request.execute(base, progress),
+            Self::Reentry(request) => request.execute(base, progress),
+            Self::Generate(request) => request.execute(base),
         }
     }
 }
@@ -79,11 +78,11 @@ pub struct RunRequest {
 }
 
 impl RunRequest {
-    fn execute(self, job: &Job) -> Result<Output> {
-        let input = self.input.open(job)?;
+    fn execute(self, base: &Opening, progress: &dyn Progress) -> Result<Output> {
+        let input = self.input.open(base)?;
         let mut options = self.scheduling.over(Options::default())?.with_waves(&input, self.waves);
         options.listing = self.listing;
-        let report = schedlab::run_with_progress(&input, &options, job)?;
+        let report = schedlab::run_with_progress(&input, &options, progress)?;
         let output = Output::of_report(&report, report.to_string(), &report.warnings);
         Ok(output.with_page(move |progress| html::run(&input, &options, progress)))
     }
@@ -97,9 +96,9 @@ pub struct GraphsRequest {
 }
 
 impl GraphsRequest {
-    fn execute(self, job: &Job) -> Result<Output> {
+    fn execute(self, base: &Opening) -> Result<Output> {
         let options = self.scheduling.over(Options::default())?;
-        let graphs = schedlab::dependence_graphs(&self.input.open(job)?, &options, self.phase)?;
+        let graphs = schedlab::dependence_graphs(&self.input.open(base)?, &options, self.phase)?;
         Ok(Output::of_report(&graphs, graphs.dot(), &graphs.warnings))
     }
 }
@@ -113,13 +112,13 @@ pub struct ExplainRequest {
 }
 
 impl ExplainRequest {
-    fn execute(self, job: &Job) -> Result<Output> {
+    fn execute(self, base: &Opening, progress: &dyn Progress) -> Result<Output> {
         let mut options = ExplainOptions::default();
         options.run = self.scheduling.over(options.run)?;
         options.try_advice = self.try_advice;
         options.allow = self.allow;
-        let input = self.input.open(job)?;
-        let report = schedlab::explain(&input, &options, job)?;
+        let input = self.input.open(base)?;
+        let report = schedlab::explain(&input, &options, progress)?;
         let output = Output::of_report(&report, report.to_string(), &report.warnings);
         Ok(output.with_page(move |progress| html::explain(&input, &options, progress)))
     }
@@ -135,13 +134,13 @@ pub struct DiagnoseRequest {
 }
 
 impl DiagnoseRequest {
-    fn execute(self, job: &Job) -> Result<Output> {
+    fn execute(self, base: &Opening, progress: &dyn Progress) -> Result<Output> {
         let mut options = DiagnoseOptions::default();
         options.waves = self.waves;
         options.try_cures = self.try_cures;
         options.deny = self.deny;
         options.allow = self.allow;
-        let diagnosis = schedlab::diagnose(&self.input.open(job)?, &options, job)?;
+        let diagnosis = schedlab::diagnose(&self.input.open(base)?, &options, progress)?;
         Ok(Output::of_report(&diagnosis, diagnosis.to_string(), &diagnosis.warnings))
     }
 }
@@ -156,12 +155,12 @@ pub struct DiffRequest {
 }
 
 impl DiffRequest {
-    fn execute(self, job: &Job) -> Result<Output> {
+    fn execute(self, base: &Opening, progress: &dyn Progress) -> Result<Output> {
         let mut options = DiffOptions::default();
         options.waves = self.waves;
         options.tolerance = self.tolerance.unwrap_or(options.tolerance);
         options.work = self.work;
-        let report = schedlab::diff(&self.old.open(job)?, &self.new.open(job)?, &options, job)?;
+        let report = schedlab::diff(&self.old.open(base)?, &self.new.open(base)?, &options, progress)?;
         let output = Output::of_report(&report, report.to_string(), &report.warnings);
         Ok(output.with_page(move |_| html::diff(&report)))
     }
@@ -185,11 +184,11 @@ pub struct CompareRequest {
 }
 
 impl CompareRequest {
-    fn execute(self, job: &Job) -> Result<Output> {
+    fn execute(self, base: &Opening, progress: &dyn Progress) -> Result<Output> {
         let named = self.strategies.iter().map(|name| Strategy::load(name));
         let written = self.pipelines.iter().map(|line| Strategy::parse_line(line));
         let strategies: Vec<Strategy> = named.chain(written).collect::<Result<_>>()?;
-        let input = self.input.open(job)?;
+        let input = self.input.open(base)?;
         let mut options = CompareOptions::default();
         options.strategies = Some(strategies).filter(|strategies| !strategies.is_empty());
         options.targets = self.targets;
@@ -201,7 +200,7 @@ impl CompareRequest {
         options.axes = self.sweep.iter().map(|(key, values)| SweepAxis::new(key, values)).collect::<Result<_>>()?;
         options.optimal = self.optimal;
         options.run.verify = self.verify;
-        let comparison = schedlab::compare(&input, &options.with_waves(&input, self.waves), job)?;
+        let comparison = schedlab::compare(&input, &options.with_waves(&input, self.waves), progress)?;
         let output = Output::of_report(&comparison, comparison.to_string(), &comparison.warnings);
         Ok(output.with("csv", comparison.csv().map(Some)).with_page(move |_| html::compare(&comparison)))
     }
@@ -218,14 +217,14 @@ pub struct TuneRequest {
 }
 
 impl TuneRequest {
-    fn execute(self, job: &Job) -> Result<Output> {
+    fn execute(self, base: &Opening, progress: &dyn Progress) -> Result<Output> {
         let mut options = TuneOptions::default();
         options.budget = self.budget.unwrap_or(options.budget);
         options.seed = self.seed;
         options.min_occupancy = self.min_occupancy;
         options.allow_spills = self.allow_spills;
         options.waves = self.waves.unwrap_or(options.waves);
-        let tuned = schedlab::tune(&self.input.open(job)?, &options, job)?;
+        let tuned = schedlab::tune(&self.input.open(base)?, &options, progress)?;
         Ok(Output::of_report(&tuned.report, tuned.report.text(), &tuned.warnings)
             .with("ir", Ok(tuned.ir))
             .with("hip", Ok(Some(tuned.hip)))
@@ -253,7 +252,7 @@ pub struct ReentryRequest {
 }
 
 impl ReentryRequest {
-    fn execute(self, job: &Job) -> Result<Output> {
+    fn execute(self, base: &Opening, progress: &dyn Progress) -> Result<Output> {
         let mut options = ReentryOptions::default();
         options.run = self.scheduling.over(options.run)?;
         options.kinds = self.kinds.unwrap_or(options.kinds);
@@ -267,11 +266,11 @@ impl ReentryRequest {
         options.reproducer_format = self.reproducer;
         options.shrink = self.shrink;
         options.budget = self.budget;
-        let inputs: Vec<Input> = self.inputs.into_iter().map(|input| input.open(job)).collect::<Result<_>>()?;
+        let inputs: Vec<Input> = self.inputs.into_iter().map(|input| input.open(base)).collect::<Result<_>>()?;
         let report: CarriedStateReport = if inputs.is_empty() {
-            carried_state::search(&self.opening.into_opening(job), &options, job)?
+            carried_state::search(&self.opening.over(base), &options, progress)?
         } else {
-            schedlab::reentry(&inputs, &options, job)?
+            schedlab::reentry(&inputs, &options, progress)?
         };
         let output = Output::of_report(&report, report.to_string(), &report.warnings);
         Ok(output.with_page(move |_| html::reentry(&report)))
@@ -293,8 +292,8 @@ enum WorkloadFormat {
 }
 
 impl GenerateRequest {
-    fn execute(self, job: &Job) -> Result<Output> {
-        let input = self.input.open(job)?;
+    fn execute(self, base: &Opening) -> Result<Output> {
+        let input = self.input.open(base)?;
         let text = match self.format {
             WorkloadFormat::Yaml => generate::yaml(&input),
             WorkloadFormat::Statements => generate::statements(&input),

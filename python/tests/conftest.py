@@ -20,6 +20,7 @@ def own_folders(tmp_path, monkeypatch):
     """No test sees the checkout as its working folder, another's cache, or any program on the PATH."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("TRITON_DEFAULT_FP_FUSION", "1")
     monkeypatch.setenv("PATH", "")
     for name in ["VIRTUAL_ENV", "CONDA_PREFIX", "ROCM_PATH"]:
         monkeypatch.delenv(name, raising=False)

@@ -18,6 +18,7 @@ EARLY_USE = '.amdgcn_target "amdgcn-amd-amdhsa--gfx942"\nk:\n ds_read_b32 v1, v0
         (lambda: schedlab.run("km_kn_mm"), errors.InputError, "nearest workload is `km_kn_mn`"),
         (lambda: schedlab.run("absent.mir"), errors.FileError, "absent.mir"),
         (lambda: schedlab.run(IR, target="gfx942", compiler="absent"), errors.NoCompilerError, "absent"),
+        (lambda: schedlab.run("define void\n", target="gfx942"), errors.UnreadableError, "failed to parse"),
         (lambda: schedlab.run(EARLY_USE, verify=True), errors.UnsafeError, "v1"),
         (lambda: schedlab.run("km_kn_mn", waves=99), errors.InputError, "99"),
         (lambda: schedlab.run("km_kn_mn", lds_bytes=-1), errors.InputError, "`lds_bytes`"),

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::process::{self, INSTALL, RunLimits};
-use super::{Compiler, CompilerKind, TRITON_SCRIPT};
+use super::process::{self, INSTALL, RunFailure, RunLimits};
+use super::{Compiler, CompilerKind, TritonServers};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 
 /// For `--version`, which does no work, though Python takes a while to import Triton.
@@ -20,13 +20,16 @@ impl Compiler {
 
     pub fn identify(program: &Path, limits: &RunLimits) -> Result<Self> {
         let quick = RunLimits { time: VERSION_LIMIT.min(limits.time), ..limits.clone() };
-        let ask = |arguments: &[&str], subject: &str| match process::run(program, arguments, b"", &quick) {
-            Ok(printed) => Ok(printed.output),
-            Err(failure) => Err(failure.explain(program, subject).or_help(INSTALL)),
-        };
-        let mut text = ask(&["--version"], "--version")?;
+        let explain = |failure: RunFailure, subject: &str| failure.explain(program, subject).or_help(INSTALL);
+        let version = ["--version".to_owned()];
+        let servers = TritonServers::default();
+        let mut text =
+            process::run(program, &version, b"", &quick).map_err(|failure| explain(failure, "--version"))?.output;
         if text.starts_with("Python ") {
-            text = ask(&["-c", TRITON_SCRIPT, "--version"], "import triton")?;
+            text = servers
+                .run(program, &version, b"", &quick)
+                .map_err(|failure| explain(failure, "import triton"))?
+                .output;
         }
         let triton_version = word_after(&text, "Triton version ");
         let (kind, version) = match (word_after(&text, "clang version "), word_after(&text, "LLVM version ")) {
@@ -48,6 +51,7 @@ impl Compiler {
             flags: Vec::new(),
             optimisation: "-O3".to_owned(),
             fp_fusion: true,
+            servers: servers.into(),
         })
     }
 }

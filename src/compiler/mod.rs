@@ -13,8 +13,11 @@ mod stop;
 pub mod testing;
 #[cfg(test)]
 mod tests;
+#[cfg_attr(not(unix), path = "triton_without_fork.rs")]
+mod triton_server;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -24,6 +27,7 @@ pub use self::module::{Ir, Producer, is_bitcode};
 pub use self::object::{disassemble, is_code_object};
 pub use self::process::{RunLimits, TIME_LIMIT};
 pub use self::stop::{Scheduler, Stop};
+use self::triton_server::TritonServers;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
 use crate::profile::Profile;
 use crate::target::Target;
@@ -58,6 +62,8 @@ pub struct Compiler {
     pub optimisation: String,
     /// Triton's `enable_fp_fusion`, which leaves no trace in its IR.
     pub fp_fusion: bool,
+    /// Where it is Triton, the processes that wait for its next compile.
+    pub servers: Arc<TritonServers>,
 }
 
 /// What one run of a compiler gave.
@@ -194,12 +200,14 @@ impl Compiler {
             }
             CompilerKind::Triton => {
                 let fusion = if self.fp_fusion { "fusion" } else { "no-fusion" };
-                arguments.extend(["-c".to_owned(), TRITON_SCRIPT.to_owned()]);
                 arguments.extend([processor.ok_or_else(needs_target)?, fusion.to_owned()]);
                 arguments.extend(flags);
             }
         }
-        process::run(&self.program, &arguments, module, &self.limits)
-            .map_err(|failure| failure.explain(&self.program, name))
+        let printed = match self.kind {
+            CompilerKind::Triton => self.servers.run(&self.program, &arguments, module, &self.limits),
+            CompilerKind::Llc | CompilerKind::Clang => process::run(&self.program, &arguments, module, &self.limits),
+        };
+        printed.map_err(|failure| failure.explain(&self.program, name))
     }
 }

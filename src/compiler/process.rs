@@ -31,7 +31,7 @@ const UNREADABLE: [&str; 8] = [
     "unknown target triple",
     "No available targets",
 ];
-const CANCEL_INTERVAL: Duration = Duration::from_millis(100);
+pub const CANCEL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What ends a run early.
 #[derive(Clone, Debug)]
@@ -46,7 +46,7 @@ impl Default for RunLimits {
     }
 }
 
-/// What a program printed, if it succeeded.
+/// What a program printed.
 pub struct Printed {
     pub output: String,
     /// Its standard error: warnings and remarks.
@@ -78,32 +78,30 @@ pub fn run(
     limits: &RunLimits,
 ) -> Result<Printed, RunFailure> {
     let stdin = temporary_file(input)?;
-    let stdout = temporary_file(b"")?;
-    let stderr = temporary_file(b"")?;
+    let mut stdout = temporary_file(b"")?;
+    let mut stderr = temporary_file(b"")?;
     let group = ProcessGroup::new()?;
     let mut command = Command::new(program);
     command.args(arguments).stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let child = group.spawn(&mut command).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => RunFailure::Missing,
-        _ => error.into(),
-    })?;
-    let status = wait(child, limits)?;
+    let mut child = spawn(&group, &mut command)?;
+    let status = limits.wait(|time| child.wait_timeout(time));
+    if status.is_err() {
+        child.kill()?;
+        child.wait()?;
+    }
     drop(group);
-    let messages = contents(stderr)?;
-    // LLVM goes on with a generic processor, and then crashes or makes other code.
-    if let Some((before, _)) = messages.split_once("' is not a recognized processor") {
-        return Err(RunFailure::UnknownProcessor(before.rsplit('\'').next().unwrap_or(before).to_owned()));
-    }
-    if status.success() {
-        return Ok(Printed { output: contents(stdout)?, messages });
-    }
-    if status.code().is_none() || messages.contains("Stack dump:") {
-        return Err(RunFailure::Crashed(status, excerpt(&messages)));
-    }
-    Err(RunFailure::Refused(excerpt(&messages)))
+    let status = status?;
+    Printed { output: contents(&mut stdout)?, messages: contents(&mut stderr)? }.ending_with(status)
 }
 
-fn temporary_file(contents: &[u8]) -> Result<File, RunFailure> {
+pub fn spawn(group: &ProcessGroup, command: &mut Command) -> Result<Child, RunFailure> {
+    group.spawn(command).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => RunFailure::Missing,
+        _ => error.into(),
+    })
+}
+
+pub fn temporary_file(contents: &[u8]) -> Result<File, RunFailure> {
     let filled = tempfile::tempfile().and_then(|mut file| {
         file.write_all(contents)?;
         file.rewind().map(|()| file)
@@ -111,26 +109,26 @@ fn temporary_file(contents: &[u8]) -> Result<File, RunFailure> {
     filled.map_err(RunFailure::TemporaryFile)
 }
 
-fn wait(mut child: Child, limits: &RunLimits) -> Result<ExitStatus, RunFailure> {
-    let start = Instant::now();
-    let failure = loop {
-        let left = limits.time.saturating_sub(start.elapsed());
-        if let Some(status) = child.wait_timeout(left.min(CANCEL_INTERVAL))? {
-            return Ok(status);
+impl RunLimits {
+    /// Asks until there is an answer, or the run must end. `ask` may take about the time that it is given.
+    pub(super) fn wait<T>(&self, mut ask: impl FnMut(Duration) -> io::Result<Option<T>>) -> Result<T, RunFailure> {
+        let start = Instant::now();
+        loop {
+            let left = self.time.saturating_sub(start.elapsed());
+            if let Some(answer) = ask(left.min(CANCEL_INTERVAL))? {
+                return Ok(answer);
+            }
+            if self.progress.as_ref().is_some_and(|progress| progress.is_cancelled()) {
+                return Err(RunFailure::Cancelled);
+            }
+            if left <= CANCEL_INTERVAL {
+                return Err(RunFailure::TimedOut(self.time));
+            }
         }
-        if limits.progress.as_ref().is_some_and(|progress| progress.is_cancelled()) {
-            break RunFailure::Cancelled;
-        }
-        if left <= CANCEL_INTERVAL {
-            break RunFailure::TimedOut(limits.time);
-        }
-    };
-    child.kill()?;
-    child.wait()?;
-    Err(failure)
+    }
 }
 
-fn contents(mut file: File) -> io::Result<String> {
+pub fn contents(file: &mut File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
@@ -157,6 +155,23 @@ pub fn temporary_file_error(error: &io::Error) -> Diagnostic {
 }
 
 impl Printed {
+    /// What a run that has printed this, and ended so, comes to.
+    pub fn ending_with(self, status: ExitStatus) -> Result<Self, RunFailure> {
+        let messages = &self.messages;
+        // LLVM goes on with a generic processor, and then crashes or makes other code.
+        if let Some((before, _)) = messages.split_once("' is not a recognized processor") {
+            return Err(RunFailure::UnknownProcessor(before.rsplit('\'').next().unwrap_or(before).to_owned()));
+        }
+        if status.success() {
+            return Ok(self);
+        }
+        // Triton refuses malformed IR by aborting.
+        if (status.code().is_none() || messages.contains("Stack dump:")) && !messages.contains("failed to parse IR") {
+            return Err(RunFailure::Crashed(status, excerpt(messages)));
+        }
+        Err(RunFailure::Refused(excerpt(messages)))
+    }
+
     /// The program's own warnings about the input called `name`.
     pub fn warning(&self, program: &Path, name: &str) -> Option<Diagnostic> {
         let messages = excerpt(&self.messages).replace("<stdin>", name);

@@ -34,6 +34,7 @@ fn only_another_release_draws_a_warning() {
         limits: RunLimits::default(),
         optimisation: "-O3".into(),
         fp_fusion: true,
+        servers: Default::default(),
         flags: Vec::new(),
     };
     let usual = Profile::usual();

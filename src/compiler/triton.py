@@ -2,15 +2,36 @@
 
     python triton.py --version
     python triton.py PROCESSOR fusion|no-fusion [LLVM FLAG]...
+    python triton.py --serve
 
 Triton holds two builds of LLVM. The code generator makes the assembly that runs, but cannot stop at a
 pass, so MIR comes from the core. A Triton without a separate code generator uses the core for both.
 """
 
+import sys
+
+# A `triton.py` or a `random.py` in the user's working folder is not the module of that name.
+sys.path = [entry for entry in sys.path if entry]
+
 import ctypes
 import importlib
-import sys
+import json
+import os
+import tempfile
 from types import ModuleType
+from typing import IO
+
+
+def load_core() -> ModuleType:
+    return importlib.import_module("triton._C.libtriton")
+
+
+def load_backend() -> ModuleType:
+    return importlib.import_module("triton.backends.amd.compiler")
+
+
+def has_code_generator() -> bool:
+    return hasattr(load_backend(), "compile_amdgpu")
 
 
 def set_core_flags(core: ModuleType, flags: list[str]) -> None:
@@ -27,7 +48,9 @@ def compile_with_core(core: ModuleType, ir: str, processor: str, fusion: bool, f
         triple = core.amd.get_target_triple(processor)
     else:
         triple = core.amd.TARGET_TRIPLE
-    arguments: list[object] = [ir, triple, processor, "", [], fusion, False]
+    # As Triton compiled RDNA 3 while it had only the core.
+    features = "-real-true16" if processor.startswith("gfx11") and not has_code_generator() else ""
+    arguments: list[object] = [ir, triple, processor, features, [], fusion, False]
     if "canonicalize_gep" in core.llvm.translate_to_asm.__doc__:
         arguments.append(False)
     return str(core.llvm.translate_to_asm(*arguments))
@@ -57,26 +80,60 @@ def compile_with_code_generator(backend: ModuleType, ir: str, processor: str, fu
     return str(assembly)
 
 
-def main(arguments: list[str]) -> None:
-    # A `triton.py` in the user's working folder is not Triton.
-    sys.path = [entry for entry in sys.path if entry]
-    core = importlib.import_module("triton._C.libtriton")
+def run(arguments: list[str], given: bytes) -> None:
     if arguments == ["--version"]:
         print("Triton version", importlib.import_module("triton").__version__, flush=True)
-        set_core_flags(core, arguments)
+        set_core_flags(load_core(), arguments)
         return
     processor, fusion, *flags = arguments
-    ir = sys.stdin.buffer.read().decode()
-    backend = importlib.import_module("triton.backends.amd.compiler")
-    if any(flag.startswith("-stop-") for flag in flags) or not hasattr(backend, "compile_amdgpu"):
-        output = compile_with_core(core, ir, processor, fusion == "fusion", flags)
+    if any(flag.startswith("-stop-") for flag in flags) or not has_code_generator():
+        output = compile_with_core(load_core(), given.decode(), processor, fusion == "fusion", flags)
     else:
-        output = compile_with_code_generator(backend, ir, processor, fusion == "fusion", flags)
+        output = compile_with_code_generator(load_backend(), given.decode(), processor, fusion == "fusion", flags)
     sys.stdout.buffer.write(output.encode())
+    sys.stdout.flush()
+
+
+def run_forked(arguments: list[str], given: bytes) -> dict[str, object]:
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as messages:
+        child = os.fork()
+        if child == 0:
+            os.dup2(output.fileno(), sys.stdout.fileno())
+            os.dup2(messages.fileno(), sys.stderr.fileno())
+            run(arguments, given)
+            # Python's own way out would first free all that Triton has imported.
+            os._exit(0)
+        _, status = os.waitpid(child, 0)
+        return {"status": status, "output": text_of(output), "messages": text_of(messages)}
+
+
+def text_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode(errors="replace")
+
+
+def serve() -> None:
+    """Answers each request with a line of JSON. A request is such a line, and as many bytes of input as that says."""
+    # Whatever an import prints must not be taken for an answer.
+    with os.fdopen(os.dup(sys.stdout.fileno()), "w") as answers:
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        load_core().llvm.init_targets()
+        if has_code_generator():
+            # This loads its library.
+            load_backend().get_amd_codegen_revision()
+        sys.stdout.flush()
+        print("ready", file=answers, flush=True)
+        for line in sys.stdin.buffer:
+            request = json.loads(line)
+            answer = run_forked(request["arguments"], sys.stdin.buffer.read(request["input_bytes"]))
+            print(json.dumps(answer), file=answers, flush=True)
 
 
 if __name__ == "__main__":
     try:
-        main(sys.argv[1:])
+        if sys.argv[1:] == ["--serve"]:
+            serve()
+        else:
+            run(sys.argv[1:], sys.stdin.buffer.read())
     except (ImportError, RuntimeError) as error:
         sys.exit(f"error: {error}")

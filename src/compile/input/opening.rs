@@ -1,6 +1,6 @@
 //! How to read an input: its target, its compiler, and what to look at.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -56,9 +56,32 @@ pub struct Opening {
     pub(crate) calibration: Option<Arc<Calibration>>,
     /// The major version of the compiler's LLVM, once that is known.
     pub(crate) compiler_release: Option<u32>,
+    /// A program as it was named, and the compiler that it has proved to be.
+    pub(crate) started: Option<Arc<(PathBuf, Compiler)>>,
 }
 
 impl Opening {
+    /// Names the compiler and starts it now, once for all inputs that are opened with this value or its clones.
+    ///
+    /// That saves each of them the import of Triton. The compiler's processes end with the last of these values.
+    ///
+    /// # Errors
+    ///
+    /// If the program is no llc, no clang and no Python that has Triton.
+    pub fn start_compiler(&mut self, program: impl Into<PathBuf>) -> Result<()> {
+        let program = program.into();
+        self.started = Some(Arc::new((program.clone(), Compiler::identify(&program, &self.limits())?)));
+        self.compiler = Some(program);
+        Ok(())
+    }
+
+    fn identify(&self, program: &Path) -> Result<Compiler> {
+        match self.started.as_deref() {
+            Some((named, compiler)) if named == program => Ok(Compiler { limits: self.limits(), ..compiler.clone() }),
+            _ => Compiler::identify(program, &self.limits()),
+        }
+    }
+
     pub(super) fn limits(&self) -> RunLimits {
         RunLimits { time: self.compiler_timeout.unwrap_or(TIME_LIMIT), progress: self.progress.clone() }
     }
@@ -88,7 +111,7 @@ impl Opening {
         usual: impl FnOnce(&SearchPath) -> Vec<PathBuf>,
     ) -> Box<dyn Iterator<Item = Result<Compiler>>> {
         match &self.compiler {
-            Some(named) => Box::new(std::iter::once(Compiler::identify(named, &self.limits()))),
+            Some(named) => Box::new(std::iter::once(self.identify(named))),
             None => {
                 let search_path = SearchPath::from_environment().with_python(self.python.clone());
                 Box::new(search::compilers(usual(&search_path), self.limits()))

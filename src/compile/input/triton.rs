@@ -1,6 +1,7 @@
 //! Triton's cache and dump folders, and the metadata beside a kernel's files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
 
@@ -55,7 +56,10 @@ impl Input {
         let mut pythons = opening.compilers(SearchPath::pythons);
         let triton = pythons.find(|found| found.as_ref().map_or(true, |found| found.kind == CompilerKind::Triton));
         if let Some(triton) = triton {
-            return Self::of_file(&best, &Opening { compiler: Some(triton?.program), ..opening.clone() });
+            let triton = triton?;
+            let compiler = Some(triton.program.clone());
+            let started = Some(Arc::new((triton.program.clone(), triton)));
+            return Self::of_file(&best, &Opening { compiler, started, ..opening.clone() });
         }
         let assembly = best.with_extension("amdgcn");
         if !assembly.is_file() {
