@@ -26,6 +26,8 @@
 //! | [`dependence_graphs`] | the DAGs that a scheduler is given |
 //! | [`explain()`] | why each directive is obeyed or not |
 //! | [`compare()`] | a ranking of strategies, solvers and targets |
+//! | [`compare_suite`] | the same on many inputs, with each contender's geometric mean |
+//! | [`apply`] | a strategy as directives for the compiler |
 //! | [`tune()`] | better directives |
 //! | [`reentry`] | the code that depends on IGLP's carried state |
 //! | [`html`], [`generate`] | the commands' pages; workloads as YAML and IR |
@@ -50,6 +52,7 @@ mod diagnostic;
 #[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod fuzz;
+mod graph;
 mod hazard;
 mod iglp;
 mod ir;
@@ -98,7 +101,8 @@ pub use program::{LoopChoice, SourceLine, TripCount, Usage};
 pub use progress::Progress;
 pub use regalloc::Spills;
 pub use report::{
-    ComparedInstruction, FunctionReport, ListingEntry, LoopReport, PhaseReport, Report, Throughput, TraceComparison,
+    AppliedStrategy, ComparedInstruction, FunctionReport, ListingEntry, LoopReport, PhaseReport, Report, Throughput,
+    TraceComparison,
 };
 pub use report::{DependenceGraph, DependenceGraphs, GraphEdge, GraphNode, dependence_graphs};
 pub use reuse::{Phase, Policy};
@@ -142,8 +146,8 @@ pub mod explain {
 /// The options and results of [`compare()`].
 pub mod compare {
     pub use crate::lab::{
-        CompareOptions, Comparison, ComparisonRow, Contender, IterationWork, OptimalityGap, Optimum, RankFlip, Ranking,
-        RowFigures, SearchStop, SweepAxis,
+        CompareOptions, Comparison, ComparisonRow, Contender, ContenderSummary, IterationWork, OptimalityGap, Optimum,
+        RankFlip, Ranking, RowFigures, SearchStop, SuiteCase, SweepAxis,
     };
 }
 
@@ -181,6 +185,8 @@ pub fn run(input: &Input, options: &Options) -> Result<Report, Diagnostic> {
 ///
 /// As [`run`], and if `progress` cancels the call.
 pub fn run_with_progress(input: &Input, options: &Options, progress: &dyn Progress) -> Result<Report, Diagnostic> {
+    let applied = lab::for_compiler(input, options)?;
+    let (input, options) = applied.as_ref().map_or((input, options), |(input, options)| (input, options));
     let mut outcome = compile::run_watched(input, options, progress)?;
     lab::note_stale_analyses(input, options, &mut outcome)?;
     let top_finding = lab::diagnose::top_finding(input, options, &mut outcome, progress)?;
@@ -307,4 +313,42 @@ pub fn explain(input: &Input, options: &ExplainOptions, progress: &dyn Progress)
 /// that fails has its own error.
 pub fn compare(input: &Input, options: &CompareOptions, progress: &dyn Progress) -> Result<Comparison, Diagnostic> {
     lab::compare(input, options, progress).map(|(comparison, _)| comparison)
+}
+
+/// [`compare()`] on each of several inputs, as one comparison whose summary is over all.
+///
+/// # Errors
+///
+/// If every input fails, or `progress` cancels the call. Otherwise an input that fails is among each contender's
+/// failures.
+pub fn compare_suite(
+    inputs: &[Input],
+    options: &CompareOptions,
+    progress: &dyn Progress,
+) -> Result<Comparison, Diagnostic> {
+    let mut results = lab::SuiteResults::default();
+    for input in inputs {
+        results.add(&input.name, compare(input, options, progress))?;
+    }
+    results.finish()
+}
+
+/// Writes a strategy into an input as directives that ask the compiler for its order, as `schedlab apply` does.
+///
+/// ```
+/// use schedlab::{Input, Opening, Strategy};
+///
+/// let input = Input::open("mk_nk_mn", &Opening::default())?;
+/// let applied = schedlab::apply(&input, &Strategy::load("ck-gemm")?)?;
+/// assert!(applied.code.contains("SCHED_GROUP_BARRIER") && !applied.code.contains("IGLP_OPT"));
+/// assert!(applied.hip.contains("__builtin_amdgcn_sched_group_barrier"));
+/// # Ok::<(), schedlab::Diagnostic>(())
+/// ```
+///
+/// # Errors
+///
+/// If the input is assembly or a graph, is not for an AMD GPU, or its compiler does not bring the directives to the
+/// hot loop.
+pub fn apply(input: &Input, strategy: &Strategy) -> Result<AppliedStrategy, Diagnostic> {
+    AppliedStrategy::new(&lab::apply(input, strategy, &Options::default())?)
 }

@@ -146,10 +146,12 @@ class ComparedInstruction(Record):
     """The line of the kernel that it was compiled from."""
 
 class Comparison(Record):
-    """Ways to compile one input, ranked by their estimated cycles."""
+    """Ways to compile an input, or each of several, ranked by their estimated cycles."""
 
     input: str
-    """The input's name."""
+    """The input's name, or the names of all with commas between them."""
+    inputs: list[str]
+    """The name of each input, whether or not it failed."""
     compiler: str | None
     """The compiler and its version, where the input is IR or source."""
     policy: Policy
@@ -159,7 +161,9 @@ class Comparison(Record):
     contenders: list[Contender]
     """Every ranking has one row for each of these."""
     rankings: list[Ranking]
-    """Function by function, one for each point of the grid. The last axis changes fastest."""
+    """Input by input and function by function, one for each point of the grid. The last axis changes fastest."""
+    summary: list[ContenderSummary]
+    """One for each contender, in their order, over all rankings."""
     warnings: list[str]
     """What a user should know before trusting the figures."""
 
@@ -211,7 +215,7 @@ class Contender(Record):
     label: str
     """The strategy, and whatever else tells it from the others."""
     target: str
-    """As the user named it."""
+    """As the user named it; else the inputs' own, with commas between them if they differ."""
     llvm: str | None
     """The release of LLVM or the profile file, as the user named it. Absent for the input's own."""
     strategy: str
@@ -226,6 +230,24 @@ class Contender(Record):
     """The waves per SIMD asked for in the place of the input's own request."""
     is_reference: bool
     """Whether it is the reference of its target and release: no directives, and nothing else changed."""
+
+class ContenderSummary(Record):
+    """One contender over all functions and points. Its cycles are held against those of its reference."""
+
+    contender: int
+    """A position in the comparison's `contenders`."""
+    geometric_mean: float | None
+    """Of its `against_reference` in the rankings that count. Absent if none does."""
+    counted: int
+    """The rankings that count: it has a rank there, and its reference compiled."""
+    not_applied: int
+    """Those of them in which its strategy does not apply, and so has no effect."""
+    regressions: int
+    """Those of them in which it is slower than the reference."""
+    worst_regressions: list[SuiteCase]
+    """Up to three, the worst first."""
+    failures: list[SuiteCase]
+    """Where it does not compile or is unsafe, and the inputs that failed as a whole."""
 
 class Cost(Record):
     """What a cause takes from the hot loop or, without a loop, from the function."""
@@ -703,6 +725,8 @@ class GraphNode(Record):
     """What kind of instruction it is."""
     latency: int
     """In cycles of the compiler's model."""
+    words: int | None
+    """The 32-bit words that a memory access moves for each thread."""
     line: int | None
     """The line of the input that it comes from."""
 
@@ -950,10 +974,14 @@ class RankFlip(Record):
 class Ranking(Record):
     """All contenders on one function, at one point of the grid."""
 
+    input: str
+    """The name of the input that has the function."""
+    target: str | None
+    """That input's own target, which its rows are for. Absent where targets were named."""
     function: str
     """The function's name, mangled."""
     short_name: str
-    """The same, demangled and shortened."""
+    """The same, demangled and shortened; after the input's name, if another input has such a function too."""
     hot_loop: str | None
     """The name of the loop's first block, in the input as written on the first target. Absent without a loop."""
     point: list[str]
@@ -1254,6 +1282,18 @@ class StockChoice(Record):
     """Whether it is as safe as the input, and its occupancy and spills are allowed."""
     reason: str | None
     """Why it is not admitted, or the error where it does not compile."""
+
+class SuiteCase(Record):
+    """Where a contender has a regression or a failure."""
+
+    name: str
+    """The function's short name, with the point of a sweep; or the name of an input that failed as a whole."""
+    ranking: int | None
+    """A position in the comparison's `rankings`. Absent for such an input."""
+    against_reference: float | None
+    """Of a regression."""
+    error: str | None
+    """Of a failure."""
 
 class SweepAxis(Record):
     """One thing that a sweep varies."""

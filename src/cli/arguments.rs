@@ -109,13 +109,31 @@ impl OutputFlags {
 }
 
 #[derive(Args, Clone, Debug)]
-pub struct SchedulingFlags {
+pub struct StrategyFlags {
     /// Replace the hot loop's directives: none, 0 to 3, a built-in strategy or a strategy file
     #[arg(long)]
     pub strategy: Option<String>,
     /// Replace them with groups written in one line, such as '8*(ds_read:2 mfma:1)'
     #[arg(long, conflicts_with = "strategy")]
     pub pipeline: Option<String>,
+}
+
+impl StrategyFlags {
+    pub fn load(&self) -> Result<Option<Strategy>> {
+        let named = self.strategy.as_deref().map(Strategy::load);
+        named.or_else(|| self.pipeline.as_deref().map(Strategy::parse_line)).transpose()
+    }
+
+    /// What the strategy may be read from.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.strategy.as_ref().map(PathBuf::from)
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct SchedulingFlags {
+    #[command(flatten)]
+    pub strategy: StrategyFlags,
     /// How instructions are assigned to groups
     #[arg(long, value_parser = solver(), ignore_case = true, default_value = "greedy")]
     pub solver: Solver,
@@ -132,12 +150,11 @@ pub struct SchedulingFlags {
 impl SchedulingFlags {
     /// The input's target and compiler, and what these flags are read from. No output may replace these.
     pub fn files_with(&self, input: &Input) -> Result<Vec<PathBuf>> {
-        Ok(input.supporting_files()?.into_iter().chain(self.strategy.iter().map(PathBuf::from)).collect())
+        Ok(input.supporting_files()?.into_iter().chain(self.strategy.file()).collect())
     }
 
     pub fn options(&self, usual_reuse: Policy) -> Result<Options> {
-        let named = self.strategy.as_deref().map(Strategy::load);
-        let strategy = named.or_else(|| self.pipeline.as_deref().map(Strategy::parse_line)).transpose()?;
+        let strategy = self.strategy.load()?;
         let reuse = self.reuse.unwrap_or(usual_reuse);
         Ok(Options {
             reuse,

@@ -1,34 +1,36 @@
 //! `schedlab compare`.
 
 use clap::{Args, ValueEnum};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::analysis_flags::AnalysisFlags;
 use super::arguments::{OpeningFlags, OutputFlags, key_and_value, solver, waves};
 use super::output::complain;
 use super::progress::Bar;
 use super::status::Status;
-use crate::compile::{Input, Opening, Options};
-use crate::diagnostic::{ErrorKind, Result};
+use crate::compile::{Input, Opening, Options, suite_members};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::iglp::{Solver, Strategy};
-use crate::lab::{self, CompareOptions, SweepAxis};
+use crate::lab::{self, CompareOptions, SuiteResults, SweepAxis};
 use crate::profile::Profile;
 use crate::report::html;
 use crate::reuse::Policy;
 use crate::target::Target;
 
+const MAX_INPUTS: usize = 1000;
 const AS_WRITTEN: &str = "as-written";
 const RELEASES: &str = "Releases of LLVM or profile files, with commas between them [default: the compiler's, else 22]";
 
 /// Rank strategies, solvers and targets by estimated cycles, against no directives
 #[derive(Args)]
-#[command(after_help = "Examples:\n  schedlab compare km_kn_mn\n  \
+#[command(after_help = "Examples:\n  schedlab compare km_kn_mn\n  schedlab compare suite --strategy 1,ck-gemm\n  \
 schedlab compare km_kn_mn --strategy 0,1 --sweep k_step=16,32,64 --format csv")]
 #[command(mut_arg("target", |target| target.help("Targets, with commas between them, or all [default: the input's own]")))]
 #[command(mut_arg("llvm", |llvm| llvm.value_name("LIST").help(RELEASES)))]
 pub struct Compare {
-    /// Source, LLVM IR, MIR, a Triton folder or a workload; - for standard input
-    input: String,
+    /// Source, IR, MIR, Triton folders, workloads or graphs; a folder of these; suite for the built-in one; - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<String>,
     /// 0 to 3, built-in strategies or strategy files, besides none and as-written [default: every built-in one]
     #[arg(long = "strategy", value_name = "LIST", value_delimiter = ',', value_parser = trimmed)]
     strategies: Vec<String>,
@@ -99,9 +101,8 @@ impl Compare {
         let format = self.output.format(self.format, CompareFormat::Text)?;
         let output = self.output.open()?;
         let options = self.options()?;
-        let input = open(&self.input, self.opening.into(), &options.targets)?;
-        let options = options.with_waves(&input, self.waves);
-        output.spare(input.files()?)?;
+        let inputs = self.members()?;
+        output.spare(inputs.keys())?;
         output.spare(&self.strategies)?;
         // A target that cannot be read fails in its own rows.
         output.spare(
@@ -110,8 +111,27 @@ impl Compare {
         for release in &options.releases {
             output.spare(Profile::load(release)?.files())?;
         }
-        let (comparison, warnings) = lab::compare(&input, &options, &Bar::new())?;
-        complain(&warnings);
+        let mut results = SuiteResults::default();
+        let mut warnings = IndexMap::new();
+        for (name, &is_named) in &inputs {
+            let input = match open(name, self.opening.clone().into(), &options.targets) {
+                Ok(input) => input,
+                Err(error) if is_named => return Err(error),
+                Err(error) => {
+                    results.add(name, Err(error))?;
+                    continue;
+                }
+            };
+            output.spare(input.files()?)?;
+            let options = options.clone().with_waves(&input, self.waves);
+            let compared = lab::compare(&input, &options, &Bar::new()).map(|(comparison, own)| {
+                warnings.extend(own.into_iter().map(|warning| (warning.to_string(), warning)));
+                comparison
+            });
+            results.add(&input.name, compared)?;
+        }
+        let comparison = results.finish()?;
+        complain(warnings.values());
         match format {
             CompareFormat::Text => output.write_text(&comparison.text(self.full))?,
             CompareFormat::Csv => output.write_text(&comparison.csv()?)?,
@@ -119,6 +139,24 @@ impl Compare {
             CompareFormat::Html => output.write(&html::compare(&comparison)?)?,
         }
         Ok(Status::Done)
+    }
+
+    /// Each input once, and whether the user named it, so that it is a mistake if it cannot be opened.
+    fn members(&self) -> Result<IndexMap<String, bool>> {
+        let mut inputs = IndexMap::new();
+        for name in &self.inputs {
+            match suite_members(name)? {
+                Some(members) => members.into_iter().for_each(|member| _ = inputs.entry(member).or_insert(false)),
+                None => _ = inputs.insert(name.clone(), true),
+            }
+        }
+        if inputs.len() > MAX_INPUTS {
+            return Err(Diagnostic::limit(format!(
+                "a comparison has at most {MAX_INPUTS} inputs, not {}",
+                inputs.len()
+            )));
+        }
+        Ok(inputs)
     }
 
     fn options(&self) -> Result<CompareOptions> {

@@ -11,11 +11,12 @@ use crate::analysis::KernelAnalysis;
 use crate::compile::{Input, Opening, Options};
 use crate::compiler::Scheduler;
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::lab;
 use crate::report::{DependenceGraphs, dependence_graphs, word};
 use crate::reuse::Policy;
 use crate::workload::{self, Attention, Gemm, Generator, Random, Workload};
 
-/// Generate a workload, or write one as YAML, LLVM IR or a dependence graph
+/// Generate a workload, or write one as YAML, LLVM IR, MIR or a dependence graph
 #[derive(Subcommand)]
 #[command(after_help = "Examples:\n  schedlab gen gemm --layout km_kn_mn --k-step 64 --iglp 1 -o deep.yaml\n  \
 schedlab gen from km_kn_mn --format dot")]
@@ -41,7 +42,7 @@ pub enum Generate {
         #[command(flatten)]
         writing: GenOutputFlags,
     },
-    /// An existing workload; for a graph, MIR or LLVM IR too
+    /// An existing workload; for a graph or with --strategy, any input
     #[command(after_help = "Example:\n  schedlab gen from km_kn_mn --param unroll=2 --format dot")]
     From {
         /// A built-in workload or a file; - for standard input
@@ -93,6 +94,8 @@ enum GenFormat {
     Statements,
     /// LLVM IR for an AMD GPU
     LlvmIr,
+    /// The lowered instructions as MIR, from which llc builds the same graph
+    Mir,
     /// The hot loop's dependence graph, for Graphviz
     Dot,
     /// The same graph as JSON
@@ -136,11 +139,14 @@ impl GenOutputFlags {
         let format = self.output.format(self.format, GenFormat::Yaml)?;
         let is_graph = matches!(format, GenFormat::Dot | GenFormat::Json);
         let options = self.scheduling.options(Policy::Cached)?;
-        if !is_graph
-            && (options.strategy.is_some() || !self.opening.functions.is_empty() || self.phase != Scheduler::PreRa)
-        {
-            return Err(Diagnostic::new("--strategy, --pipeline, --function and --phase apply only to a graph")
-                .help("add --format dot or --format json"));
+        let is_code = matches!(format, GenFormat::LlvmIr | GenFormat::Mir);
+        let takes_strategy = is_graph || is_code && options.strategy.is_some();
+        if !takes_strategy && (options.strategy.is_some() || !self.opening.functions.is_empty()) {
+            return Err(Diagnostic::new("--strategy, --pipeline and --function apply only to a graph, IR or MIR")
+                .help("add --format dot or --format json; or llvm-ir or mir, with a strategy"));
+        }
+        if !is_graph && self.phase != Scheduler::PreRa {
+            return Err(Diagnostic::new("--phase applies only to a graph").help("add --format dot or --format json"));
         }
         let output = self.output.open()?;
         let opening = Opening::from(self.opening.clone());
@@ -154,10 +160,21 @@ impl GenOutputFlags {
             input = Input::of_workload(workload_of(&input)?.with_parameters(parameters)?, &opening)?;
         }
         let target = opening.target.clone().or_else(|| workload_of(&input).ok()?.target.clone()).map(anchored);
+        if let Some(strategy) = options.strategy.as_ref().filter(|_| is_code) {
+            let applied = lab::apply(&super::apply::in_form(input, format == GenFormat::LlvmIr)?, strategy, &options)?;
+            complain(&applied.input.warnings);
+            return output.write(&applied.text()?);
+        }
         match format {
             GenFormat::Yaml => output.write(&workload_of(&input)?.text_with_parameters(parameters, target.as_deref())?),
             GenFormat::Statements => output.write(&workload::to_yaml(&workload_of(&input)?.module, target.as_deref())?),
             GenFormat::LlvmIr => output.write(&workload::to_llvm_ir(&workload_of(&input)?.module, &input.target)?),
+            GenFormat::Mir => {
+                workload_of(&input)?;
+                let mir = input.as_mir(&options.analyses)?;
+                complain(&mir.warnings);
+                output.write(&mir.source().text)
+            }
             GenFormat::Dot => output.write_text(&self.graphs(&input, &options)?.dot()),
             GenFormat::Json => output.write_json(&self.graphs(&input, &options)?),
         }

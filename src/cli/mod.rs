@@ -2,6 +2,7 @@
 
 mod analysis_flags;
 mod analyze;
+mod apply;
 mod arguments;
 mod bench;
 mod check_llc;
@@ -49,6 +50,7 @@ enum Command {
     Diff(diff::Diff),
     Compare(compare::Compare),
     Explain(explain::Explain),
+    Apply(apply::Apply),
     Bench(bench::Bench),
     Analyze(analyze::Analyze),
     Schedule(schedule::Schedule),
@@ -73,6 +75,7 @@ impl Command {
             Self::Diff(command) => command.execute(),
             Self::Compare(command) => command.execute(),
             Self::Explain(command) => command.execute(),
+            Self::Apply(command) => command.execute(),
             Self::Bench(command) => command.execute(),
             Self::Analyze(command) => command.execute(),
             Self::Schedule(command) => command.execute(),

@@ -146,7 +146,7 @@ impl Reentry {
         let inputs: Vec<Input> = self.inputs.iter().map(|name| Input::open(name, &opening)).collect::<Result<_>>()?;
         let mut read = opening.target.as_deref().map(Target::files).transpose()?.unwrap_or_default();
         read.extend(self.other_compilers.iter().cloned());
-        read.extend(self.scheduling.strategy.iter().map(PathBuf::from));
+        read.extend(self.scheduling.strategy.file());
         for input in &inputs {
             read.extend(input.files()?);
         }

@@ -91,14 +91,19 @@ impl Run {
         let input = Input::open(&self.input, &opening)?;
         output.spare(input.paths.iter().chain(&self.scheduling.files_with(&input)?).chain(&self.resume))?;
         let options = options.with_waves(&input, self.waves);
+        let saved = self.resume.as_ref().map(|path| Checkpoint::read(&Source::read(path)?)).transpose()?;
+        // A run that was saved with its strategy is the model's, and goes on as that.
+        let is_for_compiler = saved.as_ref().is_none_or(|saved| !saved.has_strategy());
+        let applied = if is_for_compiler { lab::for_compiler(&input, &options)? } else { None };
+        let (input, options) = applied.unwrap_or((input, options));
         let origin = || RunOrigin::new(&input, &opening, &options);
         if let Some(pause) = self.stop_after {
             let last = if pause == Pause::PreRa { Scheduler::PreRa } else { Scheduler::PostRa };
             complain(&input.warnings);
             return output.write(&Checkpoint::take(&input, origin()?, &options, last)?.text()?).map(|()| Status::Done);
         }
-        let mut outcome = match &self.resume {
-            Some(path) => Checkpoint::read(&Source::read(path)?)?.resume(&input, &origin()?, &options)?,
+        let mut outcome = match saved {
+            Some(saved) => saved.resume(&input, &origin()?, &options)?,
             None => compile::run(&input, &options)?,
         };
         lab::note_stale_analyses(&input, &options, &mut outcome)?;

@@ -14,14 +14,14 @@ use crate::program::Program;
 use crate::reuse::{Policy, Store};
 use crate::{mir, report};
 
-/// Reorder MIR with one scheduler, and write it back
+/// Reorder MIR, a workload or a graph with one scheduler, and write it back
 #[derive(Args)]
 #[command(after_help = "Example:\n  schedlab schedule kernel.mir --phase pre-ra --reuse static -o scheduled.mir")]
 pub struct Schedule {
-    /// MIR from `llc -stop-before=machine-scheduler` or `-stop-before=postmisched`; - for standard input
+    /// MIR from `llc -stop-before=machine-scheduler` or `-stop-before=postmisched`, a workload, or graphs; - for standard input
     input: String,
     /// The scheduler to run
-    #[arg(long, value_enum, ignore_case = true)]
+    #[arg(long, value_enum, ignore_case = true, default_value = "pre-ra")]
     phase: Scheduler,
     /// With post-ra: the same module before allocation, whose scheduling leaves the state that one whole compile has
     #[arg(long, value_name = "PRE.mir")]
@@ -40,10 +40,12 @@ pub struct Schedule {
     scheduling: SchedulingFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum ScheduleFormat {
     #[value(alias = "yaml")]
     Mir,
+    /// For graphs: the same file, with the nodes in their new order
+    Json,
 }
 
 impl Schedule {
@@ -51,23 +53,33 @@ impl Schedule {
         if self.carry_from.is_some() && self.phase == Scheduler::PreRa {
             return Err(Diagnostic::new("--carry-from goes with `--phase post-ra`"));
         }
-        let ScheduleFormat::Mir = self.output.format(self.format, ScheduleFormat::Mir)?;
         let output = self.output.open()?;
         let options = Options { trace: self.trace, ..self.scheduling.options(Policy::Cached)? };
         let mut input = Input::open(&self.input, &Opening::from(self.opening))?;
         // MIR may be scheduled in place.
         output.spare(self.scheduling.files_with(&input)?.iter().chain(&self.carry_from))?;
+        let usual = if input.graph().is_some() { ScheduleFormat::Json } else { ScheduleFormat::Mir };
+        if self.output.format(self.format, usual)? != usual {
+            return Err(Diagnostic::new("graphs are written back as JSON, and all else as MIR"));
+        }
+        if input.workload().is_some() {
+            output.spare(&input.paths)?;
+            input = input.as_mir(&options.analyses)?;
+        }
         complain(&input.warnings);
         // Choosing a loop takes a copy of every function, which the usual run is spared.
-        let with_loop = input.opening.hot_loop.as_ref().filter(|_| input.module().is_some());
-        let with_loop = with_loop.map(|_| input.program(&options, &mut Store::new(options.reuse), &mut Vec::new()));
-        let wanted = input.module().map(|module| input.wanted(&module.program.functions)).transpose()?;
-        let Content::Mir(module) = &mut input.content else {
-            let help = "`run` takes workloads and LLVM IR; `llc -stop-before=machine-scheduler` makes MIR";
-            return Err(Diagnostic::new(format!("`{}` is not MIR", input.name)).help(help));
+        let mut program = match &mut input.content {
+            Content::Mir(module) if input.opening.hot_loop.is_none() => std::mem::take(&mut module.program),
+            Content::Mir(_) | Content::Graph(_) => {
+                input.program(&options, &mut Store::new(options.reuse), &mut Vec::new())?
+            }
+            _ => {
+                let help = "`run` takes LLVM IR; `llc -stop-before=machine-scheduler` makes MIR";
+                return Err(Diagnostic::new(format!("`{}` is not MIR, a workload or a graph", input.name)).help(help));
+            }
         };
-        let mut program = with_loop.unwrap_or_else(|| Ok(std::mem::take(&mut module.program)))?;
-        let others = wanted.iter().flatten().zip(0..).filter(|&(&is_wanted, _)| !is_wanted);
+        let wanted = input.wanted(&program.functions)?;
+        let others = wanted.iter().zip(0..).filter(|&(&is_wanted, _)| !is_wanted);
         let others: Vec<_> = others.map(|(_, position)| (position, program.functions[position].clone())).collect();
         let earlier = match self.carry_from {
             Some(path) => mir::parse(&Source::read(path)?, &input.target)?.program,
@@ -79,7 +91,10 @@ impl Schedule {
             program.functions[position] = as_written;
             attempts[position].clear();
         }
-        output.write(&module.write(&program))?;
+        match input.graph() {
+            Some(graphs) => output.write_json(&graphs.reordered(&program))?,
+            None => output.write(&input.module().expect("the input is MIR by now").write(&program))?,
+        }
         for (function, attempts) in program.functions.iter().zip(&attempts).filter(|_| self.trace) {
             attempts.iter().for_each(|attempt| note(&report::trace(&input, function, attempt)));
         }

@@ -10,7 +10,7 @@ use crate::diagnostic::Result;
 use crate::iglp::Strategy;
 use crate::profile::Profile;
 use crate::target::Target;
-use crate::{lab, report, workload};
+use crate::{graph, lab, report, workload};
 
 /// Print the JSON Schema of a file format, or of a command's JSON output
 #[derive(Args)]
@@ -34,6 +34,9 @@ pub enum Subject {
     Strategy,
     /// A profile of a release of LLVM
     Profile,
+    /// A file of dependence graphs, as an input, which is also what `schedule` writes of one
+    #[value(alias = "schedule")]
+    Graph,
     Run,
     Diagnose,
     Diff,
@@ -45,6 +48,8 @@ pub enum Subject {
     Bench,
     Tune,
     CheckLlc,
+    /// With --search
+    CheckLlcSearch,
     TargetsList,
     /// With --opcode
     TargetsShow,
@@ -61,6 +66,7 @@ impl PrintSchema {
             Subject::Target => Target::schema(),
             Subject::Strategy => Strategy::schema(),
             Subject::Profile => Profile::schema(),
+            Subject::Graph => graph::schema(),
             Subject::Run => of_output::<report::Report>(),
             Subject::Diagnose => of_output::<lab::diagnose::Diagnosis>(),
             Subject::Diff => of_output::<report::diff::DiffReport>(),
@@ -72,6 +78,7 @@ impl PrintSchema {
             Subject::Bench => of_output::<lab::Benchmark>(),
             Subject::Tune => of_output::<report::TuneReport>(),
             Subject::CheckLlc => of_output::<lab::Agreement>(),
+            Subject::CheckLlcSearch => of_output::<lab::differential::DifferentialSearch>(),
             Subject::TargetsList => of_output::<Vec<targets::Listed>>(),
             Subject::TargetsShow => of_output::<targets::Descriptions>(),
         };

@@ -23,7 +23,9 @@ pub use groups::{
     FunctionGroups, GroupMatcher, GroupOutcome, GroupRequest, GroupStatus, GroupTally, PhaseGroups, PipelineOutcome,
     Positions, RegionGroups, positions, without_spare_slots,
 };
-pub use input::{Calibration, CompiledIr, ConditionSource, Conditions, Content, Input, OTHER_RELEASE, Opening};
+pub use input::{
+    Calibration, CompiledIr, ConditionSource, Conditions, Content, Input, OTHER_RELEASE, Opening, suite_members,
+};
 pub use options::Options;
 pub use outcome::{Allocator, Compiled, Misprediction, Outcome, misprediction_warning, unsafe_warning};
 pub use replay::replay;

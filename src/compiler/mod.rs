@@ -7,6 +7,7 @@ mod object;
 mod process;
 mod process_group;
 mod replay;
+mod run_line;
 pub mod search;
 mod stop;
 #[cfg(test)]
@@ -26,6 +27,8 @@ pub use self::front_end::Language;
 pub use self::module::{Ir, Producer, is_bitcode};
 pub use self::object::{disassemble, is_code_object};
 pub use self::process::{RunLimits, TIME_LIMIT};
+pub use self::replay::readable;
+pub use self::run_line::shell_word;
 pub use self::stop::{Scheduler, Stop};
 use self::triton_server::TritonServers;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};

@@ -2,7 +2,7 @@
 
 use super::{Compiler, CompilerKind, Scheduler, Stop};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::target::{Family, Target};
+use crate::target::Target;
 
 impl Compiler {
     pub fn can_read_mir(&self) -> bool {
@@ -19,8 +19,7 @@ impl Compiler {
     /// Runs one scheduler alone on MIR, with the alias analyses that a whole compile would have.
     pub fn replay(&self, mir: &Source, target: &Target, scheduler: Scheduler) -> Result<Source> {
         self.require_mir()?;
-        let own = if target.family == Family::Amdgpu { "amdgpu-aa,amdgpu-aa-wrapper," } else { "" };
-        let flags = vec!["-x=mir".to_owned(), format!("-run-pass={own}tbaa,scoped-noalias-aa,{}", scheduler.pass())];
+        let flags = vec!["-x=mir".to_owned(), scheduler.replay_flag(target)];
         let printed = self.invoke(&mir.name, readable(&mir.text).as_bytes(), Some(target), flags)?;
         self.refuse_incomplete(&mir.name, &printed.output, Stop::After(scheduler))?;
         Ok(Source::new(Stop::After(scheduler).output_name(&mir.name), &printed.output))
@@ -35,7 +34,7 @@ impl Compiler {
 }
 
 /// MIR without the things that llc 22 prints but cannot read, none of which affects a schedule. Lines keep their numbers.
-pub(super) fn readable(mir: &str) -> String {
+pub fn readable(mir: &str) -> String {
     let mend = |line: &str| {
         let mut line = if line.trim_ascii_start().starts_with("scavengeFI:") { String::new() } else { line.to_owned() };
         for marker in [", mmra !", ", <0x"] {

@@ -26,6 +26,12 @@ impl Scheduler {
         }
     }
 
+    /// The flag with which llc runs it alone, after the alias analyses that a whole compile would have.
+    pub fn replay_flag(self, target: &Target) -> String {
+        let own = if target.family == Family::Amdgpu { "amdgpu-aa,amdgpu-aa-wrapper," } else { "" };
+        format!("-run-pass={own}tbaa,scoped-noalias-aa,{}", self.pass())
+    }
+
     /// LLVM's name for the pass.
     pub fn pass(self) -> &'static str {
         match self {

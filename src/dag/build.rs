@@ -25,10 +25,14 @@ pub fn build(target: &Target, function: &Function, region: &Region) -> Dag {
     for node in dag.ids().rev() {
         let id = dag.instruction(node);
         let instruction = &function[id];
-        dag[node].latency = latencies.of_instruction(instruction);
+        let stated = function.stated.as_ref().and_then(|stated| stated.nodes[id].latency);
+        dag[node].latency = stated.unwrap_or_else(|| latencies.of_instruction(instruction));
         add_register_deps(&mut dag, &mut virt_regs, &mut phys_regs, node, instruction);
         add_exit_latency(&mut dag, node, instruction);
         memory.add(&mut dag, node, id);
+    }
+    if let Some(stated) = &function.stated {
+        super::stated::add_edges(&mut dag, function, stated);
     }
     dag
 }

@@ -7,9 +7,8 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashSet;
-use serde::Serialize;
 
-use crate::program::{InstId, Register};
+use crate::program::{DepKind, InstId, Register};
 
 /// An instruction's position in its region, debug instructions not counted.
 ///
@@ -17,45 +16,6 @@ use crate::program::{InstId, Register};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(u32);
 entity_impl!(NodeId, "node");
-
-/// Why one instruction must, or should, follow another.
-///
-/// Models `SDep::Kind` and `SDep::OrderKind` (ScheduleDAG.h).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum DepKind {
-    /// Read after write.
-    Data,
-    /// Write after read.
-    Anti,
-    /// Write after write.
-    Output,
-    /// Two accesses may overlap: LLVM's `MayAliasMem`.
-    Alias,
-    /// One end has side effects or is an ordered access: LLVM's `Barrier`.
-    Fence,
-    /// The scheduler's own bookkeeping: a result that is used after the region, a cluster's users.
-    Artificial,
-    /// An IGLP directive asked for this order. To LLVM it is artificial too.
-    Pipeline,
-    /// A weak edge that asks for the two to be adjacent.
-    Cluster,
-    /// A weak edge that lets the allocator drop a copy.
-    Copy,
-}
-
-impl DepKind {
-    /// Whether the scheduler may break the edge.
-    pub fn is_weak(self) -> bool {
-        matches!(self, Self::Cluster | Self::Copy)
-    }
-
-    /// Whether the edge only steers the scheduler: the code would be right without it.
-    pub fn is_artificial(self) -> bool {
-        matches!(self, Self::Artificial | Self::Pipeline)
-    }
-}
 
 /// An edge, as one of its ends sees it.
 ///

@@ -11,13 +11,16 @@ mod paths;
 mod phys_regs;
 mod reach;
 mod region;
+mod stated;
 mod virt_regs;
 
 pub use build::build;
 pub use editor::DagEditor;
-pub use graph::{Dag, DepKind, NodeId, SDep, SUnit};
+pub use graph::{Dag, NodeId, SDep, SUnit};
 pub use latency::is_transient;
 pub use mutation::*;
 pub use paths::PathLengths;
 pub use reach::{ReachCheckpoint, Reachability};
 pub use region::*;
+
+pub use crate::program::DepKind;

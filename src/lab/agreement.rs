@@ -7,6 +7,8 @@ use crate::compile::{self, Input, Options};
 use crate::compiler::{Compiler, Scheduler, Stop};
 use crate::correspondence::{copy_labels, first_difference, restore_registers};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::iglp::Strategy;
+use crate::lab::apply::write_in;
 use crate::mir;
 use crate::program::{BlockId, Function, Program};
 use crate::reuse::{Phase, Policy, Store};
@@ -56,20 +58,75 @@ pub struct Difference {
     pub predicted: Option<String>,
 }
 
-/// Runs the compiler on IR as one whole compile, or one scheduler of llc on MIR, for which `find_llc` is asked.
-pub fn agreement(input: &Input, find_llc: impl FnOnce() -> Result<Compiler>) -> Result<Agreement> {
-    let target = &input.target;
-    if target.family == Family::Nvptx {
+/// An input in the form that a compiler can be held to.
+pub struct OrderTrial {
+    /// IR or MIR.
+    pub input: Input,
+    /// Absent for IR, which has its own compiler.
+    llc: Option<Compiler>,
+    /// Whether llc also allocates the MIR, so that the post-RA scheduler is checked too.
+    is_whole: bool,
+}
+
+impl OrderTrial {
+    /// A workload becomes MIR or, for a compiler that reads none, IR. A strategy is written in as directives.
+    pub fn new(mut input: Input, strategy: Option<&Strategy>) -> Result<Self> {
+        refuse_unscheduled(&input)?;
+        let options = Options::default();
+        let is_whole = input.workload().is_some();
+        let mut llc = None;
+        if input.ir().is_none() {
+            // The prediction is for the compiler that will check it.
+            let compiler = input.opening.find_compiler()?;
+            input = input.reopened(&input.opening.for_compiler(&compiler))?;
+            if is_whole && !compiler.can_read_mir() {
+                input = input.as_ir(Some(&compiler))?;
+            } else {
+                input = if is_whole { input.as_mir(&options.analyses)? } else { input };
+                input.warnings.extend(compiler.version_warning(&input.target.profile));
+                llc = Some(compiler);
+            }
+        }
+        if let Some(strategy) = strategy {
+            input = write_in(&input, strategy, &options)?.input;
+        }
+        Ok(Self { input, llc, is_whole })
+    }
+
+    pub fn agreement(&self) -> Result<Agreement> {
+        let mut found = agreement(&self.input, self.llc.as_ref())?;
+        if let Some(llc) = self.llc.as_ref().filter(|_| self.is_whole) {
+            found.blocks.extend(agreement(&allocated(&self.input, llc)?, Some(llc))?.blocks);
+            found.holds = found.blocks.iter().all(|block| block.difference.is_none());
+        }
+        Ok(found)
+    }
+}
+
+/// MIR from before the pre-RA scheduler, as llc brings it to the post-RA one.
+pub fn allocated(mir: &Input, llc: &Compiler) -> Result<Input> {
+    let printed = llc.resume(mir.source(), &mir.target, Scheduler::PreRa, Stop::Before(Scheduler::PostRa))?;
+    Input::of_mir(&printed, &mir.opening)
+}
+
+pub fn refuse_unscheduled(input: &Input) -> Result<()> {
+    if input.target.family == Family::Nvptx {
         return Err(Diagnostic::new("llc does not schedule PTX, so there is no order to check"));
     }
     if input.is_assembly() {
         let help = "give the source, the IR or the MIR that it was compiled from";
         return Err(Diagnostic::new(format!("`{}` is scheduled already", input.name)).help(help));
     }
-    if input.workload().is_some() {
-        let help = "`gen --format llvm-ir` writes a workload as IR, which can be checked";
-        return Err(Diagnostic::new("llc cannot read a workload").help(help));
+    if input.graph().is_some() {
+        let help = "give the workload, the IR or the MIR that it is the graph of";
+        return Err(Diagnostic::new("llc cannot read a graph").help(help));
     }
+    Ok(())
+}
+
+/// Runs the compiler on IR as one whole compile, or one scheduler of `llc` on MIR.
+pub fn agreement(input: &Input, llc: Option<&Compiler>) -> Result<Agreement> {
+    let target = &input.target;
     let options = Options { reuse: Policy::Static, solver: input.solver, ..Options::default() };
     // A failure to compile would be a warning here, and comes again below as an error.
     let given = input.program(&options, &mut Store::default(), &mut Vec::new())?;
@@ -87,7 +144,7 @@ pub fn agreement(input: &Input, find_llc: impl FnOnce() -> Result<Compiler>) -> 
             (ir.compiler.clone(), blocks)
         }
         None => {
-            let llc = find_llc()?;
+            let llc = llc.expect("MIR is given an llc").clone();
             let is_allocated = given.functions.iter().all(|function| function.allocated);
             let scheduler = if is_allocated { Scheduler::PostRa } else { Scheduler::PreRa };
             let mut actual = mir::parse(&llc.replay(input.source(), target, scheduler)?, target)?.program;

@@ -11,4 +11,4 @@ pub use accesses::{RegAccess, RegAccesses, TrackingScope};
 pub use blocks::Liveness;
 pub use flags::{fix_kill_flags, fix_subregister_flags};
 pub use pressure::Pressure;
-pub use set::LiveRegs;
+pub use set::{LiveRegSet, LiveRegs};

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use smallvec::smallvec;
 
-use super::code::{LoweredValue, LoweredValues};
+use super::code::{LoweredValue, LoweredValues, Symbol};
 use super::lowerer::Lowerer;
 use crate::diagnostic::Result;
 use crate::kernel::{Expression, PointerBase};
@@ -34,6 +34,7 @@ impl Lowerer<'_> {
             PointerBase::Global(global) => ("symbol", global.index()),
             PointerBase::Value(local) => ("symbol_private", local.index()),
         };
+        self.code.symbol = Some(Symbol::Object(base));
         self.code.derive(operation, self.code.rules.homes.uniform_pointer, &[LoweredValue::Constant(number as i64)])
     }
 

@@ -7,8 +7,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::kernel::{FunctionId, PointerBase};
 use crate::program::{
-    Access, Block, BlockId, Function, Instruction, Operand, OperandFlags, Origin, Register, RegisterOperand, VirtualId,
+    Access, Block, BlockId, Function, InstId, Instruction, Operand, OperandFlags, Origin, Register, RegisterOperand,
+    VirtualId,
 };
 use crate::target::{
     BankId, Lanes, Lowering, LoweringPattern, Opcodes, PatternLine, PatternOperand, Placeholder, Target, Traits,
@@ -70,6 +72,17 @@ pub struct CseKey {
     pub block: Option<BlockId>,
 }
 
+/// What an operand names that scheduling does not look into, but MIR has to spell.
+#[derive(Clone, Copy, Debug)]
+pub enum Symbol {
+    /// A global or a local.
+    Object(PointerBase),
+    Function(FunctionId),
+}
+
+/// By instruction and position of the operand.
+pub type Symbols = FxHashMap<(InstId, usize), Symbol>;
+
 /// What a pattern needs apart from its registers.
 #[derive(Clone, Debug, Default)]
 pub struct AccessDetails {
@@ -91,7 +104,7 @@ pub struct VirtualState {
 pub struct FunctionBuilder<'a> {
     pub target: &'a Target,
     pub rules: &'a Lowering,
-    opcodes: &'a mut Opcodes,
+    pub opcodes: &'a mut Opcodes,
     pub function: Function,
     pub states: SecondaryMap<VirtualId, VirtualState>,
     /// The block that instructions are appended to.
@@ -101,6 +114,9 @@ pub struct FunctionBuilder<'a> {
     pub derived: FxHashMap<CseKey, RegisterWords>,
     /// The workload's line that is being lowered.
     pub line: u32,
+    /// What a pattern's `%symbol` stands for now.
+    pub symbol: Option<Symbol>,
+    pub symbols: Symbols,
     room: usize,
 }
 
@@ -118,6 +134,8 @@ impl<'a> FunctionBuilder<'a> {
             loops: Vec::new(),
             derived: FxHashMap::default(),
             line: 1,
+            symbol: None,
+            symbols: Symbols::default(),
             room,
         }
     }
@@ -165,6 +183,9 @@ impl<'a> FunctionBuilder<'a> {
             for (position, piece) in line.operands.iter().enumerate() {
                 let side = if position < line.definitions { OperandFlags::DEFINITION } else { OperandFlags::empty() };
                 let PatternOperand::Virtual { of, parts, flags } = piece else {
+                    if let (PatternOperand::Symbol, Some(symbol)) = (piece, self.symbol) {
+                        self.symbols.insert((self.function.instructions.next_key(), operands.len()), symbol);
+                    }
                     operands.push(self.plain_operand(piece, side, details));
                     continue;
                 };
@@ -225,7 +246,7 @@ impl<'a> FunctionBuilder<'a> {
             PatternOperand::Space => Operand::Immediate(details.space.into()),
             PatternOperand::Header => self.loops.last().map_or(Operand::Other, |&(_, header)| Operand::Block(header)),
             PatternOperand::Clobbers => Operand::Clobbers,
-            PatternOperand::Other | PatternOperand::Virtual { .. } => Operand::Other,
+            PatternOperand::Symbol | PatternOperand::Other | PatternOperand::Virtual { .. } => Operand::Other,
         }
     }
 

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::code::{AccessDetails, LoweredValue, LoweredValues, RegisterWords};
+use super::code::{AccessDetails, LoweredValue, LoweredValues, RegisterWords, Symbol, Symbols};
 use super::lowerer::Lowerer;
 use super::select::PatternMatch;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kernel::{
-    Argument, CountedLoop, Element, KernelOperator, KernelValueId, OperationId, OperationKind, PointerBase, Space,
-    WordRange, product_depth,
+    Argument, CountedLoop, Element, FunctionId, KernelOperator, KernelValueId, OperationId, OperationKind, PointerBase,
+    Space, WordRange, product_depth,
 };
 use crate::program::{self, AccessFlags};
 use crate::target::Traits;
@@ -19,7 +19,7 @@ use crate::target::Traits;
 const PARAMETER_BYTES: u32 = 8;
 
 impl Lowerer<'_> {
-    pub fn run(mut self) -> Result<program::Function> {
+    pub fn run(mut self) -> Result<(program::Function, Symbols)> {
         let name = &self.source.name;
         self.expect_verdicts();
         if let Err(error) = self.whole_function() {
@@ -35,12 +35,14 @@ impl Lowerer<'_> {
             lds_bytes: shared.map_or(0, |&bytes| u32::try_from(bytes).unwrap_or(u32::MAX)),
             ..program::Attributes::default()
         };
-        Ok(program::Function {
+        let symbols = std::mem::take(&mut self.code.symbols);
+        let function = program::Function {
             name: name.clone(),
             attributes,
             memory: Arc::new(self.pointers.facts),
             ..self.code.finish()
-        })
+        };
+        Ok((function, symbols))
     }
 
     fn whole_function(&mut self) -> Result<()> {
@@ -151,7 +153,7 @@ impl Lowerer<'_> {
                 let from = self.describe(id, from, AccessFlags::LOAD);
                 self.memcpy(&to, &from)
             }
-            OperationKind::Call { arguments, .. } => self.call(&result, arguments),
+            OperationKind::Call { callee, arguments, .. } => self.call(&result, *callee, arguments),
             OperationKind::Use(arguments) => {
                 let inputs = self.inputs(arguments)?;
                 self.code.generic("KILL", self.code.implicit_uses(&inputs))
@@ -197,11 +199,12 @@ impl Lowerer<'_> {
     }
 
     /// The arguments are read where they are; only the result comes back in a fixed register.
-    fn call(&mut self, result: &RegisterWords, arguments: &[Argument]) -> Result<()> {
+    fn call(&mut self, result: &RegisterWords, callee: FunctionId, arguments: &[Argument]) -> Result<()> {
         self.await_copies(true)?;
         let inputs = self.inputs(arguments)?;
         let uses = self.code.implicit_uses(&inputs);
         let first = self.code.function.instructions.len();
+        self.code.symbol = Some(Symbol::Function(callee));
         self.code.single("call", &[], &[], &AccessDetails::default())?;
         if let Some(call) = self.code.added_since(first).find(|added| added.is(Traits::CALL)) {
             call.operands.extend(uses);

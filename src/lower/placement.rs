@@ -1,6 +1,7 @@
 //! Which bank of registers holds each value, and which object each pointer points into.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use crate::kernel::{
     Argument, KernelFunction, KernelModule, KernelOperator, KernelValueId, OperationKind, PointerBase, Space, Type,
@@ -68,8 +69,7 @@ impl BankAssignment {
         placement.note_uses(module, function);
         let kinds = kinds(function, &placement.uses);
         let homes = rules.homes;
-        let sums = function.values.iter().filter(|&(id, _)| placement.uses[id].is_sum);
-        let many_sums = sums.map(|(_, value)| u32::from(value.words())).sum::<u32>() > rules.sums_in_data;
+        let many_sums = !keeps_sums_in_data(function, rules);
         for (id, value) in &function.values {
             let uses = placement.uses[id];
             let words = usize::from(value.words());
@@ -153,6 +153,13 @@ impl BankAssignment {
         }
         unwritten
     }
+}
+
+/// Whether the function has so few accumulators that they stay in the `data` bank.
+pub fn keeps_sums_in_data(function: &KernelFunction, rules: &Lowering) -> bool {
+    let products = function.walk().filter(|(_, action)| matches!(action, OperationKind::Matrix { .. }));
+    let sums: FxHashSet<KernelValueId> = products.filter_map(|(_, action)| Some(action.result()?.value)).collect();
+    sums.iter().map(|&sum| u32::from(function.values[sum].words())).sum::<u32>() <= rules.sums_in_data
 }
 
 /// The arguments whose kind and object an action's result takes on.

@@ -129,7 +129,10 @@ impl Budget {
                 FileKind::Accumulator => accumulator,
             };
             let limit = limit.min(file.count.into());
-            let registers = (0..limit as u16).map(|number| target.registers.at(FileId(position as u8), number, 2));
+            // llc keeps the last one back for copies even where the MIR does not say so.
+            let spare = u32::from(target.allocation.spare.as_ref() == Some(&file.name));
+            let registers = (0..limit.saturating_sub(spare) as u16)
+                .map(|number| target.registers.at(FileId(position as u8), number, 2));
             budget.available.push(registers.filter(|&register| !budget.is_reserved(register)).count() as u32);
             budget.allocatable.push(limit);
         }

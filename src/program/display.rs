@@ -5,28 +5,38 @@ use crate::target::{Lanes, Target};
 
 /// The instruction in MIR's notation, without classes and memory operands.
 pub fn display(target: &Target, function: &Function, id: InstId) -> String {
-    let instruction = &function[id];
+    display_with(target, function, id, &function[id].opcode.name, |_| None)
+}
+
+/// The same with other words for the opcode, and for each operand to whose position `respell` gives a text.
+pub fn display_with(
+    target: &Target,
+    function: &Function,
+    id: InstId,
+    opcode: &str,
+    respell: impl Fn(usize) -> Option<String>,
+) -> String {
+    let operands = &function[id].operands;
     let is_result = |operand: &&Operand| {
         operand.register().is_some_and(|operand| operand.is_definition() && !operand.is(OperandFlags::IMPLICIT))
     };
-    let (results, rest) = instruction.operands.split_at(instruction.operands.iter().take_while(is_result).count());
-    let list = |operands: &[Operand], are_results: bool| {
-        let texts = operands.iter().map(|operand| match *operand {
-            Operand::Register(operand) => register(target, operand, are_results),
-            Operand::Immediate(value) => value.to_string(),
-            Operand::Block(block) => {
-                format!("%bb.{}", function.blocks.get(block).map_or(block.as_u32(), |block| block.number))
-            }
-            Operand::FrameIndex(index @ 0..) => format!("%stack.{index}"),
-            Operand::FrameIndex(index) => format!("%fixed-stack.{}", !index),
-            Operand::Clobbers => "CustomRegMask()".to_owned(),
-            Operand::Other => "$noreg".to_owned(),
-        });
-        texts.collect::<Vec<_>>().join(", ")
+    let result_count = operands.iter().take_while(is_result).count();
+    let spell = |position: usize| match operands[position] {
+        Operand::Register(operand) => register(target, operand, position < result_count),
+        Operand::Immediate(value) => value.to_string(),
+        Operand::Block(block) => {
+            format!("%bb.{}", function.blocks.get(block).map_or(block.as_u32(), |block| block.number))
+        }
+        Operand::FrameIndex(index @ 0..) => format!("%stack.{index}"),
+        Operand::FrameIndex(index) => format!("%fixed-stack.{}", !index),
+        Operand::Clobbers => "CustomRegMask()".to_owned(),
+        Operand::Other => "$noreg".to_owned(),
     };
+    let texts: Vec<String> = (0..operands.len()).map(|at| respell(at).unwrap_or_else(|| spell(at))).collect();
+    let (results, rest) = texts.split_at(result_count);
     let equals = if results.is_empty() { "" } else { " = " };
     let blank = if rest.is_empty() { "" } else { " " };
-    format!("{}{equals}{}{blank}{}", list(results, true), instruction.opcode.name, list(rest, false))
+    format!("{}{equals}{opcode}{blank}{}", results.join(", "), rest.join(", "))
 }
 
 fn register(target: &Target, operand: RegisterOperand, is_result: bool) -> String {

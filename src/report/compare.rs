@@ -5,11 +5,12 @@ use std::fmt;
 use indexmap::IndexSet;
 
 use super::table::{Cell, Table, one_line};
-use super::word;
+use super::{suite, word};
 use crate::compile::Allocator;
 use crate::diagnostic::Result;
 use crate::lab::{
-    Comparison, ComparisonRow, Contender, LARGEST_SEARCHED, Optimum, RankFlip, Ranking, RowFigures, SearchStop,
+    Comparison, ComparisonRow, Contender, ContenderSummary, LARGEST_SEARCHED, Optimum, RankFlip, Ranking, RowFigures,
+    SearchStop,
 };
 
 /// A sweep's points share one table while they have no more contenders than this.
@@ -29,10 +30,14 @@ impl Comparison {
         let has_optima = self.rankings.iter().any(|ranking| !ranking.optima.is_empty());
         let is_brief = !whole && !self.axes.is_empty() && !has_optima && self.contenders.len() <= MOST_COLUMNS;
         let mut sections: Vec<String> = if is_brief {
-            self.rankings.chunk_by(|a, b| a.function == b.function).map(|rankings| self.sweep(rankings)).collect()
+            self.rankings
+                .chunk_by(|a, b| (&a.input, &a.function) == (&b.input, &b.function))
+                .map(|rankings| self.sweep(rankings))
+                .collect()
         } else {
             self.rankings.iter().map(|ranking| self.ranking(ranking)).collect()
         };
+        sections.extend(self.is_of_suite().then(|| self.summary_text()));
         sections.push(self.footnote());
         sections.join("\n")
     }
@@ -41,7 +46,28 @@ impl Comparison {
     pub fn csv(&self) -> Result<String> {
         let rows =
             self.rankings.iter().flat_map(|ranking| ranking.rows.iter().map(move |row| self.record(ranking, row)));
-        rows.collect::<Table>().csv()
+        let mut rows: Vec<_> = rows.collect();
+        if let Some(first) = rows.first().filter(|_| self.inputs.len() > 1) {
+            let headings: Vec<String> = first.iter().map(|(heading, _)| heading.clone()).collect();
+            rows.extend(self.ranked_summary().into_iter().map(|row| self.summary_record(row, &headings)));
+        }
+        rows.into_iter().collect::<Table>().csv()
+    }
+
+    /// A line in the table of the others, so that the file stays one table.
+    fn summary_record(&self, row: &ContenderSummary, headings: &[String]) -> Vec<(String, Cell)> {
+        let contender = &self.contenders[row.contender];
+        let cell = |heading: &str| match heading {
+            "function" => Cell::text("geometric mean"),
+            "target" => Cell::text(&contender.target),
+            "strategy" => Cell::text(&contender.strategy),
+            "contender" => Cell::text(&contender.label),
+            "against_reference" => Cell::maybe(row.geometric_mean),
+            "remarks" => Cell::text(suite::regressions(row)),
+            "error" => Cell::text(row.failures.iter().map(suite::failure).collect::<Vec<_>>().join("; ")),
+            _ => Cell::text(""),
+        };
+        headings.iter().map(|heading| (heading.clone(), cell(heading))).collect()
     }
 
     fn all_figures(&self) -> impl Iterator<Item = &RowFigures> {
@@ -56,7 +82,7 @@ impl Comparison {
 
     fn heading(&self, ranking: &Ranking, point: &[String]) -> String {
         let mut heading = ranking.short_name.clone();
-        if let Some(target) = self.only_target() {
+        if let Some(target) = ranking.target.as_deref().or(self.only_target()) {
             heading += &format!(" on {target}");
         }
         if let Some(block) = &ranking.hot_loop {
@@ -188,10 +214,11 @@ impl Comparison {
         let (contender, figures) = (&self.contenders[row.contender], row.figures.as_ref());
         let cell = |get: &dyn Fn(&RowFigures) -> f64| Cell::maybe(figures.map(get));
         let distance = figures.and_then(|figures| figures.distance);
+        let target = ranking.target.as_ref().unwrap_or(&contender.target);
         let flip = ranking.flips.iter().find(|flip| flip.contender == row.contender);
         let rest = [
             ("rank", Cell::maybe(row.rank)),
-            ("target", Cell::text(&contender.target)),
+            ("target", Cell::text(target)),
             ("strategy", Cell::text(&contender.strategy)),
             ("solver", Cell::text(word(contender.solver))),
             ("post_ra", Cell::text(if contender.post_ra { "on" } else { "off" })),
@@ -213,7 +240,7 @@ impl Comparison {
             ("unmet_groups", Cell::maybe(figures.map(|it| it.unmet_groups))),
             ("length", Cell::maybe(distance.map(|it| it.length))),
             ("best_length", Cell::maybe(distance.map(|it| it.best))),
-            ("search", Cell::text(search_stop(ranking, &contender.target).map(word).unwrap_or_default())),
+            ("search", Cell::text(search_stop(ranking, target).map(word).unwrap_or_default())),
             ("remarks", Cell::text(figures.map(|it| it.remarks.join("; ")).unwrap_or_default())),
             ("error", Cell::text(row.error.as_deref().unwrap_or_default())),
             ("code_by", Cell::text(figures.map_or("", maker))),
@@ -226,6 +253,8 @@ impl Comparison {
             ("memory_latency", Cell::maybe(figures.and_then(|it| it.conditions.memory_latency))),
             ("lds_conflicts", Cell::maybe(figures.and_then(|it| it.conditions.lds_conflicts))),
             ("overtakes_at_latency", Cell::maybe(flip.map(|it| it.memory_latency))),
+            ("input", Cell::text(&ranking.input)),
+            ("contender", Cell::text(&contender.label)),
         ];
         let function = ("function".to_owned(), Cell::text(&ranking.function));
         [function]

@@ -7,6 +7,7 @@ use super::word;
 use crate::compile::{self, Compiled, Input, Options};
 use crate::dag::{Dag, DepKind, NodeId, SDep};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::lab;
 use crate::program::{Function, InstId, Register, short_name};
 use crate::reuse::Phase;
 use crate::sched::Attempt;
@@ -59,6 +60,9 @@ pub struct GraphNode {
     pub class: Class,
     /// In cycles of the compiler's model.
     pub latency: u32,
+    /// The 32-bit words that a memory access moves for each thread.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub words: Option<u32>,
     /// The line of the input that it comes from.
     pub line: Option<u32>,
 }
@@ -109,6 +113,8 @@ pub fn dependence_graphs(input: &Input, options: &Options, phase: Phase) -> Resu
         let message = format!("`{}` is assembly, which no scheduler is given", input.name);
         return Err(Diagnostic::new(message).help("give the source, IR or MIR that it was compiled from"));
     }
+    let applied = lab::for_compiler(input, options)?;
+    let (input, options) = applied.as_ref().map_or((input, options), |(input, options)| (input, options));
     let outcome = compile::run(input, &Options { graphs: true, ..options.clone() })?;
     if phase == Phase::PreRa && outcome.functions.iter().all(|compiled| compiled.input.allocated) {
         return Err(Diagnostic::new(format!("`{}` has been allocated already", input.name)).help("add --phase post-ra"));
@@ -170,6 +176,7 @@ impl DependenceGraph {
             instruction: input.describe(function, id),
             class: function[id].class(),
             latency: dag[node].latency,
+            words: function[id].accesses.first().and_then(|access| access.bytes).map(|bytes| bytes.div_ceil(4)),
             line: function[id].origin.map(|origin| origin.line),
         };
         let edge = |from: NodeId, edge: &SDep| GraphEdge {

@@ -2,13 +2,16 @@
 
 mod agreement;
 mod analyses;
+mod applied;
 mod bench;
 mod compare;
 mod diagnose;
 pub mod diff;
+mod differential;
 mod explain;
 mod explain_text;
 mod graph;
+mod hip_lines;
 pub mod html;
 mod letters;
 mod listing;
@@ -18,6 +21,7 @@ mod reentry;
 mod reuse;
 mod run;
 mod run_text;
+mod suite;
 mod table;
 mod target_check;
 mod timeline;
@@ -28,6 +32,8 @@ mod words;
 
 pub use agreement::agreement;
 pub use analyses::AnalysisReport;
+pub use applied::AppliedStrategy;
+pub use differential::differential;
 pub use explain::{ExplainReport, PhaseOrder, PipelineOrders, RegionExplanation};
 pub use graph::{DependenceGraph, DependenceGraphs, GraphEdge, GraphNode, dependence_graphs};
 pub use listing::ListingEntry;

@@ -1,7 +1,8 @@
 //! A search's best directives as something to keep: lines of HIP C++, or a strategy file.
 
+use super::hip_lines::{self, comment};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::iglp::{GroupSpec, PipelineSpec};
+use crate::iglp::PipelineSpec;
 use crate::lab::tune::{DirectiveSlot, FunctionTuning, KeptBarriers, SlotAnchor, Tuning};
 use crate::program::demangle;
 
@@ -52,34 +53,12 @@ fn hip_for(tuning: &FunctionTuning) -> String {
     lines.extend(best.source_caveats.iter().map(|caveat| comment(&format!("Take care: {caveat}"))));
     for (slot, pipeline) in best.filled_slots() {
         lines.push(comment(&format!("Put these {}", place(slot))));
-        if let PipelineSpec::Strategy(id) = pipeline {
-            lines.push(format!("__builtin_amdgcn_iglp_opt({id});"));
-        }
-        for (times, body) in pipeline.rolled() {
-            if times == 1 {
-                lines.extend(body.iter().map(builtin));
-            } else {
-                lines.push("#pragma unroll".to_owned());
-                lines.push(format!("for (int i = 0; i < {times}; ++i) {{"));
-                lines.extend(body.iter().map(|group| format!("  {}", builtin(group))));
-                lines.push("}".to_owned());
-            }
-        }
+        lines.extend(hip_lines::of_pipeline(pipeline));
         if slot.ends_region {
             lines.push("__builtin_amdgcn_sched_barrier(0);".to_owned());
         }
     }
     lines.join("\n") + "\n"
-}
-
-/// The names of functions and files may hold anything. A line break would end the comment, and a backslash at its
-/// end, where the full stop stands instead, would prolong it.
-fn comment(sentence: &str) -> String {
-    format!("// {}.", sentence.replace(char::is_control, " "))
-}
-
-fn builtin(&GroupSpec { mask, size, sync }: &GroupSpec) -> String {
-    format!("__builtin_amdgcn_sched_group_barrier({:#05x}, {size}, {sync}); // {mask}", mask.bits())
 }
 
 /// A file for `--strategy`, which has room for one pipeline of one function; or none if the input is best as it is.

@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::Registers;
 use crate::diagnostic::Diagnostic;
+use crate::target::RegisterClass;
 use crate::yaml::Fault;
 
 pub use bank::{Bank, BankId};
@@ -136,6 +137,12 @@ impl Lowering {
 
     pub fn bank(&self, id: BankId) -> &Bank {
         &self.banks[usize::from(id.0)]
+    }
+
+    /// What MIR calls a class of one of the banks.
+    pub fn class_name(&self, class: RegisterClass) -> Option<&str> {
+        let mut named = self.banks.values().flat_map(|bank| bank.classes.iter().zip(&bank.class_names));
+        named.find(|&(&known, _)| known == class).map(|(_, name)| name.as_str())
     }
 
     pub fn bank_name(&self, id: BankId) -> &str {

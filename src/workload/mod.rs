@@ -1,4 +1,4 @@
-//! Workload files: reading them, generating their functions, and writing them back as YAML or LLVM IR.
+//! Workload files: reading them, generating their functions, and writing them back as YAML, LLVM IR or MIR.
 
 mod build;
 mod file;
@@ -6,6 +6,7 @@ mod generate;
 mod ir;
 mod items;
 mod large;
+mod mir;
 mod scope;
 mod statement;
 #[cfg(test)]
@@ -23,6 +24,7 @@ use crate::yaml::{self, Document};
 pub use generate::{Attention, Gemm, Generator, Random};
 pub use ir::to_llvm_ir;
 pub use large::large_module;
+pub use mir::to_mir;
 pub use write::to_yaml;
 
 include!(concat!(env!("OUT_DIR"), "/workloads.rs"));
@@ -69,7 +71,7 @@ pub fn schema() -> schemars::Schema {
 }
 
 impl Workload {
-    fn new(document: &Document) -> Result<Self> {
+    pub fn new(document: &Document) -> Result<Self> {
         let file: file::WorkloadFile = document.decode()?;
         let folder = Path::new(&document.source.name).parent().unwrap_or(Path::new(""));
         let target = file.target.clone().map(|target| match Path::new(&target).extension() {

@@ -1,9 +1,10 @@
 # What all AMD GPUs share. Opcodes and operands are as llc 22 has them before its scheduler.
 lowering:
   banks:
-    s: {class: sreg_32}
-    sp: {class: sreg_64, width: 2}
-    carry: {class: sreg_64}
+    # The scalar classes leave out `exec` and `m0`, which some operands do not take.
+    s: {class: sgpr_32}
+    sp: {class: sgpr_64, width: 2}
+    carry: {class: sgpr_64}
     v: {class: vgpr_32, tuple: "vreg_#", words: 16}
     vp: {class: vreg_64, width: 2}
   homes: {uniform: s, integer: v, data: v, sum: v, factor: v, uniform_pointer: sp, pointer: vp}

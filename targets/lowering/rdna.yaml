@@ -2,7 +2,7 @@
 extends: [lowering/amdgpu]
 lowering:
   banks:
-    carry: {class: sreg_32}
+    carry: {class: sgpr_32}
     v: {words: 8}
   patterns:
     v = cvt v|s|imm: "%r = nofpexcept V_CVT_F16_F32_fake16_e64 0, %a, 0, 0, implicit $mode, implicit $exec"

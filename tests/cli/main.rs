@@ -11,6 +11,8 @@ mod explain;
 mod faults;
 mod hand_written;
 mod handling;
+#[cfg(unix)]
+mod lab;
 mod layers;
 mod limits;
 mod loops;

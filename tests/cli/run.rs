@@ -35,13 +35,15 @@ fn mir_goes_through_the_phases_that_it_has_not_had() {
 }
 
 #[test]
-fn ir_takes_llcs_allocation_unless_its_directives_are_replaced() {
+fn ir_takes_llcs_allocation_unless_the_model_is_asked_for() {
     if has_llvm() {
         let (whole, late) = (json("run samples/gemm-loop.ll"), json("run samples/gemm-loop.allocated.mir"));
         assert_eq!(whole["functions"][0]["allocator"], "llc");
         assert_eq!(whole["functions"][0]["cycles"], late["functions"][0]["cycles"]);
         assert!(whole["llc"].as_str().unwrap().starts_with("22."));
-        assert_eq!(json("run samples/gemm-loop.ll --strategy none")["functions"][0]["allocator"], "schedlab");
+        for (flags, allocator) in [("--strategy none", "llc"), ("--strategy none --reuse cached", "schedlab")] {
+            assert_eq!(json(&format!("run samples/gemm-loop.ll {flags}"))["functions"][0]["allocator"], allocator);
+        }
     }
 }
 
@@ -78,7 +80,7 @@ fn bad_usage_names_its_cause() {
     schedlab("run km_kn_mn --target gfx924").refusal("the nearest target is `gfx942`");
     schedlab("run missing.mir").refusal("cannot read `missing.mir`");
     schedlab("run km_kn_mn --waves 0").refusal("--waves");
-    schedlab("schedule km_kn_mn --phase pre-ra").refusal("is not MIR");
+    schedlab("schedule samples/gemm-loop.s --phase pre-ra").refusal("is not MIR");
     schedlab("schedule samples/gemm-loop.mir --phase post-ra").refusal("has virtual registers");
     schedlab("run km_kn_mn -o no/such/folder/report.txt").refusal("cannot write");
 }

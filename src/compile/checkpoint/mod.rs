@@ -46,6 +46,11 @@ impl Checkpoint {
         Ok(Self { version, ..saved })
     }
 
+    /// Whether the model was given a strategy, and not the input with its directives.
+    pub fn has_strategy(&self) -> bool {
+        self.origin.strategy.is_some()
+    }
+
     /// Takes every function as far as the end of a scheduler.
     pub fn take(input: &Input, origin: RunOrigin, options: &Options, last: Scheduler) -> Result<Self> {
         refuse_assembly(input)?;

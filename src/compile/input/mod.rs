@@ -1,12 +1,14 @@
-//! What the user names: a workload, MIR, assembly, a thread trace, or IR or source for their compiler.
+//! What the user names: a workload, a graph, MIR, assembly, a thread trace, or IR or source for their compiler.
 
 mod assembly;
 mod conditions;
+mod exported;
 mod flags;
 mod ir;
 mod ir_warnings;
 mod opening;
 mod outputs;
+mod suite;
 mod traced;
 mod traced_code;
 mod triton;
@@ -21,18 +23,21 @@ use self::flags::MatchedTarget;
 pub use self::flags::OTHER_RELEASE;
 pub use self::opening::Opening;
 pub use self::outputs::CompiledIr;
+pub use self::suite::suite_members;
 pub use self::traced::Calibration;
 use self::traced::MeasuredLoop;
 use super::{Options, caveats, limits};
 use crate::asm::{self, AssemblyModule};
 use crate::compiler::{self, Compiler, Language};
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::graph::{self, GraphDocument, GraphModule};
 use crate::iglp::Solver;
 use crate::mir;
 use crate::program::{Function, InstId, Instruction, SourceLine};
 use crate::target::Target;
 use crate::thread_trace;
 use crate::workload::{self, Workload};
+use crate::yaml::Document;
 
 /// What a workload runs on if neither it nor the user names a target.
 pub const USUAL_TARGET: &str = "gfx942";
@@ -62,6 +67,7 @@ pub enum Content {
     Mir(Box<mir::MirModule>),
     Ir(Box<CompiledIr>),
     Assembly(Box<AssemblyModule>),
+    Graph(Box<GraphModule>),
 }
 
 impl std::fmt::Debug for Input {
@@ -112,7 +118,7 @@ impl Input {
         }
     }
 
-    /// Reads a workload, MIR, IR or assembly from memory. `name` is for messages, and its ending says which of
+    /// Reads a workload, graphs, MIR, IR or assembly from memory. `name` is for messages, and its ending says which of
     /// them the text is; without a known ending, the text itself does.
     pub fn from_text(name: &str, text: &str, opening: &Opening) -> Result<Self> {
         Self::of_source(Source::new(name, text), opening)?.calibrated()
@@ -124,7 +130,7 @@ impl Input {
         match extension.as_ref().and_then(|extension| extension.to_str()) {
             Some("mir") => Self::of_mir(&source, opening),
             Some("ll" | "llir") => Self::of_ir(&source.name.clone(), Some(source), opening),
-            Some("yaml" | "yml" | "json") => Self::of_workload(workload::parse(&source)?, opening),
+            Some("yaml" | "yml" | "json") => Self::of_document(&source, opening),
             Some("s" | "asm" | "amdgcn" | "dis") => Self::of_assembly(&source, opening),
             Some("py" | "ttir" | "ttgir") => {
                 Err(Diagnostic::new(format!("`{}` is Triton's input, not its output", source.name))
@@ -135,11 +141,27 @@ impl Input {
             _ if starts_a_line("body:") => Self::of_mir(&source, opening),
             _ if starts_a_line("define ") => Self::of_ir(&source.name.clone(), Some(source), opening),
             _ if asm::is_assembly(&source.text) => Self::of_assembly(&source, opening),
-            _ if ["functions:", "\"functions\""].iter().any(|key| source.text.contains(key)) => {
-                Self::of_workload(workload::parse(&source)?, opening)
+            _ if ["functions:", "\"functions\"", "graphs:", "\"graphs\""]
+                .iter()
+                .any(|key| source.text.contains(key)) =>
+            {
+                Self::of_document(&source, opening)
             }
             _ => Self::of_mir(&source, opening),
         }
+    }
+
+    /// A workload, or a file of graphs.
+    fn of_document(source: &Source, opening: &Opening) -> Result<Self> {
+        let document = Document::parse(source)?;
+        if !graph::has_graphs(&document) {
+            return Self::of_workload(Workload::new(&document)?, opening);
+        }
+        let graphs = GraphDocument::new(document)?;
+        let target = opening.target.as_deref().or(graphs.target()).unwrap_or(USUAL_TARGET);
+        let matched = MatchedTarget::load_for_model(target, opening)?;
+        let module = graphs.lower(&matched.target)?;
+        Ok(Self::new(&source.name, matched, Content::Graph(module.into()), Vec::new(), opening))
     }
 
     pub(crate) fn of_workload(workload: Workload, opening: &Opening) -> Result<Self> {
@@ -200,6 +222,7 @@ impl Input {
             Content::Mir(_) => Self::of_mir(self.source(), opening),
             Content::Ir(compiled) => Self::of_mir(self.source(), &opening.for_compiler(&compiled.compiler)),
             Content::Assembly(module) => Self::of_assembly(module.source(), opening),
+            Content::Graph(module) => Self::of_document(&module.source, opening),
         }
     }
 
@@ -210,6 +233,7 @@ impl Input {
             Content::Mir(module) => module.source(),
             Content::Ir(compiled) => compiled.module.source(),
             Content::Assembly(module) => module.source(),
+            Content::Graph(module) => &module.source,
         }
     }
 
@@ -235,6 +259,10 @@ impl Input {
         if let Content::Workload(workload) = &self.content { Some(workload) } else { None }
     }
 
+    pub(crate) fn graph(&self) -> Option<&GraphModule> {
+        if let Content::Graph(module) = &self.content { Some(module) } else { None }
+    }
+
     pub(crate) fn ir(&self) -> Option<&CompiledIr> {
         if let Content::Ir(compiled) = &self.content { Some(compiled) } else { None }
     }
@@ -242,7 +270,7 @@ impl Input {
     /// The MIR that it is, or that the compiler made of it.
     pub(crate) fn module(&self) -> Option<&mir::MirModule> {
         match &self.content {
-            Content::Workload(_) | Content::Assembly(_) => None,
+            Content::Workload(_) | Content::Assembly(_) | Content::Graph(_) => None,
             Content::Mir(module) => Some(module),
             Content::Ir(compiled) => Some(&compiled.module),
         }
@@ -263,7 +291,7 @@ impl Input {
 
     /// The line of the kernel that an instruction of the input, or of its assembly, came from.
     pub(crate) fn source_line(&self, instruction: &Instruction) -> Option<SourceLine> {
-        if self.workload().is_some() {
+        if self.workload().is_some() || self.graph().is_some() {
             return instruction.origin.map(|origin| SourceLine { file: self.name.clone(), line: origin.line });
         }
         // The origin of what was read from assembly is a line of that, and none of the module's.
@@ -275,7 +303,11 @@ impl Input {
 
     /// An instruction of the input, in one line.
     pub(crate) fn describe(&self, function: &Function, id: InstId) -> String {
-        let written = self.module().filter(|_| !function.allocated).map_or("", |module| module.text(&function[id]));
+        let written = match (&function.stated, self.module()) {
+            (Some(stated), _) => &stated.nodes[id].text,
+            (None, Some(module)) if !function.allocated => module.text(&function[id]),
+            (None, _) => "",
+        };
         match written.split(" :: ").next().map(str::trim) {
             Some(text) if !text.is_empty() => text.to_owned(),
             _ => crate::program::display(&self.target, function, id),

@@ -73,8 +73,12 @@ impl Input {
     }
 }
 
-/// The best file of the one kernel in `folder`, or in the folders within it, that `wanted` names.
-fn choose_kernel(folder: &Path, wanted: Option<&str>) -> Result<PathBuf> {
+pub fn has_kernel(folder: &Path) -> Result<bool> {
+    Ok(!kernel_files(folder)?.is_empty())
+}
+
+/// The best file of each kernel in `folder`, and in the folders within it.
+fn kernel_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = entries(folder)?;
     for inner in files.clone().iter().filter(|entry| entry.is_dir()) {
         files.extend(entries(inner)?);
@@ -82,6 +86,12 @@ fn choose_kernel(folder: &Path, wanted: Option<&str>) -> Result<PathBuf> {
     files.retain(|file| has_known_ending(file));
     files.sort_by_key(|file| (file.with_extension(""), ENDINGS.iter().position(|&ending| has_ending(file, ending))));
     files.dedup_by_key(|file| file.with_extension(""));
+    Ok(files)
+}
+
+/// That of the one kernel that `wanted` names.
+fn choose_kernel(folder: &Path, wanted: Option<&str>) -> Result<PathBuf> {
+    let files = kernel_files(folder)?;
     if files.is_empty() {
         let message = format!("`{}` is a folder without a kernel of Triton's", folder.display());
         return Err(Diagnostic::new(message).help("name a file, or Triton's cache or dump folder"));
@@ -106,7 +116,7 @@ fn choose_kernel(folder: &Path, wanted: Option<&str>) -> Result<PathBuf> {
     }
 }
 
-fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let paths = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     paths
         .map_err(|error| Diagnostic::new(format!("cannot read `{}`: {error}", folder.display())).of_kind(ErrorKind::Io))

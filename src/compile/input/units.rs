@@ -79,6 +79,7 @@ impl Input {
                 program
             }
             Content::Mir(module) => module.program.clone(),
+            Content::Graph(module) => module.program.clone(),
             Content::Ir(compiled) => compiled.module.program.clone(),
             Content::Assembly(module) => {
                 self.refuse_scheduling(options)?;

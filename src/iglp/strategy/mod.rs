@@ -11,19 +11,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 use self::file::StrategyDefinition;
-use self::template::{StrategyTemplate, TemplateItem};
+use self::template::StrategyTemplate;
 use super::pipeline::PipelineSpec;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::profile::IglpStrategy;
 use crate::program::{BlockId, Directive, Function};
+use crate::reuse::Counts;
 use crate::target::Target;
 
 /// The operand of the `iglp_opt` that stands for a strategy from a file. llc knows no such id.
 const TEMPLATE_ID: i64 = 100;
 
-const SHIPPED: [(&str, &str); 2] = [
+const SHIPPED: [(&str, &str); 4] = [
     ("ck-gemm", include_str!("../../../strategies/ck-gemm.yaml")),
     ("attention", include_str!("../../../strategies/attention.yaml")),
+    ("dma-gemm", include_str!("../../../strategies/dma-gemm.yaml")),
+    ("softmax", include_str!("../../../strategies/softmax.yaml")),
 ];
 
 /// A way to order a region: what `iglp_opt` or a row of `sched_group_barrier`s asks of the scheduler.
@@ -103,9 +106,13 @@ impl Strategy {
         Self { name: "written".to_owned(), directives: directives.to_vec(), template: None }
     }
 
-    /// Whether it came from a file in which some group has rules, which no directive can state.
-    pub(crate) fn has_rules(&self) -> bool {
-        self.template.as_ref().is_some_and(|template| template.items.iter().any(TemplateItem::has_rules))
+    /// The rules of each group of one pipeline, as text, where it came from a file and made groups with these counts.
+    pub(crate) fn rules_by_group(&self, sync: i32, counts: &Counts) -> Vec<Vec<String>> {
+        let mut list = Vec::new();
+        if let Some(template) = &self.template {
+            template::list_rules(&template.items, sync, &mut counts.clone(), &mut list);
+        }
+        list.into_iter().map(|rules| rules.iter().map(ToString::to_string).collect()).collect()
     }
 
     /// What reports call it.

@@ -1,5 +1,7 @@
 //! A strategy from a file, and the groups that it makes for one region.
 
+use std::fmt;
+
 use rustc_hash::FxHashMap;
 
 use super::formula::Formula;
@@ -41,15 +43,6 @@ pub enum ItemBody {
     Items(Vec<TemplateItem>),
 }
 
-impl TemplateItem {
-    pub fn has_rules(&self) -> bool {
-        match &self.body {
-            ItemBody::Group { rules, .. } => !rules.is_empty(),
-            ItemBody::Items(items) => items.iter().any(Self::has_rules),
-        }
-    }
-}
-
 /// A rule, before its formulas have values.
 #[derive(Debug)]
 pub enum RuleTemplate {
@@ -59,6 +52,24 @@ pub enum RuleTemplate {
     FeedsMatrix(Formula),
     Related(Formula, MemberRelation),
     MaxBits(u32),
+}
+
+/// As a file has it, so that a message can name it.
+impl fmt::Display for RuleTemplate {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Opcode(_) => formatter.write_str("opcode"),
+            Self::Feeds(mask) => write!(formatter, "feeds: {mask}"),
+            Self::FedBy(mask) => write!(formatter, "fed_by: {mask}"),
+            Self::FeedsMatrix(number) => write!(formatter, "feeds_mfma: {}", number.text),
+            Self::Related(offset, MemberRelation::LoopCarriedProducer) => {
+                write!(formatter, "feeds_group: {}", offset.text)
+            }
+            Self::Related(offset, MemberRelation::SameChain) => write!(formatter, "same_chain: {}", offset.text),
+            Self::Related(offset, _) => write!(formatter, "fed_by_group: {}", offset.text),
+            Self::MaxBits(bits) => write!(formatter, "max_bits: {bits}"),
+        }
+    }
 }
 
 /// The counts that every strategy has: one for each class.
@@ -82,6 +93,21 @@ impl StrategyTemplate {
             }
         }
         StrategyBasis { counts: expansion.counts, failed, stale: false }
+    }
+}
+
+/// Adds the rules of each group of one pipeline, in running order. The items have been expanded with these counts before.
+pub fn list_rules<'a>(items: &'a [TemplateItem], sync: i32, counts: &mut Counts, list: &mut Vec<&'a [RuleTemplate]>) {
+    for item in items {
+        let repeats = item.repeat.evaluate(&|name| counts.get(name).copied());
+        for round in 0..repeats.expect("the formula had a value before") {
+            counts.extend(item.index.iter().map(|name| (name.clone(), round)));
+            match &item.body {
+                ItemBody::Items(items) => list_rules(items, sync, counts, list),
+                ItemBody::Group { sync: own, rules, .. } if *own == sync => list.push(rules),
+                ItemBody::Group { .. } => {}
+            }
+        }
     }
 }
 

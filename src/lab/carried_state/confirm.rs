@@ -5,13 +5,13 @@ use rustc_hash::FxHashMap;
 
 use super::blame::{iglp_opts, opcodes};
 use super::options::ReproducerFormat;
-use super::reduce::{IglpEdit, IrText, MirText, WRITER_MARK};
 use super::result::{CarriedStateReport, CompilerConfirmation, CompilerVerdict, StaleRead, StaleReadKind};
 use super::test_case::TestCase;
 use crate::compile::{self, Options};
 use crate::compiler::{Compiler, Ir, Scheduler, Stop};
 use crate::correspondence::Correspondence;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
+use crate::lab::reduce::{IglpEdit, IrText, MirText, WRITER_MARK};
 use crate::program::Function;
 use crate::progress::{self, Progress};
 use crate::reuse::{Phase, Policy};

@@ -8,7 +8,6 @@ mod confirm;
 mod experiment;
 mod options;
 mod orders;
-mod reduce;
 mod releases;
 mod result;
 mod run_lines;
@@ -18,11 +17,13 @@ mod shrink;
 mod test_case;
 #[cfg(test)]
 mod tests;
+mod workload_text;
 
 pub use self::experiment::{MAX_ORDERS, reentry, search};
 pub use self::options::{ReentryOptions, ReproducerFormat};
 pub use self::releases::ReleaseVerdict;
 pub use self::result::{
     CarriedStateReport, CompilerConfirmation, CompilerVerdict, CountsWriter, FirstMoved, FunctionEffect, FunctionOrder,
-    FunctionOrders, NamedRegion, Reproducer, ReproducerSize, SeedSearch, ShrinkStop, StaleRead, StaleReadKind,
+    FunctionOrders, NamedRegion, Reproducer, ReproducerSize, SeedSearch, StaleRead, StaleReadKind,
 };
+pub use crate::lab::reduce::ShrinkStop;

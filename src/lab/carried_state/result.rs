@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::releases::ReleaseVerdict;
 use crate::compile::Compiled;
 use crate::diagnostic::Diagnostic;
+use crate::lab::reduce::ShrinkStop;
 use crate::program::BlockId;
 use crate::reuse::{Phase, Policy};
 
@@ -302,15 +303,4 @@ pub struct ReproducerSize {
     pub functions: usize,
     /// Their instructions or, in a workload, statements.
     pub instructions: usize,
-}
-
-/// Why shrinking ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum ShrinkStop {
-    /// The finding goes with any one more function or instruction.
-    Minimal,
-    /// The tries ran out.
-    Budget,
 }

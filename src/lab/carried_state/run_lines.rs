@@ -2,9 +2,9 @@
 
 use super::confirm::{CompilerTrial, Confirmer, TrialOutput};
 use super::options::ReproducerFormat;
-use super::reduce::WRITER_MARK;
-use crate::compiler::{Scheduler, Stop};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::compiler::{Scheduler, Stop, shell_word};
+use crate::diagnostic::Result;
+use crate::lab::reduce::WRITER_MARK;
 
 /// The trial's module under RUN lines that repeat it. They fail with the compilers that it is confirmed on.
 ///
@@ -17,7 +17,9 @@ pub fn with_run_lines(
 ) -> Result<String> {
     let Confirmer { case, compiler, target } = confirmer;
     let words = [function, &target.name, &target.triple].into_iter().chain(compiler.flags.iter().map(String::as_str));
-    words.into_iter().try_for_each(check_plain)?;
+    for word in words {
+        shell_word(word)?;
+    }
     let mut llc = format!("llc {}", compiler.optimisation);
     if !trial.text.contains("target triple") {
         llc += &format!(" -mtriple={}", target.triple);
@@ -72,13 +74,4 @@ pub fn with_run_lines(
     let sign = if is_mir { '#' } else { ';' };
     let comment = |line: String| format!("{sign} {line}").trim_end().to_owned() + "\n";
     Ok(lines.map(comment).concat() + "\n" + &trial.text)
-}
-
-/// A RUN line goes to a shell, where the user's text must stay one word.
-fn check_plain(word: &str) -> Result<()> {
-    if word.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-=,".contains(letter)) {
-        return Ok(());
-    }
-    let help = "use only letters, digits, `_`, `.` and `-` in the names of the function and the target, and in flags";
-    Err(Diagnostic::new(format!("`{word}` cannot stand in a RUN line")).help(help))
 }

@@ -5,10 +5,10 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
 use super::options::{ReentryOptions, ReproducerFormat};
-use super::reduce::WorkloadText;
 use super::result::SeedSearch;
 use super::shrink::InterestingnessTest;
 use super::test_case::TestCase;
+use super::workload_text::WorkloadText;
 use crate::compile::Opening;
 use crate::diagnostic::{Result, Source};
 use crate::progress::{self, Progress};

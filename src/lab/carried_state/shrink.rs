@@ -1,18 +1,17 @@
 //! Cuts a test case down by delta debugging, for as long as it has a finding of the same kind.
 
-use std::ops::Range;
-
 use super::confirm::Confirmer;
 use super::options::ReproducerFormat;
 use super::releases;
-use super::result::{CompilerVerdict, Reproducer, ReproducerSize, ShrinkStop, StaleRead, StaleReadKind};
+use super::result::{CompilerVerdict, Reproducer, ReproducerSize, StaleRead, StaleReadKind};
 use super::run_lines::with_run_lines;
 use super::sequence::{ChosenFunctions, FunctionSequence};
 use super::test_case::TestCase;
 use crate::compile::Options;
 use crate::compiler::Compiler;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
-use crate::progress::{self, Progress};
+use crate::lab::reduce::{Reducible, Shrinkable, shrink};
+use crate::progress::Progress;
 use crate::target::Target;
 
 /// What a test case must keep; `llvm-reduce` has the same term.
@@ -27,12 +26,6 @@ pub struct InterestingnessTest<'a> {
     pub compiler: Option<&'a Compiler>,
     /// Each of these must too.
     pub others: &'a [Compiler],
-}
-
-#[derive(Clone, Copy)]
-enum CutUnit {
-    Functions,
-    Pieces,
 }
 
 impl InterestingnessTest<'_> {
@@ -83,9 +76,10 @@ impl InterestingnessTest<'_> {
         let kinds = [finding.kind];
         let others = self.others_showing(case, &finding)?;
         let test = InterestingnessTest { kinds: &kinds, others: &others, ..*self };
-        let mut shrinker = Shrinker { test, case: case.clone(), finding, tries: 0 };
-        let stop = budget.map(|budget| shrinker.run(budget, progress)).transpose()?;
-        let Shrinker { case: shrunk, finding, tries, .. } = shrinker;
+        let mut shrinker = Shrinker { test, case: case.clone(), finding };
+        let ending = budget.map(|budget| shrink(&mut shrinker, budget, progress)).transpose()?;
+        let (stop, tries) = (ending.map(|(stop, _)| stop), ending.map_or(0, |(_, tries)| tries));
+        let Shrinker { case: shrunk, finding, .. } = shrinker;
         let mut text = shrunk.text.clone();
         let confirming = self.compiler.filter(|_| finding.verdict.is_some()).into_iter().chain(&others);
         let confirmed_on: Vec<String> = confirming.map(Compiler::name).collect();
@@ -103,54 +97,15 @@ struct Shrinker<'a> {
     test: InterestingnessTest<'a>,
     case: TestCase,
     finding: StaleRead,
-    tries: usize,
 }
 
-impl Shrinker<'_> {
-    /// Tries to cut halves, then quarters and so on, and then single pieces until none can go.
-    fn run(&mut self, budget: usize, progress: &dyn Progress) -> Result<ShrinkStop> {
-        progress.begin("shrinking", None);
-        let mut is_first_round = true;
-        loop {
-            let mut has_shrunk = false;
-            for unit in [CutUnit::Functions, CutUnit::Pieces] {
-                let widest = if is_first_round { self.count(unit)?.div_ceil(2).max(1) } else { 1 };
-                for width in std::iter::successors(Some(widest), |&width| (width > 1).then(|| width.div_ceil(2))) {
-                    // From the end, so that a cut leaves the positions that are still to try as they were.
-                    let mut end = self.count(unit)?;
-                    while end > 0 {
-                        if self.tries == budget {
-                            return Ok(ShrinkStop::Budget);
-                        }
-                        progress::check(progress)?;
-                        let start = end.saturating_sub(width);
-                        has_shrunk |= self.try_cut(unit, start..end)?;
-                        progress.advance(1);
-                        end = start.min(self.count(unit)?);
-                    }
-                }
-            }
-            if !has_shrunk {
-                return Ok(ShrinkStop::Minimal);
-            }
-            is_first_round = false;
-        }
+impl Shrinkable for Shrinker<'_> {
+    fn reducible(&self) -> Result<Box<dyn Reducible + '_>> {
+        self.case.reducible()
     }
 
-    fn count(&self, unit: CutUnit) -> Result<usize> {
-        let text = self.case.reducible()?;
-        Ok(match unit {
-            CutUnit::Functions => text.function_count(),
-            CutUnit::Pieces => text.piece_count(),
-        })
-    }
-
-    fn try_cut(&mut self, unit: CutUnit, cut: Range<usize>) -> Result<bool> {
-        self.tries += 1;
-        let smaller = self.case.with_text(match unit {
-            CutUnit::Functions => self.case.reducible()?.without_functions(cut)?,
-            CutUnit::Pieces => self.case.reducible()?.without_pieces(cut)?,
-        });
+    fn adopt(&mut self, text: String) -> Result<bool> {
+        let smaller = self.case.with_text(text);
         let Some(finding) = self.test.finding_if_valid(&smaller)? else { return Ok(false) };
         self.case = smaller;
         self.finding = finding;

@@ -1,10 +1,11 @@
 //! An input as one text, which can be cut down or handed to the compiler.
 
 use super::options::ReproducerFormat;
-use super::reduce::{self, IrText, MirText, Reducible, WorkloadText};
+use super::workload_text::{WorkloadText, join_workloads};
 use crate::compile::{Input, Opening};
 use crate::compiler::Compiler;
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::lab::reduce::{IrText, MirText, Reducible};
 use crate::mir::MirDocument;
 use crate::workload;
 
@@ -37,7 +38,7 @@ impl TestCase {
             }
             [input] if let Some(module) = input.module() => (ReproducerFormat::Mir, module.source().text.to_string()),
             _ if workloads.len() == inputs.len() => {
-                (ReproducerFormat::Workload, reduce::join_workloads(&workloads, Some(&target))?)
+                (ReproducerFormat::Workload, join_workloads(&workloads, Some(&target))?)
             }
             _ => {
                 let message = "--compiler, --shrink and --reproducer need one module, or else only workloads";

@@ -3,7 +3,6 @@ use std::sync::atomic::AtomicBool;
 use super::StaleReadKind::{LeakedCounts, LostOnResume, Recomputed, Reentry, StaleAfterAllocation, TwoRegions};
 use super::blame::{opcodes, strategy};
 use super::confirm::Confirmer;
-use super::reduce::{IglpEdit, IrText, MirText, Reducible};
 use super::sequence::{ChosenFunctions, FunctionSequence};
 use super::shrink::InterestingnessTest;
 use super::test_case::TestCase;
@@ -11,6 +10,7 @@ use super::*;
 use crate::compile::{Compiled, Input, Opening, Options};
 use crate::compiler::testing::has_llvm;
 use crate::diagnostic::ErrorKind;
+use crate::lab::reduce::{IglpEdit, IrText, MirText, Reducible};
 use crate::reuse::{Phase, Policy};
 
 /// The kinds that llc has, each of which is a built-in workload.

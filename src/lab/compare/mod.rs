@@ -6,6 +6,8 @@ mod measure;
 mod options;
 mod ranking;
 mod result;
+mod suite;
+mod summary;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -17,6 +19,8 @@ use self::back_ends::{BackEnd, back_ends, check_schedulers};
 use self::measure::{PointResults, TargetContenders};
 pub use self::options::CompareOptions;
 pub use self::result::{Comparison, ComparisonRow, Contender, IterationWork, RankFlip, Ranking, RowFigures};
+pub use self::suite::SuiteResults;
+pub use self::summary::{ContenderSummary, SuiteCase};
 pub use self::sweep::SweepAxis;
 use crate::compile::Input;
 use crate::diagnostic::{Diagnostic, Result};
@@ -67,17 +71,22 @@ pub fn compare(
     let mut rankings = Vec::new();
     for (name, short_name) in names.iter().zip(short_names(names.iter().map(|name| name.as_str()))) {
         for (point, at_point) in grid.iter().zip(results.chunks(targets.len())) {
-            rankings.push(ranking::rank(name, &short_name, point, at_point, what_ifs.len()));
+            let ranking = ranking::rank(name, &short_name, point, at_point, what_ifs.len());
+            let target = options.targets.is_empty().then(|| input.target.name.clone());
+            rankings.push(Ranking { input: input.name.clone(), target, ..ranking });
         }
     }
     let warnings = input.warnings.iter().chain(results.iter().flatten().flat_map(|found| &found.warnings));
     let warnings: IndexMap<String, Diagnostic> = warnings.map(|found| (found.to_string(), found.clone())).collect();
+    let contenders = contenders(&targets, &what_ifs);
     let comparison = Comparison {
         input: input.name.clone(),
         compiler: input.compiler().map(|compiler| compiler.name()),
         policy: options.run.reuse,
         axes: options.axes.clone(),
-        contenders: contenders(&targets, &what_ifs),
+        summary: summary::summarise(contenders.len(), &rankings, &[]),
+        contenders,
+        inputs: vec![input.name.clone()],
         rankings,
         warnings: warnings.keys().cloned().collect(),
     };

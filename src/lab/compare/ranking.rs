@@ -17,6 +17,8 @@ pub fn rank(
     per_target: usize,
 ) -> Ranking {
     let mut ranking = Ranking {
+        input: String::new(),
+        target: None,
         function: function.to_owned(),
         short_name: short_name.to_owned(),
         hot_loop: None,

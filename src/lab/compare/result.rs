@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::summary::ContenderSummary;
 use super::sweep::SweepAxis;
 use crate::compile::{Allocator, Conditions, GroupTally};
 use crate::iglp::Solver;
@@ -12,14 +13,16 @@ use crate::regalloc::Spills;
 use crate::reuse::Policy;
 use crate::sim::LatencyPoint;
 
-/// Ways to compile one input, ranked by their estimated cycles.
+/// Ways to compile an input, or each of several, ranked by their estimated cycles.
 ///
 /// It displays as the text of `schedlab compare`, and serialises as that command's JSON.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// The input's name.
+    /// The input's name, or the names of all with commas between them.
     pub input: String,
+    /// The name of each input, whether or not it failed.
+    pub inputs: Vec<String>,
     /// The compiler and its version, where the input is IR or source.
     pub compiler: Option<String>,
     /// When the model used an analysis again. A compiler's rows always have LLVM's statics.
@@ -28,8 +31,10 @@ pub struct Comparison {
     pub axes: Vec<SweepAxis>,
     /// Every ranking has one row for each of these.
     pub contenders: Vec<Contender>,
-    /// Function by function, one for each point of the grid. The last axis changes fastest.
+    /// Input by input and function by function, one for each point of the grid. The last axis changes fastest.
     pub rankings: Vec<Ranking>,
+    /// One for each contender, in their order, over all rankings.
+    pub summary: Vec<ContenderSummary>,
     /// What a user should know before trusting the figures.
     pub warnings: Vec<String>,
 }
@@ -40,7 +45,7 @@ pub struct Comparison {
 pub struct Contender {
     /// The strategy, and whatever else tells it from the others.
     pub label: String,
-    /// As the user named it.
+    /// As the user named it; else the inputs' own, with commas between them if they differ.
     pub target: String,
     /// The release of LLVM or the profile file, as the user named it. Absent for the input's own.
     pub llvm: Option<String>,
@@ -62,9 +67,13 @@ pub struct Contender {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Ranking {
+    /// The name of the input that has the function.
+    pub input: String,
+    /// That input's own target, which its rows are for. Absent where targets were named.
+    pub target: Option<String>,
     /// The function's name, mangled.
     pub function: String,
-    /// The same, demangled and shortened.
+    /// The same, demangled and shortened; after the input's name, if another input has such a function too.
     pub short_name: String,
     /// The name of the loop's first block, in the input as written on the first target. Absent without a loop.
     pub hot_loop: Option<String>,

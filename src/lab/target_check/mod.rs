@@ -53,7 +53,7 @@ pub fn check_target(reference: &str, opening: &Opening) -> Result<TargetCheck> {
     let compiler = opening.find_compiler()?.name();
     let blocks = |name: &str, ir: String| {
         let input = Input::from_text(&format!("{name}.ll"), &ir, &opening)?;
-        Ok(agreement(&input, || opening.find_compiler())?.blocks)
+        Ok(agreement(&input, None)?.blocks)
     };
     let kernels = kernels::for_orders(&target).into_iter();
     let kernels = kernels.map(|(name, ir)| (name, ir.and_then(|ir| blocks(name, ir)))).collect();

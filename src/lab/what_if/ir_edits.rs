@@ -1,4 +1,4 @@
-//! Edits of IR that ask the compiler for a what-if. Every instruction stays on its line, which findings cite.
+//! Edits of IR that ask the compiler for a what-if.
 
 use indexmap::IndexMap;
 
@@ -11,6 +11,8 @@ use crate::program::{Directive, Function, InstId};
 pub struct WhatIfEditor<'a> {
     module: &'a IrModule<'a>,
     editor: IrEditor<'a>,
+    /// Whether every instruction stays on its line, which findings cite. If not, each directive has a line of its own.
+    pub keeps_lines: bool,
 }
 
 /// Directives, and the region of a function's machine code that is to have them.
@@ -23,7 +25,20 @@ pub struct RegionDirectives<'a> {
 
 impl<'a> WhatIfEditor<'a> {
     pub fn new(module: &'a IrModule<'a>) -> Self {
-        Self { module, editor: IrEditor::new(module.text) }
+        Self { module, editor: IrEditor::new(module.text), keeps_lines: true }
+    }
+
+    fn insert(&mut self, before: &str, directive: Directive) {
+        let (name, arguments) = directive.intrinsic();
+        if self.keeps_lines {
+            self.editor.insert_call_in_line(self.module, before, name, &arguments);
+        } else {
+            self.editor.insert_call(self.module, before, name, &arguments);
+        }
+    }
+
+    fn remove(&mut self, call: &str) {
+        if self.keeps_lines { self.editor.blank(call) } else { self.editor.remove(call) }
     }
 
     /// Absent if some of the instructions that matter cannot be traced to the IR.
@@ -42,7 +57,7 @@ impl<'a> WhatIfEditor<'a> {
             if call.callee()? != original[id].directive()?.intrinsic().0 {
                 return None;
             }
-            self.editor.blank(call.text);
+            self.remove(call.text);
             if matches!(original[id].directive(), Some(Directive::Strategy { .. })) {
                 old_iglp_opts.push(index);
             }
@@ -57,8 +72,7 @@ impl<'a> WhatIfEditor<'a> {
             _ => place.end,
         };
         for &directive in new.directives {
-            let (name, arguments) = directive.intrinsic();
-            self.editor.insert_call_in_line(self.module, body.instructions[before].text, name, &arguments);
+            self.insert(body.instructions[before].text, directive);
         }
         Some(())
     }
@@ -76,9 +90,9 @@ impl<'a> WhatIfEditor<'a> {
         if call.callee()? != original[id].directive()?.intrinsic().0 {
             return None;
         }
-        self.editor.blank(call.text);
-        if let Some((name, arguments)) = new.map(|directive| directive.intrinsic()) {
-            self.editor.insert_call_in_line(self.module, call.text, name, &arguments);
+        self.remove(call.text);
+        if let Some(directive) = new {
+            self.insert(call.text, directive);
         }
         Some(())
     }
@@ -86,9 +100,8 @@ impl<'a> WhatIfEditor<'a> {
     /// Puts directives at the end of a region. Absent if that cannot be traced to the IR.
     pub fn append_directives(&mut self, map: &IrMap, body: &IrBody<'a>, new: &RegionDirectives<'_>) -> Option<()> {
         let end = body.instructions[IrRegion::of(body, map, new)?.end].text;
-        for directive in new.directives {
-            let (name, arguments) = directive.intrinsic();
-            self.editor.insert_call_in_line(self.module, end, name, &arguments);
+        for &directive in new.directives {
+            self.insert(end, directive);
         }
         Some(())
     }

@@ -4,11 +4,13 @@ mod ir_edits;
 mod request;
 mod retarget;
 mod route;
+mod written;
 
 pub use self::ir_edits::{RegionDirectives, WhatIfEditor};
 pub use self::request::{USUAL_SCHEDULER, WhatIf};
 pub use self::retarget::{on_target, under_release};
 pub use self::route::{WhatIfRoute, WhatIfRouter, beyond_compiler};
+pub use self::written::WrittenStrategy;
 use crate::compile::Input;
 use crate::diagnostic::{Diagnostic, Result};
 

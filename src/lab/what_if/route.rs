@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::ir_edits::{RegionDirectives, WhatIfEditor};
 use super::request::WhatIf;
+use super::written::WrittenStrategy;
 use crate::compile::{self, Compiled, Input, OTHER_RELEASE, Options, Unit};
 use crate::compiler::CompilerKind;
 use crate::dag;
@@ -34,6 +35,8 @@ pub struct WhatIfRouter<'a> {
     /// The functions to change, as written.
     units: Vec<&'a Unit>,
     options: &'a Options,
+    /// As [`WhatIfEditor`] has it.
+    pub keeps_lines: bool,
     /// The input's IR as text, which bitcode has only once the compiler has printed it.
     source: OnceLock<Result<Source>>,
     ir_maps: OnceLock<Result<FxHashMap<String, IrMap>>>,
@@ -48,6 +51,7 @@ impl<'a> WhatIfRouter<'a> {
             input,
             units: units.into_iter().filter(|unit| !unit.is_context).collect(),
             options,
+            keeps_lines: true,
             source: OnceLock::new(),
             ir_maps: OnceLock::new(),
         }
@@ -55,6 +59,16 @@ impl<'a> WhatIfRouter<'a> {
 
     /// Fails if the compiler does, on IR that asks for the what-if.
     pub fn route(&self, what_if: &WhatIf) -> Result<WhatIfRoute> {
+        let mut written = Vec::new();
+        let mut route = self.route_writing(what_if, &mut written)?;
+        if let WhatIfRoute::Recompiled(recompiled) = &mut route {
+            recompiled.warnings.extend(written.into_iter().flat_map(|written| written.losses));
+        }
+        Ok(route)
+    }
+
+    /// The same, but the caller gets the strategy as it was written for each unit, and reports on it.
+    pub fn route_writing(&self, what_if: &WhatIf, written: &mut Vec<WrittenStrategy>) -> Result<WhatIfRoute> {
         if what_if.is_as_written() {
             return Ok(WhatIfRoute::AsWritten);
         }
@@ -63,13 +77,14 @@ impl<'a> WhatIfRouter<'a> {
         if let Some(reason) = self.obstacle(what_if) {
             return model(reason);
         }
-        let wanted = match &what_if.strategy {
-            None => None,
-            Some(strategy) => match self.directives_for(strategy) {
-                Ok(wanted) => Some(wanted).filter(|wanted| !self.has_already(wanted)),
-                Err(reason) => return model(reason),
-            },
-        };
+        let mut wanted = None;
+        if let Some(strategy) = &what_if.strategy {
+            // The model meets the same limit again, and reports it for the function that it is about.
+            let Ok(all) = self.written(strategy, what_if.solver) else { return model("it is past a limit") };
+            *written = all;
+            let directives: WantedDirectives = written.iter().map(|written| written.directives.clone()).collect();
+            wanted = Some(directives).filter(|wanted| !self.has_already(wanted));
+        }
         let flags = self.flags(what_if);
         if wanted.is_none() && flags.is_empty() && !what_if.sets_attributes() {
             return Ok(WhatIfRoute::AsWritten);
@@ -84,6 +99,7 @@ impl<'a> WhatIfRouter<'a> {
 
         let module = IrModule::parse(&source.text);
         let mut editor = WhatIfEditor::new(&module);
+        editor.keeps_lines = self.keeps_lines;
         for (position, unit) in self.units.iter().enumerate() {
             if let Some(wanted) = &wanted
                 && !self.replace_directives(&mut editor, source, &unit.function, &wanted[position])?
@@ -156,32 +172,11 @@ impl<'a> WhatIfRouter<'a> {
         what_if.predict(self.input, self.units.iter().copied(), self.options)
     }
 
-    /// A strategy file becomes the `sched_group_barrier`s that ask for what the model gives its groups.
-    fn directives_for(&self, strategy: &Strategy) -> std::result::Result<WantedDirectives, &'static str> {
-        if let Some(directives) = strategy.directives() {
-            return Ok(vec![directives.to_vec(); self.units.len()]);
-        }
-        let mut wanted = Vec::new();
-        for compiled in self.predict(&WhatIf { strategy: Some(strategy.clone()), ..WhatIf::default() }) {
-            let Ok(compiled) = compiled else { return Err("the model cannot size its groups") };
-            let mut directives = Vec::new();
-            for region in compiled.hot_groups(&self.input.target).regions {
-                for pipeline in &region.pipelines {
-                    for group in pipeline.requests.iter().filter(|group| group.size > 0) {
-                        let size = i32::try_from(group.size).expect("a group's members fit in a region");
-                        directives.push(Directive::Group { mask: group.mask.bits(), size, sync: pipeline.sync });
-                    }
-                }
-            }
-            if !directives.is_empty() && strategy.has_rules() {
-                return Err("sched_group_barrier cannot state its rules");
-            }
-            if directives.len() > Directive::MAX_GROUPS {
-                return Err("it has too many groups to write out");
-            }
-            wanted.push(directives);
-        }
-        Ok(wanted)
+    /// What asks the compiler for a strategy in each of the router's units.
+    fn written(&self, strategy: &Strategy, solver: Solver) -> Result<Vec<WrittenStrategy>> {
+        let options = Options { solver, ..self.options.clone() };
+        let write = |unit: &&Unit| WrittenStrategy::new(&self.input.target, &unit.function, strategy, &options);
+        self.units.iter().map(write).collect()
     }
 
     /// A strategy also moves directives and drops barriers, so only a loop without any is surely unchanged.

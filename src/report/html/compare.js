@@ -14,7 +14,7 @@ function comparePanels({ axes, compiler, contenders, rankings }, name) {
   const hasTargets = contenders.some(({ target }) => target !== contenders[0].target);
   const at = (axis, value) =>
     own.find((ranking) => ranking.point.every((found, index) => found === (index === axis ? value : point[index])));
-  const { rows, optima, hot_loop, flips } = at();
+  const { rows, optima, hot_loop, flips, target } = at();
   const conditions = new Set(rows.map((row) => row.figures && conditionsText(row.figures.conditions)).filter(Boolean));
   const most = greatest(rows.map((row) => row.figures?.clocks_per_thread ?? 0));
   const line = ({ contender, rank, against_reference: against, figures, error }) => {
@@ -70,7 +70,7 @@ function comparePanels({ axes, compiler, contenders, rankings }, name) {
     panel(
       "Ranking",
       [
-        hasTargets ? "by clocks per thread, which are not times" : `on ${contenders[0].target}`,
+        hasTargets ? "by clocks per thread, which are not times" : `on ${target ?? contenders[0].target}`,
         hot_loop && `loop ${hot_loop}`,
         compiler && `with ${compiler}`,
       ]
@@ -92,6 +92,19 @@ function comparePanels({ axes, compiler, contenders, rankings }, name) {
       ),
     ),
   ];
+}
+
+function summaryPanel(contenders, summary) {
+  const line = ({ contender, geometric_mean: mean, counted, not_applied, worst_regressions: worst, failures }) => [
+    contenders[contender].label,
+    mean !== null && mean.toFixed(3),
+    String(counted),
+    not_applied > 0 && String(not_applied),
+    worst.map(({ name, against_reference }) => `${name} ${change(against_reference)}`).join(", "),
+    failures.map(({ name, error }) => element("div.bad", {}, `${name}: ${error}`)),
+  ];
+  const headings = ["strategy", "geometric mean", "of", "not applied", "worst regressions", "failures"];
+  return panel("Summary", "estimated cycles over those without directives", table(headings, summary.map(line)));
 }
 
 function seriesKey(index, contender) {

@@ -49,6 +49,8 @@ pub fn recording(options: Options) -> Options {
 
 /// Runs an input as [`run`](crate::run) does, and gives the page with its phases, timeline and register pressure.
 pub fn run_input(input: &Input, options: &Options, progress: &dyn Progress) -> Result<String> {
+    let applied = lab::for_compiler(input, options)?;
+    let (input, options) = applied.as_ref().map_or((input, options), |(input, options)| (input, options));
     let options = recording(options.clone());
     let mut outcome = compile::run_watched(input, &options, progress)?;
     lab::note_stale_analyses(input, &options, &mut outcome)?;
@@ -93,8 +95,16 @@ pub fn explain(input: &Input, options: &Options, explanation: &Explanation) -> R
 
 /// The page with the rankings, and the charts of a sweep.
 pub fn compare(comparison: &Comparison) -> Result<String> {
+    let mut comparison = comparison.clone();
+    let mut subject = comparison.input.clone();
+    if comparison.inputs.len() > 1 {
+        // The page knows a function by this name, and two inputs may have the same symbol.
+        comparison.rankings.iter_mut().for_each(|ranking| ranking.function.clone_from(&ranking.short_name));
+        subject = format!("{} inputs", comparison.inputs.len());
+    }
     let names = short_name_table(comparison.rankings.iter().map(|ranking| ranking.function.as_str()));
-    render("compare", &comparison.input, json!({"comparison": comparison, "names": names}))
+    let summary = comparison.is_of_suite().then(|| comparison.ranked_summary());
+    render("compare", &subject, json!({"comparison": comparison, "names": names, "summary": summary}))
 }
 
 /// The page with both versions side by side.

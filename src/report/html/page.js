@@ -203,6 +203,7 @@ function build() {
     main,
     report && runPanels(data),
     comparison && [warnings(comparison.warnings), comparePanels(comparison, names[view.function])],
+    data.summary && summaryPanel(comparison.contenders, data.summary),
     study && reentryPanels(data),
     diff && diffPanels(diff, view.function),
   );

@@ -17,6 +17,8 @@ pub struct BankId(pub(super) u8);
 pub struct Bank {
     /// The class of a register of one word, of two, and so on.
     pub classes: Vec<RegisterClass>,
+    /// What MIR calls each of them.
+    pub class_names: Vec<String>,
     pub width: u8,
     /// Whether several words share a register that can only be written whole.
     pub is_packed: bool,
@@ -53,9 +55,10 @@ impl BankEntry {
             let name = tuple.map_or_else(|| self.class.clone(), |tuple| tuple.replace('#', &bits.to_string()));
             let parts = if tuple.is_some() { words * width } else { width };
             let found = registers.class(&name).filter(|class| class.size() >= parts.into());
-            found.ok_or_else(|| Diagnostic::new(format!("`{name}` is not a register class of {parts} parts or more")))
+            let missing = || Diagnostic::new(format!("`{name}` is not a register class of {parts} parts or more"));
+            Ok((found.ok_or_else(missing)?, name))
         };
-        let classes = (1..=words).map(class).collect::<Result<_>>()?;
-        Ok(Bank { classes, width, is_packed: words > 1 && self.tuple.is_none() })
+        let (classes, class_names) = (1..=words).map(class).collect::<Result<_>>()?;
+        Ok(Bank { classes, class_names, width, is_packed: words > 1 && self.tuple.is_none() })
     }
 }

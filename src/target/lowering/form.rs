@@ -54,6 +54,8 @@ pub enum PatternOperand {
     /// The block that a loop starts with.
     Header,
     Clobbers,
+    /// The global, the local or the function that the operation is about.
+    Symbol,
     Other,
 }
 
@@ -171,7 +173,8 @@ impl<'a> PatternReader<'a> {
             ("%space", _) => PatternOperand::Space,
             ("%header", _) => PatternOperand::Header,
             ("%clobbers", _) => PatternOperand::Clobbers,
-            ("%symbol" | "$noreg", _) => PatternOperand::Other,
+            ("%symbol", _) => PatternOperand::Symbol,
+            ("$noreg", _) => PatternOperand::Other,
             (_, Some(("$", register))) => {
                 let unknown = || Diagnostic::new(format!("the target has no register `{name}`"));
                 PatternOperand::Physical { register: self.registers.physical(register).ok_or_else(unknown)?, flags }

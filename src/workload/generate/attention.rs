@@ -12,6 +12,15 @@ const THREADS: u32 = 4 * LANES;
 /// What the workgroup moves when each thread moves 16 bytes.
 const PASS_BYTES: u32 = 16 * THREADS;
 
+/// What computes the exponent of the factor by which the sums so far decay.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
+pub enum DecayOperation {
+    Add,
+    Fma,
+}
+
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
@@ -25,6 +34,9 @@ pub struct Attention {
     /// The type of the second product: f16, or f32, in which nothing is packed
     #[cfg_attr(feature = "cli", arg(long, value_name = "TYPE", value_parser = flag::<Element>, default_value_t = Self::default().probabilities))]
     pub probabilities: Element,
+    /// How the old maximum less the new is computed: by an add, which `iglp_opt(2)` takes for one of the softmax's sum, or an fma
+    #[cfg_attr(feature = "cli", arg(long, value_enum, ignore_case = true, default_value_t = Self::default().decay))]
+    pub decay: DecayOperation,
     /// Put `iglp_opt(N)` in the loop; strategy 2 applies where keys and head are both 64 or both 128
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub iglp: Option<i32>,
@@ -32,7 +44,7 @@ pub struct Attention {
 
 impl Default for Attention {
     fn default() -> Self {
-        Self { keys: 64, head: 64, probabilities: Element::F16, iglp: None }
+        Self { keys: 64, head: 64, probabilities: Element::F16, decay: DecayOperation::Add, iglp: None }
     }
 }
 
@@ -105,7 +117,10 @@ impl Attention {
             highest = format!("max{j}_{word}");
         }
         emit!(code, "shift = fmul -1.0, {highest}");
-        emit!(code, "drop = fadd top, shift");
+        match self.decay {
+            DecayOperation::Add => emit!(code, "drop = fadd top, shift"),
+            DecayOperation::Fma => emit!(code, "drop = fma {highest}, -1.0, top"),
+        }
         emit!(code, "decay = exp drop");
         emit!(code, "top = mov {highest}");
         emit!(code, "sum = fmul sum, decay");

@@ -12,6 +12,8 @@ use self::types::{FunctionUsage, type_name};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::cursor::escape;
 use crate::kernel::{FunctionId, Global, KernelFunction, KernelModule, OperationKind, Space};
+use crate::lower::keeps_sums_in_data;
+use crate::program::{Attributes, Budget};
 use crate::target::{Family, Target};
 
 /// Text that llc 22 compiles with no flags: it names its triple and its processor.
@@ -81,14 +83,35 @@ fn signature(function: &KernelFunction, usage: FunctionUsage, target: &Target) -
     }
     let convention = if is_entry { "amdgpu_kernel " } else { "" };
     let mut text = format!("{convention}{} @{}({})", usage.return_type(), function.name, parameters.join(", "));
-    let own =
-        function.attributes.iter().filter(|(name, _)| *name != "target-cpu").map(|(name, value)| (&**name, value));
-    for (name, value) in own.chain([("target-cpu", &target.name)]) {
-        text += &format!(" {}={}", quoted(name), quoted(value));
+    if can_renounce_accumulators(function, target) {
+        text += &format!(" {}=\"0\"", quoted(&target.occupancy.attributes.accumulators));
     }
-    text
+    text + &attributes(function, target)
 }
 
-fn quoted(text: &str) -> String {
+/// Whether the function is to say that it needs no AGPRs, as clang's do. Otherwise llc puts every sum there, and copies
+/// them about. It must not gain VGPRs by that, which the workload would not have.
+fn can_renounce_accumulators(function: &KernelFunction, target: &Target) -> bool {
+    let limit = &target.occupancy.attributes.accumulators;
+    let has_choice = target.lowering.sums_in_data > 0 && !limit.is_empty() && !function.attributes.contains_key(limit);
+    if !has_choice || function.body.is_empty() || !keeps_sums_in_data(function, &target.lowering) {
+        return false;
+    }
+    let data = target.lowering.bank(target.lowering.homes.data).classes[0].file;
+    let mut attributes = Attributes { named: function.attributes.clone(), ..Attributes::default() };
+    let registers = Budget::new(target, &attributes).allocatable(data);
+    attributes.named.insert(limit.clone(), "0".to_owned());
+    Budget::new(target, &attributes).allocatable(data) == registers
+}
+
+/// The function's own and its processor, each after a blank.
+pub(super) fn attributes(function: &KernelFunction, target: &Target) -> String {
+    let own =
+        function.attributes.iter().filter(|(name, _)| *name != "target-cpu").map(|(name, value)| (&**name, value));
+    let all = own.chain([("target-cpu", &target.name)]);
+    all.map(|(name, value)| format!(" {}={}", quoted(name), quoted(value))).collect()
+}
+
+pub(super) fn quoted(text: &str) -> String {
     format!("\"{}\"", escape(text))
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value, json};
 
-use super::super::sequence::DistinctNames;
-use super::reducible::Reducible;
+use super::sequence::DistinctNames;
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::lab::reduce::Reducible;
 use crate::workload::{self, Workload};
 use crate::yaml;
 

@@ -48,6 +48,21 @@ impl<'a> MirText<'a> {
         without_stale_lines(&editor.finish())
     }
 
+    /// Without the rows of each table of registers that nothing mentions.
+    pub fn without_unused_registers(&self) -> String {
+        let mut editor = IrEditor::new(self.text);
+        for function in &self.document.functions {
+            let used: FxHashSet<&str> = registers(&self.text[function.span(self.text)], '%').collect();
+            for row in function.get("registers").unwrap_or_default().lines().map(str::trim) {
+                let id = row.strip_prefix("- { id: ").and_then(|rest| rest.split(',').next());
+                if id.is_some_and(|id| !used.contains(&*format!("%{id}"))) {
+                    editor.remove(row);
+                }
+            }
+        }
+        editor.finish()
+    }
+
     fn pieces(&self) -> Vec<RegisterWrites<'a>> {
         let mut all = Vec::new();
         for (position, function) in self.document.functions.iter().enumerate() {
