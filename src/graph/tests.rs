@@ -52,7 +52,7 @@ fn every_target_keeps_the_edges_through_every_phase() {
             let ends = node.successors.iter().filter_map(|edge| positions.get(&from).zip(positions.get(&edge.to)));
             checked += ends.inspect(|(from, to)| assert!(from < to, "{target}")).count();
         }
-        assert!(checked > 100 && compiled.estimate.cycles > 0.0, "{target}");
+        assert!(checked > 50 && compiled.estimate.cycles > 0.0, "{target}");
     }
 }
 

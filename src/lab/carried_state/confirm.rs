@@ -41,7 +41,14 @@ pub enum TrialOutput {
     /// One block after a scheduler, with the other regions' directives and without.
     Block(Scheduler, BlockComparison),
     /// The function's assembly, from two processes and from one.
-    ResumedAssembly,
+    ResumedAssembly(ComparedCode),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ComparedCode {
+    Whole,
+    /// The first block of each innermost loop.
+    InnerLoopHeaders,
 }
 
 /// The block of the one `iglp_opt` that a control run has left.
@@ -104,15 +111,28 @@ impl<'a> Confirmer<'a> {
     }
 
     fn across_resume(&self, name: &str) -> Result<CompilerTrial> {
-        let differs = |text: &str| {
-            let stopped = self.compile(text, Stop::Before(Scheduler::PostRa))?;
-            let resumed = self.compiler.resume(&stopped, self.target, Scheduler::PostRa, Stop::Assembly)?;
-            Ok(Mnemonics::read(&resumed, self.target)?.of(name)? != self.final_mnemonics(text)?.of(name)?)
-        };
         let text = self.keeping_only(name);
-        // MIR does not hold all of a function's state, so resuming may change code that has no directive at all.
-        let verdict = verdict(differs(&text)?, || differs(&self.edit(|_, _| IglpEdit::Remove)))?;
-        Ok(CompilerTrial { verdict, text, compared: TrialOutput::ResumedAssembly })
+        let judge = |code: ComparedCode| {
+            let differs = |text: &str| {
+                let stopped = self.compile(text, Stop::Before(Scheduler::PostRa))?;
+                let resumed = self.compiler.resume(&stopped, self.target, Scheduler::PostRa, Stop::Assembly)?;
+                let whole = self.compile(text, Stop::Assembly)?;
+                let [resumed, whole] =
+                    [resumed, whole].map(|assembly| Mnemonics::of_code(&assembly, self.target, code));
+                Ok(resumed?.of(name)? != whole?.of(name)?)
+            };
+            // MIR does not hold all of a function's state, so resuming may change code that has no directive at all.
+            verdict(differs(&text)?, || differs(&self.edit(|_, _| IglpEdit::Remove)))
+        };
+        let mut code = ComparedCode::Whole;
+        let mut verdict = judge(code)?;
+        // A resumed llc has fewer alias analyses, which may show only outside the loops.
+        if verdict == CompilerVerdict::Inconclusive
+            && judge(ComparedCode::InnerLoopHeaders)? == CompilerVerdict::Confirmed
+        {
+            (code, verdict) = (ComparedCode::InnerLoopHeaders, CompilerVerdict::Confirmed);
+        }
+        Ok(CompilerTrial { verdict, text, compared: TrialOutput::ResumedAssembly(code) })
     }
 
     fn among_functions(&self, name: &str) -> Result<CompilerTrial> {
@@ -217,8 +237,18 @@ struct Mnemonics(FxHashMap<String, Vec<String>>);
 
 impl Mnemonics {
     fn read(assembly: &Source, target: &Target) -> Result<Self> {
+        Self::of_code(assembly, target, ComparedCode::Whole)
+    }
+
+    fn of_code(assembly: &Source, target: &Target, compared: ComparedCode) -> Result<Self> {
         let of_function = |function: Function| {
-            let code = function.blocks.keys().flat_map(|block| function.emitted(block));
+            let loops = function.loops();
+            let inner = loops.ids().filter(|&id| loops.ids().all(|other| loops.parent(other) != Some(id)));
+            let blocks: Vec<_> = match compared {
+                ComparedCode::Whole => function.blocks.keys().collect(),
+                ComparedCode::InnerLoopHeaders => inner.map(|id| loops.header(id)).collect(),
+            };
+            let code = blocks.into_iter().flat_map(|block| function.emitted(block));
             let names = code.map(|id| function[id].opcode.name.clone()).collect();
             (function.name, names)
         };

@@ -1,6 +1,6 @@
 //! A trial as a test for LLVM's `lit`.
 
-use super::confirm::{CompilerTrial, Confirmer, TrialOutput};
+use super::confirm::{ComparedCode, CompilerTrial, Confirmer, TrialOutput};
 use super::options::ReproducerFormat;
 use crate::compiler::{Scheduler, Stop, shell_word};
 use crate::diagnostic::Result;
@@ -52,7 +52,13 @@ pub fn with_run_lines(
                 format!("{unmarked} | {start} {stop} | {}", opcodes(block.control)),
             )
         }
-        TrialOutput::ResumedAssembly => {
+        TrialOutput::ResumedAssembly(code) => {
+            let mnemonics = match code {
+                ComparedCode::Whole => mnemonics,
+                ComparedCode::InnerLoopHeaders => {
+                    mnemonics.replace("| grep", "| sed -n '/Inner Loop Header/,/branch/p' | grep")
+                }
+            };
             let stopped = format!("{start} -stop-before={} < %s", Scheduler::PostRa.pass());
             (
                 format!("The code of @{function} should be the same when the compile is stopped and resumed."),
