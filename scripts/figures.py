@@ -161,6 +161,34 @@ def occupancy(settings: Settings) -> None:
     print_table(("Measure", "Result"), [("occupancy", share(in_parallel(agrees, kernels)))])
 
 
+def allocation(settings: Settings) -> None:
+    """how much of llc's allocation of each hot loop schedlab's own allocator gives"""
+    kernels = dict(matrix_kernels(settings))
+
+    def check(sample: Sample) -> Any:
+        arguments = ["check-llc", "--allocation", f"--llc={sample.compiler}"]
+        return settings.report(arguments, sample, kernels[sample])["functions"][0]
+
+    loops = in_parallel(check, kernels)
+    for sample, loop in zip(kernels, loops, strict=True):
+        if loop["same_results"] < loop["results"]:
+            moves = (loop[side]["accumulator_moves"] for side in ("predicted", "llc"))
+            same = f"{loop['same_results']} of {loop['results']} registers are the same"
+            print("differs: {}: {}; {} accumulator moves, and llc has {}".format(sample.name, same, *moves))
+
+    shared = sum(loop["shared_false_dependences"] for loop in loops)
+    ours, theirs = (sum(loop[side]["false_dependences"] for loop in loops) for side in ("predicted", "llc"))
+    unspilled = [loop for loop in loops if loop["llc"]["spills"] == 0]
+    is_exact = [loop["same_results"] == loop["results"] for loop in unspilled]
+    rows = [
+        ("llc's false dependences that the model has", f"{shared:,} of {theirs:,}"),
+        ("the model's that llc has", f"{shared:,} of {ours:,}"),
+        ("no spill, where llc has none", share([loop["predicted"]["spills"] == 0 for loop in unspilled])),
+        ("llc's register for every result, where llc has no spill", share(is_exact)),
+    ]
+    print_table(("Measure", "Result"), rows)
+
+
 def measure(command: Sequence[str | Path]) -> tuple[float, float]:
     """The seconds of CPU and the peak megabytes of one process."""
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
@@ -255,7 +283,7 @@ def tuning(settings: Settings) -> None:
 
 
 def main() -> None:
-    figures = {figure.__name__: figure for figure in (order, occupancy, speed, growth, tuning)}
+    figures = {figure.__name__: figure for figure in (order, occupancy, allocation, speed, growth, tuning)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("figure", choices=figures, help="; ".join(f"{n}: {f.__doc__}" for n, f in figures.items()))
     parser.add_argument("--set", help="for order and tuning: fresh, corpus, triton, or a folder of IR")

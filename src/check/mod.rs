@@ -38,10 +38,14 @@ pub fn schedule(target: &Target, before: &Function, after: &Function) -> Result<
 }
 
 /// `after` must be `before` in physical registers, with the same instruction ids. Copies, spills
-/// and moves of constants may come and go.
+/// and rematerialised instructions may come and go.
 pub fn allocation(target: &Target, before: &Function, after: &Function) -> Result<(), Violation> {
     let layouts = LinearCode::pair(before, after)?;
-    let semantics = |function: &Function, id: InstId| moves::semantics(target, before, function, id);
+    let repeated = moves::rematerialised(target, before, after, &layouts[1].code);
+    let semantics = |function: &Function, id: InstId| match moves::semantics(target, before, function, id) {
+        Semantics::Opaque if repeated.contains(&id) => Semantics::recomputed(&function[id]),
+        semantics => semantics,
+    };
     order::regions_hold(&layouts, |function, id| !matches!(semantics(function, id), Semantics::Opaque))?;
     order::memory_order_holds(&layouts)?;
     for &id in &layouts[1].code {

@@ -1,5 +1,8 @@
 //! What the instructions that an allocator may add or remove do.
 
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+
 use super::replay::{HalfLocation, Semantics, locations};
 use crate::program::{Base, Function, InstId, Instruction, Operand, OperandFlags};
 use crate::target::Target;
@@ -18,6 +21,37 @@ pub fn semantics(target: &Target, before: &Function, function: &Function, id: In
     } else {
         transfer(target, instruction).map_or(Semantics::Opaque, |(to, from)| Semantics::Move { to, from })
     }
+}
+
+/// The computations that the allocator has added to `code`, which is that of `after`, and those that they may repeat.
+pub fn rematerialised(target: &Target, before: &Function, after: &Function, code: &[InstId]) -> FxHashSet<InstId> {
+    let is_added = |&id: &InstId| {
+        !before.instructions.is_valid(id)
+            && after[id].is_pure_computation()
+            && matches!(semantics(target, before, after, id), Semantics::Opaque)
+    };
+    let mut found: FxHashSet<InstId> = code.iter().copied().filter(is_added).collect();
+    if found.is_empty() {
+        return found;
+    }
+    let expression = |instruction: &Instruction| {
+        (instruction.opcode.name.clone(), instruction.operands.iter().map(Operand::immediate).collect::<Vec<_>>())
+    };
+    let added: FxHashSet<_> = found.iter().map(|&id| expression(&after[id])).collect();
+
+    // One that reads a register with several writes may feed itself round a loop, and then no proof would end.
+    let given = || before.blocks.keys().flat_map(|block| before.members(block));
+    let mut writes = SecondaryMap::<_, usize>::new();
+    for register in given().flat_map(|id| before[id].definitions().filter_map(|result| result.as_virtual())) {
+        writes[register] += 1;
+    }
+    found.extend(given().filter(|&id| {
+        let mut registers = before[id].registers().filter_map(|operand| operand.as_virtual());
+        before[id].is_pure_computation()
+            && registers.all(|register| writes[register] == 1)
+            && added.contains(&expression(&before[id]))
+    }));
+    found
 }
 
 /// The locations that a copy, a spill or a reload writes, and those that it reads.

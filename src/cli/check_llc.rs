@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use serde::Serialize;
 
 use super::arguments::{OpeningFlags, StrategyFlags, TextOrJson};
 use super::output::{Output, complain};
@@ -29,6 +30,9 @@ pub struct CheckLlc {
     /// Exit with 1 if any block differs, or the search finds something
     #[arg(long)]
     check: bool,
+    /// Hold the register allocator to the compiler's, in the place of the schedulers
+    #[arg(long, conflicts_with = "search")]
+    allocation: bool,
     /// The form of the report
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: TextOrJson,
@@ -68,12 +72,19 @@ impl CheckLlc {
         let strategy = self.strategy.load()?;
         let trial = OrderTrial::new(Input::open(name, opening)?, strategy.as_ref())?;
         complain(&trial.input.warnings);
-        let agreement = trial.agreement()?;
-        match self.format {
-            TextOrJson::Text => Output::Standard.write_text(&report::agreement(&agreement))?,
-            TextOrJson::Json => Output::Standard.write_json(&agreement)?,
+        if self.allocation {
+            let agreement = trial.allocation()?;
+            return self.print(&agreement, &report::allocation(&agreement)).map(|()| agreement.holds);
         }
-        Ok(agreement.holds)
+        let agreement = trial.agreement()?;
+        self.print(&agreement, &report::agreement(&agreement)).map(|()| agreement.holds)
+    }
+
+    fn print(&self, result: &impl Serialize, text: &str) -> Result<()> {
+        match self.format {
+            TextOrJson::Text => Output::Standard.write_text(text),
+            TextOrJson::Json => Output::Standard.write_json(result),
+        }
     }
 
     fn search(&self, opening: &Opening) -> Result<bool> {
@@ -97,10 +108,6 @@ impl CheckLlc {
             (Some(reproducer), None) => text += &format!("\n{}", reproducer.text),
             (None, _) => {}
         }
-        match self.format {
-            TextOrJson::Text => Output::Standard.write_text(&text)?,
-            TextOrJson::Json => Output::Standard.write_json(&search)?,
-        }
-        Ok(search.holds)
+        self.print(&search, &text).map(|()| search.holds)
     }
 }

@@ -48,6 +48,8 @@ pub enum Subject {
     Bench,
     Tune,
     CheckLlc,
+    /// With --allocation
+    CheckLlcAllocation,
     /// With --search
     CheckLlcSearch,
     TargetsList,
@@ -78,6 +80,7 @@ impl PrintSchema {
             Subject::Bench => of_output::<lab::Benchmark>(),
             Subject::Tune => of_output::<report::TuneReport>(),
             Subject::CheckLlc => of_output::<lab::Agreement>(),
+            Subject::CheckLlcAllocation => of_output::<lab::AllocationAgreement>(),
             Subject::CheckLlcSearch => of_output::<lab::differential::DifferentialSearch>(),
             Subject::TargetsList => of_output::<Vec<targets::Listed>>(),
             Subject::TargetsShow => of_output::<targets::Descriptions>(),

@@ -65,7 +65,11 @@ impl Compiler {
             )
         })?;
         let warning = printed.warning(&self.program, &name);
-        Ok(CompilerOutput { source: Source::new(format!("{name} (as IR)"), &printed.output), warning })
+        Ok(CompilerOutput {
+            source: Source::new(format!("{name} (as IR)"), &printed.output),
+            warning,
+            slot_numbers: Vec::new(),
+        })
     }
 }
 

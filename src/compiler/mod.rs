@@ -9,6 +9,7 @@ mod process_group;
 mod replay;
 mod run_line;
 pub mod search;
+mod slot_numbers;
 mod stop;
 #[cfg(test)]
 pub mod testing;
@@ -29,6 +30,7 @@ pub use self::object::{disassemble, is_code_object};
 pub use self::process::{RunLimits, TIME_LIMIT};
 pub use self::replay::readable;
 pub use self::run_line::shell_word;
+use self::slot_numbers::SlotNumbers;
 pub use self::stop::{Scheduler, Stop};
 use self::triton_server::TritonServers;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
@@ -74,6 +76,8 @@ pub struct CompilerOutput {
     pub source: Source,
     /// The compiler's own.
     pub warning: Option<Diagnostic>,
+    /// Of each function, where they were asked for.
+    pub slot_numbers: Vec<SlotNumbers>,
 }
 
 impl Compiler {
@@ -120,6 +124,11 @@ impl Compiler {
         self.run(&ir.name(), &ir.bytes()?, target, Vec::new(), stop)
     }
 
+    /// MIR from before the pre-RA scheduler, with the slot numbers that the model's allocator needs.
+    pub fn compile_for_model(&self, ir: Ir, target: Option<&Target>) -> Result<CompilerOutput> {
+        self.run(&ir.name(), &ir.bytes()?, target, vec![slot_numbers::flag()], Stop::Before(Scheduler::PreRa))
+    }
+
     /// The text of a module of bitcode, before any pass has changed it.
     pub fn print_ir(&self, ir: Ir, target: &Target) -> Result<Source> {
         let flags = vec!["-stop-before=pre-isel-intrinsic-lowering".to_owned()];
@@ -146,7 +155,8 @@ impl Compiler {
         let printed = self.invoke(name, module, target, flags)?;
         self.refuse_incomplete(name, &printed.output, stop)?;
         let warning = printed.warning(&self.program, name);
-        Ok(CompilerOutput { source: Source::new(stop.output_name(name), &printed.output), warning })
+        let source = Source::new(stop.output_name(name), &printed.output);
+        Ok(CompilerOutput { source, warning, slot_numbers: printed.slot_numbers })
     }
 
     /// Output that is cut off, or is something else, must not be taken for a smaller kernel.

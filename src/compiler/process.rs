@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use wait_timeout::ChildExt;
 
 use super::process_group::ProcessGroup;
+use super::slot_numbers::{self, SlotNumbers};
 use crate::diagnostic::{Diagnostic, ErrorKind};
 use crate::progress::{self, Progress};
 
@@ -51,6 +52,8 @@ pub struct Printed {
     pub output: String,
     /// Its standard error: warnings and remarks.
     pub messages: String,
+    /// From the dumps that stood among them.
+    pub slot_numbers: Vec<SlotNumbers>,
 }
 
 pub enum RunFailure {
@@ -91,7 +94,7 @@ pub fn run(
     }
     drop(group);
     let status = status?;
-    Printed { output: contents(&mut stdout)?, messages: contents(&mut stderr)? }.ending_with(status)
+    Printed::new(contents(&mut stdout)?, &contents(&mut stderr)?).ending_with(status)
 }
 
 pub fn spawn(group: &ProcessGroup, command: &mut Command) -> Result<Child, RunFailure> {
@@ -155,6 +158,11 @@ pub fn temporary_file_error(error: &io::Error) -> Diagnostic {
 }
 
 impl Printed {
+    pub fn new(output: String, standard_error: &str) -> Self {
+        let (messages, slot_numbers) = slot_numbers::separate(standard_error);
+        Self { output, messages, slot_numbers }
+    }
+
     /// What a run that has printed this, and ended so, comes to.
     pub fn ending_with(self, status: ExitStatus) -> Result<Self, RunFailure> {
         let messages = &self.messages;

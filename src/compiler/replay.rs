@@ -37,6 +37,9 @@ impl Compiler {
 pub fn readable(mir: &str) -> String {
     let mend = |line: &str| {
         let mut line = if line.trim_ascii_start().starts_with("scavengeFI:") { String::new() } else { line.to_owned() };
+        if let Some(mended) = without_later_hint(&line) {
+            line = mended;
+        }
         for marker in [", mmra !", ", <0x"] {
             while let Some((before, after)) = line.split_once(marker) {
                 line = format!(
@@ -54,4 +57,13 @@ pub fn readable(mir: &str) -> String {
         operands.chain(["\n".to_owned()]).collect::<String>()
     };
     mir.lines().take_while(|line| !line.starts_with("=====")).map(mend).collect()
+}
+
+/// A line of the table of registers, if its hint is a register with a higher number. llc numbers registers as it
+/// first meets them, so that would renumber all those in between.
+fn without_later_hint(line: &str) -> Option<String> {
+    let (own, _) = line.trim_ascii_start().strip_prefix("- { id: ")?.split_once(',')?;
+    let (before, rest) = line.split_once("preferred-register: '%")?;
+    let (hint, after) = rest.split_once('\'')?;
+    (hint.parse::<u32>().ok()? > own.parse().ok()?).then(|| format!("{before}preferred-register: ''{after}"))
 }

@@ -67,6 +67,13 @@ fn another_program_is_not_taken_for_llc() {
 }
 
 #[test]
+fn a_hint_that_would_renumber_registers_is_dropped() {
+    let table = |hint: &str| format!("  - {{ id: 25, class: sreg_32, preferred-register: '{hint}', flags: [  ] }}\n");
+    assert_eq!(readable(&table("%190")), table(""));
+    assert_eq!(readable(&table("%9")), table("%9"));
+}
+
+#[test]
 fn mir_is_made_readable_line_for_line() {
     let mir = "  scavengeFI: '%stack.0'\n  FENCE 4, 2, mmra !12\n  $vcc_lo = OP implicit-def dead $vcc_lo, implicit $exec\n=====\nSU(0)";
     assert_eq!(readable(mir), "\n  FENCE 4, 2\n  $vcc_lo = OP implicit-def dead $vcc, implicit $exec\n");

@@ -41,7 +41,7 @@ impl TritonServers {
         // Without an answer the server is dropped, which ends its compile.
         let Answer { status, output, messages } = server.compile(arguments, input, limits)?;
         self.idle().push(server);
-        Printed { output, messages }.ending_with(ExitStatus::from_raw(status))
+        Printed::new(output, &messages).ending_with(ExitStatus::from_raw(status))
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Server>> {
@@ -104,7 +104,7 @@ impl Server {
             return Ok(line);
         }
         let status = limits.wait(|time| self.process.wait_timeout(time))?;
-        let printed = Printed { output: String::new(), messages: process::contents(&mut self.stderr)? };
+        let printed = Printed::new(String::new(), &process::contents(&mut self.stderr)?);
         printed.ending_with(status)?;
         Err(io::Error::other("it has ended without an answer").into())
     }

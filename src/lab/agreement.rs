@@ -8,6 +8,7 @@ use crate::compiler::{Compiler, Scheduler, Stop};
 use crate::correspondence::{copy_labels, first_difference, restore_registers};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
 use crate::iglp::Strategy;
+use crate::lab::allocation::{AllocationAgreement, allocation_agreement};
 use crate::lab::apply::write_in;
 use crate::mir;
 use crate::program::{BlockId, Function, Program};
@@ -100,6 +101,22 @@ impl OrderTrial {
             found.holds = found.blocks.iter().all(|block| block.difference.is_none());
         }
         Ok(found)
+    }
+
+    /// Holds the model's allocator to the compiler's, in the place of the schedulers.
+    pub fn allocation(&self) -> Result<AllocationAgreement> {
+        let input = &self.input;
+        if let Some(ir) = input.ir() {
+            let actual = ir.program_at(&input.target, Stop::Before(Scheduler::PostRa))?;
+            return allocation_agreement(input, ir.compiler.name(), &actual);
+        }
+        if input.module().is_some_and(|module| module.program.functions.iter().all(|function| function.allocated)) {
+            let help = "give IR, a workload, or MIR from `llc -stop-before=machine-scheduler`";
+            return Err(Diagnostic::new(format!("`{}` has been allocated already", input.name)).help(help));
+        }
+        let llc = self.llc.as_ref().expect("MIR is given an llc");
+        let actual = allocated(input, llc)?;
+        allocation_agreement(input, llc.name(), &actual.module().expect("llc gives MIR").program)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Experiments, each of which runs the phases several times.
 
 mod agreement;
+mod allocation;
 mod apply;
 mod bench;
 pub mod carried_state;
@@ -20,6 +21,7 @@ pub mod tune;
 mod what_if;
 
 pub use agreement::{Agreement, BlockAgreement, OrderTrial, agreement};
+pub use allocation::{AllocationAgreement, LoopAllocation};
 pub use apply::{Application, apply, for_compiler};
 pub use bench::{BenchCase, BenchContender, BenchSubject, Benchmark, PartTiming, SamplingMethod, bench, phase_timers};
 pub use compare::{

@@ -8,7 +8,7 @@ use cranelift_entity::PrimaryMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BlockId, InstId, Instruction, MemoryFacts, Register, RunConditions, StatedGraph, VirtualId};
+use super::{BlockId, InstId, Instruction, MemoryFacts, Register, RunConditions, SlotGaps, StatedGraph, VirtualId};
 use crate::ir::TripCount;
 use crate::target::{PhysicalRegister, RegisterClass};
 
@@ -113,6 +113,8 @@ pub struct Function {
     /// For some virtual registers, the register that an earlier pass would like them to share.
     pub preferred: BTreeMap<VirtualId, Register>,
     pub memory: Arc<MemoryFacts>,
+    /// What the passes so far have left for the allocator.
+    pub slot_gaps: SlotGaps,
     /// Present if the input is a graph.
     pub stated: Option<Arc<StatedGraph>>,
     /// Whether registers have been allocated.

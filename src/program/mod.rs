@@ -2,6 +2,7 @@
 
 mod access;
 pub mod address;
+mod block_frequency;
 mod budget;
 mod conditions;
 mod dependence;
@@ -17,12 +18,14 @@ mod loops;
 mod moves;
 mod names;
 mod operand;
+mod slot_gaps;
 mod specialise;
 #[cfg(test)]
 pub mod testing;
 mod work;
 
 pub use access::*;
+pub use block_frequency::{ENTRY_FREQUENCY, block_frequencies};
 pub use budget::*;
 pub use conditions::RunConditions;
 pub use dependence::{DepKind, StatedEdge, StatedGraph, StatedNode};
@@ -35,6 +38,7 @@ pub use loop_choice::SourceLines;
 pub use loops::{LoopId, LoopInfo};
 pub use names::{demangle, select_functions, short_name, short_names};
 pub use operand::*;
+pub use slot_gaps::{INSTR_DIST, SlotGaps};
 pub use work::{WorkRatio, multiplications};
 
 pub use crate::ir::TripCount;

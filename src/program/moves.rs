@@ -29,6 +29,14 @@ impl Instruction {
                 if to.is_definition() && rest.iter().all(is_inert))
     }
 
+    /// Whether it may be rematerialised, touches no memory, and writes its first operand alone.
+    pub fn is_pure_computation(&self) -> bool {
+        self.is(Traits::REMATERIALIZABLE)
+            && !self.is(Traits::LOAD | Traits::STORE | Traits::SIDE_EFFECTS)
+            && self.definitions().count() == 1
+            && self.operands.first().and_then(Operand::register).is_some_and(RegisterOperand::is_definition)
+    }
+
     pub fn virtual_at(&self, position: usize) -> Option<VirtualId> {
         self.operands.get(position)?.register()?.as_virtual()
     }

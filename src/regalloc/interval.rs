@@ -3,7 +3,7 @@
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
-use super::slot_indexes::{InstrIndex, SlotIndex, def_slot, use_slot};
+use super::slot_indexes::{InstrIndex, SlotIndex, SlotIndexes, def_slot, use_slot};
 use crate::program::VirtualId;
 use crate::target::{Lanes, RegisterClass};
 
@@ -56,17 +56,26 @@ impl LiveInterval {
         Some((start, self.segments.iter().map(|segment| segment.end).max()?))
     }
 
-    /// In how many slots some lane is live. Models `LiveInterval::getSize` (LiveInterval.cpp).
-    pub fn length(&self) -> u32 {
+    pub fn lanes_at(&self, slot: SlotIndex) -> Lanes {
+        let begun = self.segments.iter().take_while(|segment| segment.start <= slot);
+        begun.filter(|segment| slot < segment.end).fold(0, |lanes, segment| lanes | segment.lanes)
+    }
+
+    /// For how long some lane is live. Models `LiveInterval::getSize` (LiveInterval.cpp).
+    pub fn length(&self, indexes: &SlotIndexes) -> u64 {
         debug_assert!(self.segments.is_sorted_by_key(|segment| segment.start));
+        let Some(first) = self.segments.first() else { return 0 };
         let mut length = 0;
-        let mut reached = 0;
-        for segment in &self.segments {
+        let mut run = first.start..first.end;
+        for segment in &self.segments[1..] {
             // Segments of different lanes overlap, and a slot counts once.
-            length += segment.end.saturating_sub(segment.start.max(reached));
-            reached = reached.max(segment.end);
+            if segment.start > run.end {
+                length += indexes.distance(run.start, run.end);
+                run.start = segment.start;
+            }
+            run.end = run.end.max(segment.end);
         }
-        length
+        length + indexes.distance(run.start, run.end)
     }
 
     /// Puts in ascending order what a backward walk has gathered.

@@ -50,14 +50,17 @@ pub fn allocate(
 ) -> Result<AllocatedFunction, OutOfRegisters> {
     let budget = Budget::new(target, &function.attributes);
     let indexes = SlotIndexes::new(function);
-    let assign = |spills_to_other_file| {
+    let assign = |is_first_attempt| {
         let mut intervals = LiveIntervals::new(target, function, liveness, &indexes);
         let kills = clauses::form(target, &budget, function, &indexes, &mut intervals);
+        let mut indexes = indexes.clone();
+        indexes.add_entries(kills.iter().map(|kill| kill.after));
         let is_out_of_budget =
-            RaGreedy::new(target, &budget, function, &indexes, &mut intervals, spills_to_other_file).run()?;
+            RaGreedy::new(target, &budget, function, &indexes, &mut intervals, is_first_attempt).run()?;
         Ok((intervals, kills, is_out_of_budget))
     };
-    // A value that is spilled to the other file is never evicted, and may leave that file's own values no room.
+    // A value that is spilled to the other file, or that another is rematerialised from, never gives up its register,
+    // and may leave others no room.
     let (intervals, kills, is_out_of_budget) = assign(true).or_else(|_: OutOfRegisters| assign(false))?;
 
     let mut emitter = MoveEmitter::new(target, order::spare(target, &budget, &intervals));

@@ -31,6 +31,21 @@ fn part(unit: FirstUnit, (lane, halves): (u16, u16)) -> PhysicalRegister {
     PhysicalRegister { first: unit + lane, halves }
 }
 
+fn replace_registers(intervals: &LiveIntervals, instruction: &mut Instruction, position: InstrIndex) {
+    for slot in &mut instruction.operands {
+        let Operand::Register(named) = *slot else { continue };
+        let Register::Virtual(register) = named.register else { continue };
+        // These flags speak of the virtual register, and may be false of a physical one that others share.
+        let stale = if named.is_definition() { OperandFlags::UNDEF } else { OperandFlags::KILLED };
+        let flags = named.flags - stale - OperandFlags::SUBREGISTER - OperandFlags::INTERNAL;
+        let run = (named.lanes.trailing_zeros() as u16, named.halves());
+        // Only a debug instruction can name a register that is nowhere.
+        *slot = intervals
+            .unit_at(register, position)
+            .map_or(Operand::Other, |unit| Operand::physical(part(unit, run), flags));
+    }
+}
+
 impl<'a, 'b> VirtRegRewriter<'a, 'b> {
     pub fn new(
         emitter: &'a mut MoveEmitter<'b>,
@@ -57,7 +72,7 @@ impl<'a, 'b> VirtRegRewriter<'a, 'b> {
             let mut position = indexes.span(block).start;
             for &id in contents.order.iter().flat_map(|id| source.unbundled(id)) {
                 if source[id].is_debug() {
-                    self.replace_registers(id, position);
+                    replace_registers(self.intervals, &mut self.function[id], position);
                     self.order.push(id);
                 } else {
                     position += 1;
@@ -77,8 +92,8 @@ impl<'a, 'b> VirtRegRewriter<'a, 'b> {
         for &(register, step) in &spill_code {
             self.spill(SpillDirection::Reload, register, step.reloaded, position);
         }
-        self.replace_registers(id, position);
-        if !spill_code.iter().any(|&(register, _)| self.is_unused_constant(register, id, position)) {
+        replace_registers(self.intervals, &mut self.function[id], position);
+        if !spill_code.iter().any(|&(register, _)| self.is_always_repeated(register, id, position)) {
             self.order.push(id);
         }
         for &(register, step) in &spill_code {
@@ -95,30 +110,14 @@ impl<'a, 'b> VirtRegRewriter<'a, 'b> {
         }
     }
 
-    /// Whether this is a constant's definition, and every use repeats it.
-    fn is_unused_constant(&self, register: VirtualId, id: InstId, position: InstrIndex) -> bool {
+    /// Whether this is a rematerialised definition, and every use repeats it.
+    fn is_always_repeated(&self, register: VirtualId, id: InstId, position: InstrIndex) -> bool {
         self.intervals.spilled.get(&register) == Some(&SpillLocation::Remat(id))
             && self.intervals.serving(register, position).is_some_and(|piece| piece.accesses.len() == 1)
     }
 
     fn add(&mut self, code: impl IntoIterator<Item = Instruction>) {
         self.order.extend(code.into_iter().map(|instruction| self.function.instructions.push(instruction)));
-    }
-
-    fn replace_registers(&mut self, id: InstId, position: InstrIndex) {
-        for slot in &mut self.function[id].operands {
-            let Operand::Register(named) = *slot else { continue };
-            let Register::Virtual(register) = named.register else { continue };
-            // These flags speak of the virtual register, and may be false of a physical one that others share.
-            let stale = if named.is_definition() { OperandFlags::UNDEF } else { OperandFlags::KILLED };
-            let flags = named.flags - stale - OperandFlags::SUBREGISTER - OperandFlags::INTERNAL;
-            let run = (named.lanes.trailing_zeros() as u16, named.halves());
-            // Only a debug instruction can name a register that is nowhere.
-            *slot = self
-                .intervals
-                .unit_at(register, position)
-                .map_or(Operand::Other, |unit| Operand::physical(part(unit, run), flags));
-        }
     }
 
     /// Moves lanes between a piece's register and its spill location.
@@ -139,6 +138,7 @@ impl<'a, 'b> VirtRegRewriter<'a, 'b> {
                 (SpillLocation::Remat(definition), SpillDirection::Reload) => {
                     let mut again = Instruction { origin: None, ..self.source[definition].clone() };
                     again.operands[0] = Operand::physical(here, OperandFlags::DEFINITION);
+                    replace_registers(self.intervals, &mut again, position);
                     vec![again]
                 }
             };

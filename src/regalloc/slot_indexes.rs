@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 
-use crate::program::{BlockId, Function, InstId};
+use crate::program::{BlockId, ENTRY_FREQUENCY, Function, INSTR_DIST, InstId, block_frequencies};
 
 /// An instruction's number. Each block begins with one position that holds none.
 pub type InstrIndex = u32;
@@ -25,16 +25,21 @@ pub fn position_of(slot: SlotIndex) -> InstrIndex {
     slot / 2
 }
 
-/// How often LLVM takes a loop to repeat when it knows nothing of it.
-const LOOP_TRIPS: f32 = 32.0;
-const DEEPEST_WEIGHED_LOOP: u32 = 6;
+/// Where in an entry a result is written, and where it dies if nothing reads it.
+const REGISTER_SLOT: u64 = 2;
+const DEAD_SLOT: u64 = 3;
 
 /// Models `SlotIndexes` (SlotIndexes.h).
+#[derive(Clone)]
 pub struct SlotIndexes {
     /// Debug instructions have no position, so that they change nothing.
     points: Vec<(BlockId, Option<InstId>)>,
     spans: SecondaryMap<BlockId, Range<InstrIndex>>,
     frequencies: SecondaryMap<BlockId, f32>,
+    /// Whether the block has a way out of its loop.
+    is_exiting: SecondaryMap<BlockId, bool>,
+    /// For each position and the end, how many of LLVM's entries come before it, empty ones included.
+    entries: Vec<u64>,
 }
 
 impl SlotIndexes {
@@ -42,15 +47,58 @@ impl SlotIndexes {
         let mut points = Vec::with_capacity(function.instructions.len() + function.blocks.len());
         let mut spans = SecondaryMap::new();
         let mut frequencies = SecondaryMap::new();
-        let loops = function.loops();
+        let runs = block_frequencies(function);
         for block in function.blocks.keys() {
             let start = points.len() as InstrIndex;
             points.push((block, None));
             points.extend(function.members(block).map(|id| (block, Some(id))));
             spans[block] = start..points.len() as InstrIndex;
-            frequencies[block] = LOOP_TRIPS.powi(loops.depth(block).min(DEEPEST_WEIGHED_LOOP) as i32);
+            frequencies[block] = (runs[block] as f64 / ENTRY_FREQUENCY) as f32;
         }
-        Self { points, spans, frequencies }
+        let loops = function.loops();
+        let mut is_exiting = SecondaryMap::new();
+        for (block, contents) in &function.blocks {
+            let leaves = |id| contents.successors.iter().any(|&next| !loops.contains(id, next));
+            is_exiting[block] = loops.innermost(block).is_some_and(leaves);
+        }
+        let gaps = &function.slot_gaps;
+        let mut entries = vec![0];
+        for (position, &(block, id)) in points.iter().enumerate() {
+            let empty = id.map_or(gaps.at_start[block], |id| gaps.after[id]);
+            entries.push(entries[position] + 1 + u64::from(empty));
+        }
+        Self { points, spans, frequencies, is_exiting, entries }
+    }
+
+    /// Counts an instruction that is added after each of these positions, which ascend, but gets no position itself.
+    pub fn add_entries(&mut self, after: impl Iterator<Item = InstrIndex>) {
+        let mut after = after.peekable();
+        let mut added = 0;
+        for (position, entry) in (0..).zip(&mut self.entries) {
+            while after.next_if(|&earlier| earlier < position).is_some() {
+                added += 1;
+            }
+            *entry += added;
+        }
+    }
+
+    /// From `start` until just before `end`, as LLVM measures it. Models `SlotIndex::distance` (SlotIndexes.h).
+    pub fn distance(&self, start: SlotIndex, end: SlotIndex) -> u64 {
+        let entry = |position: InstrIndex| self.entries[position as usize] * INSTR_DIST;
+        let is_block_edge = |position| position == self.end() || self.instruction(position).is_none();
+        let (first, last) = (position_of(start), position_of(end));
+        let from = match start {
+            _ if start == def_slot(first) => entry(first) + REGISTER_SLOT,
+            _ if is_block_edge(first) => entry(first),
+            // An early clobber.
+            _ => entry(first) + REGISTER_SLOT - 1,
+        };
+        let to = match end {
+            _ if end == def_slot(last) => entry(last) + REGISTER_SLOT,
+            _ if is_block_edge(last) => entry(last),
+            _ => entry(last - 1) + DEAD_SLOT,
+        };
+        to - from
     }
 
     pub fn end(&self) -> InstrIndex {
@@ -73,7 +121,11 @@ impl SlotIndexes {
         self.span(block).filter_map(|position| Some((position, self.instruction(position)?)))
     }
 
-    /// How often the position runs for each call. Stands in for `MachineBlockFrequencyInfo`.
+    pub fn is_exiting(&self, block: BlockId) -> bool {
+        self.is_exiting[block]
+    }
+
+    /// How often the position runs for each call.
     pub fn frequency(&self, position: InstrIndex) -> f32 {
         self.frequencies[self.block(position)]
     }

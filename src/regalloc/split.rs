@@ -12,7 +12,7 @@ use crate::target::Lanes;
 /// Where a split register's value comes from at the start of a piece.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SpillLocation {
-    /// It is rematerialised: this move of an immediate is repeated.
+    /// It is rematerialised: this instruction is repeated.
     Remat(InstId),
     /// A register of the other vector file.
     OtherFile(FirstUnit),

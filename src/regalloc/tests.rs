@@ -156,6 +156,27 @@ fn constants_are_repeated_rather_than_spilled() {
 }
 
 #[test]
+fn a_value_is_computed_again_only_while_its_source_is_live() {
+    let start = "%200:vgpr_32 = WORK\n%201:vgpr_32 = V_AND_B32_e32 31, %200, implicit $exec\n";
+    let stores = |count: usize, last: &str| {
+        let body = format!("{start}{}{last}", all_live("vgpr_32", count).replace("WORK %", "WORK %200, %"));
+        limited("gfx1100", 16, &body).spills.stores
+    };
+    assert_eq!(stores(95, "WORK %201, %200"), 0);
+    assert_eq!(stores(95, "WORK %201"), 1);
+}
+
+#[test]
+fn of_two_like_intervals_the_one_with_more_slot_gaps_goes_first() {
+    let body = "bb.0:\nsuccessors: %bb.1\n%0:vgpr_32 = WORK\n%1:vgpr_32 = WORK\nbb.1:\nWORK %0\nWORK %1";
+    let (target, mut function) = testing::function("gfx942", body);
+    let first = |function: &Function| listing(&target, &checked(&target, function).function).remove(0);
+    assert_eq!(first(&function), "$vgpr0 = WORK");
+    function.add_slot_gaps(&[0, 16, 32, 48, 64, 96]);
+    assert_eq!(first(&function), "$vgpr1 = WORK");
+}
+
+#[test]
 fn a_loop_keeps_its_own_values_in_registers() {
     let (cold, hot) = (all_live("vr128bit", 40), (0..20).map(|id| format!("%{id} = WORK %{id}\n")).collect::<String>());
     let (definitions, uses) = cold.split_at(cold.find("WORK %").unwrap());

@@ -30,7 +30,7 @@ mod tune;
 mod tuned_source;
 mod words;
 
-pub use agreement::agreement;
+pub use agreement::{agreement, allocation};
 pub use analyses::AnalysisReport;
 pub use applied::AppliedStrategy;
 pub use differential::differential;

@@ -7,6 +7,7 @@ use super::cyclic_path::cyclic_critical_path;
 use super::ilp;
 use super::list::{self, ListInput, ListSchedule};
 use super::pressure::{GcnTrackers, PressureHeuristic, PressureLimits, PressureSets, RegPressureTracker};
+use super::zone::Zone;
 use crate::dag::{self, Dag, DagEditor, NodeId, PathLengths, Region};
 use crate::hazard::HazardRecognizer;
 use crate::iglp::{IGroupLpMutation, IglpRecord, SchedulingPhase};
@@ -47,6 +48,8 @@ pub struct ScheduledRegion {
     pub attempt: Attempt,
     pub dag: Dag,
     pub order: Vec<NodeId>,
+    /// As [`ListSchedule`] has them. Empty if the whole order was found before any instruction moved.
+    pub placements: Vec<(NodeId, Zone)>,
     /// Whether a candidate reached a limit on pressure.
     pub has_high_pressure: bool,
 }
@@ -88,8 +91,13 @@ impl SchedContext<'_> {
             // LLVM takes the live-out registers from the pressure tracker, so without one it sees no recurrence.
             cyclic_path = cyclic_critical_path(function, region, &dag, &paths, accesses, track_lanes);
         }
-        let ListSchedule { order, picks, has_high_pressure } = if self.pass.picker == Picker::Ilp {
-            ListSchedule { order: ilp::schedule(&dag, &paths), picks: Vec::new(), has_high_pressure: false }
+        let ListSchedule { order, placements, picks, has_high_pressure } = if self.pass.picker == Picker::Ilp {
+            ListSchedule {
+                order: ilp::schedule(&dag, &paths),
+                placements: Vec::new(),
+                picks: Vec::new(),
+                has_high_pressure: false,
+            }
         } else {
             list::schedule(ListInput {
                 target: self.target,
@@ -106,7 +114,7 @@ impl SchedContext<'_> {
         let before = dag.instructions().map(|(_, id)| id).collect();
         let after = order.iter().map(|&node| dag.instruction(node)).collect();
         let attempt = Attempt { placement, picks, ..Attempt::new(region, policy.stage, before, after) };
-        ScheduledRegion { attempt, dag, order, has_high_pressure }
+        ScheduledRegion { attempt, dag, order, placements, has_high_pressure }
     }
 
     /// The region's DAG with the pass's mutations applied, and what IGLP did to it.

@@ -106,8 +106,13 @@ fn resume_function(driver: Driver, unit: Unit, mut saved: SavedFunction, whole: 
         return Err(damaged("its parts do not belong together"));
     }
     // A run that was stopped after allocation has that pass's events in its store already.
-    let mut scratch = Store::new(store.policy);
+    let mut scratch = store.clone();
     let working = if saved.is_past_allocation() { &mut scratch } else { &mut store };
+    if saved.lacks_slot_gaps() {
+        let mut again = state.clone();
+        driver.run(Pass::PreRa..=Pass::PreRa, &mut again, &mut Store::new(driver.options.reuse), &mut ())?;
+        saved.supply_slot_gaps(again.function.slot_gaps);
+    }
     let mut resuming = Resuming::new(recorder, saved)?;
     driver.run(Pass::ALL, &mut state, working, &mut resuming)?;
     whole.merge(store);

@@ -6,7 +6,7 @@ use super::arrangement::Arrangement;
 use super::refusal::damaged;
 use crate::compile::{Pass, PassObserver, PassState, Recorder};
 use crate::diagnostic::Result;
-use crate::program::{Function, InstId};
+use crate::program::{Function, InstId, SlotGaps};
 use crate::reuse::{Phase, Store};
 use crate::sched::{self, Attempt};
 
@@ -31,6 +31,9 @@ struct SavedPreRa {
     is_rolled_back: bool,
     /// Whether allocation would have found the liveness still in its memo.
     has_liveness: bool,
+    /// Absent from the runs that were saved before the allocator knew of them.
+    #[serde(default)]
+    slot_gaps: Option<SlotGaps>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -43,6 +46,16 @@ struct SavedPostRa {
 impl SavedFunction {
     pub fn is_past_allocation(&self) -> bool {
         self.post_ra.is_some()
+    }
+
+    pub fn lacks_slot_gaps(&self) -> bool {
+        self.pre_ra.as_ref().is_some_and(|saved| saved.slot_gaps.is_none())
+    }
+
+    /// Its post-RA order goes too, since that was for the registers of an allocator without them.
+    pub fn supply_slot_gaps(&mut self, gaps: SlotGaps) {
+        self.pre_ra.as_mut().expect("only such a run lacks them").slot_gaps = Some(gaps);
+        self.post_ra = None;
     }
 }
 
@@ -84,6 +97,7 @@ impl PassObserver for Saving<'_> {
                     sunk: state.sunk.clone(),
                     is_rolled_back: state.is_rolled_back,
                     has_liveness: state.liveness.is_filled(),
+                    slot_gaps: Some(state.function.slot_gaps.clone()),
                 });
             }
             Pass::PostRa => {
@@ -118,6 +132,7 @@ impl<'a> Resuming<'a> {
         if !saved.sunk.iter().all(|&id| state.function.instructions.is_valid(id)) {
             return Err(damaged("it names an instruction that does not exist"));
         }
+        state.function.slot_gaps = saved.slot_gaps.expect("they are supplied where a run lacks them");
         state.sunk = saved.sunk;
         state.is_rolled_back = saved.is_rolled_back;
         state.attempts = within(saved.attempts, &state.function)?;

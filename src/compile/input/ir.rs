@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::flags::{self, MatchedTarget};
 use super::{CompiledIr, Content, Input, Opening, ir_warnings};
 use crate::compiler::search::{self, SearchPath};
-use crate::compiler::{Compiler, CompilerKind, CompilerOutput, Ir, Language, Producer, Scheduler, Stop};
+use crate::compiler::{Compiler, CompilerKind, CompilerOutput, Ir, Language, Producer};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
 use crate::ir::{IrModule, stated_processor};
 use crate::mir;
@@ -103,11 +103,15 @@ impl Input {
             return Self::by_first_reader(&self.name, compiled.ir(), compilers, opening);
         }
         // Opcodes carry their target's timings, so the MIR is read again.
+        let mut module = mir::parse(self.source(), &matched.target)?;
+        for (function, known) in module.program.functions.iter_mut().zip(&compiled.module.program.functions) {
+            function.slot_gaps.clone_from(&known.slot_gaps);
+        }
         let compiled = CompiledIr {
             compiler: compiled.compiler.clone(),
             text: compiled.text.clone(),
             path: compiled.path.clone(),
-            module: mir::parse(self.source(), &matched.target)?,
+            module,
             later: Arc::clone(&compiled.later),
         };
         let input = Self::new(&self.name, matched, Content::Ir(compiled.into()), Vec::new(), opening);
@@ -146,7 +150,12 @@ impl Input {
         // Only now is it known which compiler reads the IR, and so which profile applies.
         let opening = &opening.for_compiler(&compiler);
         let matched = MatchedTarget::load_for_compiler(&target_name, opening, &compiler)?;
-        let module = mir::parse(&output.source, &matched.target)?;
+        let mut module = mir::parse(&output.source, &matched.target)?;
+        for (function, dump) in module.program.functions.iter_mut().zip(&output.slot_numbers) {
+            if dump.function == function.name {
+                function.add_slot_gaps(&dump.numbers);
+            }
+        }
         let mut warnings = Vec::from_iter(output.warning);
         warnings.extend(super::admit(&module, &matched.target, opening)?);
         let compiled = CompiledIr { compiler, text, path: name.into(), module, later: Arc::default() };
@@ -183,7 +192,7 @@ fn first_reader(
     let mut first_refusal = None;
     for compiler in compilers {
         let compiler = Compiler { flags: llvm_flags.to_vec(), ..compiler? };
-        match compiler.compile_with_warning(ir, target, Stop::Before(Scheduler::PreRa)) {
+        match compiler.compile_for_model(ir, target) {
             Ok(output) => return Ok((compiler, output)),
             Err(error) if error.kind() == ErrorKind::Unreadable => first_refusal = first_refusal.or(Some(error)),
             // A compiler that has read the IR has the last word on it.

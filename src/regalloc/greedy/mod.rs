@@ -6,6 +6,7 @@
 mod evict;
 mod hints;
 mod queue;
+mod remat;
 mod spill;
 mod state;
 mod weight;

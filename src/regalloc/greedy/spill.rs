@@ -24,7 +24,7 @@ impl RaGreedy<'_> {
             self.add_pieces(register, split::at_widest_gap(&self.intervals.all[id]));
             return;
         }
-        let location = if let Some(definition) = self.remat_definition(&self.intervals.all[id]) {
+        let location = if let Some(definition) = self.try_remat(id) {
             SpillLocation::Remat(definition)
         } else if self.try_spill_to_other_file(id) {
             return;
@@ -55,7 +55,7 @@ impl RaGreedy<'_> {
 
     /// Vector and accumulator registers are a copy apart, which is far cheaper than memory.
     fn other_file(&self, class: RegisterClass) -> Option<FileId> {
-        if !self.spills_to_other_file || class.alternative.is_some() || class.halves < 2 {
+        if !self.is_first_attempt || class.alternative.is_some() || class.halves < 2 {
             return None;
         }
         let wanted = match self.target.registers.file(class.file).kind {

@@ -30,7 +30,8 @@ pub struct RaGreedy<'a> {
     pub(super) info: SecondaryMap<IntervalId, ExtraRegInfo>,
     /// Most functions never evict, so this is built when one first tries to.
     pub(super) eviction: Option<EvictionState>,
-    pub(super) spills_to_other_file: bool,
+    /// Only the first spills to the other file, and rematerialises from registers.
+    pub(super) is_first_attempt: bool,
     /// Once it is spent, only what is unspillable evicts, and takes the first register that it can clear.
     pub(super) effort_left: usize,
     /// The highest spill slot so far, once one is needed.
@@ -41,7 +42,7 @@ pub struct RaGreedy<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum QueuePriority {
     Deferred {
-        length: u32,
+        length: u64,
         register: Reverse<VirtualId>,
     },
     Fresh {
@@ -51,7 +52,7 @@ pub(super) enum QueuePriority {
         one_file: bool,
         width: u8,
         /// A global interval's length, or how far above the function's end a local one starts.
-        extent: u32,
+        extent: u64,
         register: Reverse<VirtualId>,
     },
 }
@@ -63,6 +64,8 @@ pub(super) struct ExtraRegInfo {
     pub deferred: bool,
     /// Of two intervals, only the one with the higher number may evict the other. 0 until it is needed.
     pub cascade: u32,
+    /// A rematerialised instruction reads it, so it must keep one register.
+    pub feeds_remat: bool,
 }
 
 /// What eviction needs to know, beyond which units are taken.
@@ -99,7 +102,7 @@ impl<'a> RaGreedy<'a> {
         function: &'a Function,
         indexes: &'a SlotIndexes,
         intervals: &'a mut LiveIntervals,
-        spills_to_other_file: bool,
+        is_first_attempt: bool,
     ) -> Self {
         Self {
             target,
@@ -110,7 +113,7 @@ impl<'a> RaGreedy<'a> {
             queue: BinaryHeap::with_capacity(intervals.all.len()),
             info: SecondaryMap::new(),
             eviction: None,
-            spills_to_other_file,
+            is_first_attempt,
             effort_left: BASE_EFFORT + EFFORT_PER_INSTRUCTION * indexes.end() as usize,
             last_slot: None,
             intervals,

@@ -41,6 +41,8 @@ pub struct ListInput<'a> {
 
 pub struct ListSchedule {
     pub order: Vec<NodeId>,
+    /// The nodes in the order in which they were picked, each with its end.
+    pub placements: Vec<(NodeId, Zone)>,
     /// Only for a trace.
     pub picks: Vec<Pick>,
     /// Whether a candidate reached a limit on pressure.
@@ -85,11 +87,13 @@ pub fn schedule(input: ListInput<'_>) -> ListSchedule {
     let factors = ResourceFactors::new(&input.target.compiler);
     let mut scheduler = ListScheduler::new(input, &sunits, &factors);
     let mut picks = Vec::new();
+    let mut placements = Vec::with_capacity(scheduler.input.dag.size());
     for _ in 0..scheduler.input.dag.size() {
         let candidate = scheduler.pick_node();
         if scheduler.input.trace {
             picks.push(scheduler.describe(candidate));
         }
+        placements.push((candidate.node, candidate.zone));
         scheduler.schedule_node(candidate);
     }
     let PerZone { top: mut order, bottom } = scheduler.orders;
@@ -97,7 +101,7 @@ pub fn schedule(input: ListInput<'_>) -> ListSchedule {
     assert!(scheduler.is_scheduled.iter().all(|&is_scheduled| is_scheduled), "a schedule has every node");
     assert_eq!(order.len(), scheduler.is_scheduled.len(), "a schedule has no node twice");
     let has_high_pressure = scheduler.input.pressure.is_some_and(|pressure| pressure.has_reached_a_limit());
-    ListSchedule { order, picks, has_high_pressure }
+    ListSchedule { order, placements, picks, has_high_pressure }
 }
 
 impl<'a> ListScheduler<'a> {

@@ -37,6 +37,7 @@ impl PreRaScheduler<'_> {
                 Some(PressureCheck { before: state.pressure, after, waves_before, waves_after, revert });
             if revert.is_none() {
                 kept = kept.min(waves_after);
+                super::slot_gaps::record(self.function, &state.region, &scheduled);
                 state.install(target, self.function, &accesses, &scheduled);
             }
             self.record.attempts.push(scheduled.into_attempt(self.context.options));

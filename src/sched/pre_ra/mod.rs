@@ -2,7 +2,6 @@
 
 mod constant_remat;
 mod def_use;
-mod frequency;
 mod iterative;
 mod occupancy;
 mod region_state;
@@ -12,6 +11,7 @@ mod revert;
 mod scheduler;
 mod scored_remat;
 mod sinking;
+mod slot_gaps;
 mod stages;
 
 pub use scheduler::{PreRaScheduler, obtain_liveness};

@@ -3,10 +3,10 @@
 use cranelift_entity::SecondaryMap;
 
 use super::def_use::{DefUseInfo, InstPosition};
-use super::frequency::block_frequencies;
 use super::region_state::RegionState;
 use super::sinking::SinkableDef;
 use crate::liveness::{Liveness, Pressure};
+use crate::program::block_frequencies;
 use crate::program::{Budget, Function, RegisterOperand, VirtualId};
 use crate::target::Target;
 

@@ -163,6 +163,7 @@ impl<'a> PreRaScheduler<'a> {
             }
             self.regions[index].is_at_minimum = is_at_minimum;
         }
+        super::slot_gaps::record(self.function, &self.regions[index].region, &scheduled);
         if scheduled.attempt.revert().is_none() {
             self.regions[index].install(target, self.function, &accesses, &scheduled);
         }

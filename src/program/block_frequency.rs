@@ -2,10 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::program::{BlockId, Function};
+use super::{BlockId, Function};
 
 /// The frequency of the entry. It is coarse enough that rounding errors do not tell equal blocks apart.
-const ENTRY: f64 = 65536.0;
+pub const ENTRY_FREQUENCY: f64 = 65536.0;
 /// A loop without an exit counts as running this often: `InfiniteLoopScale`.
 const MOST_TRIPS: f64 = 4096.0;
 /// Where MIR gives no weights, a back edge has this against 1 for any other, as `BranchProbabilityInfo` guesses.
@@ -33,7 +33,7 @@ pub fn block_frequencies(function: &Function) -> SecondaryMap<BlockId, i64> {
     }
     let mut frequencies = SecondaryMap::new();
     for (&block, runs) in order.iter().zip(flow.spread(&order).0) {
-        frequencies[block] = (runs * ENTRY).round().min(i64::MAX as f64 / 4.0) as i64;
+        frequencies[block] = (runs * ENTRY_FREQUENCY).round().min(i64::MAX as f64 / 4.0) as i64;
     }
     frequencies
 }
