@@ -47,6 +47,22 @@ fn exported_ir_stays_like_its_workload() {
 }
 
 #[test]
+fn the_models_allocator_gives_llcs_registers() {
+    if !has_llvm() {
+        return;
+    }
+    // Only the IR has gaps from the coalescer.
+    let scratch = Scratch::with("samples/kernel.mir");
+    scratch.output("schedlab gen from km_kn_mn -o k.ll");
+    for input in ["km_kn_mn", "k.ll"] {
+        let checked = report(&scratch, &format!("check-llc {input} --allocation --check"));
+        let found = &checked["functions"][0];
+        assert!(found["results"].as_u64() > Some(100) && found["llc"] == found["predicted"], "{checked}");
+        assert_eq!(found["shared_false_dependences"], found["llc"]["false_dependences"]);
+    }
+}
+
+#[test]
 fn the_further_built_ins_cure_what_the_first_ones_show() {
     assert!(schedlab("run attention_fma").success().contains("109 of 109 met"));
     assert!(schedlab(&format!("run {SMALL} --target z16")).success().contains("no spills"));
