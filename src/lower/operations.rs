@@ -33,6 +33,8 @@ impl Lowerer<'_> {
             named: self.source.attributes.clone(),
             is_kernel: self.source.is_kernel(),
             lds_bytes: shared.map_or(0, |&bytes| u32::try_from(bytes).unwrap_or(u32::MAX)),
+            // The patterns' fences have the scope 2, which is the first that a module names.
+            sync_scopes: vec!["workgroup".to_owned()],
             ..program::Attributes::default()
         };
         let symbols = std::mem::take(&mut self.code.symbols);
