@@ -29,7 +29,7 @@ use self::write::{MirLayout, MirWriter, WrittenRegister};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::ir::cursor::span;
 use crate::ir::{IrFunction, MdNode, SourcePosition, inlined_positions, source_line, stated_processor};
-use crate::program::{Attributes, Instruction, Program, RunConditions, SourceLine};
+use crate::program::{Attributes, Budget, Instruction, Program, RunConditions, SourceLine};
 use crate::target::{Opcodes, Target};
 
 /// In the bodies of all functions together.
@@ -240,7 +240,7 @@ fn attributes(target: &Target, ir: &EmbeddedIr, function: &FunctionText) -> Attr
         |key, attribute| flag(key).unwrap_or_else(|| named.get(attribute).is_some_and(|value| value == "true"));
     let reserved =
         RESERVED_REGISTERS.iter().filter_map(|key| target.registers.physical(field(info, key)?.strip_prefix('$')?));
-    Attributes {
+    let mut attributes = Attributes {
         conditions: RunConditions::default(),
         reserved: reserved.filter(|&register| target.registers.file_of(register).is_some()).collect(),
         is_kernel: flag("isEntryFunction") == Some(true) || definition.is_some_and(IrFunction::is_kernel),
@@ -251,7 +251,13 @@ fn attributes(target: &Target, ir: &EmbeddedIr, function: &FunctionText) -> Attr
         cluster_dwords: number("maxMemoryClusterDWords"),
         sync_scopes: ir.sync_scopes.clone(),
         named,
+    };
+    if attributes.occupancy.is_none() {
+        // llc then aims for all the waves that fit, even past the most that `amdgpu-waves-per-eu` allows.
+        let Budget { occupancy_ceiling, max_waves, .. } = Budget::new(target, &attributes);
+        attributes.occupancy = (occupancy_ceiling > max_waves).then_some(occupancy_ceiling);
     }
+    attributes
 }
 
 /// Numbers the lines of slices that come in order, counting each stretch of text once.

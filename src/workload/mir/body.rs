@@ -3,7 +3,7 @@
 use super::embedded_ir::PointerIr;
 use crate::kernel::{KernelFunction, KernelModule, PointerBase};
 use crate::lower::{Symbol, Symbols};
-use crate::program::{Access, AccessFlags, Base, BlockId, Function, InstId, Operand, display_with};
+use crate::program::{Access, AccessFlags, Base, BlockId, Budget, Function, InstId, Operand, display_with};
 use crate::target::{Family, Target, Traits};
 
 /// Of 2^31, as LLVM's loop branch heuristic gives them: 32 trips, which the model assumes too.
@@ -60,6 +60,8 @@ impl MirPrinter<'_> {
     fn amdgpu_function_info(&self, is_entry: bool) -> String {
         let lds_bytes = self.function.attributes.lds_bytes;
         let mut text = format!("machineFunctionInfo:\n  isEntryFunction: {is_entry}\n  ldsSize: {lds_bytes}\n");
+        // Instruction selection limits it to `amdgpu-waves-per-eu`, and reading MIR does not.
+        text += &format!("  occupancy: {}\n", Budget::new(self.target, &self.function.attributes).occupancy);
         text += if is_entry { KERNEL_ARGUMENTS } else { "  frameOffsetReg: '$sgpr33'\n" };
         text + STACK_REGISTERS
     }
