@@ -12,7 +12,7 @@ use crate::compiler::Scheduler;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::program::Program;
 use crate::reuse::{Policy, Store};
-use crate::{mir, report};
+use crate::{mir, report, yaml};
 
 /// Reorder MIR, a workload or a graph with one scheduler, and write it back
 #[derive(Args)]
@@ -42,10 +42,11 @@ pub struct Schedule {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum ScheduleFormat {
-    #[value(alias = "yaml")]
     Mir,
     /// For graphs: the same file, with the nodes in their new order
     Json,
+    /// The same as YAML, which MIR is too
+    Yaml,
 }
 
 impl Schedule {
@@ -59,8 +60,9 @@ impl Schedule {
         // MIR may be scheduled in place.
         output.spare(self.scheduling.files_with(&input)?.iter().chain(&self.carry_from))?;
         let usual = if input.graph().is_some() { ScheduleFormat::Json } else { ScheduleFormat::Mir };
-        if self.output.format(self.format, usual)? != usual {
-            return Err(Diagnostic::new("graphs are written back as JSON, and all else as MIR"));
+        let format = self.output.format(self.format, usual)?;
+        if ![usual, ScheduleFormat::Yaml].contains(&format) {
+            return Err(Diagnostic::new("graphs are written back as JSON or YAML, and all else as MIR"));
         }
         if input.workload().is_some() {
             output.spare(&input.paths)?;
@@ -92,6 +94,9 @@ impl Schedule {
             attempts[position].clear();
         }
         match input.graph() {
+            Some(graphs) if format == ScheduleFormat::Yaml => {
+                output.write(&yaml::text(&graphs.reordered(&program))?)?
+            }
             Some(graphs) => output.write_json(&graphs.reordered(&program))?,
             None => output.write(&input.module().expect("the input is MIR by now").write(&program))?,
         }

@@ -9,6 +9,9 @@ use crate::target::Class;
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GraphFile {
+    /// Where an editor finds this schema. It has no effect.
+    #[serde(rename = "$schema", skip_serializing_if = "Option::is_none")]
+    pub schema: Option<String>,
     /// The format's version: 1.
     pub version: u64,
     /// A built-in target, used unless the command names another.
@@ -67,7 +70,6 @@ pub struct EdgeEntry {
     pub to: u64,
     /// `data`, the default; `anti`, `output`, `alias`, `fence`, `artificial` or `pipeline`; `cluster` or `copy`.
     #[serde(default = "data")]
-    #[schemars(with = "String")]
     pub reason: DepKind,
     /// By default, for a data edge that of its first node, and else 0.
     #[serde(skip_serializing_if = "Option::is_none")]

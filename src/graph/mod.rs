@@ -15,7 +15,7 @@ pub use self::file::GraphFile;
 use self::region::RegionReader;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::lower::NodeLowerer;
-use crate::program::{BlockId, DepKind, Function, InstId, Program, StatedGraph};
+use crate::program::{Attributes, BlockId, DepKind, Function, InstId, Program, StatedGraph};
 use crate::target::{Opcodes, Target};
 use crate::yaml::Document;
 
@@ -90,11 +90,11 @@ impl GraphDocument {
                     own.nodes[id] = Some(node);
                 }
             }
-            let mut function = Function { name: name.to_owned(), stated: Some(Arc::new(stated)), ..lowerer.finish()? };
+            let lowered = lowerer.finish(attributes(target))?;
+            let mut function = Function { name: name.to_owned(), stated: Some(Arc::new(stated)), ..lowered };
             for (block, &position) in function.blocks.values_mut().zip(&own.graphs) {
                 block.label.clone_from(&self.file.graphs[position].block_name);
             }
-            give_registers(&mut function, target);
             program.functions.push(function);
             places.push(own);
         }
@@ -103,12 +103,12 @@ impl GraphDocument {
 }
 
 /// A graph says nothing of its launch, so it is a kernel that may have as many registers as a generated one.
-fn give_registers(function: &mut Function, target: &Target) {
+fn attributes(target: &Target) -> Attributes {
     let names = &target.occupancy.attributes;
     let attributes = [(&names.group_size, "64,64"), (&names.waves, "1,2")];
     let known = attributes.into_iter().filter(|(name, _)| !name.is_empty());
-    function.attributes.named.extend(known.map(|(name, value)| (name.clone(), value.to_owned())));
-    function.attributes.is_kernel = true;
+    let named = known.map(|(name, value)| (name.clone(), value.to_owned())).collect();
+    Attributes { named, is_kernel: true, ..Attributes::default() }
 }
 
 impl GraphModule {

@@ -87,3 +87,26 @@ fn a_faulty_graph_is_refused_at_its_line() {
     assert!(refusal("{class: bundle}", "").1.contains("bundle"));
     assert!(open("{version: 2, graphs: []}", "gfx942").unwrap_err().to_string().contains("version 2"));
 }
+
+#[test]
+fn loads_that_no_node_reads_overlap() {
+    let cycles = |count: usize, target: &str| {
+        let nodes = vec!["{class: vmem_read, words: 4}"; count].join(", ");
+        let input = open(&format!("{{version: 1, graphs: [{{nodes: [{nodes}]}}]}}"), target).unwrap();
+        let options = Options { verify: true, ..Options::default() };
+        compile::run(&input, &options).expect(target).functions[0].estimate.cycles
+    };
+    assert!(cycles(8, "gfx942") < 2.0 * cycles(1, "gfx942"));
+    // More than any file holds.
+    for target in ["gfx942", "gfx1100", "z16", "sm_80"] {
+        assert!(cycles(150, target) > 0.0);
+    }
+}
+
+#[test]
+fn what_other_tools_write_is_read() {
+    let node = r#"{"class": "mfma", "instruction": "\ud83d\ude00"}"#;
+    let text = format!(r#"{{"$schema": "graph.json", "version": 1, "graphs": [{{"nodes": [{node}, {node}]}}]}}"#);
+    let node = graph_of(&open(&text, "gfx942").unwrap()).nodes.remove(0);
+    assert_eq!((node.class, node.instruction.as_str()), (crate::target::Class::Matrix, "\u{1f600}"));
+}

@@ -11,8 +11,10 @@ use smallvec::smallvec;
 use super::code::{AccessDetails, FunctionBuilder, LoweredValue, MAX_INSTRUCTIONS, RegisterWords};
 use crate::diagnostic::Result;
 use crate::kernel::Space;
-use crate::program::{Access, AccessFlags, Base, Directive, Function, InstId, MemoryFacts, Operand, OperandFlags};
-use crate::target::{BankId, Class, LoweringPattern, Opcodes, Target, Traits};
+use crate::program::{
+    Access, AccessFlags, Attributes, Base, Budget, Directive, Function, InstId, MemoryFacts, Operand, OperandFlags,
+};
+use crate::target::{BankId, Class, FileId, LoweringPattern, Opcodes, Target, Traits};
 
 /// What is known of a node.
 pub struct NodeRequest<'a> {
@@ -32,6 +34,7 @@ pub struct NodeLowerer<'a> {
     results: SecondaryMap<InstId, RegisterWords>,
     /// Whether a node was lowered as a matrix product, whose result is an accumulator.
     is_product: SecondaryMap<InstId, bool>,
+    is_read: SecondaryMap<InstId, bool>,
 }
 
 impl<'a> NodeLowerer<'a> {
@@ -41,6 +44,7 @@ impl<'a> NodeLowerer<'a> {
             facts: MemoryFacts::default(),
             results: SecondaryMap::new(),
             is_product: SecondaryMap::new(),
+            is_read: SecondaryMap::new(),
         }
     }
 
@@ -63,6 +67,7 @@ impl<'a> NodeLowerer<'a> {
         let id = self.next_id();
         self.code.line = node.line;
         let mut sources: Vec<InstId> = node.sources.iter().map(|&(source, _)| source).collect();
+        sources.iter().for_each(|&source| self.is_read[source] = true);
         if matches!(node.class, Class::Meta | Class::Wait | Class::Debug) {
             self.code.generic("KILL", Vec::new())?;
         } else {
@@ -78,9 +83,31 @@ impl<'a> NodeLowerer<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Function> {
+    pub fn finish(mut self, attributes: Attributes) -> Result<Function> {
+        let live_out = self.code.implicit_uses(&self.unread_loads(&Budget::new(self.code.target, &attributes)));
         self.code.single("end_kernel", &[], &[], &AccessDetails::default())?;
-        Ok(Function { memory: Arc::new(self.facts), ..self.code.finish() })
+        let end = self.code.function.instructions.values_mut().next_back().expect("the end is an instruction");
+        end.operands.extend(live_out);
+        Ok(Function { attributes, memory: Arc::new(self.facts), ..self.code.finish() })
+    }
+
+    /// The results of the loads that no node reads. They are for code after the graph, and left dead they would share a
+    /// register, so that each load waited for the one before. The end needs all at once, so they get half the budget.
+    fn unread_loads(&self, budget: &Budget) -> Vec<LoweredValue> {
+        let FunctionBuilder { target, function, .. } = &self.code;
+        let mut room: Vec<u32> =
+            (0..target.registers.files.len()).map(|file| budget.available(FileId(file as u8)) / 2).collect();
+        let mut kept = Vec::new();
+        for (id, result) in self.results.iter().filter(|&(id, _)| !self.is_read[id]) {
+            let Some(first) = result.first().filter(|_| function[id].is(Traits::LOAD)) else { continue };
+            let room = &mut room[usize::from(function.virtuals[first.register].file.0)];
+            let starts = result.iter().filter(|word| word.index == 0);
+            if let Some(left) = room.checked_sub(starts.map(|word| function.virtuals[word.register].size()).sum()) {
+                *room = left;
+                kept.push(LoweredValue::Words(result.clone()));
+            }
+        }
+        kept
     }
 
     fn spell(&mut self, node: &NodeRequest<'_>, addend: Option<(InstId, bool)>) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The kinds of dependence, and those that an input states itself.
 
 use cranelift_entity::SecondaryMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::InstId;
@@ -8,7 +9,7 @@ use super::InstId;
 /// Why one instruction must, or should, follow another.
 ///
 /// Models `SDep::Kind` and `SDep::OrderKind` (ScheduleDAG.h).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum DepKind {

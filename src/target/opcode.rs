@@ -11,6 +11,7 @@ use super::SchedClass;
 #[non_exhaustive]
 pub enum Class {
     /// An MFMA, a WMMA or the like.
+    #[serde(alias = "mfma")]
     Matrix,
     /// Vector arithmetic.
     Valu,

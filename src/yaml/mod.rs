@@ -4,6 +4,7 @@ mod any_case;
 pub mod merge;
 mod tree;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
@@ -16,6 +17,11 @@ pub const VERSION: u64 = 1;
 /// Reads one value, such as a flag's. Unlike a whole file, it may be `null`.
 pub fn value(source: &Source) -> Result<Value> {
     if ["null", "~"].contains(&source.text.trim()) { Ok(Value::Null) } else { Ok(Document::parse(source)?.value) }
+}
+
+/// The text of a file that has no layout of its own.
+pub fn text(value: &impl Serialize) -> Result<String> {
+    serde_yaml::to_string(value).map_err(|error| Diagnostic::new(format!("cannot write YAML: {error}")))
 }
 
 /// A parsed file that remembers the line of each key and item.

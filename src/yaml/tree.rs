@@ -79,14 +79,24 @@ pub fn parse(source: &Source) -> Result<LocatedValue> {
         return Err(Diagnostic::limit(message));
     }
     let newlines: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let allowance = Cell::new(text.len() + text.len().min(MAX_NODES) * NODE_WEIGHT + EXPANSION_ALLOWANCE);
+    let most = text.len() + text.len().min(MAX_NODES) * NODE_WEIGHT + EXPANSION_ALLOWANCE;
+    let allowance = Cell::new(most);
     let reader = TreeReader { text, newlines: &newlines, allowance: &allowance, depth: 0, siblings: None };
     match reader.deserialize(serde_yaml::Deserializer::from_str(text)) {
         // An empty file is an empty map, so that the error is about the keys that it lacks.
         Ok((Value::Null, lines)) => Ok((Value::Object(Map::new()), lines)),
         Ok(node) => Ok(node),
-        Err(error) => Err(refusal(&error, source)),
+        Err(error) => {
+            allowance.set(most);
+            as_json(reader).ok_or_else(|| refusal(&error, source))
+        }
     }
+}
+
+/// The YAML parser refuses some valid JSON, such as a character that is escaped as a surrogate pair.
+fn as_json(reader: TreeReader<'_>) -> Option<LocatedValue> {
+    let mut json = serde_json::Deserializer::from_str(reader.text);
+    reader.deserialize(&mut json).ok().filter(|_| json.end().is_ok())
 }
 
 /// The parser's message, with the likely cause where that cannot be seen.
