@@ -1,9 +1,11 @@
 //! The names that stand for many inputs: the built-in suite, and a folder.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use super::triton;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::iglp::Strategy;
 use crate::thread_trace;
 
 const SUITE_NAME: &str = "suite";
@@ -36,8 +38,8 @@ pub fn suite_members(name: &str) -> Result<Option<Vec<String>>> {
     let mut files = triton::entries(path)?;
     files.retain(|file| {
         let is_hidden = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        let has_ending = |found: &std::ffi::OsStr| ENDINGS.iter().any(|ending| found.eq_ignore_ascii_case(ending));
-        file.is_file() && !is_hidden && file.extension().is_some_and(has_ending)
+        let has_ending = |found: &OsStr| ENDINGS.iter().any(|ending| found.eq_ignore_ascii_case(ending));
+        file.is_file() && !is_hidden && file.extension().is_some_and(has_ending) && !is_strategy(file)
     });
     if files.is_empty() {
         let message = format!("`{name}` is a folder without an input, or a kernel of Triton's");
@@ -45,4 +47,11 @@ pub fn suite_members(name: &str) -> Result<Option<Vec<String>>> {
     }
     files.sort();
     Ok(Some(files.iter().map(|file| file.display().to_string()).collect()))
+}
+
+/// Strategies are often kept beside the kernels that they are tried on. A file that cannot be read stays an input, and
+/// fails as one.
+fn is_strategy(file: &Path) -> bool {
+    let is_document = |ending: &OsStr| ["yaml", "yml", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known));
+    file.extension().is_some_and(is_document) && Source::read(file).is_ok_and(|source| Strategy::read(&source).is_ok())
 }

@@ -147,7 +147,7 @@ impl<'a> TargetContenders<'a> {
             WhatIfRoute::Model(_) => {
                 let options = Options { reuse: self.options.run.reuse, ..self.options.as_written(input) };
                 let names = chosen.units.iter().map(|unit| unit.function.name.clone());
-                let functions = names.zip(what_if.predict(input, &chosen.units, &options)).collect();
+                let functions = names.zip(predict(what_if, input, &chosen.units, &options)).collect();
                 Ok(ContenderRun { functions, warnings: Vec::new() })
             }
         }
@@ -178,9 +178,8 @@ impl<'a> TargetContenders<'a> {
             if !compiled.is_by_compiler && self.input.compiler().is_some() {
                 figures.why_model = Some(self.why_model(input, position).to_owned());
             }
-            // A strategy file that made no groups was written out as none, so the compiled code cannot say so.
-            let is_file = what_if.strategy.as_ref().is_some_and(|strategy| strategy.directives().is_none());
-            if is_file && figures.groups == 0 && !matches!(self.routes[position], Ok(WhatIfRoute::Model(_))) {
+            // A strategy file that made no groups was compiled as none, so the compiled code cannot say so.
+            if what_if.has_strategy_file() && figures.groups == 0 {
                 figures.remarks.push(DOES_NOT_APPLY.to_owned());
             }
             figures.why_unsafe = as_written.and_then(|as_written| why_unsafe(&input.target, as_written, compiled));
@@ -216,6 +215,22 @@ impl<'a> TargetContenders<'a> {
         let orders: Vec<Option<Positions>> = compiled.iter().map(final_positions).collect();
         optimal::optima(&input.target, self.name, &reference.input, &orders, budget)
     }
+}
+
+/// The model's rows. A strategy file that makes no groups gives a compiler no directive, so here too it counts as none:
+/// the `iglp_opt` that stands for it would change the order by itself.
+fn predict(what_if: &WhatIf, input: &Input, units: &[Unit], options: &Options) -> Vec<Result<Compiled>> {
+    let predicted = what_if.predict(input, units, options);
+    let is_idle = |result: &Result<Compiled>| {
+        let has_no_groups = |compiled: &Compiled| compiled.hot_groups(&input.target).tally().asked == 0;
+        what_if.has_strategy_file() && result.as_ref().is_ok_and(has_no_groups)
+    };
+    if !predicted.iter().any(is_idle) {
+        return predicted;
+    }
+    let none = WhatIf { strategy: Some(Strategy::of_directives(&[])), ..what_if.clone() };
+    let pairs = predicted.into_iter().zip(none.predict(input, units, options));
+    pairs.map(|(own, without)| if is_idle(&own) { without } else { own }).collect()
 }
 
 fn compiled_in<'a>(run: &'a Result<ContenderRun>, function: &str) -> Result<&'a Compiled> {

@@ -19,7 +19,7 @@ pub struct ContenderSummary {
     pub geometric_mean: Option<f64>,
     /// The rankings that count: it has a rank there, and its reference compiled.
     pub counted: usize,
-    /// Those of them in which its strategy does not apply, and so has no effect.
+    /// Those of them in which its strategy does not apply. A file then has no effect; an `iglp_opt` still has one.
     pub not_applied: usize,
     /// Those of them in which it is slower than the reference.
     pub regressions: usize,

@@ -59,6 +59,15 @@ fn rows_are_what_a_run_gives_ranked_against_no_directives() {
 }
 
 #[test]
+fn a_strategy_file_that_does_not_apply_counts_as_no_directives() {
+    let input = Input::open("tiles/128x64", &Opening::default()).unwrap();
+    let comparison = run(&input, &comparing(&["dma-gemm"])).unwrap();
+    let ranking = &comparison.rankings[0];
+    assert_eq!(cycles(ranking, 2), cycles(ranking, 0));
+    assert_eq!(ranking.figures(2).unwrap().remarks, ["strategy does not apply"]);
+}
+
+#[test]
 fn a_group_without_members_is_unmet() {
     let comparison = run(&workload("size: 20, mix: {valu: 1}"), &comparing(&["valu:2 mfma:1"])).unwrap();
     let figures = comparison.rankings[0].figures(2).unwrap();

@@ -38,6 +38,11 @@ impl WhatIf {
         self.strategy.as_ref().and_then(Strategy::directives).is_some_and(<[_]>::is_empty)
     }
 
+    /// Whether its strategy sizes its groups anew for each loop.
+    pub fn has_strategy_file(&self) -> bool {
+        self.strategy.as_ref().is_some_and(|strategy| strategy.directives().is_none())
+    }
+
     pub fn is_as_written(&self) -> bool {
         self.strategy.is_none() && self.solver == Solver::Greedy && self.post_ra && !self.sets_attributes()
     }
