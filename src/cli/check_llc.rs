@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::arguments::{OpeningFlags, StrategyFlags, TextOrJson};
 use super::output::{Output, complain};
-use super::progress::Bar;
+use super::progress::InterruptibleBar;
 use super::status::Status;
 use crate::compile::{Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};
@@ -101,13 +101,19 @@ impl CheckLlc {
         }
         complain(&searcher.warnings);
         let options = SearchOptions { first_seed: self.seed, seeds: self.seeds, budget: self.budget };
-        let search = searcher.search(&options, &Bar::new())?;
+        let search = searcher.search(&options, &InterruptibleBar::new("reporting what is found so far"))?;
         let mut text = report::differential(&search);
         match (&search.reproducer, file) {
             (Some(reproducer), Some(file)) => file.write(&reproducer.text)?,
             (Some(reproducer), None) => text += &format!("\n{}", reproducer.text),
             (None, _) => {}
         }
-        self.print(&search, &text).map(|()| search.holds)
+        self.print(&search, &text)?;
+        let Some(first) = search.errors.first() else { return Ok(search.holds) };
+        let error = Diagnostic::new(format!("seed {}: {}", first.seed, first.message));
+        Err(match search.errors.len() {
+            1 => error,
+            count => error.help(format!("the JSON has all {count} errors")),
+        })
     }
 }

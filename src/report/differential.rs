@@ -18,8 +18,10 @@ pub fn differential(search: &DifferentialSearch) -> String {
             ("", Cell::text(fault.message.lines().next().unwrap_or_default())),
         ]
     };
-    let DifferentialSearch { compiler, target, seeds, blocks, findings, .. } = search;
-    let held = *seeds as usize - findings.len();
+    let DifferentialSearch { compiler, target, seeds, blocks, findings, errors, .. } = search;
+    // An error in shrinking is of a seed that has a finding too.
+    let unchecked = errors.iter().filter(|error| findings.first().is_none_or(|first| first.seed != error.seed));
+    let held = *seeds as usize - findings.len() - unchecked.count();
     let mut text = format!(
         "The prediction holds for {held} of {seeds} seeds on {target} under {compiler}, with {blocks} reordered blocks.\n"
     );
@@ -30,11 +32,18 @@ pub fn differential(search: &DifferentialSearch) -> String {
         text += &format!("  The JSON has {} more.\n", findings.len() - MOST_FINDINGS);
     }
     if let Some(shrunk) = &search.reproducer {
-        let ending = if shrunk.stop == ShrinkStop::Minimal { "no more can go" } else { "--budget allows no more" };
+        let ending = match shrunk.stop {
+            ShrinkStop::Minimal => "no more can go",
+            ShrinkStop::Budget => "the budget allows no more",
+            ShrinkStop::Interrupted => "more might go",
+        };
         text += &format!(
             "Seed {} shrinks from {} instructions to {} in {} tries; {ending}.\n",
             shrunk.seed, shrunk.instructions_before, shrunk.instructions_after, shrunk.tries
         );
+    }
+    if search.was_interrupted {
+        text += "The search was interrupted.\n";
     }
     text
 }

@@ -203,6 +203,7 @@ fn reproducer(found: &Reproducer, with_input: bool) -> String {
         None => "not shrunk".to_owned(),
         Some(ShrinkStop::Minimal) => format!("{sizes} in {tries} tries; nothing more can go"),
         Some(ShrinkStop::Budget) => format!("{sizes}; the budget of {tries} tries ran out"),
+        Some(ShrinkStop::Interrupted) => format!("{sizes}; interrupted after {tries} tries"),
     };
     let confirmed = match found.confirmed_on.as_slice() {
         [] => String::new(),

@@ -11,6 +11,8 @@ use crate::target::{Family, Target};
 use crate::workload;
 
 const CASE_NAME: &str = "case";
+/// Each try that hangs takes the compiler's whole time limit, so shrinking ends after so many.
+const MOST_HANGS: usize = 8;
 
 /// The number of reordered blocks, if all have the predicted order.
 pub type Verdict = std::result::Result<usize, CaseFault>;
@@ -111,6 +113,9 @@ pub struct ShrinkingCase<'a> {
     pub checker: &'a CaseChecker,
     pub text: String,
     pub fault: CaseFault,
+    pub tries: usize,
+    /// Of those tries.
+    pub hangs: usize,
 }
 
 impl Shrinkable for ShrinkingCase<'_> {
@@ -120,7 +125,10 @@ impl Shrinkable for ShrinkingCase<'_> {
     }
 
     fn adopt(&mut self, text: String) -> Result<bool> {
-        match self.checker.check(&text) {
+        let verdict = self.checker.check(&text);
+        self.tries += 1;
+        self.hangs += usize::from(matches!(&verdict, Ok(Err(fault)) if fault.kind == FaultKind::Hang));
+        match verdict {
             Ok(Err(fault)) if fault.is_like(&self.fault) => {
                 self.text = text;
                 self.fault = fault;
@@ -132,6 +140,10 @@ impl Shrinkable for ShrinkingCase<'_> {
             // The cut has mended the case, or has made it one that cannot be read.
             _ => Ok(false),
         }
+    }
+
+    fn is_too_slow(&self) -> bool {
+        self.hangs >= MOST_HANGS
     }
 }
 

@@ -11,8 +11,8 @@ use self::case::{CaseChecker, ShrinkingCase};
 use super::agreement::refuse_unscheduled;
 use super::reduce::{MirText, ShrinkStop, Shrinkable, shrink};
 use crate::compile::{Input, Opening};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::progress::{self, Progress};
+use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::progress::Progress;
 use crate::reuse::Phase;
 use crate::workload;
 
@@ -35,11 +35,23 @@ pub struct DifferentialSearch {
     pub seeds: u32,
     /// The reordered blocks of the seeds that hold, counted for each scheduler.
     pub blocks: usize,
-    /// Whether no seed has a finding.
+    /// Whether no seed has a finding or an error.
     pub holds: bool,
     pub findings: Vec<SeedFinding>,
     /// Of the first finding.
     pub reproducer: Option<ShrunkFinding>,
+    /// Where schedlab itself failed, in checking a seed or in shrinking its finding.
+    pub errors: Vec<SeedError>,
+    /// Whether it was cancelled, so that seeds or tries may be left out.
+    pub was_interrupted: bool,
+}
+
+/// A failure that says nothing of the compiler.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SeedError {
+    pub seed: u64,
+    pub message: String,
 }
 
 /// A seed on which the compiler does not give the predicted order.
@@ -113,49 +125,79 @@ impl Searcher {
         self.checker.compiler.can_read_mir()
     }
 
+    /// A cancelled search gives what it has found so far.
     pub fn search(&self, options: &SearchOptions, progress: &dyn Progress) -> Result<DifferentialSearch> {
         crate::threads::start()?;
-        let checker = &self.checker;
         progress.begin("searching", Some(options.seeds.into()));
         let try_seed = |offset: u32| {
-            progress::check(progress)?;
-            let seed = options.first_seed.wrapping_add(offset.into());
-            let verdict = checker.check(&checker.case_of(&checker.workload(seed)?)?)?;
+            let tried = self.try_seed(options.first_seed.wrapping_add(offset.into()));
             progress.advance(1);
-            Ok((seed, verdict))
+            (offset, tried)
         };
-        let verdicts: Vec<_> = (0..options.seeds).into_par_iter().map(try_seed).collect::<Result<_>>()?;
+        // The threads take seeds in order, so that those of a cancelled search have no gaps.
+        let offsets = (0..options.seeds).take_while(|_| !progress.is_cancelled());
+        let mut verdicts: Vec<_> = offsets.par_bridge().map(try_seed).collect();
+        verdicts.sort_by_key(|&(offset, _)| offset);
 
-        let mut blocks = 0;
-        let mut findings = Vec::new();
-        for (seed, verdict) in verdicts {
+        let seeds = verdicts.len() as u32;
+        let (mut blocks, mut findings, mut errors) = (0, Vec::new(), Vec::new());
+        for (offset, verdict) in verdicts {
             match verdict {
-                Ok(count) => blocks += count,
-                Err(fault) => {
-                    findings.push(SeedFinding { seed, fault, workload: checker.workload(seed)?.text.to_string() })
-                }
+                Ok(Ok(count)) => blocks += count,
+                Ok(Err(finding)) => findings.push(finding),
+                Err(error) => errors.push(SeedError::new(options.first_seed.wrapping_add(offset.into()), &error)),
             }
         }
-        let reproducer = findings.first().map(|first| self.reproducer(first, options.budget, progress)).transpose()?;
+        let holds = findings.is_empty() && errors.is_empty();
+        let mut reproducer = None;
+        if let Some(first) = findings.first() {
+            match self.reproducer(first, options.budget, progress, &mut errors) {
+                Ok(shrunk) => reproducer = Some(shrunk),
+                Err(error) => errors.push(SeedError::new(first.seed, &error)),
+            }
+        }
         Ok(DifferentialSearch {
-            compiler: checker.compiler.name(),
+            compiler: self.checker.compiler.name(),
             target: self.first.target.name.clone(),
             first_seed: options.first_seed,
-            seeds: options.seeds,
+            seeds,
             blocks,
-            holds: findings.is_empty(),
+            holds,
             findings,
             reproducer,
+            errors,
+            was_interrupted: progress.is_cancelled(),
         })
     }
 
-    fn reproducer(&self, finding: &SeedFinding, budget: usize, progress: &dyn Progress) -> Result<ShrunkFinding> {
+    /// Gives the number of reordered blocks, or the finding.
+    fn try_seed(&self, seed: u64) -> Result<std::result::Result<usize, SeedFinding>> {
+        let workload = self.checker.workload(seed)?;
+        let verdict = self.checker.check(&self.checker.case_of(&workload)?)?;
+        Ok(verdict.map_err(|fault| SeedFinding { seed, fault, workload: workload.text.to_string() }))
+    }
+
+    /// Whatever ends the shrinking, the smallest case so far is kept.
+    fn reproducer(
+        &self,
+        finding: &SeedFinding,
+        budget: usize,
+        progress: &dyn Progress,
+        errors: &mut Vec<SeedError>,
+    ) -> Result<ShrunkFinding> {
         let checker = &self.checker;
         let text = checker.case_of(&checker.workload(finding.seed)?)?;
-        let mut case = ShrinkingCase { checker, text, fault: finding.fault.clone() };
+        let mut case = ShrinkingCase { checker, text, fault: finding.fault.clone(), tries: 0, hangs: 0 };
         let instructions_before = case.instruction_count()?;
-        let (stop, tries) = shrink(&mut case, budget, progress)?;
-        if self.is_of_mir() {
+        let stop = match shrink(&mut case, budget, progress) {
+            Ok((stop, _)) => stop,
+            Err(error) => {
+                errors.extend((error.kind() != ErrorKind::Cancelled).then(|| SeedError::new(finding.seed, &error)));
+                ShrinkStop::Interrupted
+            }
+        };
+        let tries = case.tries;
+        if self.is_of_mir() && tries > 0 && stop != ShrinkStop::Interrupted {
             case.adopt(MirText::read(&case.text).without_unused_registers())?;
         }
         Ok(ShrunkFinding {
@@ -166,5 +208,11 @@ impl Searcher {
             stop,
             text: case.with_run_lines()?,
         })
+    }
+}
+
+impl SeedError {
+    fn new(seed: u64, error: &Diagnostic) -> Self {
+        Self { seed, message: error.to_string() }
     }
 }

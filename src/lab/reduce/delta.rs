@@ -16,6 +16,8 @@ pub enum ShrinkStop {
     Minimal,
     /// The tries ran out.
     Budget,
+    /// A cancellation or an error ended it.
+    Interrupted,
 }
 
 /// A test case, with what it must keep.
@@ -23,12 +25,17 @@ pub trait Shrinkable {
     fn reducible(&self) -> Result<Box<dyn Reducible + '_>>;
     /// Becomes the smaller text if that is still interesting, and says whether it did.
     fn adopt(&mut self, text: String) -> Result<bool>;
+    /// Whether its tries have been so slow that the budget counts as spent.
+    fn is_too_slow(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy)]
 enum CutUnit {
     Functions,
     Pieces,
+    Updates,
 }
 
 /// Tries to cut halves, then quarters and so on, and then single pieces until none can go. Gives the tries too.
@@ -38,13 +45,13 @@ pub fn shrink(case: &mut impl Shrinkable, budget: usize, progress: &dyn Progress
     let mut is_first_round = true;
     loop {
         let mut has_shrunk = false;
-        for unit in [CutUnit::Functions, CutUnit::Pieces] {
+        for unit in [CutUnit::Functions, CutUnit::Pieces, CutUnit::Updates] {
             let widest = if is_first_round { count(case, unit)?.div_ceil(2).max(1) } else { 1 };
             for width in std::iter::successors(Some(widest), |&width| (width > 1).then(|| width.div_ceil(2))) {
                 // From the end, so that a cut leaves the positions that are still to try as they were.
                 let mut end = count(case, unit)?;
                 while end > 0 {
-                    if tries == budget {
+                    if tries == budget || case.is_too_slow() {
                         return Ok((ShrinkStop::Budget, tries));
                     }
                     progress::check(progress)?;
@@ -52,6 +59,7 @@ pub fn shrink(case: &mut impl Shrinkable, budget: usize, progress: &dyn Progress
                     let smaller = match unit {
                         CutUnit::Functions => case.reducible()?.without_functions(start..end)?,
                         CutUnit::Pieces => case.reducible()?.without_pieces(start..end)?,
+                        CutUnit::Updates => case.reducible()?.without_updates(start..end)?,
                     };
                     has_shrunk |= case.adopt(smaller)?;
                     tries += 1;
@@ -72,5 +80,6 @@ fn count(case: &impl Shrinkable, unit: CutUnit) -> Result<usize> {
     Ok(match unit {
         CutUnit::Functions => text.function_count(),
         CutUnit::Pieces => text.piece_count(),
+        CutUnit::Updates => text.update_count(),
     })
 }

@@ -87,6 +87,24 @@ impl<'a> MirText<'a> {
         all
     }
 
+    /// The lines that read the whole of the one register that they write, as an MFMA does its tied sum.
+    fn updates(&self) -> Vec<&'a str> {
+        let mut all = Vec::new();
+        for function in &self.document.functions {
+            let read: FxHashSet<&str> = code_lines(function).flat_map(|line| physical_registers(line, false)).collect();
+            let is_update = |line: &&str| {
+                let Some((written, operands)) = line.split_once(" = ") else { return false };
+                let [result] = registers(written, '%').collect::<Vec<_>>()[..] else { return false };
+                let is_defined = |operand: &str| !line[..span(line, operand).start].ends_with("undef ");
+                !written.contains('.')
+                    && registers(operands, '%').any(|operand| operand == result && is_defined(operand))
+                    && can_go(line, &read)
+            };
+            all.extend(code_lines(function).filter(is_update));
+        }
+        all
+    }
+
     /// A function's YAML document, with the markers around it.
     fn whole_document(&self, function: &FunctionText<'a>) -> &'a str {
         let keys = function.span(self.text);
@@ -139,6 +157,16 @@ impl Reducible for MirText<'_> {
                 }
             }
         }
+        Ok(tidy(&editor.finish()))
+    }
+
+    fn update_count(&self) -> usize {
+        self.updates().len()
+    }
+
+    fn without_updates(&self, cut: Range<usize>) -> Result<String> {
+        let mut editor = IrEditor::new(self.text);
+        self.updates()[cut].iter().for_each(|line| editor.remove(line));
         Ok(tidy(&editor.finish()))
     }
 }

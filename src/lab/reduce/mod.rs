@@ -4,6 +4,8 @@ mod delta;
 mod ir_text;
 mod mir_text;
 mod reducible;
+#[cfg(test)]
+mod tests;
 
 pub use self::delta::{ShrinkStop, Shrinkable, shrink};
 pub use self::ir_text::IrText;

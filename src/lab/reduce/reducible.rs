@@ -15,6 +15,13 @@ pub trait Reducible {
     fn instruction_count(&self) -> usize;
     fn without_functions(&self, cut: Range<usize>) -> Result<String>;
     fn without_pieces(&self, cut: Range<usize>) -> Result<String>;
+    /// An *update* adds to a register in place, and so can go without the register's other writes.
+    fn update_count(&self) -> usize {
+        0
+    }
+    fn without_updates(&self, _cut: Range<usize>) -> Result<String> {
+        unreachable!("there is no update to cut")
+    }
 }
 
 /// What a trial does with one `iglp_opt`.
