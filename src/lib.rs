@@ -153,9 +153,10 @@ pub mod compare {
 
 /// The options and results of [`tune()`].
 pub mod tune {
-    pub use crate::lab::tune::{TuneOptions, TuneStop};
+    pub use crate::lab::tune::{TuneForm, TuneOptions, TuneStop};
     pub use crate::report::{
-        PlacedDirectives, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner, TunedFunction,
+        LatencyCheck, PlacedDirectives, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner, TunedAttribute,
+        TunedFunction,
     };
 }
 
@@ -250,7 +251,7 @@ pub fn diff(
 /// use schedlab::tune::TuneOptions;
 /// use schedlab::{Input, Opening};
 ///
-/// let workload = "{version: 1, functions: [{name: gemm, gemm: {layout: km_kn_mn, tile: 128x64}}]}";
+/// let workload = "{version: 1, functions: [{name: gemm, gemm: {layout: mk_nk_mn, tile: 128x64}}]}";
 /// let input = Input::from_text("gemm.yaml", workload, &Opening::default())?;
 /// let mut options = TuneOptions::default();
 /// options.budget = 1;

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use crate::diagnostic::{Diagnostic, Result};
 
 /// Extensions, and what the commands that write such a file call its format.
-const EXTENSIONS: [(&[&str], &[&str]); 9] = [
+const EXTENSIONS: [(&[&str], &[&str]); 11] = [
     (&["json"], &["json"]),
     (&["html", "htm"], &["html"]),
     (&["csv"], &["csv"]),
@@ -16,6 +16,8 @@ const EXTENSIONS: [(&[&str], &[&str]); 9] = [
     (&["ll", "llir"], &["llvm-ir", "ir"]),
     (&["mir"], &["mir"]),
     (&["hip", "cpp", "cc", "cu", "h", "hpp", "inc"], &["hip"]),
+    (&["py"], &["flydsl"]),
+    (&["patch", "diff"], &["patch"]),
     (&["s", "asm", "amdgcn", "bc", "o", "co", "hsaco"], &[]),
 ];
 

@@ -14,7 +14,7 @@ use super::progress::Bar;
 use super::status::Status;
 use crate::compile::{Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::lab::tune::{self, TuneOptions};
+use crate::lab::tune::{self, TuneForm, TuneOptions};
 use crate::progress::Progress;
 use crate::report::TuneOutput;
 use crate::reuse::Policy;
@@ -23,10 +23,13 @@ const LARGEST_BUDGET: i64 = 1_000_000;
 /// What a shell reports for a process that Ctrl-C has ended.
 const INTERRUPTED: i32 = 130;
 
-/// Search for the directives that give each hot loop its fewest cycles
+/// Search for the directives that give each loop that matters its fewest cycles
 #[derive(Args)]
-#[command(after_help = "Examples:\n  schedlab tune kernel.ll -o tuned.ll\n  schedlab tune km_kn_mn --emit hip\n\n\
-Ctrl-C ends the search and writes the best so far; a second one quits.")]
+#[command(
+    after_help = "Examples:\n  schedlab tune kernel.ll -o tuned.ll\n  schedlab tune kernel.hip --target gfx942 -o tuned.patch\n  \
+schedlab tune km_kn_mn --emit hip\n\n\
+Ctrl-C ends the search and writes the best so far; a second one quits."
+)]
 pub struct Tune {
     /// Source, LLVM IR, MIR, or a built-in workload or workload file; - for standard input
     input: String,
@@ -36,10 +39,13 @@ pub struct Tune {
     /// The form of the result [default: by the output's extension, else ir for IR and source, and strategy for the rest]
     #[arg(long, value_enum, ignore_case = true)]
     emit: Option<ResultForm>,
-    /// The work for each function; the default takes a few seconds, and 0 tries only the stock choices
+    /// The work for each loop; the default takes a few seconds, and 0 tries only the stock choices
     #[arg(long, value_name = "N", default_value_t = TuneOptions::default().budget)]
     #[arg(value_parser = clap::value_parser!(u32).range(..=LARGEST_BUDGET))]
     budget: u32,
+    /// What to search beside the directives
+    #[arg(long, value_enum, ignore_case = true, value_name = "WHAT", value_delimiter = ',')]
+    also: Vec<AlsoSearched>,
     /// The seed of the search
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -70,8 +76,18 @@ enum ResultForm {
     Ir,
     /// Lines to paste into HIP C++
     Hip,
+    /// Lines to paste into a FlyDSL kernel
+    Flydsl,
+    /// A unified diff of the source, confirmed by compiling the patched source
+    Patch,
     /// A file for --strategy
     Strategy,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum AlsoSearched {
+    /// The function's accumulator registers, waves and scheduler
+    Attributes,
 }
 
 impl Tune {
@@ -88,12 +104,26 @@ impl Tune {
             output.spare(input.paths.iter().skip(is_in_place.into()))?;
         }
         let Self { budget, seed, min_occupancy, allow_spills, reuse, .. } = self;
-        let waves = self.waves.unwrap_or(TuneOptions::default().waves);
-        let is_for_strategy_file = is_wanted && emit == ResultForm::Strategy;
-        let options =
-            TuneOptions { budget, seed, min_occupancy, allow_spills, waves, reuse, analyses, is_for_strategy_file };
+        let options = TuneOptions {
+            budget,
+            seed,
+            min_occupancy,
+            allow_spills,
+            waves: self.waves.unwrap_or(TuneOptions::default().waves),
+            reuse,
+            also_attributes: self.also.contains(&AlsoSearched::Attributes),
+            form: match emit {
+                ResultForm::Ir | ResultForm::Strategy => TuneForm::Ir,
+                ResultForm::Hip | ResultForm::Flydsl => TuneForm::Lines,
+                ResultForm::Patch => TuneForm::Patch,
+            },
+            analyses,
+            is_for_strategy_file: is_wanted && emit == ResultForm::Strategy,
+            ..TuneOptions::default()
+        };
         let tuning = tune::tune(&input, &options, &InterruptibleBar::new())?;
-        let TuneOutput { report, ir, hip, strategy_file, warnings } = TuneOutput::new(&input, &options, tuning);
+        let TuneOutput { report, ir, hip, flydsl, patch, strategy_file, warnings, .. } =
+            TuneOutput::new(&input, &options, tuning);
         complain(&warnings);
         let report = match self.format {
             TextOrJson::Json => json(&report)?,
@@ -108,20 +138,22 @@ impl Tune {
             match emit {
                 ResultForm::Ir => output.write(&ir.expect("`choose_form` allows IR only where there is some"))?,
                 ResultForm::Hip => output.write_text(&hip)?,
-                ResultForm::Strategy => match strategy_file? {
-                    Some(text) => output.write(&text)?,
-                    None => complain([&nothing_to_write()]),
-                },
+                ResultForm::Flydsl => output.write_text(&flydsl)?,
+                ResultForm::Patch => write_if_any(output, patch?, "patch")?,
+                ResultForm::Strategy => write_if_any(output, strategy_file?, "strategy file")?,
             }
         }
         Ok(Status::Done)
     }
 }
 
-fn nothing_to_write() -> Diagnostic {
-    Diagnostic::new("no strategy file is written, and any old one stays: nothing beats the input's own directives")
-        .help("a larger --budget or another --seed may find more")
-        .warning()
+fn write_if_any(output: Output, text: Option<String>, what: &str) -> Result<()> {
+    if let Some(text) = text {
+        return output.write(&text);
+    }
+    let message = format!("no {what} is written, and any old one stays: nothing beats the input's own directives");
+    complain([&Diagnostic::new(message).help("a larger --budget or another --seed may find more").warning()]);
+    Ok(())
 }
 
 /// Refuses, before the search, a form that cannot be written.

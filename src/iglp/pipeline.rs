@@ -117,6 +117,12 @@ impl PipelineSpec {
         loops
     }
 
+    /// The lines that it takes in source, with repeats rolled into loops.
+    pub fn lines(&self) -> usize {
+        let of_groups: usize = self.rolled().iter().map(|(times, body)| body.len() + usize::from(*times > 1)).sum();
+        of_groups + usize::from(matches!(self, Self::Strategy(_)))
+    }
+
     /// The one-line form of each of the rolled loops.
     pub fn runs(&self) -> impl Iterator<Item = String> {
         self.rolled().into_iter().map(|(times, body)| {

@@ -1,5 +1,7 @@
 //! Metadata nodes and attachments.
 
+use std::path::{Path, PathBuf};
+
 use super::cursor::{Cursor, items, span, unescape};
 
 /// The text of a node: `!{...}`, or a specialised one such as `distinct !DILocation(...)`. Models `MDNode`
@@ -95,6 +97,14 @@ pub struct SourcePosition {
     pub file: String,
     pub line: u32,
     pub column: u32,
+    /// The folder that `file` is relative to.
+    pub directory: String,
+}
+
+impl SourcePosition {
+    pub fn path(&self) -> PathBuf {
+        Path::new(&self.directory).join(&self.file)
+    }
 }
 
 /// Each call that a debug location is inlined through, from the kernel's own inwards, and then the location itself.
@@ -109,6 +119,11 @@ pub fn inlined_positions<'a>(
             file,
             line,
             column: location.field("column").and_then(|mut it| it.number()).unwrap_or(0),
+            directory: file_of(location, &numbered)?
+                .field("directory")
+                .and_then(|mut it| it.string())
+                .map(unescape)
+                .unwrap_or_default(),
         })
     };
     let outwards = chain(resolve(location, &numbered)?, "inlinedAt", &numbered);
@@ -121,8 +136,11 @@ type NumberedNodes<'n, 'a> = &'n dyn Fn(u32) -> Option<MdNode<'a>>;
 
 fn file_and_line<'a>(location: MdNode<'a>, numbered: NumberedNodes<'_, 'a>) -> Option<(String, u32)> {
     let line = location.field("line")?.number().filter(|&line| line > 0)?;
-    let file = chain(location, "scope", numbered).find_map(|scope| resolve(scope.field("file")?.rest(), numbered))?;
-    Some((unescape(file.field("filename")?.string()?), line))
+    Some((unescape(file_of(location, numbered)?.field("filename")?.string()?), line))
+}
+
+fn file_of<'a>(location: MdNode<'a>, numbered: NumberedNodes<'_, 'a>) -> Option<MdNode<'a>> {
+    chain(location, "scope", numbered).find_map(|scope| resolve(scope.field("file")?.rest(), numbered))
 }
 
 fn resolve<'a>(reference: &'a str, numbered: NumberedNodes<'_, 'a>) -> Option<MdNode<'a>> {

@@ -12,18 +12,23 @@ pub enum BarrierRole {
     Hint,
     /// They may guard inline assembly, all of whose needs the safety checks know.
     Checked,
-    /// They may hold code inside a stretch of raised priority, or guard inline assembly that does what no check
-    /// follows, such as writing `exec`, `m0` or a register that is not among its operands.
+    /// They only guide the scheduler, but hold code inside or outside a stretch of raised priority.
+    Phases,
+    /// They may guard a change of mode, or inline assembly that does what no check follows, such as writing `exec`,
+    /// `m0` or a register that is not among its operands.
     Unchecked,
 }
 
 /// Takes one function twice: as it reaches the scheduler, and as final code.
 pub fn barrier_role(input: &Function, final_code: &Function) -> BarrierRole {
     // Such as `s_setprio` and `s_setreg`.
-    if hot_code(input).any(|instruction| instruction.opcode.traits.contains(Traits::BOUNDARY | Traits::SIDE_EFFECTS)) {
-        return BarrierRole::Unchecked;
-    }
+    let setters: Vec<&Instruction> =
+        hot_code(input).filter(|found| found.opcode.traits.contains(Traits::BOUNDARY | Traits::SIDE_EFFECTS)).collect();
     let templates: Vec<&Instruction> = hot_code(input).filter(|found| is_template(found)).collect();
+    if !setters.is_empty() {
+        let sets_only_priority = setters.iter().all(|setter| setter.opcode.name.starts_with("S_SETPRIO"));
+        return if sets_only_priority && templates.is_empty() { BarrierRole::Phases } else { BarrierRole::Unchecked };
+    }
     if templates.is_empty() {
         return BarrierRole::Hint;
     }

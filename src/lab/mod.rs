@@ -16,6 +16,7 @@ mod policies;
 mod reduce;
 mod safety_record;
 mod severity;
+pub mod source_lines;
 mod target_check;
 pub mod tune;
 mod what_if;

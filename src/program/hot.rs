@@ -11,6 +11,8 @@ use crate::target::Class;
 const ASSUMED_TRIPS: u64 = 32;
 /// A loop with assumed trips is known to be the hotter only if it would be with this many times fewer.
 const CLEAR_LEAD: f64 = 4.0;
+/// A loop matters if it does this share of the hot loop's work.
+const MATTERING_SHARE: f64 = 0.1;
 /// A block is cold where it runs less than this share as often as another: LLVM calls an edge hot above 80%.
 const COLD_SHARE: f32 = 0.25;
 
@@ -142,6 +144,22 @@ impl LoopInfo {
             let work = self.work(function);
             self.ids().rev().max_by(|&one, &other| work[one].compare_loops(work[other]))
         })
+    }
+
+    /// The other innermost loops that matter, heaviest first. There are none if the user or a trace chose the hot one.
+    pub fn also_hot(&self, function: &Function) -> Vec<LoopId> {
+        let Some((hot, reason)) = self.choice(function) else { return Vec::new() };
+        if matches!(reason, LoopChoice::Requested | LoopChoice::Traced) {
+            return Vec::new();
+        }
+        let work = self.work(function);
+        let weight = |id: LoopId| if work[hot].matrix > 0.0 { work[id].matrix } else { work[id].arithmetic };
+        let is_apart =
+            |id: LoopId| self.ids().all(|other| self.parent(other) != Some(id)) && !self.contains(hot, self.header(id));
+        let matters = |id: LoopId| weight(id) > 0.0 && weight(id) >= MATTERING_SHARE * weight(hot);
+        let mut others: Vec<LoopId> = self.ids().filter(|&id| is_apart(id) && matters(id)).collect();
+        others.sort_by(|&one, &other| weight(other).total_cmp(&weight(one)));
+        others
     }
 
     /// The hot loop, and why it is.

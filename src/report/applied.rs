@@ -1,8 +1,8 @@
 //! What `apply` gives.
 
-use super::hip_lines;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::Application;
+use crate::lab::source_lines::SourceLanguage;
 use crate::program::{Directive, demangle};
 
 /// A strategy in the forms that a compiler takes.
@@ -25,10 +25,13 @@ impl AppliedStrategy {
 }
 
 fn hip(function: &str, directives: &[Directive]) -> String {
-    let mut lines = vec![hip_lines::comment(&format!("{}: remove the hot loop's directives", demangle(function)))];
+    let mut lines =
+        vec![SourceLanguage::Hip.comment(&format!("{}: remove the hot loop's directives", demangle(function)))];
     if !directives.is_empty() {
-        lines.push(hip_lines::comment("Put these at the end of the loop's block, then check with `schedlab explain`"));
+        lines.push(
+            SourceLanguage::Hip.comment("Put these at the end of the loop's block, then check with `schedlab explain`"),
+        );
     }
-    lines.extend(hip_lines::of_directives(directives));
+    lines.extend(SourceLanguage::Hip.of_directives(directives));
     lines.join("\n") + "\n"
 }

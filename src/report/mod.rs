@@ -11,7 +11,6 @@ mod differential;
 mod explain;
 mod explain_text;
 mod graph;
-mod hip_lines;
 pub mod html;
 mod letters;
 mod listing;
@@ -27,6 +26,7 @@ mod target_check;
 mod timeline;
 mod trace;
 mod tune;
+mod tune_text;
 mod tuned_source;
 mod words;
 
@@ -43,5 +43,8 @@ pub use run::{FunctionReport, PhaseReport, Report, Throughput};
 pub use target_check::target_check;
 pub use timeline::perfetto;
 pub use trace::trace;
-pub use tune::{PlacedDirectives, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner, TunedFunction};
+pub use tune::{
+    LatencyCheck, PlacedDirectives, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner, TunedAttribute,
+    TunedFunction,
+};
 pub use words::word;

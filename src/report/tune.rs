@@ -4,18 +4,17 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::letters;
-use super::tuned_source::{self, old_directives, place};
+use super::tuned_source::{self, old_directives, old_lines, place, stock_name};
 use crate::compile::{Conditions, Input};
 use crate::diagnostic::Diagnostic;
-use crate::iglp::PipelineSpec;
-use crate::lab::tune::{Evaluation, FunctionTuning, Objection, Trial, TuneOptions, TuneStop, Tuning};
-use crate::program::{Usage, short_names};
+use crate::lab::source_lines::SourceLanguage;
+use crate::lab::tune::{
+    AttributeSetting, Evaluation, FunctionTuning, LoopTuning, MODEL_ERROR, Objection, OtherRun, ProposalKind, Trial,
+    TuneOptions, TuneStop, Tuning, Verdict,
+};
+use crate::program::{SourceLine, Usage};
 use crate::regalloc::Spills;
 use crate::sim::{SimulationStop, Stall};
-
-const MAIN_STALLS: usize = 4;
-/// The simulator's mean error against thread traces.
-const MODEL_ERROR: f64 = 0.05;
 
 /// What a search has found, and the new directives in each form that can be kept.
 #[derive(Clone, Debug)]
@@ -23,10 +22,17 @@ const MODEL_ERROR: f64 = 0.05;
 pub struct TuneOutput {
     /// Serialised, it is what `schedlab tune --format json` prints.
     pub report: TuneReport,
-    /// The input's IR with only its directives changed. Absent unless the input is source or IR for an AMD GPU.
+    /// The input's IR with only its directives and the tuned attributes changed. Absent unless the input is source or IR for an AMD GPU.
     pub ir: Option<String>,
     /// Lines to paste into HIP C++.
     pub hip: String,
+    /// Lines to paste into a FlyDSL kernel.
+    pub flydsl: String,
+    /// A unified diff of the source, none unless the options ask for one and something beats the input, or why the
+    /// winner has no such form.
+    pub patch: Result<Option<String>, Diagnostic>,
+    /// What the compiler made of `ir`.
+    pub assembly: Option<String>,
     /// A strategy file for the first function, none if nothing beats the input, or why the winner has no such form.
     pub strategy_file: Result<Option<String>, Diagnostic>,
     /// The input's own, and one for each way in which a candidate failed to compile.
@@ -47,7 +53,7 @@ pub struct TuneReport {
     pub llc: Option<String>,
     /// The seed of the search.
     pub seed: u64,
-    /// The work that it was given for each function.
+    /// The work that it was given for each loop.
     pub budget: u32,
     /// Whether it was stopped before it had spent that.
     pub interrupted: bool,
@@ -66,9 +72,11 @@ pub enum TuneWinner {
     Stock,
     /// The search.
     Search,
+    /// They stay as written, and its attributes change.
+    Attributes,
 }
 
-/// The result for one function.
+/// The result for one loop of a function: the hottest, or one of its `other_loops`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TunedFunction {
@@ -76,6 +84,8 @@ pub struct TunedFunction {
     pub name: String,
     /// Whether the cycles are those of one iteration of a loop.
     pub is_loop: bool,
+    /// What the assembly of the input calls that loop's first block.
+    pub loop_name: Option<String>,
     /// The waves that shared the simulated SIMD.
     pub waves: u32,
     /// The memory latency and the bank conflicts that the cycles are for.
@@ -86,20 +96,42 @@ pub struct TunedFunction {
     pub before: TuneFigures,
     /// With the winner's directives.
     pub after: TuneFigures,
+    /// Whether there is a gain, but so small a one that it may not show on a GPU.
+    pub is_within_error: bool,
+    /// The cycles of both over the range of memory latency. Empty where the run's latency is known.
+    pub latency_range: Vec<LatencyCheck>,
+    /// The cycles of a version that beats the winner at this latency, and is slower than the input at another.
+    pub cycles_if_latency_is_known: Option<f64>,
+    /// The cycles of the patched source, where there is a patch.
+    pub patched_cycles: Option<f64>,
     /// Without groups, and under each `iglp_opt`.
     pub stock: Vec<StockChoice>,
+    /// The stock choice that the search's winner comes to, apart from its place and the barriers that it deletes.
+    pub stock_winner: Option<String>,
+    /// Whether the winner deletes a `sched_barrier`.
+    pub deletes_barriers: bool,
+    /// Where a stock choice wins although the compiler does not obey it, what `explain` finds.
+    pub unmet: Option<String>,
+    /// With other attributes, and the directives as written.
+    pub attribute_choices: Vec<StockChoice>,
+    /// Those that the winner sets.
+    pub attributes: Vec<TunedAttribute>,
     /// No order of the instructions takes fewer cycles.
     pub bound: f64,
     /// The unit that sets the bound, or `dependences`.
     pub bound_by: String,
     /// What becomes of the directives that it had.
     pub old_directives: String,
+    /// The lines of the source with those that go, where line tables tell.
+    pub old_lines: Vec<SourceLine>,
     /// The new ones.
     pub directives: Vec<PlacedDirectives>,
     /// Why the same edit of the source might give other code than the IR that was tried.
     pub source_caveats: Vec<String>,
     /// Why the search ended.
     pub stop: TuneStop,
+    /// How many orders the planner timed.
+    pub orders: u64,
     /// How many candidates were predicted.
     pub candidates: u64,
     /// How many went through the compiler.
@@ -108,6 +140,30 @@ pub struct TunedFunction {
     pub unsafe_finalists: Vec<String>,
     /// For each finalist that did not compile, the error.
     pub failed_finalists: Vec<String>,
+    /// The function's other loops that matter, each tuned after those before it.
+    pub other_loops: Vec<TunedFunction>,
+}
+
+/// A loop's estimated cycles at one memory latency.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct LatencyCheck {
+    /// In clocks.
+    pub memory_latency: u32,
+    /// As written.
+    pub before: f64,
+    /// With the winner.
+    pub after: f64,
+}
+
+/// A string attribute of a function in IR.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TunedAttribute {
+    /// Such as `amdgpu-waves-per-eu`.
+    pub key: String,
+    /// Such as `2,2`.
+    pub value: String,
 }
 
 /// One version of a function.
@@ -134,11 +190,11 @@ pub struct TuneFigures {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StockChoice {
-    /// `no groups`, or an `iglp_opt`.
+    /// `no groups`, an `iglp_opt`, or attributes as IR spells them.
     pub name: String,
     /// Absent where it does not compile.
     pub figures: Option<TuneFigures>,
-    /// Whether it is as safe as the input, and its occupancy and spills are allowed.
+    /// Whether it is as safe as the input, its occupancy and spills are allowed, and a gain holds in other runs.
     pub admitted: bool,
     /// Why it is not admitted, or the error where it does not compile.
     pub reason: Option<String>,
@@ -152,6 +208,8 @@ pub struct PlacedDirectives {
     pub place: String,
     /// The line of the input's IR above which they go, from 1.
     pub line: Option<usize>,
+    /// The same in the source, where line tables tell.
+    pub source: Option<SourceLine>,
     /// An `iglp_opt`, or groups in the form that `--pipeline` reads.
     pub pipeline: String,
     /// Whether a new `sched_barrier(0)` follows them.
@@ -173,182 +231,110 @@ impl TuneOutput {
         };
         Self {
             report,
-            hip: tuned_source::hip(&tuning),
+            hip: tuned_source::lines(&tuning, SourceLanguage::Hip),
+            flydsl: tuned_source::lines(&tuning, SourceLanguage::FlyDsl),
             strategy_file: tuned_source::strategy(&tuning),
+            patch: tuning.patch,
             ir: tuning.ir,
+            assembly: tuning.assembly,
             warnings: tuning.warnings,
-        }
-    }
-}
-
-impl TuneReport {
-    /// What `schedlab tune` prints.
-    pub fn text(&self) -> String {
-        let names = short_names(self.functions.iter().map(|function| function.name.as_str()));
-        let mut text = String::new();
-        for (function, name) in self.functions.iter().zip(names) {
-            text += &function.text(&name, &self.target);
-            text += "\n";
-        }
-        let Self { budget, seed, .. } = self;
-        text += &if self.interrupted {
-            format!("The search was interrupted within its budget of {budget}, with seed {seed}. ")
-        } else {
-            format!("The search had a budget of {budget}, with seed {seed}. ")
-        };
-        text += "Cycles are a model's estimates: measure the kernel.\n";
-        text + &match &self.compiler {
-            Some(compiler) => format!("Each row is of the assembly that {compiler} made.\n"),
-            None => "No row went through a compiler, whose code may differ from schedlab's.\n".to_owned(),
         }
     }
 }
 
 impl TunedFunction {
     fn new(input: &Input, tuning: &FunctionTuning) -> Self {
-        let after = tuning.best.as_ref().map_or(&tuning.before, |best| &best.evaluation);
+        let mut loops = tuning.loops.iter().map(|tuning| Self::of_loop(input, tuning));
+        let hottest = loops.next().expect("the hottest loop is always tuned");
+        Self { other_loops: loops.collect(), ..hottest }
+    }
+
+    fn of_loop(input: &Input, tuning: &LoopTuning) -> Self {
+        let (before, best) = (&tuning.before, tuning.best.as_ref());
+        let after = best.map_or(before, |best| &best.evaluation);
+        let proposal = best.map(|best| &best.proposal);
         let estimate = &after.estimate;
-        let mut directives = Vec::new();
-        for (slot, pipeline) in tuning.best.iter().flat_map(|best| best.filled_slots()) {
-            directives.push(PlacedDirectives {
+        let of_kind = |kind: ProposalKind| tuning.trials.iter().filter(move |trial| trial.proposal.kind == kind);
+        let mut unsafe_finalists = Vec::new();
+        let mut failed_finalists = Vec::new();
+        for trial in of_kind(ProposalKind::Search) {
+            match &trial.verdict {
+                Verdict::RuledOut(_, Objection::Unsafe(reason)) => unsafe_finalists.push(reason.clone()),
+                Verdict::Failed(error) => failed_finalists.push(error.to_string()),
+                Verdict::Admitted(_) | Verdict::RuledOut(..) => {}
+            }
+        }
+        let directives =
+            proposal.iter().flat_map(|proposal| proposal.filled_slots()).map(|(slot, pipeline)| PlacedDirectives {
                 place: place(slot),
                 line: slot.place.as_ref().map(|place| place.line),
+                source: slot.paste_point().map(|point| point.line()),
                 pipeline: pipeline.to_string(),
                 ends_region: slot.ends_region,
             });
-        }
-        let mut unsafe_finalists = Vec::new();
-        let mut failed_finalists = Vec::new();
-        for trial in &tuning.finalists {
-            match trial {
-                Trial::RuledOut(_, Objection::Unsafe(reason)) => unsafe_finalists.push(reason.clone()),
-                Trial::Failed(error) => failed_finalists.push(error.to_string()),
-                Trial::Admitted(_) | Trial::RuledOut(..) => {}
-            }
-        }
+        let latency_range =
+            before.other_runs.iter().zip(&after.other_runs).filter_map(|(&(run, before), &(_, after))| {
+                let OtherRun::MemoryLatency(memory_latency) = run else { return None };
+                Some(LatencyCheck { memory_latency, before, after })
+            });
+        let attribute =
+            |setting: &AttributeSetting| TunedAttribute { key: setting.key.clone(), value: setting.value.clone() };
+        let by_latency_alone = tuning.trials.iter().filter_map(|trial| match &trial.verdict {
+            Verdict::RuledOut(other, Objection::Slower(OtherRun::MemoryLatency(_))) => Some(other.estimate.cycles),
+            _ => None,
+        });
         let is_by_unit = estimate.resource_bound >= estimate.recurrence_bound;
         Self {
             name: after.code.name.clone(),
             is_loop: estimate.is_loop,
+            loop_name: before.code.hot_loop().map(|hot| before.code.blocks[hot.blocks[0]].name()),
             waves: estimate.waves,
             conditions: input.conditions(estimate),
-            winner: match &tuning.best {
+            winner: match proposal.map(|proposal| proposal.kind) {
                 None => TuneWinner::Input,
-                Some(best) if best.is_stock => TuneWinner::Stock,
-                Some(_) => TuneWinner::Search,
+                Some(ProposalKind::Stock) => TuneWinner::Stock,
+                Some(ProposalKind::Attributes) => TuneWinner::Attributes,
+                Some(ProposalKind::Search) => TuneWinner::Search,
             },
-            before: TuneFigures::new(&tuning.before),
+            before: TuneFigures::new(before),
             after: TuneFigures::new(after),
-            stock: tuning.stock.iter().map(|(pipeline, trial)| StockChoice::new(pipeline, trial)).collect(),
+            is_within_error: best.is_some() && estimate.cycles > (1.0 - MODEL_ERROR) * before.estimate.cycles,
+            latency_range: latency_range.collect(),
+            cycles_if_latency_is_known: by_latency_alone.filter(|&cycles| cycles < estimate.cycles).reduce(f64::min),
+            patched_cycles: tuning.patched_cycles,
+            stock: of_kind(ProposalKind::Stock).map(StockChoice::new).collect(),
+            stock_winner: proposal.and_then(|proposal| proposal.stock_pipeline()).map(stock_name),
+            deletes_barriers: proposal.is_some_and(|proposal| proposal.layout.drops_barriers),
+            unmet: best.and_then(|best| best.unmet.clone()),
+            attribute_choices: of_kind(ProposalKind::Attributes).map(StockChoice::new).collect(),
+            attributes: proposal.iter().flat_map(|proposal| &proposal.attributes).map(attribute).collect(),
             bound: estimate.bound(),
             bound_by: if is_by_unit { estimate.binding_unit.clone() } else { "dependences".to_owned() },
-            old_directives: tuning.best.as_ref().map_or("keep all", |best| old_directives(best.kept)).to_owned(),
-            directives,
-            source_caveats: tuning.best.iter().flat_map(|best| best.source_caveats.clone()).collect(),
+            old_directives: proposal.map_or("keep all", old_directives).to_owned(),
+            old_lines: proposal.map(old_lines).unwrap_or_default(),
+            directives: directives.collect(),
+            source_caveats: best.iter().flat_map(|best| best.source_caveats.clone()).collect(),
             stop: tuning.stop,
-            candidates: tuning.predictions,
+            orders: tuning.counts.orders,
+            candidates: tuning.counts.predictions,
             compiles: tuning.compiles,
             unsafe_finalists,
             failed_finalists,
-        }
-    }
-
-    fn text(&self, name: &str, target: &str) -> String {
-        let scope = if self.is_loop { "for an iteration of the hot loop" } else { "in all, as it has no loop" };
-        let mut lines = vec![
-            format!("{name} on {target}: estimated cycles {scope}"),
-            row("", "cycles  waves  registers  spilled bytes"),
-            row("as written", &self.before.columns()),
-        ];
-        lines.extend(self.stock.iter().map(|choice| row(&choice.name, &choice.columns())));
-        if self.winner == TuneWinner::Search {
-            lines.push(row("tuned", &self.after.columns()));
-        }
-        lines.push(row("bound", &format!("{:6.0}  by {}", self.bound, self.bound_by)));
-        lines.push(String::new());
-        lines.push(row("result", &self.summary()));
-        if self.winner != TuneWinner::Input && self.after.cycles > (1.0 - MODEL_ERROR) * self.before.cycles {
-            lines.push(row("", "the gain is within the model's error, so it may not show on a GPU"));
-        }
-        let stalls = self.after.stalls.iter().take(MAIN_STALLS);
-        let stalls: Vec<String> = stalls.map(|stall| format!("{:.0} {}", stall.cycles, stall.describe())).collect();
-        if !stalls.is_empty() {
-            lines.push(row("stalls left", &stalls.join(", ")));
-        }
-        let waves = format!("{} wave{} on a SIMD", self.waves, if self.waves == 1 { "" } else { "s" });
-        let conditions = Some(self.conditions.to_string()).filter(|conditions| !conditions.is_empty());
-        lines.push(row("run", &[waves].into_iter().chain(conditions).collect::<Vec<_>>().join(", ")));
-        for placed in &self.directives {
-            let boundary = if placed.ends_region { ", then sched_barrier(0)" } else { "" };
-            lines.push(row("directives", &format!("{}{boundary}:", placed.place)));
-            lines.push(row("", &placed.pipeline));
-        }
-        if self.winner != TuneWinner::Input {
-            lines.push(row("old ones", &self.old_directives));
-        }
-        lines.extend(self.source_caveats.iter().map(|caveat| row("in source", caveat)));
-        if [self.before.stop, self.after.stop].contains(&SimulationStop::Budget) {
-            lines.push(row("cycles", "are a mean, as the simulator found no period"));
-        }
-        let stop = match self.stop {
-            TuneStop::Budget => "the budget is spent",
-            TuneStop::Interrupted => "interrupted",
-            TuneStop::NothingToOrder => "the loop has no region that new directives may order",
-        };
-        let Self { candidates, compiles, .. } = self;
-        lines.push(row(
-            "tried",
-            &format!("{candidates} candidates by prediction, {compiles} through the compiler; {stop}"),
-        ));
-        if let Some(first) = self.unsafe_finalists.first() {
-            lines.push(row(
-                "unsafe",
-                &format!("{} of the finalists, the first as {first}", self.unsafe_finalists.len()),
-            ));
-        }
-        if !self.failed_finalists.is_empty() {
-            lines.push(row("failed", &format!("{} of the finalists did not compile", self.failed_finalists.len())));
-        }
-        lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
-    }
-
-    fn summary(&self) -> String {
-        let cycles = self.after.cycles;
-        let admitted = self.stock.iter().filter(|choice| choice.admitted).flat_map(|choice| &choice.figures);
-        let stock = admitted.map(|figures| figures.cycles).fold(self.before.cycles, f64::min);
-        let gain = format!("{:.2} of the cycles as written", cycles / self.before.cycles);
-        let gap =
-            if self.bound > 0.0 { format!(", {:.2} times the bound", cycles / self.bound) } else { String::new() };
-        match self.winner {
-            TuneWinner::Input => format!("nothing better was found, so it stays as written{gap}"),
-            TuneWinner::Stock => format!("nothing better than a stock choice was found: {gain}{gap}"),
-            TuneWinner::Search => format!("{gain}, {:.2} of the best stock choice{gap}", cycles / stock),
+            other_loops: Vec::new(),
         }
     }
 }
 
 impl StockChoice {
-    fn new(pipeline: &PipelineSpec, trial: &Trial) -> Self {
-        let reason = match trial {
-            Trial::Admitted(_) => None,
-            Trial::RuledOut(_, objection) => Some(objection.to_string()),
-            Trial::Failed(error) => Some(error.to_string()),
+    fn new(Trial { proposal, verdict }: &Trial) -> Self {
+        let reason = match verdict {
+            Verdict::Admitted(_) => None,
+            Verdict::RuledOut(_, objection) => Some(objection.to_string()),
+            Verdict::Failed(error) => Some(error.to_string()),
         };
-        Self {
-            name: if pipeline.is_empty() { "no groups".to_owned() } else { pipeline.to_string() },
-            figures: trial.evaluation().map(TuneFigures::new),
-            admitted: reason.is_none(),
-            reason,
-        }
-    }
-
-    fn columns(&self) -> String {
-        match (&self.figures, &self.reason) {
-            // The error has many lines, and is among the warnings.
-            (None, _) => "does not compile".to_owned(),
-            (Some(figures), Some(reason)) => format!("{}  ruled out, {reason}", figures.columns()),
-            (Some(figures), None) => figures.columns(),
-        }
+        let attributes = proposal.attributes.iter().map(|setting| format!("{:?}={:?}", setting.key, setting.value));
+        let name = attributes.chain(proposal.stock_pipeline().map(stock_name)).collect::<Vec<_>>().join(" ");
+        Self { name, figures: verdict.evaluation().map(TuneFigures::new), admitted: reason.is_none(), reason }
     }
 }
 
@@ -364,13 +350,4 @@ impl TuneFigures {
             order: letters::of_blocks(&evaluation.code, &evaluation.code.hot_blocks()),
         }
     }
-
-    fn columns(&self) -> String {
-        let registers = self.registers.vector + self.registers.accumulator;
-        format!("{:6.0}  {:5}  {registers:9}  {:13}", self.cycles, self.occupancy, self.spills.bytes)
-    }
-}
-
-fn row(label: &str, text: &str) -> String {
-    format!("  {label:<12} {text}")
 }

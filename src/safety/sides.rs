@@ -71,7 +71,10 @@ impl AccessOrder {
                         span.counted.push((counter, is_named.then(|| shape.clone())));
                     }
                 }
-                span.accesses.push(shape);
+                // A permute only takes a place on its counter: it touches no memory that a barrier could be for.
+                if instruction.is(Traits::LOAD | Traits::STORE | Traits::SIDE_EFFECTS) {
+                    span.accesses.push(shape);
+                }
             }
         }
         spans.push(span);

@@ -172,6 +172,10 @@ fn accesses_keep_their_side_of_a_hand_written_wait() {
     assert!(changes(&[all, GLOBAL, "S_BARRIER"], &[all, "S_BARRIER", GLOBAL]));
     assert!(!changes(&[GLOBAL, "S_BARRIER"], &["S_BARRIER", GLOBAL]));
     assert!(!changes(&[GLOBAL_STORE, GLOBAL, USE, all], &[GLOBAL, GLOBAL_STORE, all, USE]));
+    // A permute touches no memory, but a partial wait counts it.
+    let permute = "$vgpr20 = DS_BPERMUTE_B32 $vgpr21, $vgpr22, 0, implicit $exec";
+    assert!(!changes(&[permute, all, "S_BARRIER"], &[all, "S_BARRIER", permute]));
+    assert!(changes(&[LDS, permute, &wait(63, 1)], &[LDS, &wait(63, 1), permute]));
     // The wait covered the store, and now leaves it in flight.
     assert!(changes(&[GLOBAL_STORE, GLOBAL, but_one], &[GLOBAL, GLOBAL_STORE, but_one]));
     assert!(!changes(&[GLOBAL, OTHER_GLOBAL, but_one], &[OTHER_GLOBAL, GLOBAL, but_one]));

@@ -58,9 +58,9 @@ pub fn cycles(target: &Target, function: &Function, waves: u32) -> f64 {
     cycles_under(target, function, waves, &function.attributes.conditions)
 }
 
-/// The same from a shorter run, for sifting candidates. With several waves it may be a few per cent off.
-pub fn rough_cycles(target: &Target, function: &Function, waves: u32) -> f64 {
-    let trace = Trace::new(target, function, &function.attributes.conditions);
+/// [`cycles_under`] from a shorter run, for sifting candidates. With several waves it may be a few per cent off.
+pub fn rough_cycles(target: &Target, function: &Function, waves: u32, conditions: &RunConditions) -> f64 {
+    let trace = Trace::new(target, function, conditions);
     run(target, function, &trace, waves, Detail::Rough).map_or(1.0, |record| record.cycles(trace.steps.len()))
 }
 
@@ -69,7 +69,8 @@ pub fn relaxed_cycles(target: &Target, function: &Function, waves: u32, relaxati
     cycles_of(target, function, &Trace::relaxed(target, function, &function.attributes.conditions, relaxation), waves)
 }
 
-fn cycles_under(target: &Target, function: &Function, waves: u32, conditions: &RunConditions) -> f64 {
+/// [`cycles`] in another run than the function's own.
+pub fn cycles_under(target: &Target, function: &Function, waves: u32, conditions: &RunConditions) -> f64 {
     cycles_of(target, function, &Trace::new(target, function, conditions), waves)
 }
 
@@ -77,21 +78,25 @@ fn cycles_of(target: &Target, function: &Function, trace: &Trace, waves: u32) ->
     run(target, function, trace, waves, Detail::Sums).map_or(1.0, |record| record.cycles(trace.steps.len()))
 }
 
-/// The cycles at so many latencies, in equal ratios from one end of the target's range to the other. Empty where the
-/// run's own latency is known, or where the estimate does not depend on one.
-pub fn over_latency_range(target: &Target, function: &Function, estimate: &Estimate, points: u32) -> Vec<LatencyPoint> {
+/// So many latencies, in equal ratios from one end of the target's range to the other. Empty where the run's own
+/// latency is known, or where the estimate does not depend on one.
+pub fn latency_points(target: &Target, function: &Function, estimate: &Estimate, points: u32) -> Vec<u32> {
     debug_assert!(points >= 2, "a range has two ends");
-    let conditions = function.attributes.conditions;
-    let is_open = conditions.memory_latency.is_none() && estimate.memory_latency.is_some();
+    let is_open = function.attributes.conditions.memory_latency.is_none() && estimate.memory_latency.is_some();
     let Some(range) = target.hardware.memory.latency_range.filter(|_| is_open) else { return Vec::new() };
     let [lowest, highest] = range.map(|clocks| f64::from(clocks.get()));
-    let point = |number: u32| {
-        let memory_latency =
-            (lowest * (highest / lowest).powf(f64::from(number) / f64::from(points - 1))).round() as u32;
-        let conditions = RunConditions { memory_latency: Some(memory_latency), ..conditions };
+    let point =
+        |number: u32| (lowest * (highest / lowest).powf(f64::from(number) / f64::from(points - 1))).round() as u32;
+    (0..points).map(point).collect()
+}
+
+/// The cycles at each of [`latency_points`].
+pub fn over_latency_range(target: &Target, function: &Function, estimate: &Estimate, points: u32) -> Vec<LatencyPoint> {
+    let point = |memory_latency: u32| {
+        let conditions = RunConditions { memory_latency: Some(memory_latency), ..function.attributes.conditions };
         LatencyPoint { memory_latency, cycles: cycles_under(target, function, estimate.waves, &conditions) }
     };
-    (0..points).map(point).collect()
+    latency_points(target, function, estimate, points).into_iter().map(point).collect()
 }
 
 /// The mean time that a wave spends on each instruction of the hot path, in the order in which they run.

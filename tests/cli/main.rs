@@ -31,4 +31,5 @@ mod support;
 mod targets;
 mod traces;
 mod tune;
+mod tune_source;
 mod workloads;

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use crate::scratch::Scratch;
-use crate::support::{has_llvm, has_program, json, schedlab, schedlab_with};
+use crate::support::{has_llvm, json, schedlab, schedlab_with};
 
-const GEMM: &str = "gen gemm --layout km_kn_mn --tile 128x64";
+const GEMM: &str = "gen gemm --layout mk_nk_mn --tile 128x64";
 
 fn cycles(figures: &Value) -> f64 {
     figures["cycles"].as_f64().unwrap()
@@ -49,8 +49,37 @@ fn tuned_ir_differs_only_in_directives_and_llc_obeys_them() {
     };
     assert_eq!(program(&tuned), program(&ir));
     assert!(function["winner"] == "search" && cycles(&function["after"]) < cycles(&function["before"]));
+    let asked = slots(&tuned);
+    assert!(
+        asked.len() > 1 && is_in_order(&asked, &loop_mnemonics(&tuned)) && !is_in_order(&asked, &loop_mnemonics(&ir))
+    );
+    schedlab_with(&["explain", "-", "--check"], &tuned).success();
     let again = schedlab_with(&["run", "-", "--reuse", "static", "--format", "json"], &tuned).success();
     assert_eq!(cycles(&serde_json::from_str::<Value>(&again).unwrap()["functions"][0]), cycles(&function["after"]));
+}
+
+/// The masks of matrix instructions, loads, LDS reads and LDS writes, each with how their mnemonics start.
+const CLASSES: [(u32, &str); 4] = [(0x8, "v_mfma"), (0x20, "global_load"), (0x100, "ds_read"), (0x200, "ds_write")];
+
+/// A mask for each place that the groups of sync id 0 have for one of [`CLASSES`].
+fn slots(ir: &str) -> Vec<u32> {
+    let calls = ir.lines().filter_map(|line| line.strip_prefix("  call void @llvm.amdgcn.sched.group.barrier("));
+    let numbers = |call: &str| Vec::from_iter(call.split([' ', ',', ')']).filter_map(|word| word.parse::<u32>().ok()));
+    let groups =
+        calls.map(numbers).filter(|group| group[2] == 0 && CLASSES.iter().any(|class| group[0] & class.0 != 0));
+    groups.flat_map(|group| vec![group[0]; group[1] as usize]).collect()
+}
+
+/// Whether the instructions fill every slot in turn, or each has a slot in turn.
+fn is_in_order(slots: &[u32], mnemonics: &[String]) -> bool {
+    let class = |mnemonic: &String| Some(CLASSES.iter().find(|class| mnemonic.starts_with(class.1))?.0);
+    let named = mnemonics.iter().filter_map(class).filter(|class| slots.iter().any(|slot| slot & class != 0));
+    let order: Vec<u32> = named.collect();
+    let is_within = |part: &[u32], whole: &[u32]| {
+        let mut rest = whole.iter();
+        part.iter().all(|mask| rest.any(|other| other & mask != 0))
+    };
+    is_within(slots, &order) || is_within(&order, slots)
 }
 
 #[test]
@@ -65,6 +94,36 @@ fn hip_lines_take_standard_output_from_the_report() {
 }
 
 #[test]
+fn flydsl_lines_ask_for_the_same_groups() {
+    let workload = schedlab(GEMM).success();
+    let lines =
+        |form| schedlab_with(&["tune", "-", "--waves", "1", "--budget", "1", "--emit", form], &workload).success();
+    let groups = |text: String, call: &str| text.lines().filter(|line| line.trim_start().starts_with(call)).count();
+    let python = lines("flydsl");
+    let starts = ["# ", "for _ in range_constexpr(", "rocdl.sched_"];
+    assert!(python.lines().all(|line| starts.iter().any(|start| line.trim_start().starts_with(start))), "{python}");
+    assert!(python.contains("rocdl.sched_mfma("), "{python}");
+    assert_eq!(groups(python, "rocdl."), groups(lines("hip"), "__builtin"));
+}
+
+#[test]
+fn a_winner_holds_over_the_range_of_latency_unless_the_run_has_its_own() {
+    let tuned = &json("tune mk_nk_mn --waves 1 --budget 1")["functions"][0];
+    assert_ne!(tuned["winner"], "input");
+    let range = tuned["latency_range"].as_array().unwrap();
+    assert_eq!((&range[0]["memory_latency"], &range[3]["memory_latency"]), (&292.into(), &2340.into()));
+    assert!(range.iter().all(|point| point["after"].as_f64().unwrap() <= 1.02 * point["before"].as_f64().unwrap()));
+
+    // This loop reloads each register as soon as it is free, which nothing beats where the memory is slow.
+    let workload = schedlab("gen gemm --layout km_kn_mn --tile 128x64").success();
+    let report =
+        |flags: &[&str]| schedlab_with(&[&["tune", "-", "--waves", "1", "--budget", "0"], flags].concat(), &workload);
+    let (open, known) = (report(&[]).success(), report(&["--memory-latency", "608"]).success());
+    assert!(open.contains("ruled out, slower at a latency of") && open.contains("stays as written"), "{open}");
+    assert!(open.contains("give --memory-latency") && !known.contains("stays as written"), "{open}{known}");
+}
+
+#[test]
 fn it_says_when_it_finds_nothing() {
     let mir = "name: idle\nbody: |\n  bb.0:\n    S_ENDPGM 0\n";
     let report = schedlab_with(&["tune", "-", "--target", "gfx942"], mir).success();
@@ -74,6 +133,8 @@ fn it_says_when_it_finds_nothing() {
 #[test]
 fn what_cannot_be_written_is_refused_before_the_search() {
     schedlab("tune km_kn_mn --emit ir").refusal("--emit strategy");
+    schedlab("tune km_kn_mn --emit patch").refusal("nothing to patch");
+    schedlab("tune km_kn_mn --also attributes").refusal("attributes cannot be tried");
     schedlab("tune km_kn_mn --function other").refusal("km_kn_mn");
     schedlab("tune km_kn_mn -o no/such/folder.yaml").refusal("cannot write");
 }
@@ -125,7 +186,7 @@ fn an_mfma_stays_below_the_hand_written_wait_for_its_operand() {
     assert!(comes_first(&unfenced, "v_mfma", "s_waitcnt"));
     let (_, ir) = tuned(FENCED, "5");
     assert!(comes_first(&ir, "s_waitcnt", "v_mfma"), "{ir}");
-    let report = schedlab_with(&["tune", "-", "--waves", "1", "--budget", "1"], FENCED).success();
+    let report = schedlab_with(&["tune", "-", "--budget", "1"], FENCED).success();
     assert!(report.contains("before a wait on lgkmcnt covers"), "a finalist should have been refused: {report}");
     let warned = schedlab_with(&["tune", "-", "--budget", "0"], &unfenced);
     assert!(warned.code == 0 && warned.errors.contains("unsafe as written"), "{warned:?}");
@@ -172,23 +233,6 @@ fn a_compiler_that_fails_on_finalists_is_heard() {
         "chmod +x llc; schedlab {GEMM} --format llvm-ir -o k.ll; schedlab tune k.ll --budget 1 --compiler ./llc"
     );
     scratch.expect(2, &[(&command, "no finalist for…no groups here")]);
-}
-
-#[test]
-fn source_is_tuned_through_clang_and_places_name_its_lines() {
-    if !has_llvm() || !has_program("clang-22") {
-        return;
-    }
-    // With its groups for the read and the write swapped, there is something to gain.
-    let sample = std::fs::read_to_string("samples/prefetch.hip").unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("prefetch.hip");
-    std::fs::write(&path, sample.replace("0x100", "0x0200").replace("0x200", "0x100")).unwrap();
-    let source = format!("{} --target gfx942 --cflag=-nogpuinc --cflag=-nogpulib --cflag=-DSPLIT", path.display());
-    let report = json(&format!("tune {source} --budget 1 --waves 1"));
-    let [function] = &report["functions"].as_array().unwrap()[..] else { panic!("{report}") };
-    assert_eq!(cycles(&function["before"]), cycles(&json(&format!("run {source}"))["functions"][0]));
-    assert!(function["directives"][0]["place"].as_str().unwrap().contains("prefetch.hip:"), "{function}");
 }
 
 #[test]

@@ -52,14 +52,9 @@ impl Input {
         asm::parse(&compiled.compile(&self.target, Stop::Assembly)?, &self.target)
     }
 
-    /// What the input's compiler makes of an edited copy of its IR, in one compile.
+    /// What the input's compiler makes of an edited copy of its IR, in one compile with further flags for LLVM.
     ///
     /// Each function gets the hot loop of its namesake among `originals`, since assembly has no trip counts.
-    pub(crate) fn final_codes(&self, text: &Source, originals: &[&Function]) -> Result<Vec<FinalCode>> {
-        self.final_codes_with(text, &[], originals)
-    }
-
-    /// The same, with further flags for LLVM.
     pub(crate) fn final_codes_with(
         &self,
         text: &Source,
@@ -68,8 +63,12 @@ impl Input {
     ) -> Result<Vec<FinalCode>> {
         let mut compiler = self.compiler().expect("only IR is compiled again").clone();
         compiler.flags.extend_from_slice(flags);
-        let assembly = compiler.compile(Ir::Text(text), Some(&self.target), Stop::Assembly)?;
-        let mut codes = final_codes(&asm::parse(&assembly, &self.target)?);
+        self.final_codes_in(&compiler.compile(Ir::Text(text), Some(&self.target), Stop::Assembly)?, originals)
+    }
+
+    /// The same, from assembly that the compiler has made already.
+    pub(crate) fn final_codes_in(&self, assembly: &Source, originals: &[&Function]) -> Result<Vec<FinalCode>> {
+        let mut codes = final_codes(&asm::parse(assembly, &self.target)?);
         for code in &mut codes {
             if let Some(original) = originals.iter().find(|original| original.name == code.function.name) {
                 carry_hot_loop(original, &mut code.function);

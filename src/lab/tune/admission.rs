@@ -2,21 +2,16 @@
 
 use std::fmt;
 
+use super::attributes::{AttributeKind, AttributeSetting};
 use super::options::TuneOptions;
-use crate::compile::{Compiled, Forecast};
+use super::runs::OtherRun;
+use crate::compile::Compiled;
 use crate::lab::safety_record::SafetyRecord;
 use crate::program::{Function, Usage};
 use crate::regalloc::Spills;
 use crate::reuse::Phase;
 use crate::sim::Estimate;
 use crate::target::Target;
-
-// The shares by which predicted cycles rise for a lost wave, for new spills, for each of their bytes, and for a new
-// fault. A prediction rules nothing out, since the compiler's allocator may do better than ours.
-const LOST_WAVE_PENALTY: f64 = 0.25;
-const SPILL_PENALTY: f64 = 0.1;
-const SPILLED_BYTE_PENALTY: f64 = 0.002;
-const FAULT_PENALTY: f64 = 10.0;
 
 #[derive(Clone, Debug)]
 pub struct Evaluation {
@@ -27,6 +22,8 @@ pub struct Evaluation {
     pub occupancy: u32,
     pub estimate: Estimate,
     pub safety: SafetyRecord,
+    /// Its cycles in each. Empty until it is measured there.
+    pub other_runs: Vec<(OtherRun, f64)>,
 }
 
 impl Evaluation {
@@ -39,6 +36,7 @@ impl Evaluation {
             occupancy: compiled.occupancy,
             estimate: compiled.estimate.clone(),
             safety: SafetyRecord::of(target, compiled),
+            other_runs: Vec::new(),
         }
     }
 }
@@ -49,6 +47,11 @@ pub enum Objection {
     Unsafe(String),
     LostOccupancy,
     NewSpills,
+    Slower(OtherRun),
+    /// It deletes barriers between the phases of a ping-pong kernel for no clear gain.
+    LostPhases,
+    /// The compiler does not obey it, as this says.
+    Unmet(String),
 }
 
 impl fmt::Display for Objection {
@@ -57,44 +60,56 @@ impl fmt::Display for Objection {
             Self::Unsafe(reason) => write!(formatter, "unsafe: {reason}"),
             Self::LostOccupancy => formatter.write_str("fewer waves"),
             Self::NewSpills => formatter.write_str("more spills"),
+            Self::Slower(OtherRun::MemoryLatency(clocks)) => {
+                write!(formatter, "slower at a latency of {clocks} clocks")
+            }
+            Self::Slower(OtherRun::Waves(waves)) => write!(formatter, "slower with {waves} waves"),
+            Self::Slower(OtherRun::Loop(_)) => formatter.write_str("another loop is slower"),
+            Self::LostPhases => formatter.write_str("too small a gain to give up the loop's phases for"),
+            Self::Unmet(reason) => write!(formatter, "not obeyed: {reason}"),
         }
     }
 }
 
 /// What a result has to keep of the input.
+#[derive(Clone, Copy)]
 pub struct Requirements<'a> {
+    pub before: &'a Evaluation,
     pub min_occupancy: u32,
-    max_spilled_bytes: u64,
-    pub safety: &'a SafetyRecord,
+    pub max_spilled_bytes: u64,
 }
 
 impl<'a> Requirements<'a> {
     pub fn new(before: &'a Evaluation, options: &TuneOptions) -> Self {
         Self {
+            before,
             min_occupancy: options.min_occupancy.map_or(before.occupancy, |least| least.min(before.occupancy)),
             max_spilled_bytes: if options.allow_spills { u64::MAX } else { before.spills.bytes },
-            safety: &before.safety,
         }
+    }
+
+    /// A version that asks for fewer waves may have them.
+    pub fn with(mut self, attributes: &[AttributeSetting]) -> Self {
+        for setting in attributes {
+            if let AttributeKind::Waves(waves) = setting.kind {
+                self.min_occupancy = self.min_occupancy.min(waves);
+            }
+        }
+        self
     }
 
     pub fn objection(&self, candidate: &Evaluation) -> Option<Objection> {
-        if let Some(reason) = self.safety.regression_in(&candidate.safety) {
-            Some(Objection::Unsafe(reason))
-        } else if candidate.occupancy < self.min_occupancy {
-            Some(Objection::LostOccupancy)
-        } else if candidate.spills.bytes > self.max_spilled_bytes {
-            Some(Objection::NewSpills)
-        } else {
-            None
+        if let Some(reason) = self.before.safety.regression_in(&candidate.safety) {
+            return Some(Objection::Unsafe(reason));
         }
-    }
-
-    /// What the search minimises: the predicted cycles, raised for each requirement that is missed.
-    pub fn cost(&self, forecast: Forecast, looks_unsafe: bool) -> f64 {
-        let bytes = forecast.spills.bytes.saturating_sub(self.max_spilled_bytes);
-        let spills = if bytes > 0 { SPILL_PENALTY + SPILLED_BYTE_PENALTY * bytes as f64 } else { 0.0 };
-        let waves = LOST_WAVE_PENALTY * f64::from(self.min_occupancy.saturating_sub(forecast.occupancy));
-        let faults = if looks_unsafe { FAULT_PENALTY } else { 0.0 };
-        forecast.cycles * (1.0 + waves + spills + faults)
+        if candidate.occupancy < self.min_occupancy {
+            return Some(Objection::LostOccupancy);
+        }
+        if candidate.spills.bytes > self.max_spilled_bytes {
+            return Some(Objection::NewSpills);
+        }
+        let mut runs = self.before.other_runs.iter().zip(&candidate.other_runs);
+        runs.find(|((run, before), (_, after))| *after > run.limit(*before))
+            .map(|(&(run, _), _)| Objection::Slower(run))
     }
 }

@@ -6,23 +6,28 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Source;
-use crate::ir::{IrEditor, IrInstruction, IrModule, IrRole, LineIndex, MdNode, source_line, written_line};
+use crate::ir::{
+    IrEditor, IrInstruction, IrModule, IrRole, LineIndex, MdNode, SourcePosition, inlined_positions, written_line,
+};
 use crate::program::{Directive, SourceLine};
 
 /// Changes to the IR. Instructions are named by their positions in the [`TunableIr`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DirectiveEdits {
     pub removed: BTreeSet<usize>,
     /// What goes before each instruction.
     pub added: BTreeMap<usize, Vec<Directive>>,
+    /// By function and key.
+    pub attributes: BTreeMap<(String, String), String>,
 }
 
 impl DirectiveEdits {
-    /// With those for another function.
+    /// With those for another loop.
     pub fn and(&self, other: &Self) -> Self {
         let mut both = self.clone();
         both.removed.extend(&other.removed);
         both.added.extend(other.added.clone());
+        both.attributes.extend(other.attributes.clone());
         both
     }
 }
@@ -62,10 +67,16 @@ impl<'a> TunableIr<'a> {
         self.lines.line(self.instructions[position].text) as usize
     }
 
-    pub fn source_line(&self, position: usize) -> Option<SourceLine> {
-        let location = self.instructions[position].attachment("dbg")?;
-        let (file, line) = source_line(location, |number| self.module.numbered_node(number))?;
-        Some(SourceLine { file, line })
+    /// Each call that an instruction is inlined through, from the kernel's own inwards, and then its own statement.
+    pub fn inlined_positions(&self, position: usize) -> Option<Vec<SourcePosition>> {
+        inlined_positions(self.location(position)?, |number| self.module.numbered_node(number))
+    }
+
+    /// Of a loop's latch: the last token of the loop's statement, which is the second location in its `!llvm.loop`.
+    pub fn loop_end(&self, position: usize) -> Option<SourcePosition> {
+        let node = self.module.node(self.instructions[position].attachment("llvm.loop")?)?;
+        let as_location = |part: &'a str| inlined_positions(part, |number| self.module.numbered_node(number))?.pop();
+        node.operands().filter_map(|part| as_location(part.rest())).nth(1)
     }
 
     pub fn positions(&self) -> Range<usize> {
@@ -90,6 +101,11 @@ impl<'a> TunableIr<'a> {
         is_assembly || !matches!(self.role(position), IrRole::Other | IrRole::Terminator)
     }
 
+    /// Those, and loads and stores, which also keep about their place in the source.
+    pub fn is_access_or_call(&self, position: usize) -> bool {
+        matches!(self.instructions[position].opcode, "load" | "store") || self.is_call_with_effects(position)
+    }
+
     /// Whether a branch's `!llvm.loop` has this property.
     pub fn has_loop_property(&self, position: usize, name: &str) -> bool {
         let node = self.instructions[position].attachment("llvm.loop").and_then(|node| self.module.node(node));
@@ -112,6 +128,12 @@ impl<'a> TunableIr<'a> {
         }
         for &position in &edits.removed {
             editor.remove(self.instructions[position].text);
+        }
+        for ((function, key), value) in &edits.attributes {
+            // The compiler makes some functions itself, and those have no attributes to set.
+            if let Some(function) = self.module.function(function) {
+                editor.set_string_attribute(&self.module, function, key, value);
+            }
         }
         Source::new(self.name, &editor.finish())
     }

@@ -1,33 +1,40 @@
-//! Searches for the directives that give each hot loop its fewest cycles.
+//! Searches for the directives that give each loop that matters its fewest cycles.
 //!
 //! `survey` finds the slots in which directives can go, `plan` finds good orders, and `search` turns those into
-//! pipelines and improves them by prediction. `evaluate` has the user's compiler compile the best few, and
-//! `admission` rules out what is unsafe, spills or loses a wave.
+//! pipelines and improves them by prediction. `trials` has the user's compiler compile the best few, `admission` rules
+//! out what is unsafe, spills, loses a wave or is slower in another run, and `choice` picks the winner.
 
 mod admission;
-mod candidate;
-mod evaluate;
+mod attributes;
+mod choice;
 mod function;
 mod listing;
-mod mutate;
+mod loop_tuner;
 mod options;
 mod plan;
 mod predict;
+mod proposal;
 mod recompile;
 mod result;
+mod runs;
 mod search;
 mod slots;
-mod source_caveats;
+mod source;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod trials;
 
 pub use self::admission::{Evaluation, Objection};
-use self::function::FunctionTuner;
-pub use self::options::TuneOptions;
-use self::predict::Predictor;
+pub use self::attributes::{AttributeKind, AttributeSetting};
+pub use self::choice::MODEL_ERROR;
+use self::function::{FunctionTuner, TunableFunction};
+use self::listing::TunableIr;
+pub use self::options::{TuneForm, TuneOptions};
+pub use self::proposal::{Proposal, ProposalKind};
 use self::recompile::IrRecompiler;
-pub use self::result::{FunctionTuning, Trial, TuneStop, Tuning};
+pub use self::result::{BestCandidate, FunctionTuning, LoopTuning, Trial, TuneStop, Tuning, Verdict};
+pub use self::runs::OtherRun;
 pub use self::slots::{DirectiveSlot, KeptBarriers, SlotAnchor};
 use crate::compile::{self, Input, Options, Unit};
 use crate::diagnostic::{Diagnostic, Result, Source};
@@ -35,14 +42,15 @@ use crate::iglp::carries_state;
 use crate::program::Function;
 use crate::progress::Progress;
 use crate::reuse::Store;
-use crate::sim;
 use crate::target::Family;
 
 /// Tunes the functions in the input's order. Once cancelled, it gives the best so far.
 pub fn tune(input: &Input, tune_options: &TuneOptions, progress: &dyn Progress) -> Result<Tuning> {
     crate::threads::start()?;
     let options = &tune_options.for_phases(input)?;
-    let mut recompiler = editable_ir(input)?.map(|text| IrRecompiler::new(input, text));
+    let ir = editable_ir(input)?.map(TunableIr::new);
+    tune_options.refuse_misfit(input, ir.is_some())?;
+    let mut recompiler = ir.as_ref().map(|ir| IrRecompiler::new(input, ir));
     let mut store = Store::new(options.reuse);
     let mut warnings = input.warnings.clone();
     let units = input.units(options, &mut store, &mut warnings)?;
@@ -51,33 +59,41 @@ pub fn tune(input: &Input, tune_options: &TuneOptions, progress: &dyn Progress) 
         let message = format!("a strategy file serves one function, and `{}` has {wanted}", input.name);
         return Err(Diagnostic::new(message).help("choose one with --function"));
     }
+    // A strategy file, which is all that an input without IR can have, reaches only the hot loop.
+    let has_all_loops = ir.is_some() && !tune_options.is_for_strategy_file;
+    let functions: Vec<TunableFunction> =
+        units.into_iter().map(|unit| TunableFunction::new(&input.target, unit, options, has_all_loops)).collect();
+
     let mut tuned = Vec::new();
-    for Unit { mut function, launch, is_context, .. } in units {
-        if progress.is_cancelled() {
+    for function in &functions {
+        if progress.is_cancelled() || tuned.len() == wanted {
             break;
         }
-        if !is_context {
-            // One half of a ping-pong kernel alone would be tuned out of its phases.
-            let waves = options.waves.max(sim::fewest_waves(&input.target, &function));
-            let is_within_occupancy = options.is_within_occupancy || waves > options.waves;
-            let options = &Options { waves, is_within_occupancy, ..options.clone() };
-            let predictor = Predictor { target: &input.target, options, store: &store, launch };
-            let tuner = FunctionTuner { predictor, options: tune_options, progress, recompiler: recompiler.as_ref() };
-            let tuning = tuner.tune(&function, &mut warnings)?;
-            if let Some(best) = &tuning.best {
-                function = best.function.clone();
-                if let Some(recompiler) = &mut recompiler {
-                    recompiler.commit(&best.edits);
-                }
+        let mut tuner =
+            FunctionTuner { input, options: tune_options, store: &store, progress, recompiler: &mut recompiler };
+        let tuning = function.is_wanted.then(|| tuner.tune(function, &mut warnings)).transpose()?;
+        if tuned.len() + usize::from(function.is_wanted) < wanted {
+            let result = tuner.result(function, tuning.as_ref())?;
+            if carries_state(&result) {
+                leave_static_counts(input, options, result, recompiler.as_ref(), &mut store)?;
             }
-            tuned.push(tuning);
         }
-        if tuned.len() < wanted && carries_state(&function) {
-            leave_static_counts(input, options, function, recompiler.as_ref(), &mut store)?;
-        }
+        tuned.extend(tuning);
     }
-    let ir = recompiler.map(|recompiler| recompiler.committed_ir().text.to_string());
-    Ok(Tuning { functions: tuned, ir, was_interrupted: progress.is_cancelled(), warnings })
+    let patch = match &ir {
+        Some(ir) if tune_options.form == TuneForm::Patch => {
+            source::confirmed_patch(&IrRecompiler::new(input, ir), &functions, &mut tuned, tune_options)
+        }
+        _ => Ok(None),
+    };
+    Ok(Tuning {
+        functions: tuned,
+        ir: recompiler.as_ref().map(|recompiler| recompiler.committed_ir().text.to_string()),
+        assembly: recompiler.as_ref().map(IrRecompiler::committed_assembly).transpose()?,
+        patch,
+        was_interrupted: progress.is_cancelled(),
+        warnings,
+    })
 }
 
 /// Whether [`Tuning::ir`] will be there.
@@ -109,7 +125,7 @@ fn leave_static_counts(
 ) -> Result<()> {
     let mut unit = Unit::from(function);
     if let Some(recompiler) = recompiler {
-        unit.allocated = Some(recompiler.allocated(&unit.function)?);
+        unit.allocated = Some(recompiler.allocated(&unit.function, &listing::DirectiveEdits::default())?);
     }
     compile::function(&input.target, unit, options, store).map(drop)
 }

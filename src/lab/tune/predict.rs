@@ -22,7 +22,14 @@ impl Predictor<'_> {
         compile::function(self.target, Unit { launch: self.launch, ..Unit::from(function) }, self.options, &mut store)
     }
 
-    /// Only the figures, and faster.
+    /// The same for a caller that simulates the code itself, with the compiler's allocation if there is one.
+    pub fn compile_with(self, function: Function, allocated: Option<Function>) -> Result<Compiled> {
+        let mut store = self.store.fork(&function.name);
+        let unit = Unit { launch: self.launch, allocated, ..Unit::from(function) };
+        compile::function(self.target, unit, &Options { waves: 1, ..self.options.clone() }, &mut store)
+    }
+
+    /// Only the final code, and faster.
     pub fn forecast(self, function: Function) -> Result<Forecast> {
         let mut store = self.store.fork(&function.name);
         compile::forecast(self.target, function, self.launch, self.options, &mut store)

@@ -1,8 +1,11 @@
 //! Puts the input's IR, with other directives, through the user's compiler.
 
+use std::sync::{Mutex, MutexGuard};
+
 use super::admission::Evaluation;
 use super::listing::{DirectiveEdits, TunableIr};
 use super::predict::Predictor;
+use super::runs::OtherRuns;
 use crate::compile::{FinalCode, Input};
 use crate::compiler::{Ir, Scheduler, Stop};
 use crate::correspondence::carry_hot_loop;
@@ -15,15 +18,17 @@ use crate::sim::{SimulationSettings, simulate};
 use crate::target::Target;
 
 pub struct IrRecompiler<'a> {
-    input: &'a Input,
-    pub ir: TunableIr<'a>,
-    /// The edits that have been chosen for earlier functions. Every compile has them.
+    pub input: &'a Input,
+    pub ir: &'a TunableIr<'a>,
+    /// The edits that have been chosen for earlier loops. Every compile has them.
     committed: DirectiveEdits,
+    /// What the compiler has printed since the last commit, with all edits, so that nothing is compiled twice.
+    outputs: Mutex<Vec<(DirectiveEdits, Stop, Source)>>,
 }
 
 impl<'a> IrRecompiler<'a> {
-    pub fn new(input: &'a Input, text: &'a Source) -> Self {
-        Self { input, ir: TunableIr::new(text), committed: DirectiveEdits::default() }
+    pub fn new(input: &'a Input, ir: &'a TunableIr<'a>) -> Self {
+        Self { input, ir, committed: DirectiveEdits::default(), outputs: Mutex::default() }
     }
 
     pub fn target(&self) -> &'a Target {
@@ -37,27 +42,36 @@ impl<'a> IrRecompiler<'a> {
 
     pub fn commit(&mut self, edits: &DirectiveEdits) {
         self.committed = self.committed.and(edits);
+        self.outputs().retain(|(edits, ..)| *edits == self.committed);
     }
 
     pub fn committed_ir(&self) -> Source {
         self.ir.edited(&self.committed)
     }
 
-    /// `original` as the compiler has it at `stop`, with the same hot loop.
-    pub fn function_at(&self, original: &Function, edits: &DirectiveEdits, stop: Stop) -> Result<Function> {
-        let text = self.ir.edited(&self.committed.and(edits));
-        let found = self.mir_at(&text, stop)?.into_iter().find(|function| function.name == original.name);
+    pub fn committed_assembly(&self) -> Result<String> {
+        Ok(self.compile(&DirectiveEdits::default(), Stop::Assembly)?.text.to_string())
+    }
+
+    /// A function as the pre-RA scheduler is given it. `original` is any version of it, and gives the hot loop.
+    pub fn given(&self, original: &Function, edits: &DirectiveEdits) -> Result<Function> {
+        self.function_at(original, edits, Stop::Before(Scheduler::PreRa))
+    }
+
+    /// The same for the post-RA scheduler.
+    pub fn allocated(&self, original: &Function, edits: &DirectiveEdits) -> Result<Function> {
+        self.function_at(original, edits, Stop::Before(Scheduler::PostRa))
+    }
+
+    fn function_at(&self, original: &Function, edits: &DirectiveEdits, stop: Stop) -> Result<Function> {
+        let found = self.mir_at(edits, stop)?.into_iter().find(|function| function.name == original.name);
         let mut function = found.ok_or_else(|| no_code_for(original))?;
         carry_hot_loop(original, &mut function);
+        function.attributes.conditions = original.attributes.conditions;
         Ok(function)
     }
 
-    pub fn allocated(&self, original: &Function) -> Result<Function> {
-        self.function_at(original, &DirectiveEdits::default(), Stop::Before(Scheduler::PostRa))
-    }
-
-    /// The compiler's own assembly of a function, costed as `run` costs it. `original` is any version of that
-    /// function, and gives the hot loop.
+    /// The compiler's own assembly of a function, costed as `run` costs it.
     ///
     /// Assembly does not tell a wait that the author wrote with a builtin from one of the compiler's, so
     /// `with_accesses` takes a second compile, which stops before the compiler adds any.
@@ -69,16 +83,15 @@ impl<'a> IrRecompiler<'a> {
         with_accesses: bool,
     ) -> Result<Evaluation> {
         let target = self.target();
-        let text = self.ir.edited(&self.committed.and(edits));
         let mut safety = SafetyRecord::default();
         if with_accesses {
-            for function in self.mir_at(&text, Stop::After(Scheduler::PostRa))? {
+            for function in self.mir_at(edits, Stop::After(Scheduler::PostRa))? {
                 safety.add_accesses(target, function);
             }
         }
         let checks_all = self.has_hand_written_code();
         let mut own = None;
-        for code in self.input.final_codes(&text, &[original])? {
+        for code in self.input.final_codes_in(&self.compile(edits, Stop::Assembly)?, &[original])? {
             let is_own = code.function.name == original.name;
             if is_own || checks_all {
                 safety.add_faults(target, &code.function);
@@ -91,13 +104,37 @@ impl<'a> IrRecompiler<'a> {
         let occupancy = predictor.launch.occupancy(target, &code.attributes, occupancy)?;
         let settings = SimulationSettings { waves: predictor.options.waves_at(occupancy), timeline: false };
         let estimate = simulate(target, &code, &settings);
-        Ok(Evaluation { code, usage, spills, occupancy, estimate, safety })
+        Ok(Evaluation { code, usage, spills, occupancy, estimate, safety, other_runs: Vec::new() })
     }
 
-    fn mir_at(&self, text: &Source, stop: Stop) -> Result<Vec<Function>> {
-        let compiler = self.input.compiler().expect("IR has a compiler");
-        let printed = compiler.compile(Ir::Text(text), Some(self.target()), stop)?;
-        Ok(mir::parse(&printed, self.target())?.program.functions)
+    /// The same loop in the same runs, as the committed IR has it.
+    pub fn evaluate_again(&self, earlier: &Evaluation, loops: &[Function], predictor: Predictor) -> Result<Evaluation> {
+        let with_accesses = earlier.safety.has_accesses();
+        let mut evaluation = self.evaluate(&earlier.code, &DirectiveEdits::default(), predictor, with_accesses)?;
+        OtherRuns::like(earlier, loops).measure(self.target(), &mut evaluation);
+        Ok(evaluation)
+    }
+
+    fn mir_at(&self, edits: &DirectiveEdits, stop: Stop) -> Result<Vec<Function>> {
+        Ok(mir::parse(&self.compile(edits, stop)?, self.target())?.program.functions)
+    }
+
+    fn compile(&self, edits: &DirectiveEdits, stop: Stop) -> Result<Source> {
+        let compiled = self.input.ir().expect("only IR is compiled again");
+        let edits = self.committed.and(edits);
+        if edits == DirectiveEdits::default() {
+            return compiled.compile(self.target(), stop);
+        }
+        if let Some((.., output)) = self.outputs().iter().find(|known| known.0 == edits && known.1 == stop) {
+            return Ok(output.clone());
+        }
+        let output = compiled.compiler.compile(Ir::Text(&self.ir.edited(&edits)), Some(self.target()), stop)?;
+        self.outputs().push((edits, stop, output.clone()));
+        Ok(output)
+    }
+
+    fn outputs(&self) -> MutexGuard<'_, Vec<(DirectiveEdits, Stop, Source)>> {
+        self.outputs.lock().expect("nothing panics while it holds the lock")
     }
 }
 

@@ -4,43 +4,60 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::admission::{Evaluation, Objection};
-use super::listing::DirectiveEdits;
-use super::slots::{DirectiveSlot, KeptBarriers};
-use crate::diagnostic::Diagnostic;
-use crate::iglp::PipelineSpec;
-use crate::lab::hand_written::hot_barriers;
-use crate::program::Function;
+use super::proposal::Proposal;
+use super::search::SearchCounts;
+use crate::diagnostic::{Diagnostic, Result};
 
 pub struct Tuning {
     pub functions: Vec<FunctionTuning>,
     /// The input's IR with the new directives, if it has IR for a target that has directives.
     pub ir: Option<String>,
+    /// What the compiler made of that.
+    pub assembly: Option<String>,
+    /// A unified diff of the source, if one was asked for and anything beats the input.
+    pub patch: Result<Option<String>>,
     pub was_interrupted: bool,
     pub warnings: Vec<Diagnostic>,
 }
 
 pub struct FunctionTuning {
+    /// The hottest, which is always there, and then each other that matters.
+    pub loops: Vec<LoopTuning>,
+}
+
+impl FunctionTuning {
+    pub fn winners(&self) -> impl Iterator<Item = &BestCandidate> {
+        self.loops.iter().filter_map(|tuning| tuning.best.as_ref())
+    }
+}
+
+pub struct LoopTuning {
     pub before: Evaluation,
-    /// What an author can have without a search: no groups, and each `iglp_opt`.
-    pub stock: Vec<(PipelineSpec, Trial)>,
-    /// The search's best by prediction.
-    pub finalists: Vec<Trial>,
+    /// The attributes, the stock choices and the search's finalists.
+    pub trials: Vec<Trial>,
     /// Absent where nothing beats the input.
     pub best: Option<BestCandidate>,
     pub stop: TuneStop,
-    pub predictions: u64,
+    pub counts: SearchCounts,
     pub compiles: u64,
+    /// Of the patched source, where there is a patch.
+    pub patched_cycles: Option<f64>,
 }
 
-/// What became of a candidate that was taken to final code.
-pub enum Trial {
+/// A proposal that was taken to final code.
+pub struct Trial {
+    pub proposal: Proposal,
+    pub verdict: Verdict,
+}
+
+pub enum Verdict {
     Admitted(Evaluation),
     RuledOut(Evaluation, Objection),
     /// The compiler failed on it or, without one, our allocator did.
     Failed(Diagnostic),
 }
 
-impl Trial {
+impl Verdict {
     pub fn evaluation(&self) -> Option<&Evaluation> {
         match self {
             Self::Admitted(evaluation) | Self::RuledOut(evaluation, _) => Some(evaluation),
@@ -50,29 +67,16 @@ impl Trial {
 }
 
 pub struct BestCandidate {
+    pub proposal: Proposal,
     pub evaluation: Evaluation,
-    pub is_stock: bool,
-    pub kept: KeptBarriers,
+    /// Of a stock choice: what `explain` finds fault with.
+    pub unmet: Option<String>,
+    /// Whether its loop still has a `sched_barrier`.
+    pub keeps_a_barrier: bool,
     /// Why an edit of the source might not come to the IR that was tried.
     pub source_caveats: Vec<String>,
     /// Whether that could break hand-written code, and not only cost cycles.
     pub is_for_ir_only: bool,
-    pub slots: Vec<(DirectiveSlot, PipelineSpec)>,
-    /// As it reaches the pre-RA scheduler.
-    pub(super) function: Function,
-    pub(super) edits: DirectiveEdits,
-}
-
-impl BestCandidate {
-    /// The slots that add a directive.
-    pub fn filled_slots(&self) -> impl Iterator<Item = &(DirectiveSlot, PipelineSpec)> {
-        self.slots.iter().filter(|(slot, pipeline)| slot.ends_region || !pipeline.is_empty())
-    }
-
-    /// Whether its hot loop still has a `sched_barrier`.
-    pub fn keeps_a_barrier(&self) -> bool {
-        hot_barriers(&self.function) > 0
-    }
 }
 
 /// Why the search for one function's directives ended.

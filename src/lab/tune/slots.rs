@@ -6,14 +6,16 @@
 use std::sync::Arc;
 
 use super::listing::DirectiveEdits;
+use super::proposal::{Proposal, ProposalKind};
+use super::source::PastePoint;
 use crate::compile;
 use crate::diagnostic::Result;
 use crate::iglp::{GroupSpec, PipelineSpec, SchedGroupMask, Strategy};
-use crate::program::{Directive, Function, Instruction, SourceLine};
+use crate::ir::SourcePosition;
+use crate::lab::hand_written::hot_barriers;
+use crate::program::{Directive, Function, Instruction};
 use crate::target::{Opcode, Opcodes, Target};
 
-/// Among a function's layouts, the one whose only slot is where authors put an `iglp_opt`.
-pub const STOCK_LAYOUT: usize = 0;
 /// The sync id of the first slot's marker; no kernel has so many pipelines.
 const FIRST_MARKER: i32 = 0x7fff_0000;
 
@@ -53,17 +55,72 @@ pub struct IrPlace {
     pub position: usize,
     /// From 1.
     pub line: usize,
-    pub source_line: Option<SourceLine>,
+    pub paste_point: Option<PastePoint>,
+    /// The positions of other copies of its place in the source, which get the same directives.
+    pub copies: Vec<usize>,
+}
+
+impl DirectiveSlot {
+    pub fn paste_point(&self) -> Option<&PastePoint> {
+        self.place.as_ref()?.paste_point.as_ref()
+    }
+
+    pub(super) fn position(&self) -> usize {
+        self.place.as_ref().expect("the slot is in IR").position
+    }
+
+    /// Whether the two come from one place in the source.
+    pub(super) fn is_copy_of(&self, other: &Self) -> bool {
+        self.anchor == other.anchor && self.paste_point().is_some() && self.paste_point() == other.paste_point()
+    }
+}
+
+/// Where new directives go, and which of the old ones go.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SlotLayout {
+    pub slots: Vec<DirectiveSlot>,
+    pub kept: KeptBarriers,
+    /// The positions of the IR's directives that go.
+    pub removed: Vec<usize>,
+    /// Their statements in the source, each once. Absent where some are not known.
+    pub old_lines: Option<Vec<SourcePosition>>,
+    /// Whether a `sched_barrier` is among them.
+    pub drops_barriers: bool,
+}
+
+/// Changes nothing.
+impl Default for SlotLayout {
+    fn default() -> Self {
+        let old_lines = Some(Vec::new());
+        Self { slots: Vec::new(), kept: KeptBarriers::All, removed: Vec::new(), old_lines, drops_barriers: false }
+    }
+}
+
+impl SlotLayout {
+    pub(super) fn edits(&self, contents: impl Fn(usize) -> Vec<Directive>) -> DirectiveEdits {
+        let mut edits = DirectiveEdits { removed: self.removed.iter().copied().collect(), ..DirectiveEdits::default() };
+        for (index, slot) in self.slots.iter().enumerate() {
+            let mut directives = contents(index);
+            directives.extend(slot.ends_region.then_some(Directive::Barrier { mask: 0 }));
+            let Some(place) = slot.place.as_ref().filter(|_| !directives.is_empty()) else { continue };
+            for &position in place.copies.iter().chain([&place.position]) {
+                edits.added.entry(position).or_default().extend(&directives);
+            }
+        }
+        edits
+    }
+
+    /// Whether the loop has a `sched_barrier` afterwards, given whether it had one before.
+    pub(super) fn leaves_a_barrier(&self, had_one: bool) -> bool {
+        had_one && self.kept != KeptBarriers::None || self.slots.iter().any(|slot| slot.ends_region)
+    }
 }
 
 /// One layout of slots in a function.
 pub struct SlottedFunction {
     /// As it reaches the pre-RA scheduler, with a marker in each slot.
     pub function: Function,
-    pub slots: Vec<DirectiveSlot>,
-    pub kept: KeptBarriers,
-    /// The positions of the IR's directives that go.
-    removed: Vec<usize>,
+    pub layout: SlotLayout,
     group_opcode: Arc<Opcode>,
     strategy_opcode: Arc<Opcode>,
 }
@@ -81,17 +138,17 @@ pub fn slot_of(instruction: &Instruction) -> Option<usize> {
 }
 
 impl SlottedFunction {
-    pub fn new(
-        target: &Target,
-        function: Function,
-        slots: Vec<DirectiveSlot>,
-        kept: KeptBarriers,
-        removed: Vec<usize>,
-    ) -> Self {
+    pub fn new(target: &Target, function: Function, layout: SlotLayout) -> Self {
         let mut opcodes = Opcodes::new(target);
         let group_opcode = opcodes.get(marker(0).spelling().0);
         let strategy_opcode = opcodes.get(Directive::Strategy { id: 0 }.spelling().0);
-        Self { function, slots, kept, removed, group_opcode, strategy_opcode }
+        Self { function, layout, group_opcode, strategy_opcode }
+    }
+
+    /// The same slots in another form of the function.
+    pub fn with_function(&self, function: Function) -> Self {
+        let (group_opcode, strategy_opcode) = (self.group_opcode.clone(), self.strategy_opcode.clone());
+        Self { function, layout: self.layout.clone(), group_opcode, strategy_opcode }
     }
 
     /// With one slot, where `--strategy` puts an `iglp_opt` or `--pipeline` its groups.
@@ -102,9 +159,12 @@ impl SlottedFunction {
             PipelineSpec::Groups(vec![GroupSpec { mask: SchedGroupMask::empty(), size: 0, sync: 0 }])
         };
         let first_added = function.instructions.len();
+        let drops_barriers = hot_barriers(&function) > 0;
         compile::install(target, &mut function, Some(&Strategy::of_pipeline(&placeholder)?))?;
         let slots = vec![DirectiveSlot { anchor, place: None, ends_region: false }];
-        let mut slotted = Self::new(target, function, slots, KeptBarriers::None, Vec::new());
+        let layout =
+            SlotLayout { slots, kept: KeptBarriers::None, removed: Vec::new(), old_lines: None, drops_barriers };
+        let mut slotted = Self::new(target, function, layout);
         let marker = slotted.instruction(marker(0));
         for added in slotted.function.instructions.values_mut().skip(first_added) {
             *added = marker.clone();
@@ -118,7 +178,7 @@ impl SlottedFunction {
         for (block, contents) in &self.function.blocks {
             let mut order = Vec::with_capacity(contents.order.len());
             for (id, instruction) in self.function.code(block) {
-                let Some(slot) = slot_of(instruction).filter(|&slot| slot < self.slots.len()) else {
+                let Some(slot) = slot_of(instruction).filter(|&slot| slot < self.layout.slots.len()) else {
                     order.push(id);
                     continue;
                 };
@@ -131,9 +191,8 @@ impl SlottedFunction {
         function
     }
 
-    /// The same, as changes to the IR.
-    pub fn edits(&self, pipelines: &[PipelineSpec]) -> DirectiveEdits {
-        edits(&self.slots, &self.removed, |slot| directives_in(pipelines, slot))
+    pub fn proposal(&self, kind: ProposalKind, pipelines: Vec<PipelineSpec>) -> Proposal {
+        Proposal { function: Some(self.filled(&pipelines)), ..Proposal::new(kind, self.layout.clone(), pipelines) }
     }
 
     fn instruction(&self, directive: Directive) -> Instruction {
@@ -143,19 +202,6 @@ impl SlottedFunction {
     }
 }
 
-fn directives_in(pipelines: &[PipelineSpec], slot: usize) -> Vec<Directive> {
+pub fn directives_in(pipelines: &[PipelineSpec], slot: usize) -> Vec<Directive> {
     pipelines.get(slot).map_or_else(Vec::new, PipelineSpec::directives)
-}
-
-pub fn edits(slots: &[DirectiveSlot], removed: &[usize], contents: impl Fn(usize) -> Vec<Directive>) -> DirectiveEdits {
-    let mut edits = DirectiveEdits { removed: removed.iter().copied().collect(), ..DirectiveEdits::default() };
-    for (index, slot) in slots.iter().enumerate() {
-        let Some(place) = &slot.place else { continue };
-        let added = edits.added.entry(place.position).or_default();
-        added.extend(contents(index));
-        if slot.ends_region {
-            added.push(Directive::Barrier { mask: 0 });
-        }
-    }
-    edits
 }

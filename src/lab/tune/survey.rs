@@ -5,104 +5,121 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::listing::TunableIr;
+use super::listing::{DirectiveEdits, TunableIr};
+use super::options::{TuneForm, TuneOptions};
 use super::recompile::IrRecompiler;
-use super::slots::{self, DirectiveSlot, IrPlace, KeptBarriers, SlotAnchor, SlottedFunction, slot_of};
-use crate::compiler::{Scheduler, Stop};
+use super::slots::{self, DirectiveSlot, IrPlace, KeptBarriers, SlotAnchor, SlotLayout, SlottedFunction, slot_of};
+use super::source::{PastePoint, tie_copies};
 use crate::dag;
 use crate::diagnostic::Result;
 use crate::ir::IrRole;
 use crate::lab::hand_written::BarrierRole;
 use crate::program::Function;
-use crate::target::Target;
+use crate::target::{Target, Traits};
 
 /// A longer region is also tried in pieces, in which the scheduler strays less and groups are linked far sooner.
 const LONG_REGION: usize = 250;
-/// For each way of cutting it: a piece ends at the first workgroup barrier after this many instructions.
-const SHORTEST_PIECES: [usize; 2] = [150, 30];
+/// A piece ends at the first workgroup barrier after this many instructions.
+const SHORTEST_PIECE: usize = 150;
 
-/// Slots and removals, before the compiler has shown what they come to.
-struct LayoutRequest {
-    slots: Vec<DirectiveSlot>,
-    kept: KeptBarriers,
-    removed: Vec<usize>,
+/// The ways of putting directives into one loop.
+pub struct Survey {
+    /// Its only slot is where authors put an `iglp_opt`.
+    pub stock: SlotLayout,
+    /// The same in a function, where no compiler will put it there.
+    pub stock_function: Option<SlottedFunction>,
+    /// For groups. There is at least one.
+    pub layouts: Vec<SlottedFunction>,
 }
 
-/// The layout for `iglp_opt`, then those for groups. There are none if no block of the IR is the hot loop's.
-pub fn layouts(recompiler: &IrRecompiler, original: &Function, role: BarrierRole) -> Result<Vec<SlottedFunction>> {
-    let ir = &recompiler.ir;
+/// Absent if no block of the IR is the hot loop's. Each layout is compiled with the edits of `base`.
+pub fn survey(
+    recompiler: &IrRecompiler,
+    original: &Function,
+    base: &DirectiveEdits,
+    role: BarrierRole,
+    options: &TuneOptions,
+) -> Result<Option<Survey>> {
+    let ir = recompiler.ir;
+    let compile = |layout: SlotLayout| -> Result<SlottedFunction> {
+        let function = recompiler.given(original, &base.and(&layout.edits(|slot| vec![slots::marker(slot)])))?;
+        Ok(SlottedFunction::new(recompiler.target(), function, layout))
+    };
     // The compiler makes some functions itself, such as those that it outlines.
-    let Some(blocks) = ir.blocks(&original.name) else { return Ok(Vec::new()) };
+    let Some(blocks) = ir.blocks(&original.name) else { return Ok(None) };
     let places: Vec<DirectiveSlot> = positions(blocks).filter_map(|position| slot_at(ir, position)).collect();
-    let probe = compile(recompiler, original, LayoutRequest::new(ir, places.clone(), KeptBarriers::None, blocks))?;
+    let probe = compile(layout(ir, places.clone(), KeptBarriers::None, blocks))?;
     let regions = marked_regions(recompiler.target(), &probe.function, places.len());
 
-    // A slot at a workgroup barrier serves only to cut a region; every other ends one already.
     let on_hot_path: BTreeSet<usize> =
-        regions.iter().flat_map(|region| &region.markers).map(|&(_, slot)| slot).collect();
-    let mut region_ends: Vec<DirectiveSlot> = on_hot_path.iter().map(|&slot| places[slot].clone()).collect();
+        regions.iter().flat_map(|region| &region.markers).map(|found| found.slot).collect();
+    let hot_places: Vec<DirectiveSlot> = on_hot_path.iter().map(|&slot| places[slot].clone()).collect();
+    // A slot at a workgroup barrier serves only to cut a region; every other ends one already.
+    let mut region_ends = hot_places.clone();
     region_ends.retain(|slot| slot.anchor != SlotAnchor::WorkgroupBarrier);
-    let has_a_slot = |block: &&Range<usize>| region_ends.iter().any(|slot| block.contains(&position_of(slot)));
+    let has_a_slot = |block: &&Range<usize>| region_ends.iter().any(|slot| block.contains(&slot.position()));
     let hot: Vec<Range<usize>> = blocks.iter().filter(has_a_slot).cloned().collect();
-    let Some(stock_slot) = stock_slot(ir, &hot) else { return Ok(Vec::new()) };
+    let Some(stock_slot) = stock_slot(ir, &hot) else { return Ok(None) };
     let mut without_boundaries = region_ends.clone();
     without_boundaries.retain(|slot| slot.anchor != SlotAnchor::RegionBoundary);
 
-    let mut for_groups = Vec::<LayoutRequest>::new();
-    let mut add = |slots: Vec<DirectiveSlot>, kept| {
-        let request = LayoutRequest::new(ir, slots, kept, &hot);
-        if !for_groups.iter().any(|known| known.slots == request.slots && known.removed == request.removed) {
-            for_groups.push(request);
-        }
+    // Barriers that are more than hints are most likely needed, so the layout that keeps them comes first.
+    let usual = match role {
+        BarrierRole::Hint => (without_boundaries.clone(), KeptBarriers::None),
+        BarrierRole::Phases | BarrierRole::Checked | BarrierRole::Unchecked => (region_ends.clone(), KeptBarriers::All),
     };
-    // Around inline assembly the author's barriers are most likely needed, so the layouts that keep them come first.
-    let (usual_slots, usual_kept) = match role {
-        BarrierRole::Hint => (&without_boundaries, KeptBarriers::None),
-        BarrierRole::Checked | BarrierRole::Unchecked => (&region_ends, KeptBarriers::All),
-    };
-    add(usual_slots.clone(), usual_kept);
+    let mut requests = vec![usual.clone()];
+    // A cut between a load and its wait keeps other work out of that stall, and none is in flight after an LDS write.
+    for is_cut in [|marker: &Marker| marker.follows_lds_write, |_: &Marker| true] {
+        let (mut slots, kept) = usual.clone();
+        let cuts =
+            cuts(&regions, |marker| places[marker.slot].anchor == SlotAnchor::WorkgroupBarrier && is_cut(marker));
+        slots.extend(cuts.into_iter().map(|slot| DirectiveSlot { ends_region: true, ..places[slot].clone() }));
+        slots.sort_by_key(DirectiveSlot::position);
+        requests.push((slots, kept));
+    }
     if role != BarrierRole::Unchecked {
-        add(without_boundaries.clone(), KeptBarriers::None);
-        add(region_ends.clone(), KeptBarriers::Boundaries);
+        requests.extend([(without_boundaries, KeptBarriers::None), (region_ends, KeptBarriers::Boundaries)]);
     }
-    for shortest in SHORTEST_PIECES {
-        let cuts = cuts(&regions, &places, shortest).into_iter();
-        let mut slots = usual_slots.clone();
-        slots.extend(cuts.map(|slot| DirectiveSlot { ends_region: true, ..places[slot].clone() }));
-        slots.sort_by_key(position_of);
-        add(slots, usual_kept);
+
+    let mut layouts = Vec::<SlotLayout>::new();
+    for (mut slots, kept) in requests {
+        if options.form != TuneForm::Ir {
+            slots = tie_copies(ir, slots, &hot_places, &hot);
+        }
+        let layout = layout(ir, slots, kept, &hot);
+        if !layouts.iter().any(|known| known.slots == layout.slots && known.removed == layout.removed) {
+            layouts.push(layout);
+        }
     }
-    let mut requests = vec![LayoutRequest::new(ir, vec![stock_slot], KeptBarriers::All, &hot)];
-    requests.extend(for_groups);
-    requests.into_par_iter().map(|request| compile(recompiler, original, request)).collect()
+    // Each takes a compile as far as the scheduler.
+    layouts.truncate(options.most_trials.map_or(usize::MAX, |most| most.div_ceil(2).max(1) as usize));
+    let layouts = layouts.into_par_iter().map(compile).collect::<Result<_>>()?;
+    Ok(Some(Survey { stock: layout(ir, vec![stock_slot], KeptBarriers::All, &hot), stock_function: None, layouts }))
 }
 
-impl LayoutRequest {
-    /// All groups and `iglp_opt`s in `blocks` go, and the barriers that are not `kept`.
-    fn new(ir: &TunableIr, slots: Vec<DirectiveSlot>, kept: KeptBarriers, blocks: &[Range<usize>]) -> Self {
-        let goes = |&position: &usize| match ir.role(position) {
-            IrRole::Pipeline => true,
-            IrRole::MaskedBarrier => kept != KeptBarriers::All,
-            IrRole::RegionBoundary => kept == KeptBarriers::None,
-            _ => false,
-        };
-        Self { slots, kept, removed: positions(blocks).filter(goes).collect() }
+/// All groups and `iglp_opt`s in `blocks` go, and the barriers that are not `kept`.
+fn layout(ir: &TunableIr, slots: Vec<DirectiveSlot>, kept: KeptBarriers, blocks: &[Range<usize>]) -> SlotLayout {
+    let goes = |&position: &usize| match ir.role(position) {
+        IrRole::Pipeline => true,
+        IrRole::MaskedBarrier => kept != KeptBarriers::All,
+        IrRole::RegionBoundary => kept == KeptBarriers::None,
+        _ => false,
+    };
+    let removed: Vec<usize> = positions(blocks).filter(goes).collect();
+    let statements: Option<BTreeSet<_>> =
+        removed.iter().map(|&position| ir.inlined_positions(position)?.pop()).collect();
+    SlotLayout {
+        slots,
+        kept,
+        old_lines: statements.map(Vec::from_iter),
+        drops_barriers: removed.iter().any(|&position| ir.role(position) != IrRole::Pipeline),
+        removed,
     }
-}
-
-fn compile(recompiler: &IrRecompiler, original: &Function, request: LayoutRequest) -> Result<SlottedFunction> {
-    let LayoutRequest { slots, kept, removed } = request;
-    let marked = slots::edits(&slots, &removed, |slot| vec![slots::marker(slot)]);
-    let function = recompiler.function_at(original, &marked, Stop::Before(Scheduler::PreRa))?;
-    Ok(SlottedFunction::new(recompiler.target(), function, slots, kept, removed))
 }
 
 fn positions(blocks: &[Range<usize>]) -> impl Iterator<Item = usize> {
     blocks.iter().cloned().flatten()
-}
-
-fn position_of(slot: &DirectiveSlot) -> usize {
-    slot.place.as_ref().expect("the survey's slots are in IR").position
 }
 
 fn slot_at(ir: &TunableIr, position: usize) -> Option<DirectiveSlot> {
@@ -117,11 +134,8 @@ fn slot_at(ir: &TunableIr, position: usize) -> Option<DirectiveSlot> {
 }
 
 fn slot(ir: &TunableIr, anchor: SlotAnchor, position: usize) -> DirectiveSlot {
-    // A branch that the optimiser made has no line, so the nearest statement above it in its block stands in.
-    let above = (0..position).rev().take_while(|&other| ir.role(other) != IrRole::Terminator);
-    let source_line =
-        [position].into_iter().chain(above).find_map(|at| ir.source_line(at).filter(|found| found.line > 0));
-    let place = IrPlace { position, line: ir.line(position), source_line };
+    let paste_point = PastePoint::above(ir, position);
+    let place = IrPlace { position, line: ir.line(position), paste_point, copies: Vec::new() };
     DirectiveSlot { anchor, place: Some(place), ends_region: false }
 }
 
@@ -138,17 +152,31 @@ fn stock_slot(ir: &TunableIr, hot: &[Range<usize>]) -> Option<DirectiveSlot> {
 /// A scheduling region of the hot path, without its debug instructions.
 struct MarkedRegion {
     length: usize,
-    /// Each marker's position in the region, and its slot.
-    markers: Vec<(usize, usize)>,
+    markers: Vec<Marker>,
+}
+
+struct Marker {
+    /// In its region.
+    position: usize,
+    slot: usize,
+    /// Whether the last access above it stores to LDS.
+    follows_lds_write: bool,
 }
 
 fn marked_regions(target: &Target, function: &Function, slot_count: usize) -> Vec<MarkedRegion> {
     let mut regions = Vec::new();
     for region in function.hot_blocks().into_iter().flat_map(|block| dag::regions(target, function, block)) {
         let mut marked = MarkedRegion { length: 0, markers: Vec::new() };
-        for &id in region.instructions(function).iter().filter(|&&id| !function[id].is_debug()) {
-            if let Some(slot) = slot_of(&function[id]).filter(|&slot| slot < slot_count) {
-                marked.markers.push((marked.length, slot));
+        let mut follows_lds_write = false;
+        for instruction in
+            region.instructions(function).iter().map(|&id| &function[id]).filter(|found| !found.is_debug())
+        {
+            if let Some(slot) = slot_of(instruction).filter(|&slot| slot < slot_count) {
+                marked.markers.push(Marker { position: marked.length, slot, follows_lds_write });
+            } else if instruction.is(Traits::LOAD | Traits::STORE)
+                && instruction.is(Traits::DS | Traits::BUFFER | Traits::FLAT)
+            {
+                follows_lds_write = instruction.traits.contains(Traits::DS | Traits::STORE);
             }
             marked.length += 1;
         }
@@ -157,16 +185,15 @@ fn marked_regions(target: &Target, function: &Function, slot_count: usize) -> Ve
     regions
 }
 
-/// The slots at workgroup barriers that cut the long regions into pieces of at least `shortest` instructions.
-fn cuts(regions: &[MarkedRegion], places: &[DirectiveSlot], shortest: usize) -> BTreeSet<usize> {
+/// The slots that cut the long regions into pieces, among those that may.
+fn cuts(regions: &[MarkedRegion], may_cut: impl Fn(&Marker) -> bool) -> BTreeSet<usize> {
     let mut cuts = BTreeSet::new();
     for region in regions.iter().filter(|region| region.length > LONG_REGION) {
         let mut start = 0;
-        for &(position, slot) in &region.markers {
-            let shorter_piece = (position - start).min(region.length - position);
-            if places[slot].anchor == SlotAnchor::WorkgroupBarrier && shorter_piece >= shortest {
-                cuts.insert(slot);
-                start = position;
+        for marker in region.markers.iter().filter(|marker| may_cut(marker)) {
+            if (marker.position - start).min(region.length - marker.position) >= SHORTEST_PIECE {
+                cuts.insert(marker.slot);
+                start = marker.position;
             }
         }
     }

@@ -1,21 +1,21 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rand::{RngExt, SeedableRng};
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::admission::Requirements;
 use super::listing::{DirectiveEdits, TunableIr};
-use super::plan::{PlanModel, Planner};
+use super::plan::{PlanLimits, PlanModel, Planner};
 use super::slots::SlottedFunction;
 use super::*;
 use crate::compile::{Compiled, Opening};
-use crate::iglp::{GroupSpec, PipelineSpec, SchedGroupMask};
+use crate::iglp::{PipelineSpec, SchedGroupMask};
 use crate::ir::IrRole;
 use crate::lab::hand_written::names_register;
 use crate::program::Directive;
 use crate::reuse::Phase;
 
-const GEMM: &str = "gemm: {layout: mk_nk_mn, tile: 128x64, k_step: 32}";
+pub const GEMM: &str = "gemm: {layout: mk_nk_mn, tile: 128x64, k_step: 32}";
 
 /// Cancels after so many steps.
 struct StepLimit(AtomicU64);
@@ -34,31 +34,16 @@ fn open(name: &str, text: &str, target: &str) -> Input {
     Input::from_text(name, text, &Opening { target: Some(target.to_owned()), ..Opening::default() }).unwrap()
 }
 
-fn input(target: &str, generator: &str) -> Input {
+pub fn input(target: &str, generator: &str) -> Input {
     open("test.yaml", &format!("version: 1\nfunctions: [{{name: kernel, {generator}}}]"), target)
 }
 
-fn compiled(input: &Input) -> Compiled {
+pub fn compiled(input: &Input) -> Compiled {
     compile::run(input, &Options::default()).unwrap().functions.remove(0)
 }
 
 fn tuned(input: &Input, budget: u32, progress: &dyn Progress) -> Tuning {
     tune(input, &TuneOptions { budget, waves: 1, ..TuneOptions::default() }, progress).unwrap()
-}
-
-#[test]
-fn a_mutated_pipeline_reads_back_as_itself() {
-    let mut random = ChaCha8Rng::seed_from_u64(1);
-    for _ in 0..100 {
-        let masks = [SchedGroupMask::MFMA, SchedGroupMask::DS_READ, SchedGroupMask::VALU];
-        let body = masks.map(|mask| GroupSpec { mask, size: random.random_range(1..4), sync: 0 });
-        let mut pipelines = [PipelineSpec::of(body.repeat(random.random_range(1..9)))];
-        (0..random.random_range(0..8)).for_each(|_| mutate::mutate(&mut pipelines, &mut random));
-        let [pipeline] = pipelines;
-        if !pipeline.is_empty() {
-            assert_eq!(pipeline.to_string().parse(), Ok(pipeline));
-        }
-    }
 }
 
 #[test]
@@ -83,7 +68,8 @@ fn only_directive_lines_change_and_each_callee_is_declared_once() {
     assert_eq!(roles, [IrRole::RegionBoundary, IrRole::MaskedBarrier, IrRole::Terminator]);
     assert_eq!(ir.edited(&DirectiveEdits::default()).text, source.text);
     let added = vec![Directive::Strategy { id: 2 }, Directive::Barrier { mask: 0 }];
-    let edited = ir.edited(&DirectiveEdits { removed: [0, 1].into(), added: [(2, added)].into() });
+    let edited =
+        ir.edited(&DirectiveEdits { removed: [0, 1].into(), added: [(2, added)].into(), ..DirectiveEdits::default() });
     let new = ["  call void @llvm.amdgcn.iglp.opt(i32 2)", "  call void @llvm.amdgcn.sched.barrier(i32 0)"];
     let declared = ["", "declare void @llvm.amdgcn.iglp.opt(i32 immarg)", ""];
     assert_eq!(*edited.text, [&[lines[0], lines[3]], &new, &lines[4..], &declared].concat().join("\r\n"));
@@ -100,7 +86,7 @@ fn the_solver_gives_every_plan_the_order_that_its_groups_ask_for() {
     let model = PlanModel::new(target, &layout, &compile(&[]));
     let mut random = ChaCha8Rng::seed_from_u64(2);
     let mut planner = Planner::new(&model, &mut random);
-    let mut plan = planner.begin(i32::MAX, 5);
+    let mut plan = planner.begin(PlanLimits { registers: i32::MAX, latency_margin: 0 }, 5);
     for temperature in [0.0, 1.0, 100.0, 100.0] {
         planner.anneal(&mut plan, 100, [temperature; 2]);
         let pipelines = model.pipelines_for(&plan, SchedGroupMask::all());
@@ -115,43 +101,75 @@ fn the_solver_gives_every_plan_the_order_that_its_groups_ask_for() {
 }
 
 #[test]
-fn a_forecast_has_the_figures_of_a_whole_run() {
-    for target in ["gfx90a", "gfx1201", "sm_80", "z16"] {
-        let input = input(target, GEMM);
-        let whole = compiled(&input);
-        let forecast =
-            compile::forecast(&input.target, whole.input, whole.launch, &Options::default(), &mut Store::default());
-        let expected =
-            compile::Forecast { cycles: whole.estimate.cycles, occupancy: whole.occupancy, spills: whole.spills };
-        assert_eq!(forecast.unwrap(), expected, "{target}");
-    }
-}
-
-#[test]
 fn the_search_beats_every_stock_choice_whatever_the_threads() {
-    let input = input("gfx942", "gemm: {layout: km_kn_mn, tile: 128x64}");
+    let input = input("gfx942", GEMM);
     let [one, three] = [1, 3].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| tuned(&input, 1, &())).functions.remove(0)
+        pool.install(|| tuned(&input, 2, &())).functions.remove(0).loops.remove(0)
     });
     let best = one.best.unwrap();
-    assert_eq!(best.slots, three.best.unwrap().slots);
+    assert_eq!(best.proposal.pipelines, three.best.unwrap().proposal.pipelines);
     assert_eq!(one.stop, TuneStop::Budget);
     assert!(best.evaluation.occupancy >= one.before.occupancy && best.evaluation.spills.bytes == 0);
     assert!(best.evaluation.estimate.cycles < one.before.estimate.cycles);
-    for (pipeline, trial) in &one.stock {
-        if let Trial::Admitted(stock) = trial {
-            assert!(best.evaluation.estimate.cycles < stock.estimate.cycles, "{pipeline}");
-        }
-    }
+    let stock = one.trials.iter().filter(|trial| trial.proposal.kind == ProposalKind::Stock);
+    let stock: Vec<f64> = stock.filter_map(Trial::admitted_cycles).collect();
+    assert!(!stock.is_empty() && stock.iter().all(|&cycles| best.evaluation.estimate.cycles < cycles), "{stock:?}");
 }
 
 #[test]
 fn an_interrupted_search_gives_the_best_so_far() {
-    let tuning = tuned(&input("gfx942", GEMM), 3, &StepLimit(12.into()));
-    let FunctionTuning { best, before, predictions, stop, .. } = &tuning.functions[0];
-    assert!(tuning.was_interrupted && *stop == TuneStop::Interrupted && *predictions < 40, "{predictions}");
+    let tuning = tuned(&input("gfx942", GEMM), 5, &StepLimit(12.into()));
+    let LoopTuning { best, before, counts, stop, .. } = &tuning.functions[0].loops[0];
+    assert!(tuning.was_interrupted && *stop == TuneStop::Interrupted && counts.predictions < 40, "{counts:?}");
     assert!(best.as_ref().unwrap().evaluation.estimate.cycles < before.estimate.cycles);
+}
+
+#[test]
+fn a_gain_below_the_least_that_is_asked_for_changes_nothing() {
+    let input = input("gfx942", GEMM);
+    let share = |least_gain: f64| {
+        let options = TuneOptions { budget: 1, waves: 1, least_gain, ..TuneOptions::default() };
+        let LoopTuning { best, before, .. } = tune(&input, &options, &()).unwrap().functions.remove(0).loops.remove(0);
+        best.map(|best| best.evaluation.estimate.cycles / before.estimate.cycles)
+    };
+    let gain = 1.0 - share(0.0).unwrap();
+    assert!(share(gain - 0.01).is_some() && share(gain + 0.02).is_none());
+}
+
+#[test]
+fn a_version_that_is_slower_in_another_run_is_ruled_out() {
+    let input = input("gfx942", GEMM);
+    let with = |run: OtherRun, cycles: f64| Evaluation {
+        other_runs: vec![(run, cycles)],
+        ..Evaluation::predicted(&input.target, &compiled(&input))
+    };
+    for (run, allowed) in
+        [(OtherRun::MemoryLatency(2340), 101.0), (OtherRun::Waves(2), 101.0), (OtherRun::Loop(1), 100.0)]
+    {
+        let before = with(run, 100.0);
+        let requirements = Requirements::new(&before, &TuneOptions::default());
+        assert_eq!(requirements.objection(&with(run, allowed)), None);
+        assert_eq!(requirements.objection(&with(run, allowed + 2.0)), Some(Objection::Slower(run)));
+    }
+}
+
+#[test]
+fn the_barriers_between_phases_go_only_for_a_gain_beyond_the_models_error() {
+    let input = input("gfx942", GEMM);
+    let before = Evaluation::predicted(&input.target, &compiled(&input));
+    let trial = |(share, drops_barriers): (f64, bool)| {
+        let mut evaluation = before.clone();
+        evaluation.estimate.cycles *= share;
+        let layout = slots::SlotLayout { drops_barriers, ..slots::SlotLayout::default() };
+        Trial {
+            proposal: Proposal::new(ProposalKind::Search, layout, Vec::new()),
+            verdict: Verdict::Admitted(evaluation),
+        }
+    };
+    let mut trials = [(0.9, false), (0.87, true), (0.8, true)].map(trial);
+    choice::keep_phases(&before, &mut trials);
+    assert_eq!(trials.map(|trial| trial.admitted_cycles().is_some()), [true, false, true]);
 }
 
 #[test]
@@ -181,8 +199,8 @@ fn a_template_that_names_a_register_is_told_from_one_that_has_operands() {
 }
 
 #[test]
-fn a_candidate_is_as_long_as_its_rolled_source() {
+fn a_pipeline_is_as_long_as_its_rolled_source() {
     let pipeline: PipelineSpec = "vmem_read:4 mfma:1 ds_read:2 4*(mfma:1 ds_read:2) mfma:1".parse().unwrap();
     assert_eq!(pipeline.to_string(), "vmem_read:4 mfma:1 5*(ds_read:2 mfma:1)");
-    assert_eq!(candidate::TuneCandidate { layout: 0, pipelines: vec![pipeline] }.lines(), 5);
+    assert_eq!(pipeline.lines(), 5);
 }

@@ -47,10 +47,12 @@ pub struct PlanClock<'a> {
     units: ReservationTable,
     /// When each of the target's distances ends.
     distances: Vec<u64>,
+    /// The cycles by which the memory is slower than in the run that is tuned for.
+    memory_delay: u64,
 }
 
 impl<'a> PlanClock<'a> {
-    pub fn new(model: &'a PlanModel) -> Self {
+    pub fn new(model: &'a PlanModel, memory_delay: u64) -> Self {
         Self {
             model,
             now: 0,
@@ -59,6 +61,7 @@ impl<'a> PlanClock<'a> {
             counters: Default::default(),
             units: model.units.clone(),
             distances: vec![0; model.distances],
+            memory_delay,
         }
     }
 
@@ -145,7 +148,7 @@ impl<'a> PlanClock<'a> {
         self.now = issue.cycle + u64::from(effects.hold);
         self.wait_states = issue.wait_states + u32::from(cost.issues);
 
-        let ready = start + u64::from(cost.latency);
+        let ready = start + u64::from(cost.latency) + if instruction.is_memory_access { self.memory_delay } else { 0 };
         let mut result = TimedResult { ready, wait_states: self.wait_states, number: 0 };
         if let Some(counter) = instruction.counter {
             let counter = &mut self.counters[usize::from(counter)];

@@ -5,7 +5,7 @@ use super::region::{CLASSES, GroupClass, PlannedRegion, class_of};
 use crate::dag;
 use crate::iglp::{GroupSpec, PipelineSpec, SchedGroupMask};
 use crate::program::Function;
-use crate::target::Target;
+use crate::target::{Class, Target};
 
 /// The size of a last group that takes any class. An instruction that misses its place would otherwise
 /// be put in a hole far above, and pull up all that it depends on.
@@ -23,8 +23,10 @@ impl PlanModel {
             function.hot_blocks().into_iter().flat_map(|block| dag::regions(target, function, block)).collect();
         self.pipelines(wanted, |planned| {
             // A function with other barriers may have fewer regions. Its order is only a starting point.
-            let Some(region) = regions.get(planned.ordinal) else { return Vec::new() };
+            let Some(region) = planned.ordinal.and_then(|ordinal| regions.get(ordinal)) else { return Vec::new() };
             let members = region.instructions(function).iter().flat_map(|id| function.unbundled(id));
+            // Waits and nops come after the schedulers, and take no place in a group.
+            let members = members.filter(|&&id| function[id].class() != Class::Wait || function[id].origin.is_some());
             members.filter_map(|&id| class_of(function, id)).map(|class| (class, 1)).collect()
         })
     }
@@ -45,7 +47,8 @@ impl PlanModel {
                     all |= mask;
                 }
             }
-            if all.bits().count_ones() > 1 {
+            // In a part of a region, it would take from the next part.
+            if all.bits().count_ones() > 1 && region.ordinal.is_some() {
                 groups.push(GroupSpec { mask: all, size: CATCH_ALL_SIZE, sync: 0 });
             }
             pipelines[region.slot] = PipelineSpec::of(groups);

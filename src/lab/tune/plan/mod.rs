@@ -13,6 +13,6 @@ mod pressure;
 mod region;
 mod timing;
 
-pub use self::model::{OrderPlan, PlanModel};
+pub use self::model::{OrderPlan, PlanLimits, PlanModel, SlowMemory};
 pub use self::moves::log_uniform;
 pub use self::planner::Planner;

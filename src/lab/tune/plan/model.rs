@@ -5,8 +5,8 @@ use cranelift_entity::SecondaryMap;
 use super::region::{PlannedRegion, RegionPlace};
 use super::timing::{self, PathIndex, TimedInstruction};
 use crate::compile::Compiled;
-use crate::dag;
-use crate::lab::tune::slots::SlottedFunction;
+use crate::dag::{self, Region};
+use crate::lab::tune::slots::{SlottedFunction, slot_of};
 use crate::liveness::Liveness;
 use crate::program::{Function, InstId};
 use crate::reuse::Phase;
@@ -27,22 +27,41 @@ pub struct PlanModel {
     pub(super) unguided: Vec<PathIndex>,
     /// The places for pipelines.
     pub slots: usize,
+    pub slow_memory: Option<SlowMemory>,
+}
+
+/// A run with a longer memory latency, in which a plan is not to be slower than the input.
+#[derive(Clone, Copy)]
+pub struct SlowMemory {
+    /// The cycles that it adds to each access.
+    pub delay: u64,
+    pub most_cycles: u64,
+}
+
+/// What a plan keeps within, or pays for.
+#[derive(Clone, Copy, Debug)]
+pub struct PlanLimits {
+    /// The vector registers that may be live.
+    pub registers: i32,
+    /// The cycles by which it is to be faster than the input where the memory is slow, as its clock may be short.
+    pub latency_margin: u64,
 }
 
 /// An order of the whole hot path.
 #[derive(Clone, Debug)]
 pub struct OrderPlan {
     pub(super) order: Vec<PathIndex>,
-    /// The vector registers that it may keep live.
-    pub(super) register_limit: i32,
+    pub limits: PlanLimits,
     /// By region, what its registers and groups cost, in cycles.
     pub(super) penalties: Vec<f64>,
     pub cycles: u64,
+    /// The cycles by which it is slower than the input where the memory is slow.
+    pub(super) overrun: u64,
 }
 
 impl OrderPlan {
     pub fn cost(&self) -> f64 {
-        self.cycles as f64 + self.penalties.iter().sum::<f64>()
+        (self.cycles + self.overrun) as f64 + self.penalties.iter().sum::<f64>()
     }
 }
 
@@ -69,7 +88,8 @@ impl PlanModel {
             distances: target.hardware.distances.len(),
             is_loop: unguided.estimate.is_loop,
             unguided: scheduled.filter_map(|(id, _)| indices[id]).collect(),
-            slots: layout.slots.len(),
+            slots: layout.layout.slots.len(),
+            slow_memory: None,
         }
     }
 
@@ -105,10 +125,26 @@ fn path_and_regions(
             |position: usize| start + order[..position].iter().filter(|&&id| !function[id].is_debug()).count();
         path.extend(order.iter().filter(|&&id| !function[id].is_debug()));
         for region in dag::regions(target, function, block) {
-            let place = RegionPlace { ordinal, span: index_of(region.span.start)..index_of(region.span.end) };
-            regions.extend(PlannedRegion::new(target, function, &liveness, &region, place, &becomes_moves));
+            let pieces = split_at_markers(function, region);
+            for piece in &pieces {
+                let span = index_of(piece.span.start)..index_of(piece.span.end);
+                let place = RegionPlace { ordinal: (pieces.len() == 1).then_some(ordinal), span };
+                regions.extend(PlannedRegion::new(target, function, &liveness, piece, place, &becomes_moves));
+            }
             ordinal += 1;
         }
     }
     (path, regions)
+}
+
+/// A region has several markers where a loop's body was unrolled with its slot. Each copy is then planned by itself,
+/// since the same groups have to suit them all.
+fn split_at_markers(function: &Function, region: Region) -> Vec<Region> {
+    let order = &function.blocks[region.block].order;
+    let markers = region.span.clone().filter(|&position| slot_of(&function[order[position]]).is_some());
+    let mut ends: Vec<usize> = markers.map(|position| position + 1).collect();
+    ends.pop();
+    ends.push(region.span.end);
+    let starts = [region.span.start].into_iter().chain(ends.iter().copied());
+    starts.zip(&ends).map(|(start, &end)| Region { span: start..end, ..region.clone() }).collect()
 }

@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::clock::PlanClock;
-use super::model::{OrderPlan, PlanModel};
+use super::model::{OrderPlan, PlanLimits, PlanModel};
 use super::moves::{self, log_uniform};
 use super::penalty::penalty;
 use super::region::{CLASSES, ClassScheduler, GroupClass};
@@ -16,9 +16,13 @@ const MOST_SPARE_REGISTERS: usize = 64;
 pub struct Planner<'a> {
     model: &'a PlanModel,
     clock: PlanClock<'a>,
+    /// For the run with slow memory, with the most cycles there.
+    slow_clock: Option<(PlanClock<'a>, u64)>,
     /// By region.
     schedulers: Vec<ClassScheduler<'a>>,
     random: &'a mut ChaCha8Rng,
+    /// How many its clock has timed.
+    pub timed_orders: u64,
 }
 
 /// How a list schedule ranks a candidate. The fields count in this order, and the least wins.
@@ -35,18 +39,19 @@ impl<'a> Planner<'a> {
     pub fn new(model: &'a PlanModel, random: &'a mut ChaCha8Rng) -> Self {
         assert!(!model.regions.is_empty(), "there is something to plan");
         let schedulers = model.regions.iter().map(ClassScheduler::new).collect();
-        Self { model, clock: PlanClock::new(model), schedulers, random }
+        let slow_clock = model.slow_memory.map(|slow| (PlanClock::new(model, slow.delay), slow.most_cycles));
+        Self { model, clock: PlanClock::new(model, 0), slow_clock, schedulers, random, timed_orders: 0 }
     }
 
     /// The best of the written order, the scheduler's own, and so many list schedules.
-    pub fn begin(&mut self, register_limit: i32, list_schedules: u64) -> OrderPlan {
-        let written = self.plan_like(&self.model.written_order(), register_limit);
-        let unguided = self.plan_like(&self.model.unguided, register_limit);
+    pub fn begin(&mut self, limits: PlanLimits, list_schedules: u64) -> OrderPlan {
+        let written = self.plan_like(&self.model.written_order(), limits);
+        let unguided = self.plan_like(&self.model.unguided, limits);
         let mut best = if unguided.cost() < written.cost() { unguided } else { written };
         for _ in 0..list_schedules {
             let region = self.random_region();
             let order = self.list_schedule(&best, region);
-            let plan = self.assess(order, register_limit);
+            let plan = self.assess(order, limits);
             if plan.cost() < best.cost() {
                 best = plan;
             }
@@ -55,7 +60,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The plan whose classes come as they do in `example`.
-    fn plan_like(&mut self, example: &[PathIndex], register_limit: i32) -> OrderPlan {
+    fn plan_like(&mut self, example: &[PathIndex], limits: PlanLimits) -> OrderPlan {
         let mut order = self.model.written_order();
         for (region, scheduler) in self.model.regions.iter().zip(&mut self.schedulers) {
             let mut classes: Vec<GroupClass> = region.classes(example).collect();
@@ -63,7 +68,7 @@ impl<'a> Planner<'a> {
             classes.extend(region.classes(&order));
             order[region.span.clone()].copy_from_slice(scheduler.follow(&classes));
         }
-        self.assess(order, register_limit)
+        self.assess(order, limits)
     }
 
     /// Orders one region anew, always with the class that can issue soonest. Each class gets a random
@@ -78,7 +83,7 @@ impl<'a> Planner<'a> {
             _ => self.random.random_range(size..2 * size) as i64,
         });
         let window = self.random.random_range(0..2 * size) as i64 * 2;
-        let register_limit = plan.register_limit - log_uniform(self.random, MOST_SPARE_REGISTERS) as i32 + 1;
+        let register_limit = plan.limits.registers - log_uniform(self.random, MOST_SPARE_REGISTERS) as i32 + 1;
 
         self.clock.warm_up(&plan.order);
         self.clock.issue_all(&plan.order[..region.span.start]);
@@ -133,13 +138,17 @@ impl<'a> Planner<'a> {
             let temperature = first + (last - first) * done as f64 / moves as f64;
             let tolerated = -temperature * (1.0 - self.random.random::<f64>()).ln();
             let cycles = self.clock.cycles(&order);
-            let most_penalty = tolerated + plan.cycles as f64 - cycles as f64 + plan.penalties[chosen];
+            self.timed_orders += 1;
+            let most_penalty = tolerated + (plan.cycles + plan.overrun) as f64 - cycles as f64 + plan.penalties[chosen];
             if most_penalty >= 0.0
-                && let penalty = penalty(region, &order, plan.register_limit)
+                && let penalty = penalty(region, &order, plan.limits.registers)
                 && penalty <= most_penalty
+                && let overrun = self.overrun(&order, plan.limits)
+                && penalty + overrun as f64 <= most_penalty
             {
                 plan.order[span()].copy_from_slice(&order[span()]);
                 plan.cycles = cycles;
+                plan.overrun = overrun;
                 plan.penalties[chosen] = penalty;
                 if plan.cost() < best.cost() {
                     best.clone_from(plan);
@@ -151,14 +160,21 @@ impl<'a> Planner<'a> {
         best
     }
 
-    /// The same order under another limit on registers.
-    pub fn limited(&mut self, plan: &OrderPlan, register_limit: i32) -> OrderPlan {
-        self.assess(plan.order.clone(), register_limit)
+    /// The same order under other limits.
+    pub fn limited(&mut self, plan: &OrderPlan, limits: PlanLimits) -> OrderPlan {
+        self.assess(plan.order.clone(), limits)
     }
 
-    fn assess(&mut self, order: Vec<PathIndex>, register_limit: i32) -> OrderPlan {
-        let penalties = self.model.regions.iter().map(|region| penalty(region, &order, register_limit)).collect();
-        OrderPlan { cycles: self.clock.cycles(&order), order, register_limit, penalties }
+    fn assess(&mut self, order: Vec<PathIndex>, limits: PlanLimits) -> OrderPlan {
+        let penalties = self.model.regions.iter().map(|region| penalty(region, &order, limits.registers)).collect();
+        self.timed_orders += 1;
+        OrderPlan { cycles: self.clock.cycles(&order), overrun: self.overrun(&order, limits), order, limits, penalties }
+    }
+
+    fn overrun(&mut self, order: &[PathIndex], limits: PlanLimits) -> u64 {
+        self.slow_clock.as_mut().map_or(0, |(clock, most_cycles)| {
+            (clock.cycles(order) + limits.latency_margin).saturating_sub(*most_cycles)
+        })
     }
 
     /// Each is as likely as it is long.

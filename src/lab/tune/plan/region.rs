@@ -61,15 +61,15 @@ struct PlannedNode {
 
 /// Where a region lies on the hot path.
 pub struct RegionPlace {
-    /// How many regions lie above it.
-    pub ordinal: usize,
+    /// How many regions lie above it. Absent for a part of one.
+    pub ordinal: Option<usize>,
     pub span: Range<usize>,
 }
 
 pub struct PlannedRegion {
     /// The slot for its pipeline.
     pub slot: usize,
-    pub ordinal: usize,
+    pub ordinal: Option<usize>,
     pub span: Range<usize>,
     pub live_values: LiveValues,
     nodes: Vec<PlannedNode>,

@@ -27,6 +27,8 @@ pub struct TimedOperand {
 pub struct TimedInstruction {
     pub cost: IssueCost,
     pub effects: IssueEffects,
+    /// Whether its latency is the memory's.
+    pub is_memory_access: bool,
     /// The counter that it counts on.
     pub counter: Option<u8>,
     /// The counters that must be down to zero first.
@@ -97,6 +99,7 @@ fn time_instruction(target: &Target, function: &Function, counters: &Counters, i
     let awaited = counters.awaited(first).into_iter().chain(waits::drained(target, function, first).iter());
     TimedInstruction {
         cost: sim::bundled_cost(target, function, id),
+        is_memory_access: target.hardware.memory.is_access(&first.opcode, &target.cost(&first.opcode)),
         effects: IssueEffects::of(target, function, id),
         counter: counters.incremented(first).first().map(|&(counter, _)| counter as u8),
         drains: awaited.filter(|&(_, allowed)| allowed == 0).map(|(counter, _)| counter as u8).collect(),

@@ -1,20 +1,19 @@
-//! What is tried: a pipeline for each slot.
+//! What the search tries: a pipeline for each slot.
 
 use crate::iglp::PipelineSpec;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TuneCandidate {
-    /// Which of the function's [`SlottedFunction`](super::slots::SlottedFunction)s it fills.
+    /// Which of the function's [`SlottedFunction`](crate::lab::tune::slots::SlottedFunction)s it fills.
     pub layout: usize,
-    /// By slot. Slots past the end stay empty.
+    /// By slot.
     pub pipelines: Vec<PipelineSpec>,
 }
 
 impl TuneCandidate {
-    /// The lines that it takes in source, with repeats rolled into loops.
+    /// In source.
     pub fn lines(&self) -> usize {
-        let loops = self.pipelines.iter().flat_map(PipelineSpec::rolled);
-        loops.map(|(times, body)| body.len() + usize::from(times > 1)).sum()
+        self.pipelines.iter().map(PipelineSpec::lines).sum()
     }
 
     /// The pairs of group members that the compiler will link. Its time grows with them.

@@ -3,11 +3,11 @@
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::plan::log_uniform;
 use crate::iglp::{GroupSpec, PipelineSpec};
+use crate::lab::tune::plan::log_uniform;
 
 #[derive(Clone, Copy)]
-enum GroupMutation {
+pub enum GroupMutation {
     /// Some of a group's places move to another position.
     MovePart,
     /// Allocation adds and removes moves, which take places of their own afterwards.
@@ -23,10 +23,14 @@ enum GroupMutation {
     Swap,
     /// A group gets the size of the last like it, so that they roll into a loop. The next makes up the difference.
     Even,
+    /// A group's places go to its nearest like on one side.
+    Gather,
 }
 
 /// Each with its weight.
-const MUTATIONS: [(GroupMutation, i32); 9] = [
+pub type Mutations = &'static [(GroupMutation, i32)];
+
+pub const ANY_MUTATION: Mutations = &[
     (GroupMutation::MovePart, 7),
     (GroupMutation::Grow, 4),
     (GroupMutation::Shrink, 2),
@@ -36,11 +40,20 @@ const MUTATIONS: [(GroupMutation, i32); 9] = [
     (GroupMutation::SplitOff, 1),
     (GroupMutation::Swap, 1),
     (GroupMutation::Even, 2),
+    (GroupMutation::Gather, 2),
+];
+/// Those that tend to save lines.
+pub const SHORTENING: Mutations = &[
+    (GroupMutation::Gather, 6),
+    (GroupMutation::Join, 3),
+    (GroupMutation::Even, 3),
+    (GroupMutation::DropTail, 1),
+    (GroupMutation::DropClass, 1),
 ];
 
-fn choose_mutation(random: &mut ChaCha8Rng) -> GroupMutation {
-    let mut drawn = random.random_range(0..MUTATIONS.iter().map(|&(_, weight)| weight).sum());
-    for (mutation, weight) in MUTATIONS {
+fn choose_mutation(mutations: Mutations, random: &mut ChaCha8Rng) -> GroupMutation {
+    let mut drawn = random.random_range(0..mutations.iter().map(|&(_, weight)| weight).sum());
+    for &(mutation, weight) in mutations {
         if drawn < weight {
             return mutation;
         }
@@ -50,7 +63,7 @@ fn choose_mutation(random: &mut ChaCha8Rng) -> GroupMutation {
 }
 
 /// Changes one of the pipelines, if any has groups. Each group is as likely to be the subject as any other.
-pub fn mutate(pipelines: &mut [PipelineSpec], random: &mut ChaCha8Rng) {
+pub fn mutate(pipelines: &mut [PipelineSpec], mutations: Mutations, random: &mut ChaCha8Rng) {
     let mut places = Vec::new();
     for (slot, pipeline) in pipelines.iter().enumerate() {
         places.extend((0..pipeline.groups().len()).map(|at| (slot, at)));
@@ -62,7 +75,7 @@ pub fn mutate(pipelines: &mut [PipelineSpec], random: &mut ChaCha8Rng) {
     let other =
         if random.random_bool(0.5) { at.saturating_sub(distance) } else { (at + distance).min(groups.len() - 1) };
     let part = log_uniform(random, group.size as usize) as u32;
-    match choose_mutation(random) {
+    match choose_mutation(mutations, random) {
         GroupMutation::MovePart => {
             groups[at].size -= part;
             insert(&mut groups, other, GroupSpec { size: part, ..group }, random);
@@ -86,6 +99,14 @@ pub fn mutate(pipelines: &mut [PipelineSpec], random: &mut ChaCha8Rng) {
             let paired: Vec<GroupSpec> = paired.map(|&found| GroupSpec { sync: 1, ..found }).collect();
             groups.retain(|found| found.sync == 0 && found.mask != group.mask);
             groups.extend(paired);
+        }
+        GroupMutation::Gather => {
+            let is_alike = |&found: &usize| groups[found].mask == group.mask && groups[found].sync == group.sync;
+            let like = if other < at { (0..at).rfind(is_alike) } else { (at + 1..groups.len()).find(is_alike) };
+            if let Some(like) = like {
+                groups[like].size += group.size;
+                groups.remove(at);
+            }
         }
         GroupMutation::Swap => groups.swap(at, other),
         GroupMutation::Even => {

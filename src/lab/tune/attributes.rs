@@ -1,0 +1,131 @@
+//! The search among a function's attributes: its accumulator registers, its waves and its scheduler.
+//!
+//! They act before the scheduler, or choose it, so each setting takes a compile. Those that gain are combined.
+
+use super::admission::Evaluation;
+use super::options::{TuneForm, TuneOptions};
+use super::proposal::Proposal;
+use super::result::{Trial, Verdict};
+use super::trials::TrialRunner;
+use crate::diagnostic::Result;
+use crate::program::{Budget, Function};
+use crate::sched::STRATEGY_ATTRIBUTE;
+use crate::target::Traits;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttributeKind {
+    /// No accumulator registers.
+    Accumulators,
+    /// Registers for so many waves on a SIMD, and no effort for more.
+    Waves(u32),
+    Scheduler,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AttributeSetting {
+    pub kind: AttributeKind,
+    pub key: String,
+    pub value: String,
+}
+
+pub struct AttributeSearch<'a> {
+    pub runner: &'a TrialRunner<'a>,
+    pub options: &'a TuneOptions,
+    /// As it reaches the scheduler.
+    pub original: &'a Function,
+}
+
+impl AttributeSearch<'_> {
+    /// Adds its trials, and returns the attributes under which to search for directives, with what they come to.
+    pub fn run(&self, trials: &mut Vec<Trial>) -> Result<(Vec<AttributeSetting>, Evaluation)> {
+        let mut chosen = Vec::new();
+        let mut reference = self.runner.requirements.before.clone();
+        // Inline assembly may count on registers or an order that no check follows.
+        if self.original.instructions.values().any(|instruction| instruction.is_inline_asm()) {
+            return Ok((chosen, reference));
+        }
+        let accumulators = self.trials(&chosen, self.accumulators(&reference), trials)?;
+        adopt(&trials[accumulators..], &mut chosen, &mut reference);
+        let waves = self.trials(&chosen, self.waves(&reference), trials)?;
+        adopt(&trials[waves..], &mut chosen, &mut reference);
+        // Some schedulers ignore directives, so each only competes with the search, which keeps the function's own.
+        self.trials(&chosen, self.schedulers(), trials)?;
+        Ok((chosen, reference))
+    }
+
+    /// Tries each setting together with `chosen`, and returns where those trials start.
+    fn trials(
+        &self,
+        chosen: &[AttributeSetting],
+        mut settings: Vec<AttributeSetting>,
+        trials: &mut Vec<Trial>,
+    ) -> Result<usize> {
+        let start = trials.len();
+        let named = &self.original.attributes.named;
+        settings.retain(|setting| !setting.key.is_empty() && named.get(&setting.key) != Some(&setting.value));
+        if let Some(most) = self.options.most_trials {
+            settings.truncate((most as usize / 2).saturating_sub(start));
+        }
+        if !self.runner.progress.is_cancelled() {
+            let proposals = settings.into_iter().map(|setting| Proposal::of_attributes([chosen, &[setting]].concat()));
+            trials.extend(self.runner.trials(proposals.collect())?);
+        }
+        Ok(start)
+    }
+
+    fn accumulators(&self, reference: &Evaluation) -> Vec<AttributeSetting> {
+        // A callee may use them, and clang has no spelling for the attribute.
+        let has_calls = self.original.instructions.values().any(|instruction| instruction.is(Traits::CALL));
+        if reference.usage.accumulator == 0 || has_calls || self.options.form != TuneForm::Ir {
+            return Vec::new();
+        }
+        let key = self.runner.predictor.target.occupancy.attributes.accumulators.clone();
+        vec![AttributeSetting { kind: AttributeKind::Accumulators, key, value: "0".to_owned() }]
+    }
+
+    /// Those that the launch leaves, if the scheduler aims at more. Then one more, and one fewer.
+    fn waves(&self, reference: &Evaluation) -> Vec<AttributeSetting> {
+        let predictor = self.runner.predictor;
+        let (target, attributes) = (predictor.target, &self.original.attributes);
+        let occupancy = reference.occupancy;
+        let budget = Budget::new(target, attributes);
+        let mut counts = Vec::new();
+        if budget.final_occupancy(reference.usage) > occupancy {
+            counts.push(occupancy);
+        }
+        // With a fixed number of waves, the cycles would not show what a wave is worth.
+        if predictor.options.waves_at(occupancy + 1) > predictor.options.waves_at(occupancy) {
+            let with_more = predictor.launch.occupancy(target, attributes, occupancy + 1);
+            counts.extend(with_more.ok().filter(|&waves| waves > occupancy && waves <= budget.occupancy));
+            let fewest = self.options.min_occupancy.unwrap_or(1);
+            counts.extend(Some(occupancy - 1).filter(|&waves| waves >= fewest.max(1)));
+        }
+        let setting = |waves: u32| AttributeSetting {
+            kind: AttributeKind::Waves(waves),
+            key: target.occupancy.attributes.waves.clone(),
+            value: format!("{waves},{waves}"),
+        };
+        counts.into_iter().map(setting).collect()
+    }
+
+    fn schedulers(&self) -> Vec<AttributeSetting> {
+        let setting = |name: &String| AttributeSetting {
+            kind: AttributeKind::Scheduler,
+            key: STRATEGY_ATTRIBUTE.to_owned(),
+            value: name.clone(),
+        };
+        self.runner.predictor.target.compiler.scheduling.strategies.keys().map(setting).collect()
+    }
+}
+
+/// Takes the fastest of some trials, unless it is slower. One that only ties may still leave the search more registers.
+fn adopt(trials: &[Trial], chosen: &mut Vec<AttributeSetting>, reference: &mut Evaluation) {
+    for trial in trials {
+        if let Verdict::Admitted(evaluation) = &trial.verdict
+            && evaluation.estimate.cycles <= reference.estimate.cycles
+        {
+            chosen.clone_from(&trial.proposal.attributes);
+            reference.clone_from(evaluation);
+        }
+    }
+}

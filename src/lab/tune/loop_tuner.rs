@@ -1,0 +1,211 @@
+//! The work on one loop: the attributes, the stock choices, the search, and the choice of the best.
+
+use super::admission::{Evaluation, Requirements};
+use super::attributes::{AttributeSearch, AttributeSetting};
+use super::choice;
+use super::listing::DirectiveEdits;
+use super::options::{TuneForm, TuneOptions};
+use super::predict::Predictor;
+use super::proposal::{Proposal, ProposalKind};
+use super::recompile::IrRecompiler;
+use super::result::{BestCandidate, LoopTuning, Trial, TuneStop, Verdict};
+use super::runs::OtherRuns;
+use super::search::{PipelineSearch, SearchCounts, SearchStart};
+use super::slots::{SlotAnchor, SlottedFunction};
+use super::source::source_caveats;
+use super::survey::{self, Survey};
+use super::trials::TrialRunner;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::iglp::PipelineSpec;
+use crate::lab::hand_written::{BarrierRole, barrier_role, has_hand_written_code, hot_barriers};
+use crate::program::{Function, short_name};
+use crate::progress::Progress;
+use crate::sim;
+
+pub struct LoopTuner<'a> {
+    pub predictor: Predictor<'a>,
+    pub options: &'a TuneOptions,
+    pub progress: &'a dyn Progress,
+    pub recompiler: Option<&'a IrRecompiler<'a>>,
+    /// As it reaches the scheduler, with this loop as its hot one.
+    pub original: &'a Function,
+    /// The function as written, once for each of its loops that matter.
+    pub loops: &'a [Function],
+    /// Of this loop among those.
+    pub position: usize,
+}
+
+impl LoopTuner<'_> {
+    pub fn tune(&self, warnings: &mut Vec<Diagnostic>) -> Result<LoopTuning> {
+        let (target, original) = (self.predictor.target, self.original);
+        let mut before = self.evaluate_as_written(warnings)?;
+        let other_runs = OtherRuns::new(target, &before, self.loops, self.position);
+        other_runs.measure(target, &mut before);
+        let role = barrier_role(original, &before.code);
+        let runner = TrialRunner {
+            predictor: self.predictor,
+            recompiler: self.recompiler,
+            requirements: Requirements::new(&before, self.options),
+            other_runs: &other_runs,
+            progress: self.progress,
+        };
+
+        let mut trials = Vec::new();
+        // Attributes are the whole function's, so they are chosen with its hottest loop.
+        let attribute_search = (self.options.also_attributes && self.position == 0).then_some(AttributeSearch {
+            runner: &runner,
+            options: self.options,
+            original,
+        });
+        let (attributes, reference) = match &attribute_search {
+            Some(search) => search.run(&mut trials)?,
+            None => (Vec::new(), before.clone()),
+        };
+
+        let mut counts = SearchCounts::default();
+        let mut has_regions = false;
+        if let Some(survey) = self.survey(role, &attributes)? {
+            trials.extend(runner.trials(self.stock_proposals(&survey))?);
+            has_regions = true;
+            if self.options.budget > 0 && !self.progress.is_cancelled() {
+                let start = SearchStart {
+                    predictor: self.predictor,
+                    // The first layout stands in for the input, whose MIR with these attributes would take a compile.
+                    function: &if attributes.is_empty() { original.clone() } else { survey.layouts[0].filled(&[]) },
+                    evaluation: &reference,
+                    requirements: runner.requirements.with(&attributes),
+                };
+                let search = PipelineSearch::new(&start, &survey.layouts, self.options, self.progress, warnings);
+                has_regions = search.has_regions();
+                let room = self.options.most_trials.map(|most| (most as usize).saturating_sub(trials.len()).max(1));
+                let finalists = search.finalists(room).into_iter().map(|candidate| {
+                    let layout = &survey.layouts[candidate.layout];
+                    Proposal {
+                        attributes: attributes.clone(),
+                        ..layout.proposal(ProposalKind::Search, candidate.pipelines)
+                    }
+                });
+                trials.extend(runner.trials(finalists.collect())?);
+                counts = search.counts();
+            }
+        }
+        refuse_if_all_failed(original, &trials, ProposalKind::Stock, "stock choice")?;
+        refuse_if_all_failed(original, &trials, ProposalKind::Search, "finalist")?;
+
+        if role == BarrierRole::Phases || sim::is_ping_pong(target, &before.code) {
+            choice::keep_phases(&before, &mut trials);
+        }
+        let best = choice::winner(&runner, self.options, &mut trials)?.map(|(position, unmet)| {
+            let Trial { proposal, verdict } = &trials[position];
+            self.best_candidate(proposal, verdict.evaluation().expect("the winner has compiled"), unmet)
+        });
+        let stop = if self.progress.is_cancelled() {
+            TuneStop::Interrupted
+        } else if has_regions {
+            TuneStop::Budget
+        } else {
+            TuneStop::NothingToOrder
+        };
+        if self.position == 0 {
+            warnings.extend(fault_warning(&before));
+        }
+        warnings.extend(failure_warnings(original, &trials));
+        let compiles = if self.recompiler.is_some() { trials.len() as u64 } else { 0 };
+        Ok(LoopTuning { before, trials, best, stop, counts, compiles, patched_cycles: None })
+    }
+
+    fn evaluate_as_written(&self, warnings: &mut Vec<Diagnostic>) -> Result<Evaluation> {
+        let Some(recompiler) = self.recompiler else {
+            let compiled = self.predictor.compile(self.original.clone())?;
+            compiled.add_warnings_to(warnings);
+            return Ok(Evaluation::predicted(self.predictor.target, &compiled));
+        };
+        let with_accesses = recompiler.has_hand_written_code();
+        recompiler.evaluate(self.original, &DirectiveEdits::default(), self.predictor, with_accesses)
+    }
+
+    /// Absent where no directive can reach the loop.
+    fn survey(&self, role: BarrierRole, attributes: &[AttributeSetting]) -> Result<Option<Survey>> {
+        if self.progress.is_cancelled() {
+            return Ok(None);
+        }
+        if let Some(recompiler) = self.recompiler {
+            let base = Proposal::of_attributes(attributes.to_vec()).edits(&self.original.name);
+            return survey::survey(recompiler, self.original, &base, role, self.options);
+        }
+        // A strategy file replaces the loop's directives, so it cannot keep a barrier.
+        if role == BarrierRole::Unchecked && hot_barriers(self.original) > 0 {
+            return Ok(None);
+        }
+        let installed = |anchor| SlottedFunction::as_installed(self.predictor.target, self.original.clone(), anchor);
+        let stock = installed(SlotAnchor::FirstMatrix)?;
+        let layouts = vec![installed(SlotAnchor::BlockEnd)?];
+        Ok(Some(Survey { stock: stock.layout.clone(), stock_function: Some(stock), layouts }))
+    }
+
+    /// Where compiles are scarce there are none, and the search's own predictions of each `iglp_opt` stand in.
+    fn stock_proposals(&self, survey: &Survey) -> Vec<Proposal> {
+        if self.options.most_trials.is_some() || self.progress.is_cancelled() {
+            return Vec::new();
+        }
+        let proposal = |pipeline: PipelineSpec| match &survey.stock_function {
+            Some(slotted) => slotted.proposal(ProposalKind::Stock, vec![pipeline]),
+            None => Proposal::new(ProposalKind::Stock, survey.stock.clone(), vec![pipeline]),
+        };
+        let strategies = self.options.strategies(self.predictor.target);
+        [PipelineSpec::default()].into_iter().chain(strategies).map(proposal).collect()
+    }
+
+    fn best_candidate(&self, proposal: &Proposal, evaluation: &Evaluation, unmet: Option<String>) -> BestCandidate {
+        let has_tied_copies = self.options.form != TuneForm::Ir;
+        let caveats = self
+            .recompiler
+            .map(|recompiler| source_caveats(recompiler.ir, &self.original.name, proposal, has_tied_copies));
+        let source_caveats = caveats.unwrap_or_default();
+        BestCandidate {
+            proposal: proposal.clone(),
+            evaluation: evaluation.clone(),
+            unmet,
+            keeps_a_barrier: proposal.layout.leaves_a_barrier(hot_barriers(self.original) > 0),
+            is_for_ir_only: !source_caveats.is_empty() && has_hand_written_code(self.original),
+            source_caveats,
+        }
+    }
+}
+
+/// Otherwise the report would say that nothing better was found, where nothing was tried.
+fn refuse_if_all_failed(original: &Function, trials: &[Trial], kind: ProposalKind, what: &str) -> Result<()> {
+    let verdicts = || trials.iter().filter(|trial| trial.proposal.kind == kind).map(|trial| &trial.verdict);
+    match verdicts().next() {
+        Some(Verdict::Failed(error)) if verdicts().all(|verdict| verdict.evaluation().is_none()) => {
+            let message = format!("no {what} for `{}` compiles: {error}", short_name(&original.name));
+            Err(Diagnostic::new(message).of_kind(error.kind()))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn fault_warning(before: &Evaluation) -> Option<Diagnostic> {
+    let name = &before.code.name;
+    let fault = before.safety.faults_of(name).first()?;
+    let message = format!("`{}` is unsafe as written: {fault}", short_name(name));
+    Some(Diagnostic::new(message).help("`tune` adds no fault, but need not remove one; see `run --verify`").warning())
+}
+
+/// One for each different failure, in the compiler's own words.
+fn failure_warnings(original: &Function, trials: &[Trial]) -> Vec<Diagnostic> {
+    let mut failures = Vec::<(&Diagnostic, usize)>::new();
+    for trial in trials {
+        let Verdict::Failed(error) = &trial.verdict else { continue };
+        match failures.iter_mut().find(|(known, _)| *known == error) {
+            Some((_, count)) => *count += 1,
+            None => failures.push((error, 1)),
+        }
+    }
+    let name = short_name(&original.name);
+    let warn = |(error, count): (&Diagnostic, usize)| {
+        let message = format!("{count} of {} candidates for `{name}` did not compile: {error}", trials.len());
+        Diagnostic::new(message).of_kind(error.kind()).help("the result is the best of the rest").warning()
+    };
+    failures.into_iter().map(warn).collect()
+}

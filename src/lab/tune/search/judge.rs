@@ -1,0 +1,85 @@
+//! The two tiers of prediction: the loop alone for every candidate, and the whole function for the best.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::SearchStart;
+use super::cost::CostModel;
+use super::excerpt::loop_excerpt;
+use super::obedience::{looks_obeyed, unmet_request};
+use crate::compile::{Compiled, Forecast};
+use crate::diagnostic::Result;
+use crate::lab::hand_written::has_hand_written_code;
+use crate::lab::safety_record::SafetyRecord;
+use crate::program::Function;
+
+// The shares by which a cost rises for groups that are not met, and for a new fault.
+const UNMET_PENALTY: f64 = 0.05;
+const FAULT_PENALTY: f64 = 10.0;
+
+/// A candidate's loop as our phases leave it.
+pub struct Sifted {
+    pub cost: f64,
+    pub code: Function,
+}
+
+pub struct Judge<'a> {
+    start: &'a SearchStart<'a>,
+    of_loop: CostModel<'a>,
+    of_whole: CostModel<'a>,
+    /// Of the input, by prediction. Absent where it has no hand-written code to go wrong.
+    safety: Option<SafetyRecord>,
+    pub predictions: AtomicU64,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(start: &'a SearchStart<'a>) -> Result<Self> {
+        let predictor = start.predictor;
+        let whole = predictor.compile_with(start.function.clone(), None)?;
+        let excerpt = predictor.forecast(loop_excerpt(predictor.target, start.function, &whole))?;
+        Ok(Self {
+            start,
+            of_loop: CostModel::rough(start, &excerpt),
+            of_whole: CostModel::exact(start, &Forecast::of(&whole)),
+            safety: has_hand_written_code(start.function).then(|| SafetyRecord::of(predictor.target, &whole)),
+            predictions: 0.into(),
+        })
+    }
+
+    /// Takes a loop's excerpt. Absent where it costs more than `most`, or our allocator runs out of registers.
+    pub fn sift(&self, excerpt: Function, most: f64) -> Option<Sifted> {
+        self.predictions.fetch_add(1, Ordering::Relaxed);
+        let forecast = self.start.predictor.forecast(excerpt.clone()).ok()?;
+        // Most candidates fail on their cycles alone, and need no more work.
+        let mut cost = Some(self.of_loop.cost(&forecast)).filter(|&cost| cost <= most)?;
+        if !looks_obeyed(self.start.predictor.target, &excerpt, &forecast.code) {
+            cost = Some(cost * (1.0 + UNMET_PENALTY)).filter(|&cost| cost <= most)?;
+        }
+        cost *= 1.0 + self.of_loop.penalty_for_other_runs(&forecast);
+        (cost <= most).then_some(Sifted { cost, code: forecast.code })
+    }
+
+    /// The cost of a whole function, and whether it has a new fault. Absent where our allocator runs out of registers.
+    pub fn audit(&self, function: Function) -> Option<(f64, bool)> {
+        let compiled = self.start.predictor.compile_with(function, None).ok()?;
+        let forecast = Forecast::of(&compiled);
+        let is_unmet = unmet_request(self.start.predictor.target, &compiled).is_some();
+        let looks_unsafe = self.has_new_fault(&compiled);
+        let penalty = self.of_whole.penalty_for_other_runs(&forecast)
+            + if is_unmet { UNMET_PENALTY } else { 0.0 }
+            + if looks_unsafe { FAULT_PENALTY } else { 0.0 };
+        Some((self.of_whole.cost(&forecast) * (1.0 + penalty), looks_unsafe))
+    }
+
+    /// Whether a whole function has a new fault.
+    ///
+    /// To skip a hand-written wait saves cycles, so a search that could not see faults would head for them.
+    pub fn looks_unsafe(&self, function: impl FnOnce() -> Function) -> bool {
+        let predict = || self.start.predictor.compile_with(function(), None);
+        self.safety.is_some() && predict().is_ok_and(|compiled| self.has_new_fault(&compiled))
+    }
+
+    fn has_new_fault(&self, compiled: &Compiled) -> bool {
+        let Some(written) = &self.safety else { return false };
+        written.regression_in(&SafetyRecord::of(self.start.predictor.target, compiled)).is_some()
+    }
+}

@@ -1,0 +1,61 @@
+//! Whether a function's final order is the one that its groups ask for.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::SecondaryMap;
+
+use crate::compile::Compiled;
+use crate::dag;
+use crate::iglp::SchedGroupMask;
+use crate::program::{Directive, Function, InstId};
+use crate::target::{Class, Target};
+
+/// What `explain` would find fault with among the hot loop's groups and strategies, in words.
+pub fn unmet_request(target: &Target, compiled: &Compiled) -> Option<String> {
+    let groups = compiled.hot_groups(target);
+    for record in groups.regions.iter().filter_map(|region| region.record()) {
+        match &record.strategy {
+            Some(used) if used.failed.is_some() => return Some("the strategy does not apply".to_owned()),
+            Some(used) if used.stale => return Some("the strategy uses another region's counts".to_owned()),
+            _ => {}
+        }
+    }
+    let tally = groups.tally();
+    (tally.unmet() > 0).then(|| format!("groups: {tally}"))
+}
+
+/// A quick test for the two usual ways of meeting a pipeline: every slot has an instruction in its turn, or every
+/// instruction a slot. `code` is what our phases made of `given`.
+pub fn looks_obeyed(target: &Target, given: &Function, code: &Function) -> bool {
+    let mut positions = SecondaryMap::<InstId, Option<usize>>::new();
+    let hot_blocks = given.hot_blocks();
+    for (position, id) in hot_blocks.iter().flat_map(|&block| code.members(block)).enumerate() {
+        positions[id] = Some(position);
+    }
+    hot_blocks.into_iter().flat_map(|block| dag::regions(target, given, block)).all(|region| {
+        let mut pipelines = BTreeMap::<i32, Vec<SchedGroupMask>>::new();
+        let mut order = Vec::new();
+        for &id in region.instructions(given) {
+            if let Some(Directive::Group { mask, size, sync }) = given[id].directive() {
+                let slots = std::iter::repeat_n(SchedGroupMask::from_bits_retain(mask), size.max(0) as usize);
+                pipelines.entry(sync).or_default().extend(slots);
+            } else if given[id].class() != Class::Copy && positions[id].is_some() {
+                order.push(id);
+            }
+        }
+        order.sort_by_key(|&id| positions[id]);
+        let classes: Vec<SchedGroupMask> =
+            order.into_iter().map(|id| SchedGroupMask::taking(target, given, &given[id])).collect();
+        pipelines.values().all(|slots| {
+            let named = slots.iter().fold(SchedGroupMask::empty(), |named, &slot| named | slot);
+            let classes: Vec<SchedGroupMask> =
+                classes.iter().copied().filter(|class| class.intersects(named)).collect();
+            is_subsequence(slots, &classes) || is_subsequence(&classes, slots)
+        })
+    })
+}
+
+fn is_subsequence(part: &[SchedGroupMask], whole: &[SchedGroupMask]) -> bool {
+    let mut rest = whole.iter();
+    part.iter().all(|mask| rest.any(|other| other.intersects(*mask)))
+}
