@@ -51,7 +51,8 @@ def compile_with_core(core: ModuleType, ir: str, processor: str, fusion: bool, f
     # As Triton compiled RDNA 3 while it had only the core.
     features = "-real-true16" if processor.startswith("gfx11") and not has_code_generator() else ""
     arguments: list[object] = [ir, triple, processor, features, [], fusion, False]
-    if "canonicalize_gep" in core.llvm.translate_to_asm.__doc__:
+    # From 3.8 on it takes `canonicalize_gep` too, though 3.8 does not name its parameters.
+    if core.llvm.translate_to_asm.__doc__.partition(") ->")[0].count(": ") > len(arguments):
         arguments.append(False)
     return str(core.llvm.translate_to_asm(*arguments))
 

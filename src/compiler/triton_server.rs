@@ -33,15 +33,22 @@ impl TritonServers {
         input: &[u8],
         limits: &RunLimits,
     ) -> Result<Printed, RunFailure> {
-        let idle = self.idle().pop();
-        let mut server = match idle {
-            Some(server) => server,
-            None => Server::start(python, limits)?,
-        };
+        let mut server = self.take(python, limits)?;
         // Without an answer the server is dropped, which ends its compile.
         let Answer { status, output, messages } = server.compile(arguments, input, limits)?;
         self.idle().push(server);
         Printed::new(output, &messages).ending_with(ExitStatus::from_raw(status))
+    }
+
+    fn take(&self, python: &Path, limits: &RunLimits) -> Result<Server, RunFailure> {
+        loop {
+            let idle = self.idle().pop();
+            let Some(mut server) = idle else { return Server::start(python, limits) };
+            // It may have been killed while it waited.
+            if server.process.try_wait()?.is_none() {
+                return Ok(server);
+            }
+        }
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Server>> {
