@@ -612,6 +612,8 @@ class FunctionReport(Record):
     """False for a function that kernels call."""
     cycles: float
     """Of one iteration of the hot loop, else of the function, with the waves that the options name."""
+    work: IterationWork
+    """What a wave gets done in those cycles."""
     occupancy: int
     """Waves per SIMD, as registers and LDS allow."""
     lds_bytes: int

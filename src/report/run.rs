@@ -11,6 +11,7 @@ use crate::compile::{
     Allocator, Calibration, Compiled, Conditions, FunctionGroups, GroupOutcome, GroupTally, Input, Misprediction,
     Options, Outcome, PhaseGroups,
 };
+use crate::lab::IterationWork;
 use crate::lab::diagnose::Finding;
 use crate::program::{Function, Usage, short_names};
 use crate::regalloc::Spills;
@@ -60,6 +61,8 @@ pub struct FunctionReport {
     pub is_kernel: bool,
     /// Of one iteration of the hot loop, else of the function, with the waves that the options name.
     pub cycles: f64,
+    /// What a wave gets done in those cycles.
+    pub work: IterationWork,
     /// Waves per SIMD, as registers and LDS allow.
     pub occupancy: u32,
     /// The LDS of one workgroup: the kernel's own and the launch's.
@@ -171,6 +174,7 @@ impl FunctionReport {
             short_name,
             is_kernel: compiled.input.attributes.is_kernel,
             cycles: compiled.estimate.cycles,
+            work: IterationWork::of(&compiled.input),
             occupancy: compiled.occupancy,
             lds_bytes: compiled.lds_bytes,
             one_wave: Throughput::simulate(target, compiled, 1),

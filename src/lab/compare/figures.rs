@@ -61,7 +61,7 @@ impl RowFigures {
 }
 
 impl IterationWork {
-    fn of(function: &Function) -> Self {
+    pub(crate) fn of(function: &Function) -> Self {
         let code = function.hot_blocks().into_iter().flat_map(|block| function.emitted(block)).map(|id| &function[id]);
         let code: Vec<_> = code.filter(|instruction| instruction.class() != Class::Copy).collect();
         let multiply_adds = code.iter().map(|instruction| multiplications(instruction)).sum::<f64>() as u64;
