@@ -76,6 +76,8 @@ struct Version<'a> {
     order: Vec<BlockId>,
     /// What no match has accounted for yet.
     unmatched: SecondaryMap<BlockId, Features>,
+    /// Of a block in a loop: how many loops start at or above that loop. It tells loops with like code apart.
+    loop_ranks: SecondaryMap<BlockId, u32>,
 }
 
 impl<'a> Version<'a> {
@@ -87,7 +89,18 @@ impl<'a> Version<'a> {
         for &block in &order {
             unmatched[block] = Features::of(function, block, with_registers);
         }
-        Self { function, loops, order: order.into_iter().collect(), unmatched }
+        let headers_above = loops.headers_above();
+        let mut loop_ranks = SecondaryMap::new();
+        for &block in &order {
+            loop_ranks[block] = loops.innermost(block).map_or(0, |id| headers_above[loops.header(id)]);
+        }
+        Self { function, loops, order: order.into_iter().collect(), unmatched, loop_ranks }
+    }
+
+    fn sorted_loop_ranks(&self) -> Vec<u32> {
+        let mut ranks: Vec<u32> = self.loops.ids().map(|id| self.loop_ranks[self.loops.header(id)]).collect();
+        ranks.sort_unstable();
+        ranks
     }
 
     fn neighbours(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
@@ -100,6 +113,7 @@ impl<'a> Version<'a> {
 struct Likeness {
     from_other_ir_block: bool,
     at_other_depth: bool,
+    in_other_loop: bool,
     /// Twice what they share, less what only one of them has.
     score: Reverse<isize>,
     /// Copies of one block pair up in order.
@@ -116,6 +130,7 @@ fn likeness(old: &Version, new: &Version, ranks: [usize; 2]) -> Option<Likeness>
     (shared > 0 || is_same_ir_block).then(|| Likeness {
         from_other_ir_block: !is_same_ir_block,
         at_other_depth: old.loops.depth(earlier) != new.loops.depth(later),
+        in_other_loop: old.loop_ranks[earlier] != new.loop_ranks[later],
         score: Reverse(2 * shared as isize - unshared as isize),
         ranks,
     })
@@ -129,7 +144,9 @@ fn candidates(old: &Version, new: &Version) -> Vec<Likeness> {
         let near = centre.saturating_sub(SEARCH_RADIUS)..new.order.len().min(centre + SEARCH_RADIUS);
         let mut own: Vec<_> = near.filter_map(|other| likeness(old, new, [rank, other])).collect();
         let place = |found: &Likeness| found.ranks[1].abs_diff(centre);
-        own.sort_by_key(|found| (found.from_other_ir_block, found.at_other_depth, found.score, place(found)));
+        own.sort_by_key(|found| {
+            (found.from_other_ir_block, found.at_other_depth, found.in_other_loop, found.score, place(found))
+        });
         all.extend(own.into_iter().take(KEPT_CANDIDATES));
     }
     all.sort();
@@ -141,6 +158,11 @@ impl BlockMatches {
         let with_registers = keeps_registers(earlier, later);
         let mut old = Version::new(earlier, with_registers);
         let mut new = Version::new(later, with_registers);
+        // Where a loop has come or gone, its rank says nothing of the others.
+        if old.sorted_loop_ranks() != new.sorted_loop_ranks() {
+            old.loop_ranks.clear();
+            new.loop_ranks.clear();
+        }
         let candidates = candidates(&old, &new);
         let mut matches = Vec::new();
         let mut became = SecondaryMap::<BlockId, Vec<BlockId>>::new();

@@ -69,6 +69,15 @@ fn trip_counts_go_forward_and_the_choice_comes_back() {
 }
 
 #[test]
+fn a_loop_that_has_changed_is_not_taken_for_its_twin() {
+    let (mut earlier, _) = twin_loops();
+    let mut later = allocated(&[(&[1], "A"), (&[1, 2], "MMRXX"), (&[3], "B"), (&[3, 4], "MMR"), (&[], "C")]);
+    earlier.choose_loop("1", &|_| None).unwrap();
+    carry_hot_loop(&earlier, &mut later);
+    assert_eq!(later.hot_blocks(), [BlockId::new(1)]);
+}
+
+#[test]
 fn a_rotated_and_peeled_loop_is_still_the_chosen_one() {
     let mut earlier = function(&[(&[1], ""), (&[2], "RRAB"), (&[1, 3], "CCD"), (&[3, 4], "MM"), (&[], "")]);
     let mut later = allocated(&[(&[1], "RRAB"), (&[1, 2], "CCDRRAB"), (&[2, 3], "MM"), (&[], "")]);

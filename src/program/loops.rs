@@ -96,6 +96,17 @@ impl LoopInfo {
         &self.order
     }
 
+    /// For each block, the most loop headers on a path to it that takes no back edge.
+    pub fn headers_above(&self) -> SecondaryMap<BlockId, u32> {
+        let mut counts = SecondaryMap::<BlockId, u32>::new();
+        for &block in &self.order {
+            let is_header = self.innermost(block).is_some_and(|id| self.header(id) == block);
+            // A latch has yet to get its count.
+            counts[block] = self.predecessors(block).map(|from| counts[from]).max().unwrap_or(0) + u32::from(is_header);
+        }
+        counts
+    }
+
     pub fn predecessors(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
         self.graph.neighbors_directed(node(block), Incoming).map(|node| BlockId::new(node.index()))
     }
