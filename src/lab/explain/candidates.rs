@@ -44,7 +44,7 @@ pub fn shortages(
     for groups in
         by_mask(without_candidates.into_iter().filter(|(_, group)| group.mask.stray_bits(profile) == 0)).values()
     {
-        let finding = code_motion::out_of_region(context, groups[0].1, 1)
+        let finding = code_motion::out_of_region(context, groups[0].1, 1, false)
             .or_else(|| front_end_motion::below_groups(context, groups[0].1, outcome))
             .unwrap_or_else(|| no_candidates(context, groups));
         add(&mut findings, finding);

@@ -28,7 +28,14 @@ pub fn layout(function: &Function) -> Vec<LaidOut> {
 }
 
 /// For a group that lacks `missing` instructions, if as many were written in its reach and have left.
-pub fn out_of_region(context: &RegionContext<'_>, group: &FilledGroup, missing: usize) -> Option<DirectiveFinding> {
+///
+/// Where the order is otherwise met, what has left a loop and integer arithmetic do not count: no author wants them back.
+pub fn out_of_region(
+    context: &RegionContext<'_>,
+    group: &FilledGroup,
+    missing: usize,
+    has_spare_slots: bool,
+) -> Option<DirectiveFinding> {
     let parent = context.parent;
     let map = parent.ir_map?;
     let in_reach = map.region_above(group.directive)?;
@@ -39,9 +46,10 @@ pub fn out_of_region(context: &RegionContext<'_>, group: &FilledGroup, missing: 
     let has_left = |found: &LaidOut| {
         let was_in_reach = map.origin(found.id).is_some_and(|at| in_reach.contains(&at) && !stayed.contains(&at));
         // What lies above and in the same loop has not moved: a boundary that the IR does not show has come between.
-        let is_away =
-            found.position > end || parent.loops.depth(found.block) < parent.loops.depth(context.region.block);
-        was_in_reach && is_away && context.parent.matches(group.mask, found.id)
+        let has_left_loop = parent.loops.depth(found.block) < parent.loops.depth(context.region.block);
+        let is_away = found.position > end || has_left_loop;
+        let is_harmless = has_spare_slots && (has_left_loop || !is_work(parent, found.id));
+        was_in_reach && is_away && !is_harmless && parent.matches(group.mask, found.id)
     };
     let moved: Vec<LaidOut> = code.into_iter().filter(has_left).collect();
     let first = moved.first().filter(|_| moved.len() >= missing)?;
@@ -51,6 +59,15 @@ pub fn out_of_region(context: &RegionContext<'_>, group: &FilledGroup, missing: 
     let role = format!("is written above it, but now lies {}", place(context.function, first, context.region.block));
     let cited = [context.cite(group.directive, "goes short"), context.cite(first.id, role)];
     Some(context.finding(Cause::MovedBeforeScheduler, moved.len(), title).cite(cited).note([WHY.to_owned()]).help(HELP))
+}
+
+/// As opposed to integer arithmetic and constants, which are moved in nearly every kernel.
+fn is_work(context: &FunctionContext<'_>, id: InstId) -> bool {
+    let work = SchedGroupMask::MFMA | SchedGroupMask::TRANS | SchedGroupMask::DS | SchedGroupMask::VMEM;
+    match context.function[id].class() {
+        Class::Valu => context.ir_map.is_some_and(|map| map.origin(id).is_some_and(|origin| map[origin].is_float)),
+        _ => context.matches(work, id),
+    }
 }
 
 /// Whether a group and a barrier miss the same instruction.
@@ -69,21 +86,15 @@ pub fn place(function: &Function, moved: &LaidOut, directive_block: BlockId) -> 
 
 /// Work that is written on one side of a `sched_barrier`, and reaches the scheduler on the other.
 ///
-/// Integer arithmetic and what has left a loop do not count: those are moved in nearly every kernel,
-/// and no author wants them back.
+/// Integer arithmetic and what has left a loop do not count: no author wants them back.
 pub fn past_barriers(context: &FunctionContext<'_>) -> Vec<DirectiveFinding> {
     let Some(map) = context.ir_map else { return Vec::new() };
     let function = context.function;
     let code = layout(function);
-    let work = SchedGroupMask::MFMA | SchedGroupMask::TRANS | SchedGroupMask::DS | SchedGroupMask::VMEM;
     let mut by_origin: FxHashMap<usize, Vec<LaidOut>> = FxHashMap::default();
     for found in &code {
         let Some(origin) = map.origin(found.id) else { continue };
-        let is_work = match function[found.id].class() {
-            Class::Valu => map[origin].is_float,
-            _ => context.matches(work, found.id),
-        };
-        if is_work {
+        if is_work(context, found.id) {
             by_origin.entry(origin).or_default().push(*found);
         }
     }

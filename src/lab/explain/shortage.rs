@@ -76,7 +76,7 @@ impl<'a> Shortage<'a> {
         let &(_, lowest) = self.groups.last().expect("a shortage has groups");
         let slots = slots(&self.groups);
         let missing = self.missing();
-        let moved = code_motion::out_of_region(context, lowest, missing);
+        let moved = code_motion::out_of_region(context, lowest, missing, outcome.has_spare_slots);
         if let Some(finding) = moved.or_else(|| front_end_motion::below_groups(context, lowest, outcome)) {
             return Some(finding);
         }

@@ -192,6 +192,15 @@ extern \"C\" __attribute__((global)) void k(f4 *out, float *values, int n) {
 ";
 
 #[test]
+fn hoisted_constants_do_not_make_spare_slots_a_fault() {
+    if !has_program("llc-22") {
+        return;
+    }
+    let scratch = Scratch::with("tests/cases/hoisted_zeros.ll");
+    scratch.expect(0, &[("schedlab explain hoisted_zeros.ll -t gfx942 --check", "note[too-few-instructions]")]);
+}
+
+#[test]
 fn groups_that_are_written_last_are_not_told_to_move() {
     if !has_program("clang-22") {
         return;
