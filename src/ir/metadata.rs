@@ -107,6 +107,13 @@ impl SourcePosition {
     }
 }
 
+/// The path of a `DIFile`.
+pub fn file_path(node: MdNode<'_>) -> Option<PathBuf> {
+    let text_of = |key: &str| node.field(key)?.string().map(unescape);
+    let name = text_of("filename")?;
+    Some(Path::new(&text_of("directory").unwrap_or_default()).join(name))
+}
+
 /// Each call that a debug location is inlined through, from the kernel's own inwards, and then the location itself.
 pub fn inlined_positions<'a>(
     location: &'a str,

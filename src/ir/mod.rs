@@ -29,7 +29,7 @@ pub use self::instruction::IrInstruction;
 pub use self::intrinsics::{IGLP_OPT, IrRole, SCHED_BARRIER, SCHED_GROUP_BARRIER};
 pub use self::layout::{DataLayout, TypeSizes};
 pub use self::metadata::{
-    LONGEST_CHAIN, MdNode, SourcePosition, inlined_positions, node_number, source_line, written_line,
+    LONGEST_CHAIN, MdNode, SourcePosition, file_path, inlined_positions, node_number, source_line, written_line,
 };
 pub use self::module::{Entity, EntityKind, IrFunction, IrModule};
 pub use self::operand::{IrOperand, address_space_of, attribute};

@@ -237,11 +237,14 @@ impl Input {
         }
     }
 
-    /// The user's files that its target and its profile are made of, and its compiler.
+    /// The user's files that its target and its profile are made of, its compiler, and the headers of its code.
     pub(crate) fn supporting_files(&self) -> Result<Vec<PathBuf>> {
         let mut files = Target::files(&self.target_reference)?;
         files.extend(self.target.profile.files().cloned());
         files.extend(self.compiler().map(|compiler| compiler.program.clone()));
+        files.extend(
+            self.ir().filter(|ir| ir.is_from_source(&self.name)).into_iter().flat_map(CompiledIr::source_files),
+        );
         Ok(files)
     }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use crate::compiler::{Compiler, CompilerOutput, Ir, Scheduler, Stop};
 use crate::correspondence::restore_registers;
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::ir::{IrModule, file_path};
 use crate::mir;
 use crate::program::Program;
 use crate::target::Target;
@@ -37,6 +38,12 @@ impl CompiledIr {
     /// Whether clang made the IR of the input `name`, and the user did not.
     pub fn is_from_source(&self, name: &str) -> bool {
         self.text.as_ref().is_some_and(|text| text.name != name)
+    }
+
+    /// The files that its line tables name.
+    pub fn source_files(&self) -> Vec<PathBuf> {
+        let Some(source) = &self.text else { return Vec::new() };
+        IrModule::parse(&source.text).numbered_nodes().filter_map(|(_, node)| file_path(node)).collect()
     }
 
     /// The functions at a stop that gives MIR.
