@@ -1,6 +1,6 @@
 //! The candidates that `tune` judges in a second, beside the compiles that llc does of the same tuned kernel.
 //!
-//! Both are whole processes on one thread, so the candidates also pay for reading the input and for planning.
+//! Both are whole processes on one thread, so each count pays for reading the input and for the search's other tiers.
 
 use std::path::Path;
 use std::process::Command;
@@ -26,15 +26,18 @@ fn candidates(criterion: &mut Criterion) {
         let folder = tempfile::tempdir().expect("a scratch folder");
         let run = |program: &str, arguments: &str| run(folder.path(), program, arguments);
         run(SCHEDLAB, &format!("gen from {workload} --target gfx942 --format llvm-ir -o kernel.ll"));
-        run(SCHEDLAB, "tune kernel.ll --budget 20 -o tuned.ll");
+        run(SCHEDLAB, "tune kernel.ll --waves 1 --budget 20 -o tuned.ll");
         run(LLC, "-O3 -mcpu=gfx942 -stop-before=machine-scheduler kernel.ll -o kernel.mir");
-        let search = || run(SCHEDLAB, "tune kernel.mir --budget 20 --format json");
+        let search = || run(SCHEDLAB, "tune kernel.mir --waves 1 --budget 100 --format json");
         let report: serde_json::Value = serde_json::from_slice(&search()).expect("a JSON report");
-        let count = report["functions"][0]["candidates"].as_u64().expect("a count of candidates");
+        let count = |tier: &str| report["functions"][0][tier].as_u64().expect("a count of candidates");
+        let (predicted, all) = (count("candidates"), count("candidates") + count("orders"));
 
         let mut group = criterion.benchmark_group(format!("tune/{workload}"));
         group.sample_size(10).sampling_mode(SamplingMode::Flat);
-        group.throughput(Throughput::Elements(count)).bench_function("candidates", |bencher| bencher.iter(search));
+        for (name, count) in [("in any tier", all), ("through all phases", predicted)] {
+            group.throughput(Throughput::Elements(count)).bench_function(name, |bencher| bencher.iter(search));
+        }
         group.throughput(Throughput::Elements(1));
         group.bench_function("llc", |bencher| bencher.iter(|| run(LLC, "-O3 -mcpu=gfx942 tuned.ll -o -")));
         group.finish();

@@ -30,7 +30,7 @@
 //! | [`apply`] | a strategy as directives for the compiler |
 //! | [`tune()`] | better directives |
 //! | [`reentry`] | the code that depends on IGLP's carried state |
-//! | [`html`], [`generate`] | the commands' pages; workloads as YAML and IR |
+//! | [`html`], [`generate`] | the commands' pages; workloads as YAML, IR and MIR |
 //!
 //! Each result serialises as its command's JSON. A [`Progress`] watches a long call and may cancel it, and
 //! [`Diagnostic::kind`] tells errors apart.
@@ -118,7 +118,7 @@ pub mod html {
 
 /// Workloads as text, as `schedlab gen` writes them.
 pub mod generate {
-    pub use crate::compile::export::{large, llvm_ir, statements, yaml};
+    pub use crate::compile::export::{large, llvm_ir, mir, statements, yaml};
     pub use crate::workload::builtin_names;
 }
 
@@ -155,8 +155,8 @@ pub mod compare {
 pub mod tune {
     pub use crate::lab::tune::{TuneForm, TuneOptions, TuneStop};
     pub use crate::report::{
-        LatencyCheck, PlacedDirectives, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner, TunedAttribute,
-        TunedFunction,
+        LatencyCheck, PlacedDirectives, RuledOutVersion, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner,
+        TunedAttribute, TunedFunction,
     };
 }
 
@@ -186,12 +186,9 @@ pub fn run(input: &Input, options: &Options) -> Result<Report, Diagnostic> {
 ///
 /// As [`run`], and if `progress` cancels the call.
 pub fn run_with_progress(input: &Input, options: &Options, progress: &dyn Progress) -> Result<Report, Diagnostic> {
-    let applied = lab::for_compiler(input, options)?;
-    let (input, options) = applied.as_ref().map_or((input, options), |(input, options)| (input, options));
-    let mut outcome = compile::run_watched(input, options, progress)?;
-    lab::note_stale_analyses(input, options, &mut outcome)?;
-    let top_finding = lab::diagnose::top_finding(input, options, &mut outcome, progress)?;
-    Ok(Report { top_finding, ..Report::new(input, options, &outcome) })
+    report::with_outcome(input, options, progress, |input, options, outcome, top_finding| {
+        Ok(Report { top_finding: top_finding.cloned(), ..Report::new(input, options, outcome) })
+    })
 }
 
 /// Says why a kernel is wrong or its hot loop slow, and which change cures it, as `schedlab diagnose` does.
@@ -251,10 +248,11 @@ pub fn diff(
 /// use schedlab::tune::TuneOptions;
 /// use schedlab::{Input, Opening};
 ///
-/// let workload = "{version: 1, functions: [{name: gemm, gemm: {layout: mk_nk_mn, tile: 128x64}}]}";
+/// let workload = "{version: 1, functions: [{name: gemm, gemm: {layout: mk_nk_mn, tile: 128x128}}]}";
 /// let input = Input::from_text("gemm.yaml", workload, &Opening::default())?;
 /// let mut options = TuneOptions::default();
 /// options.budget = 1;
+/// options.waves = 1;
 ///
 /// let tuned = schedlab::tune(&input, &options, &())?;
 /// let function = &tuned.report.functions[0];

@@ -1,8 +1,6 @@
 //! `schedlab tune`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, ValueEnum};
 
@@ -10,18 +8,15 @@ use super::analysis_flags::AnalysisFlags;
 use super::arguments::{OpeningFlags, TextOrJson, waves};
 use super::format;
 use super::output::{Output, complain, json, note};
-use super::progress::Bar;
+use super::progress::InterruptibleBar;
 use super::status::Status;
 use crate::compile::{Input, Opening};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::tune::{self, TuneForm, TuneOptions};
-use crate::progress::Progress;
 use crate::report::TuneOutput;
 use crate::reuse::Policy;
 
 const LARGEST_BUDGET: i64 = 1_000_000;
-/// What a shell reports for a process that Ctrl-C has ended.
-const INTERRUPTED: i32 = 130;
 
 /// Search for the directives that give each loop that matters its fewest cycles
 #[derive(Args)]
@@ -121,7 +116,7 @@ impl Tune {
             is_for_strategy_file: is_wanted && emit == ResultForm::Strategy,
             ..TuneOptions::default()
         };
-        let tuning = tune::tune(&input, &options, &InterruptibleBar::new())?;
+        let tuning = tune::tune(&input, &options, &InterruptibleBar::new("compiling the best so far"))?;
         let TuneOutput { report, ir, hip, flydsl, patch, strategy_file, warnings, .. } =
             TuneOutput::new(&input, &options, tuning);
         complain(&warnings);
@@ -167,39 +162,4 @@ fn choose_form(input: &Input, asked: Option<ResultForm>, output: Option<&Path>) 
         return Err(Diagnostic::new(message).help("use `--emit strategy` or `--emit hip`"));
     }
     Ok(emit)
-}
-
-/// A progress bar that the first Ctrl-C cancels. The second ends the process.
-struct InterruptibleBar {
-    bar: Bar,
-    interrupted: Arc<AtomicBool>,
-}
-
-impl InterruptibleBar {
-    fn new() -> Self {
-        let interrupted = Arc::new(AtomicBool::new(false));
-        let flag = interrupted.clone();
-        // If no handler can be set, Ctrl-C ends the process as usual.
-        let _ = ctrlc::set_handler(move || {
-            if flag.swap(true, Ordering::Relaxed) {
-                std::process::exit(INTERRUPTED);
-            }
-            note("\nInterrupted: compiling the best so far. Press Ctrl-C again to quit without it.\n");
-        });
-        Self { bar: Bar::new(), interrupted }
-    }
-}
-
-impl Progress for InterruptibleBar {
-    fn begin(&self, task: &str, steps: Option<u64>) {
-        self.bar.begin(task, steps);
-    }
-
-    fn advance(&self, steps: u64) {
-        self.bar.advance(steps);
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.interrupted.load(Ordering::Relaxed)
-    }
 }

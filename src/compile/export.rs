@@ -1,6 +1,7 @@
 //! A workload as text, in each of its forms.
 
 use super::Input;
+use crate::analysis::AnalysisChoices;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::workload::{self, Workload};
 
@@ -39,6 +40,16 @@ pub fn statements(input: &Input) -> Result<String> {
 /// If the input is no workload, or its target is no AMD GPU.
 pub fn llvm_ir(input: &Input) -> Result<String> {
     workload::to_llvm_ir(&workload_of(input)?.module, &input.target)
+}
+
+/// A workload's lowered instructions, as MIR that llc reads.
+///
+/// # Errors
+///
+/// If the input is no workload, or has no such form on its target.
+pub fn mir(input: &Input) -> Result<String> {
+    workload_of(input)?;
+    Ok(input.as_mir(&AnalysisChoices::default())?.source().text.to_string())
 }
 
 /// A workload file of `size` calls, kernels, stores or addresses, which shows how the work of `inlining`,

@@ -21,9 +21,7 @@ pub enum BarrierRole {
 
 /// Takes one function twice: as it reaches the scheduler, and as final code.
 pub fn barrier_role(input: &Function, final_code: &Function) -> BarrierRole {
-    // Such as `s_setprio` and `s_setreg`.
-    let setters: Vec<&Instruction> =
-        hot_code(input).filter(|found| found.opcode.traits.contains(Traits::BOUNDARY | Traits::SIDE_EFFECTS)).collect();
+    let setters: Vec<&Instruction> = hot_code(input).filter(|found| is_setter(found)).collect();
     let templates: Vec<&Instruction> = hot_code(input).filter(|found| is_template(found)).collect();
     if !setters.is_empty() {
         let sets_only_priority = setters.iter().all(|setter| setter.opcode.name.starts_with("S_SETPRIO"));
@@ -51,12 +49,22 @@ pub fn has_hand_written_code(function: &Function) -> bool {
     code.any(|instruction| instruction.is_inline_asm() || instruction.class() == Class::Wait)
 }
 
+/// Whether a barrier anywhere in such a function may be more than a hint.
+pub fn may_need_barriers(function: &Function) -> bool {
+    has_hand_written_code(function) || function.instructions.values().any(is_setter)
+}
+
 pub fn hot_barriers(function: &Function) -> usize {
     hot_code(function).filter(|instruction| matches!(instruction.directive(), Some(Directive::Barrier { .. }))).count()
 }
 
 fn hot_code(function: &Function) -> impl Iterator<Item = &Instruction> {
     function.hot_blocks().into_iter().flat_map(|block| function.members(block)).map(|id| &function[id])
+}
+
+/// Such as `s_setprio` and `s_setreg`.
+fn is_setter(instruction: &Instruction) -> bool {
+    instruction.opcode.traits.contains(Traits::BOUNDARY | Traits::SIDE_EFFECTS)
 }
 
 fn is_template(instruction: &Instruction) -> bool {

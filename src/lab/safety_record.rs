@@ -44,6 +44,10 @@ impl SafetyRecord {
         !self.accesses.is_empty()
     }
 
+    pub fn without_accesses(&self) -> Self {
+        Self { faults: self.faults.clone(), accesses: BTreeMap::new() }
+    }
+
     pub fn faults_of(&self, function: &str) -> &[SafetyFault] {
         self.faults.get(function).map_or(&[], Vec::as_slice)
     }

@@ -27,6 +27,7 @@ mod timeline;
 mod trace;
 mod tune;
 mod tune_text;
+mod tune_versions;
 mod tuned_source;
 mod words;
 
@@ -39,12 +40,10 @@ pub use graph::{DependenceGraph, DependenceGraphs, GraphEdge, GraphNode, depende
 pub use listing::ListingEntry;
 pub use loops::LoopReport;
 pub use measured::{ComparedInstruction, TraceComparison};
-pub use run::{FunctionReport, PhaseReport, Report, Throughput};
+pub use run::{FunctionReport, PhaseReport, Report, Throughput, with_outcome};
 pub use target_check::target_check;
 pub use timeline::perfetto;
 pub use trace::trace;
-pub use tune::{
-    LatencyCheck, PlacedDirectives, StockChoice, TuneFigures, TuneOutput, TuneReport, TuneWinner, TunedAttribute,
-    TunedFunction,
-};
+pub use tune::{LatencyCheck, PlacedDirectives, TuneOutput, TuneReport, TuneWinner, TunedAttribute, TunedFunction};
+pub use tune_versions::{RuledOutVersion, StockChoice, TuneFigures};
 pub use words::word;

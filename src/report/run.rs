@@ -8,12 +8,14 @@ use super::listing::{ListingEntry, listing, source_line};
 use super::loops::{LoopReport, loops};
 use super::measured::TraceComparison;
 use crate::compile::{
-    Allocator, Calibration, Compiled, Conditions, FunctionGroups, GroupOutcome, GroupTally, Input, Misprediction,
+    self, Allocator, Calibration, Compiled, Conditions, FunctionGroups, GroupOutcome, GroupTally, Input, Misprediction,
     Options, Outcome, PhaseGroups,
 };
-use crate::lab::IterationWork;
+use crate::diagnostic::Result;
 use crate::lab::diagnose::Finding;
+use crate::lab::{self, IterationWork};
 use crate::program::{Function, Usage, short_names};
+use crate::progress::Progress;
 use crate::regalloc::Spills;
 use crate::reuse::{self, Phase, Policy, Tally};
 use crate::sim::{self, Estimate, LatencyPoint, MAX_WAVES, SimulationSettings, SimulationStop};
@@ -140,6 +142,21 @@ pub struct PhaseReport {
     pub is_rolled_back: bool,
     /// Absent where the phase scheduled no group of the loop.
     pub groups: Option<PhaseGroups>,
+}
+
+/// Does a whole run, and gives `view` what it was really of, its outcome and its top finding.
+pub fn with_outcome<T>(
+    input: &Input,
+    options: &Options,
+    progress: &dyn Progress,
+    view: impl FnOnce(&Input, &Options, &Outcome, Option<&Finding>) -> Result<T>,
+) -> Result<T> {
+    let applied = lab::for_compiler(input, options)?;
+    let (input, options) = applied.as_ref().map_or((input, options), |(input, options)| (input, options));
+    let mut outcome = compile::run_watched(input, options, progress)?;
+    lab::note_stale_analyses(input, options, &mut outcome)?;
+    let top_finding = lab::diagnose::top_finding(input, options, &mut outcome, progress)?;
+    view(input, options, &outcome, top_finding.as_ref())
 }
 
 impl Report {

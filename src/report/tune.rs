@@ -3,18 +3,16 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::letters;
+use super::tune_versions::{RuledOutVersion, StockChoice, TuneFigures};
 use super::tuned_source::{self, old_directives, old_lines, place, stock_name};
 use crate::compile::{Conditions, Input};
 use crate::diagnostic::Diagnostic;
 use crate::lab::source_lines::SourceLanguage;
 use crate::lab::tune::{
-    AttributeSetting, Evaluation, FunctionTuning, LoopTuning, MODEL_ERROR, Objection, OtherRun, ProposalKind, Trial,
-    TuneOptions, TuneStop, Tuning, Verdict,
+    AttributeSetting, FunctionTuning, LoopTuning, MODEL_ERROR, Objection, OtherRun, ProposalKind, TuneOptions,
+    TuneStop, Tuning, Verdict,
 };
-use crate::program::{SourceLine, Usage};
-use crate::regalloc::Spills;
-use crate::sim::{SimulationStop, Stall};
+use crate::program::SourceLine;
 
 /// What a search has found, and the new directives in each form that can be kept.
 #[derive(Clone, Debug)]
@@ -100,9 +98,9 @@ pub struct TunedFunction {
     pub is_within_error: bool,
     /// The cycles of both over the range of memory latency. Empty where the run's latency is known.
     pub latency_range: Vec<LatencyCheck>,
-    /// The cycles of a version that beats the winner at this latency, and is slower than the input at another.
-    pub cycles_if_latency_is_known: Option<f64>,
-    /// The cycles of the patched source, where there is a patch.
+    /// For each reason but safety, the fastest version that beats the winner and is ruled out by it.
+    pub ruled_out: Vec<RuledOutVersion>,
+    /// The cycles of the source with the new lines in it, where that was compiled.
     pub patched_cycles: Option<f64>,
     /// Without groups, and under each `iglp_opt`.
     pub stock: Vec<StockChoice>,
@@ -166,40 +164,6 @@ pub struct TunedAttribute {
     pub value: String,
 }
 
-/// One version of a function.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct TuneFigures {
-    /// Estimated.
-    pub cycles: f64,
-    /// Waves per SIMD.
-    pub occupancy: u32,
-    /// The registers that it names.
-    pub registers: Usage,
-    /// Its spills.
-    pub spills: Spills,
-    /// The lost cycles by cause, largest first.
-    pub stalls: Vec<Stall>,
-    /// Why the simulation ended.
-    pub stop: SimulationStop,
-    /// The hot loop's final order, with one letter for each instruction's class.
-    pub order: String,
-}
-
-/// What an author can have without a search.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct StockChoice {
-    /// `no groups`, an `iglp_opt`, or attributes as IR spells them.
-    pub name: String,
-    /// Absent where it does not compile.
-    pub figures: Option<TuneFigures>,
-    /// Whether it is as safe as the input, its occupancy and spills are allowed, and a gain holds in other runs.
-    pub admitted: bool,
-    /// Why it is not admitted, or the error where it does not compile.
-    pub reason: Option<String>,
-}
-
 /// The directives for one place.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -234,7 +198,7 @@ impl TuneOutput {
             hip: tuned_source::lines(&tuning, SourceLanguage::Hip),
             flydsl: tuned_source::lines(&tuning, SourceLanguage::FlyDsl),
             strategy_file: tuned_source::strategy(&tuning),
-            patch: tuning.patch,
+            patch: tuned_source::patch(&tuning),
             ir: tuning.ir,
             assembly: tuning.assembly,
             warnings: tuning.warnings,
@@ -279,10 +243,6 @@ impl TunedFunction {
             });
         let attribute =
             |setting: &AttributeSetting| TunedAttribute { key: setting.key.clone(), value: setting.value.clone() };
-        let by_latency_alone = tuning.trials.iter().filter_map(|trial| match &trial.verdict {
-            Verdict::RuledOut(other, Objection::Slower(OtherRun::MemoryLatency(_))) => Some(other.estimate.cycles),
-            _ => None,
-        });
         let is_by_unit = estimate.resource_bound >= estimate.recurrence_bound;
         Self {
             name: after.code.name.clone(),
@@ -300,7 +260,7 @@ impl TunedFunction {
             after: TuneFigures::new(after),
             is_within_error: best.is_some() && estimate.cycles > (1.0 - MODEL_ERROR) * before.estimate.cycles,
             latency_range: latency_range.collect(),
-            cycles_if_latency_is_known: by_latency_alone.filter(|&cycles| cycles < estimate.cycles).reduce(f64::min),
+            ruled_out: RuledOutVersion::faster_than(estimate.cycles, &tuning.trials),
             patched_cycles: tuning.patched_cycles,
             stock: of_kind(ProposalKind::Stock).map(StockChoice::new).collect(),
             stock_winner: proposal.and_then(|proposal| proposal.stock_pipeline()).map(stock_name),
@@ -321,33 +281,6 @@ impl TunedFunction {
             unsafe_finalists,
             failed_finalists,
             other_loops: Vec::new(),
-        }
-    }
-}
-
-impl StockChoice {
-    fn new(Trial { proposal, verdict }: &Trial) -> Self {
-        let reason = match verdict {
-            Verdict::Admitted(_) => None,
-            Verdict::RuledOut(_, objection) => Some(objection.to_string()),
-            Verdict::Failed(error) => Some(error.to_string()),
-        };
-        let attributes = proposal.attributes.iter().map(|setting| format!("{:?}={:?}", setting.key, setting.value));
-        let name = attributes.chain(proposal.stock_pipeline().map(stock_name)).collect::<Vec<_>>().join(" ");
-        Self { name, figures: verdict.evaluation().map(TuneFigures::new), admitted: reason.is_none(), reason }
-    }
-}
-
-impl TuneFigures {
-    fn new(evaluation: &Evaluation) -> Self {
-        Self {
-            cycles: evaluation.estimate.cycles,
-            occupancy: evaluation.occupancy,
-            registers: evaluation.usage,
-            spills: evaluation.spills,
-            stalls: evaluation.estimate.stalls.clone(),
-            stop: evaluation.estimate.stop,
-            order: letters::of_blocks(&evaluation.code, &evaluation.code.hot_blocks()),
         }
     }
 }

@@ -1,12 +1,14 @@
 //! What `tune` prints.
 
-use super::tune::{StockChoice, TuneFigures, TuneReport, TuneWinner, TunedFunction};
+use super::tune::{TuneReport, TuneWinner, TunedFunction};
+use super::tune_versions::{RuledOutVersion, StockChoice, TuneFigures};
 use super::tuned_source::line_ranges;
 use crate::lab::tune::TuneStop;
 use crate::program::short_names;
 use crate::sim::SimulationStop;
 
 const MAIN_STALLS: usize = 4;
+const LABEL_WIDTH: usize = 12;
 
 impl TuneReport {
     /// What `schedlab tune` prints.
@@ -53,7 +55,10 @@ impl TunedFunction {
     fn table(&self) -> Vec<String> {
         let mut lines =
             vec![row("", "cycles  waves  registers  spilled bytes"), row("as written", &self.before.columns())];
-        lines.extend(self.stock.iter().map(|choice| row(&choice.name, &choice.columns(""))));
+        lines.extend(self.stock.iter().map(|choice| match choice.name.len() > LABEL_WIDTH {
+            true => row("stock", &choice.columns(&choice.name)),
+            false => row(&choice.name, &choice.columns("")),
+        }));
         lines.extend(self.attribute_choices.iter().map(|choice| row("attributes", &choice.columns(&choice.name))));
         if self.winner == TuneWinner::Search {
             lines.push(row("tuned", &self.after.columns()));
@@ -76,9 +81,9 @@ impl TunedFunction {
                 points.map(|point| format!("{:.2} at {}", point.after / point.before, point.memory_latency)).collect();
             lines.push(row("by latency", &format!("{} clocks", shares.join(", "))));
         }
-        if let Some(cycles) = self.cycles_if_latency_is_known {
-            let advice = "if you know your run's, give --memory-latency or --calibrate-from";
-            lines.push(row("", &format!("a version with {cycles:.0} cycles loses at another latency; {advice}")));
+        for RuledOutVersion { cycles, reason, help } in &self.ruled_out {
+            let help = help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
+            lines.push(row("ruled out", &format!("a version with {cycles:.0} cycles: {reason}{help}")));
         }
         let stalls = self.after.stalls.iter().take(MAIN_STALLS);
         let stalls: Vec<String> = stalls.map(|stall| format!("{:.0} {}", stall.cycles, stall.describe())).collect();
@@ -117,6 +122,7 @@ impl TunedFunction {
         let stop = match self.stop {
             TuneStop::Budget => "the budget is spent",
             TuneStop::Interrupted => "interrupted",
+            TuneStop::NearBound => "the matrix unit is too busy to leave the least gain",
             TuneStop::NothingToOrder => "the loop has no region that new directives may order",
         };
         let Self { orders, candidates, compiles, .. } = self;
@@ -177,5 +183,5 @@ impl TuneFigures {
 }
 
 fn row(label: &str, text: &str) -> String {
-    format!("  {label:<12} {text}")
+    format!("  {label:<LABEL_WIDTH$} {text}")
 }

@@ -4,8 +4,8 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::PipelineSpec;
 use crate::lab::source_lines::SourceLanguage;
 use crate::lab::tune::{
-    AttributeKind, AttributeSetting, BestCandidate, DirectiveSlot, KeptBarriers, LoopTuning, Proposal, SlotAnchor,
-    Tuning,
+    AttributeKind, AttributeSetting, BestCandidate, DirectiveSlot, KeptBarriers, LoopTuning, MODEL_ERROR, Proposal,
+    SlotAnchor, SourceTrial, Tuning,
 };
 use crate::program::{SourceLine, demangle};
 
@@ -65,15 +65,20 @@ pub fn stock_name(pipeline: &PipelineSpec) -> String {
 
 /// For every loop, with comments that say where they go.
 pub fn lines(tuning: &Tuning, language: SourceLanguage) -> String {
+    if let SourceTrial::Refuted(why) = &tuning.source_trial {
+        let help = why.advice().map(|help| language.comment(&format!("Help: {help}")) + "\n");
+        return language.comment(&format!("No lines are given: {why}")) + "\n" + &help.unwrap_or_default();
+    }
     let mut parts = Vec::new();
     for function in &tuning.functions {
         let has_one_loop = function.loops.len() == 1;
-        parts.extend(function.loops.iter().map(|tuning| lines_for(tuning, has_one_loop, language).join("\n") + "\n"));
+        let lines = |own| lines_for(own, has_one_loop, &tuning.source_trial, language).join("\n") + "\n";
+        parts.extend(function.loops.iter().map(lines));
     }
     parts.join("\n")
 }
 
-fn lines_for(tuning: &LoopTuning, is_only_loop: bool, language: SourceLanguage) -> Vec<String> {
+fn lines_for(tuning: &LoopTuning, is_only_loop: bool, trial: &SourceTrial, language: SourceLanguage) -> Vec<String> {
     let comment = |sentence: &str| language.comment(sentence);
     let code = &tuning.before.code;
     let mut name = demangle(&code.name);
@@ -85,25 +90,48 @@ fn lines_for(tuning: &LoopTuning, is_only_loop: bool, language: SourceLanguage) 
     };
     if *is_for_ir_only {
         let caveats = source_caveats.join("; ");
-        let refusal = format!("{name}: no lines are given, since a slip could break its hand-written code: {caveats}");
+        let refusal = format!("{name}: no lines are given, since a slip could break hand-written code: {caveats}");
         return vec![comment(&refusal), comment("Use --emit ir")];
     }
-    let [before, after] = [&tuning.before, evaluation].map(|evaluation| evaluation.estimate.cycles);
-    let mut lines = vec![
-        comment(&format!("{name}: an estimated {after:.0} cycles, from {before:.0}")),
-        comment("This was tried in the IR, not in the source: after pasting, check with `schedlab run --verify`"),
-    ];
-    lines.extend(source_caveats.iter().map(|caveat| comment(&format!("Take care: {caveat}"))));
+    let (before, after) = (tuning.before.estimate.cycles, tuning.patched_cycles.unwrap_or(evaluation.estimate.cycles));
+    let within_error = if after > (1.0 - MODEL_ERROR) * before { ", which is within the model's error" } else { "" };
+    let mut lines = vec![comment(&format!("{name}: an estimated {after:.0} cycles, from {before:.0}{within_error}"))];
+    let mut caveats: Vec<String> = source_caveats.clone();
+    if let SourceTrial::Confirmed(_) = trial {
+        lines.push(comment("The source was compiled with all these edits"));
+    } else {
+        lines.push(comment(
+            "This was tried in the IR, not in the source: after pasting, check with `schedlab diff` and `run --verify`",
+        ));
+    }
+    if let SourceTrial::NotEditable(why) = trial {
+        caveats.push(why.to_string());
+    }
+    lines.extend(caveats.iter().map(|caveat| comment(&format!("Take care: {caveat}"))));
     lines.extend(proposal.attributes.iter().map(|setting| comment(&attribute_advice(setting, language))));
     lines.push(comment(&match &old_lines(proposal)[..] {
         [] => format!("Old directives: {}", old_directives(proposal)),
-        old => format!("Delete the old directives at {}", line_ranges(old)),
+        old if caveats.is_empty() => format!("Delete the old directives at {}", line_ranges(old)),
+        old => format!("Take the old directives at {} out of this loop alone", line_ranges(old)),
     }));
     for (slot, pipeline) in proposal.filled_slots() {
         lines.push(comment(&format!("Put these {}", place(slot))));
         lines.extend(language.lines(pipeline, slot.ends_region));
     }
     lines
+}
+
+/// A unified diff, if one was asked for and anything beats the input.
+pub fn patch(tuning: &Tuning) -> Result<Option<String>> {
+    let refuse = |why: &Diagnostic, help: &str| {
+        Err(Diagnostic::new(format!("no patch is written: {why}")).of_kind(why.kind()).help(help))
+    };
+    match &tuning.source_trial {
+        SourceTrial::NotMade => Ok(None),
+        SourceTrial::Confirmed(diff) => Ok(diff.clone()),
+        SourceTrial::NotEditable(why) => refuse(why, "change that and tune again, or use --emit hip or --emit ir"),
+        SourceTrial::Refuted(why) => refuse(why, why.advice().unwrap_or("use --emit ir")),
+    }
 }
 
 fn attribute_advice(AttributeSetting { kind, key, value }: &AttributeSetting, language: SourceLanguage) -> String {

@@ -64,6 +64,12 @@ pub fn rough_cycles(target: &Target, function: &Function, waves: u32, conditions
     run(target, function, &trace, waves, Detail::Rough).map_or(1.0, |record| record.cycles(trace.steps.len()))
 }
 
+/// The instructions that all waves issue for [`rough_cycles`].
+pub fn rough_work(target: &Target, function: &Function, waves: u32) -> u64 {
+    let trace = Trace::new(target, function, &function.attributes.conditions);
+    run(target, function, &trace, waves, Detail::Rough).map_or(0, |record| record.totals().issued)
+}
+
 /// [`cycles`], without what a relaxation leaves out.
 pub fn relaxed_cycles(target: &Target, function: &Function, waves: u32, relaxation: &Relaxation) -> f64 {
     cycles_of(target, function, &Trace::relaxed(target, function, &function.attributes.conditions, relaxation), waves)

@@ -87,7 +87,7 @@ pub enum Detail {
 /// The sums over all waves at some point of a run.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
-    issued: u64,
+    pub issued: u64,
     used_ticks: u64,
     lost_ticks: u64,
     events: usize,

@@ -37,7 +37,12 @@ pub fn run(mut core: impl CoreModel, trace: &Trace, mut record: SimulationRecord
         record.window = first..record.totals();
         return record;
     }
-    let budget = if record.waves > 1 && record.detail > Detail::Rough { BUDGET_FOR_SEVERAL_WAVES } else { BUDGET };
+    let budget = match record.waves as usize {
+        0 | 1 => BUDGET,
+        // As much work as two waves are.
+        waves if record.detail == Detail::Rough => 2 * BUDGET / waves,
+        _ => BUDGET_FOR_SEVERAL_WAVES,
+    };
     let iterations = (budget / record.simds as usize / trace.steps.len()).clamp(FEWEST_ITERATIONS, MOST_ITERATIONS);
     // By state, the totals when the core was first in it.
     let mut seen = FxHashMap::default();

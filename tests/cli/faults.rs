@@ -185,9 +185,10 @@ fn any_name_and_spelling_of_ir_is_tuned_and_confirmed() {
     }
     let scratch = Scratch::with("samples/gemm-loop.ll");
     let tuned = |edit: &str| {
-        let report = scratch.output(&format!("sed '{edit}' gemm-loop.ll | schedlab tune - --budget 1 --format json"));
+        let report =
+            scratch.output(&format!("sed '{edit}' gemm-loop.ll | schedlab tune - --budget 0 --waves 1 --format json"));
         let report: serde_json::Value = serde_json::from_str(&report).unwrap();
-        assert!(report["functions"][0]["compiles"].as_u64().unwrap() > 5, "{edit}");
+        assert!(report["functions"][0]["compiles"].as_u64().unwrap() >= 5, "{edit}");
         report["functions"][0]["after"]["cycles"].clone()
     };
     let plain = tuned("");

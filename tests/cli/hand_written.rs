@@ -28,12 +28,11 @@ fn alike_stores_keep_their_order_under_a_counted_wait() {
 #[test]
 fn lines_for_the_source_say_where_they_differ_from_the_ir_that_was_tried() {
     let Some(scratch) = scratch() else { return };
-    let lines =
-        |name: &str| scratch.output(&format!("schedlab tune {name}.hip {HIP} gfx942 --budget 3 --waves 1 --emit hip"));
     let unrolled = scratch.output(&format!("schedlab tune unrolled.hip {HIP} gfx942 --budget 3 --waves 1"));
     assert!(unrolled.contains("unrolled the loop 4 times"), "{unrolled}");
-    let shared = lines("shared-barrier");
-    assert!(shared.contains("sched_barrier at shared-barrier.hip:6") && !shared.contains("__builtin"), "{shared}");
+    let shared =
+        scratch.output(&format!("schedlab tune shared-barrier.hip {HIP} gfx942 --budget 3 --waves 1 --emit hip"));
+    assert!(!shared.contains("shared-barrier.hip:6") && shared.contains("keep"), "{shared}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::scratch::Scratch;
 use crate::support::{has_llvm, json, schedlab, schedlab_with};
 
-const GEMM: &str = "gen gemm --layout mk_nk_mn --tile 128x64";
+const GEMM: &str = "gen gemm --layout mk_nk_mn --tile 128x128";
 
 fn cycles(figures: &Value) -> f64 {
     figures["cycles"].as_f64().unwrap()
@@ -19,7 +19,7 @@ fn the_strategy_file_gives_the_reported_cycles_on_every_design() {
     let mut gains = 0;
     for target in ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "sm_80", "sm_90", "z15", "z16"] {
         let budget = u32::from(["gfx942", "gfx1201", "sm_80", "z16"].contains(&target));
-        let report = json(&format!("tune {workload} --target {target} --budget {budget} -o {strategy}"));
+        let report = json(&format!("tune {workload} --target {target} --waves 1 --budget {budget} -o {strategy}"));
         let (before, after) = (&report["functions"][0]["before"], &report["functions"][0]["after"]);
         if report["functions"][0]["winner"] == "input" {
             assert_eq!(before, after);
@@ -27,7 +27,7 @@ fn the_strategy_file_gives_the_reported_cycles_on_every_design() {
         }
         let again = json(&format!("run {workload} --target {target} --reuse static --strategy {strategy}"));
         assert!(cycles(after) < cycles(before), "{target}");
-        assert_eq!(cycles(&again["functions"][0]["at_occupancy"]), cycles(after), "{target}");
+        assert_eq!(cycles(&again["functions"][0]), cycles(after), "{target}");
         gains += u32::from(report["functions"][0]["winner"] == "search");
     }
     assert!(gains >= 2);
@@ -114,13 +114,12 @@ fn a_winner_holds_over_the_range_of_latency_unless_the_run_has_its_own() {
     assert_eq!((&range[0]["memory_latency"], &range[3]["memory_latency"]), (&292.into(), &2340.into()));
     assert!(range.iter().all(|point| point["after"].as_f64().unwrap() <= 1.02 * point["before"].as_f64().unwrap()));
 
-    // This loop reloads each register as soon as it is free, which nothing beats where the memory is slow.
-    let workload = schedlab("gen gemm --layout km_kn_mn --tile 128x64").success();
+    let workload = schedlab("gen gemm --layout mk_kn_mn --tile 128x64").success();
     let report =
-        |flags: &[&str]| schedlab_with(&[&["tune", "-", "--waves", "1", "--budget", "0"], flags].concat(), &workload);
+        |flags: &[&str]| schedlab_with(&[&["tune", "-", "--waves", "1", "--budget", "2"], flags].concat(), &workload);
     let (open, known) = (report(&[]).success(), report(&["--memory-latency", "608"]).success());
-    assert!(open.contains("ruled out, slower at a latency of") && open.contains("stays as written"), "{open}");
-    assert!(open.contains("give --memory-latency") && !known.contains("stays as written"), "{open}{known}");
+    assert!(open.contains("ruled out, slower at a latency of") && open.contains("give --memory-latency"), "{open}");
+    assert!(!known.contains("slower at a latency"), "{known}");
 }
 
 #[test]

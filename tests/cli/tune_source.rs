@@ -27,6 +27,7 @@ fn lines_name_the_place_to_paste_at_and_the_old_lines() {
     let Some(scratch) = scratch() else { return };
     let lines = scratch.output(&format!("schedlab tune serial.hip {HIP} --budget 2 --waves 1 --emit hip"));
     assert!(lines.contains("// Delete the old directives at ./step.h:14 and serial.hip:9-10."), "{lines}");
+    assert!(lines.contains("// The source was compiled with all these edits."), "{lines}");
     assert!(lines.contains("at the end of the loop's body, which closes at serial.hip:11."), "{lines}");
 }
 
@@ -50,6 +51,49 @@ fn a_directive_in_a_macro_gets_no_patch() {
         format!("echo old > k.patch; schedlab tune serial.hip {HIP} --cflag=-DMACRO --budget 2 --waves 1 -o k.patch");
     scratch.expect(2, &[(&command, "no patch is written…step.h:12…macro")]);
     assert_eq!(scratch.output("cat k.patch"), "old\n");
+}
+
+#[test]
+fn a_barrier_that_hand_written_code_shares_is_kept() {
+    let Some(scratch) = scratch() else { return };
+    let command = format!("schedlab tune shared.hip {HIP} --function plain --budget 1 --waves 1 --emit hip");
+    let alone = scratch.output(&command);
+    assert!(alone.contains("Delete the old directives at shared.hip:3"), "{alone}");
+    let shared = scratch.output(&format!("{command} --cflag=-DROUNDING"));
+    assert!(!shared.contains("shared.hip:3"), "{shared}");
+}
+
+#[test]
+fn an_edit_that_slows_another_instance_of_a_template_is_refused() {
+    let Some(scratch) = scratch() else { return };
+    let command = format!("schedlab tune instances.hip {HIP} --function 'k<3>' --budget 1");
+    scratch.expect(2, &[(&format!("{command} -o k.patch"), "no patch is written…k<8>")]);
+    let lines = scratch.output(&format!("{command} --emit hip"));
+    assert!(lines.contains("No lines are given") && !lines.contains("__builtin"), "{lines}");
+}
+
+#[test]
+fn an_edit_that_changes_the_unrolling_is_refused() {
+    let Some(scratch) = scratch() else { return };
+    let command = format!("schedlab tune unrolled-by-itself.hip {HIP} --budget 2 --waves 1 -o k.patch");
+    scratch.expect(2, &[(&command, "no patch is written…#pragma unroll N")]);
+}
+
+#[test]
+fn a_patch_reaches_a_do_loop_and_a_header_in_another_folder() {
+    let Some(scratch) = scratch() else { return };
+    scratch.output("mkdir app; sed 's|step.h|../step.h|' do-loop.hip > app/k.hip");
+    let command = format!("cd app; schedlab tune k.hip {HIP} --budget 1 --waves 1 -o ../k.patch");
+    scratch.expect(0, &[(&command, "outside the working folder")]);
+    let before = cycles(&function(&scratch, &format!("run app/k.hip {HIP}")));
+    scratch.output("git apply k.patch");
+    assert!(cycles(&function(&scratch, &format!("run app/k.hip {HIP}"))) < before);
+}
+
+#[test]
+fn the_result_never_replaces_a_header() {
+    let Some(scratch) = scratch() else { return };
+    scratch.expect(2, &[(&format!("schedlab tune serial.hip {HIP} --budget 0 -o step.h"), "would replace…step.h")]);
 }
 
 #[test]

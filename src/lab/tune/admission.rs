@@ -99,7 +99,12 @@ impl<'a> Requirements<'a> {
     }
 
     pub fn objection(&self, candidate: &Evaluation) -> Option<Objection> {
-        if let Some(reason) = self.before.safety.regression_in(&candidate.safety) {
+        self.objection_given(&self.before.safety, candidate)
+    }
+
+    /// The same, with only a part of the input's record of `safety`.
+    pub fn objection_given(&self, safety: &SafetyRecord, candidate: &Evaluation) -> Option<Objection> {
+        if let Some(reason) = safety.regression_in(&candidate.safety) {
             return Some(Objection::Unsafe(reason));
         }
         if candidate.occupancy < self.min_occupancy {

@@ -10,7 +10,7 @@ use super::trials::TrialRunner;
 use crate::diagnostic::Result;
 use crate::program::{Budget, Function};
 use crate::sched::STRATEGY_ATTRIBUTE;
-use crate::target::Traits;
+use crate::target::{Picker, Traits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AttributeKind {
@@ -63,8 +63,9 @@ impl AttributeSearch<'_> {
         let start = trials.len();
         let named = &self.original.attributes.named;
         settings.retain(|setting| !setting.key.is_empty() && named.get(&setting.key) != Some(&setting.value));
-        if let Some(most) = self.options.most_trials {
-            settings.truncate((most as usize / 2).saturating_sub(start));
+        // Attributes get half of the trials, and each of their three kinds an equal share of those.
+        if let Some(most) = self.options.most_trials.map(|most| most as usize / 2) {
+            settings.truncate(most.div_ceil(3).min(most.saturating_sub(start)));
         }
         if !self.runner.progress.is_cancelled() {
             let proposals = settings.into_iter().map(|setting| Proposal::of_attributes([chosen, &[setting]].concat()));
@@ -98,7 +99,9 @@ impl AttributeSearch<'_> {
             let with_more = predictor.launch.occupancy(target, attributes, occupancy + 1);
             counts.extend(with_more.ok().filter(|&waves| waves > occupancy && waves <= budget.occupancy));
             let fewest = self.options.min_occupancy.unwrap_or(1);
-            counts.extend(Some(occupancy - 1).filter(|&waves| waves >= fewest.max(1)));
+            // It pays only through directives that use the registers, and so takes many trials.
+            let may_lose_one = self.options.most_trials.is_none();
+            counts.extend(Some(occupancy - 1).filter(|&waves| may_lose_one && waves >= fewest.max(1)));
         }
         let setting = |waves: u32| AttributeSetting {
             kind: AttributeKind::Waves(waves),
@@ -114,8 +117,19 @@ impl AttributeSearch<'_> {
             key: STRATEGY_ATTRIBUTE.to_owned(),
             value: name.clone(),
         };
-        self.runner.predictor.target.compiler.scheduling.strategies.keys().map(setting).collect()
+        let mut strategies = Vec::from_iter(&self.runner.predictor.target.compiler.scheduling.strategies);
+        // One that only has other rules differs least from the usual scheduler.
+        strategies.sort_by_key(|(_, strategy)| strategy.picker == Picker::Rules);
+        strategies.into_iter().map(|(name, _)| setting(name)).collect()
     }
+}
+
+/// The attributes of the fastest admitted trial of another scheduler.
+pub fn fastest_scheduler(trials: &[Trial]) -> Option<&[AttributeSetting]> {
+    let has_scheduler =
+        |trial: &&Trial| trial.proposal.attributes.iter().any(|setting| setting.kind == AttributeKind::Scheduler);
+    let admitted = trials.iter().filter(has_scheduler).filter_map(|trial| Some((trial, trial.admitted_cycles()?)));
+    admitted.min_by(|one, other| one.1.total_cmp(&other.1)).map(|(trial, _)| trial.proposal.attributes.as_slice())
 }
 
 /// Takes the fastest of some trials, unless it is slower. One that only ties may still leave the search more registers.

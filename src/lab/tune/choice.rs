@@ -31,6 +31,10 @@ pub fn winner(
             let cycles = |&(position, _): &(usize, _)| trials[position].admitted_cycles().expect("it was admitted");
             return Ok(unmet_stock.into_iter().min_by(|one, other| cycles(one).total_cmp(&cycles(other))));
         };
+        runner.complete(&mut trials[position])?;
+        if trials[position].admitted_cycles().is_none() {
+            continue;
+        }
         if options.most_trials.is_some() || runner.progress.is_cancelled() {
             return Ok(Some((position, None)));
         }

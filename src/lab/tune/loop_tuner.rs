@@ -1,7 +1,7 @@
 //! The work on one loop: the attributes, the stock choices, the search, and the choice of the best.
 
 use super::admission::{Evaluation, Requirements};
-use super::attributes::{AttributeSearch, AttributeSetting};
+use super::attributes::{AttributeSearch, AttributeSetting, fastest_scheduler};
 use super::choice;
 use super::listing::DirectiveEdits;
 use super::options::{TuneForm, TuneOptions};
@@ -12,7 +12,7 @@ use super::result::{BestCandidate, LoopTuning, Trial, TuneStop, Verdict};
 use super::runs::OtherRuns;
 use super::search::{PipelineSearch, SearchCounts, SearchStart};
 use super::slots::{SlotAnchor, SlottedFunction};
-use super::source::source_caveats;
+use super::source::{shared_barrier, source_caveats};
 use super::survey::{self, Survey};
 use super::trials::TrialRunner;
 use crate::diagnostic::{Diagnostic, Result};
@@ -40,6 +40,12 @@ impl LoopTuner<'_> {
         let (target, original) = (self.predictor.target, self.original);
         let mut before = self.evaluate_as_written(warnings)?;
         let other_runs = OtherRuns::new(target, &before, self.loops, self.position);
+        // No order and no attribute takes any work from that unit.
+        if before.estimate.matrix_use.is_some_and(|share| share > 1.0 - self.options.least_gain) {
+            warnings.extend(fault_warning(&before).filter(|_| self.position == 0));
+            let (trials, counts, stop) = (Vec::new(), SearchCounts::default(), TuneStop::NearBound);
+            return Ok(LoopTuning { before, trials, best: None, stop, counts, compiles: 0, patched_cycles: None });
+        }
         other_runs.measure(target, &mut before);
         let role = barrier_role(original, &before.code);
         let runner = TrialRunner {
@@ -65,7 +71,7 @@ impl LoopTuner<'_> {
         let mut counts = SearchCounts::default();
         let mut has_regions = false;
         if let Some(survey) = self.survey(role, &attributes)? {
-            trials.extend(runner.trials(self.stock_proposals(&survey))?);
+            trials.extend(runner.trials(self.stock_proposals(&survey, &attributes, fastest_scheduler(&trials)))?);
             has_regions = true;
             if self.options.budget > 0 && !self.progress.is_cancelled() {
                 let start = SearchStart {
@@ -143,17 +149,35 @@ impl LoopTuner<'_> {
         Ok(Some(Survey { stock: stock.layout.clone(), stock_function: Some(stock), layouts }))
     }
 
-    /// Where compiles are scarce there are none, and the search's own predictions of each `iglp_opt` stand in.
-    fn stock_proposals(&self, survey: &Survey) -> Vec<Proposal> {
-        if self.options.most_trials.is_some() || self.progress.is_cancelled() {
+    /// As an author would have them, and each `iglp_opt` under the attributes of `scheduler` too, with which it may gain
+    /// far more than either does alone. Where compiles are scarce, only the first `iglp_opt` is tried, with the `chosen`
+    /// attributes, and the search's own predictions stand in for the others.
+    fn stock_proposals(
+        &self,
+        survey: &Survey,
+        chosen: &[AttributeSetting],
+        scheduler: Option<&[AttributeSetting]>,
+    ) -> Vec<Proposal> {
+        if self.progress.is_cancelled() {
             return Vec::new();
         }
-        let proposal = |pipeline: PipelineSpec| match &survey.stock_function {
+        let proposal = |attributes: &[AttributeSetting], pipeline: PipelineSpec| match &survey.stock_function {
             Some(slotted) => slotted.proposal(ProposalKind::Stock, vec![pipeline]),
-            None => Proposal::new(ProposalKind::Stock, survey.stock.clone(), vec![pipeline]),
+            None => Proposal {
+                attributes: attributes.to_vec(),
+                ..Proposal::new(ProposalKind::Stock, survey.stock.clone(), vec![pipeline])
+            },
         };
-        let strategies = self.options.strategies(self.predictor.target);
-        [PipelineSpec::default()].into_iter().chain(strategies).map(proposal).collect()
+        let strategies = || self.options.strategies(self.predictor.target);
+        if let Some(most) = self.options.most_trials {
+            let settings = scheduler.into_iter().chain([chosen]).take(most as usize / 3);
+            return settings.filter_map(|attributes| Some(proposal(attributes, strategies().next()?))).collect();
+        }
+        let mut proposals = vec![proposal(&[], PipelineSpec::default())];
+        for attributes in [&[][..]].into_iter().chain(scheduler) {
+            proposals.extend(strategies().map(|pipeline| proposal(attributes, pipeline)));
+        }
+        proposals
     }
 
     fn best_candidate(&self, proposal: &Proposal, evaluation: &Evaluation, unmet: Option<String>) -> BestCandidate {
@@ -162,12 +186,16 @@ impl LoopTuner<'_> {
             .recompiler
             .map(|recompiler| source_caveats(recompiler.ir, &self.original.name, proposal, has_tied_copies));
         let source_caveats = caveats.unwrap_or_default();
+        let may_break_other_code = self.recompiler.is_some_and(|recompiler| {
+            let removed = proposal.layout.removed.iter().copied().collect();
+            recompiler.may_need_barriers() && shared_barrier(recompiler.ir, &removed).is_some()
+        });
         BestCandidate {
             proposal: proposal.clone(),
             evaluation: evaluation.clone(),
             unmet,
             keeps_a_barrier: proposal.layout.leaves_a_barrier(hot_barriers(self.original) > 0),
-            is_for_ir_only: !source_caveats.is_empty() && has_hand_written_code(self.original),
+            is_for_ir_only: !source_caveats.is_empty() && has_hand_written_code(self.original) || may_break_other_code,
             source_caveats,
         }
     }

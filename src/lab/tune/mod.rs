@@ -36,6 +36,7 @@ use self::recompile::IrRecompiler;
 pub use self::result::{BestCandidate, FunctionTuning, LoopTuning, Trial, TuneStop, Tuning, Verdict};
 pub use self::runs::OtherRun;
 pub use self::slots::{DirectiveSlot, KeptBarriers, SlotAnchor};
+pub use self::source::SourceTrial;
 use crate::compile::{self, Input, Options, Unit};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::iglp::carries_state;
@@ -80,17 +81,23 @@ pub fn tune(input: &Input, tune_options: &TuneOptions, progress: &dyn Progress) 
         }
         tuned.extend(tuning);
     }
-    let patch = match &ir {
-        Some(ir) if tune_options.form == TuneForm::Patch => {
-            source::confirmed_patch(&IrRecompiler::new(input, ir), &functions, &mut tuned, tune_options)
+    let is_source = input.ir().is_some_and(|ir| ir.is_from_source(&input.name));
+    let source_trial = match &ir {
+        Some(ir) if is_source && tune_options.form != TuneForm::Ir => {
+            let as_written = IrRecompiler::new(input, ir);
+            source::try_in_source(&as_written, &functions, &mut tuned, (tune_options, options), &mut warnings)?
         }
-        _ => Ok(None),
+        _ => SourceTrial::NotMade,
     };
+    // Without a patch, the command fails with the same words.
+    if let (SourceTrial::Refuted(why), TuneForm::Lines) = (&source_trial, tune_options.form) {
+        warnings.push(why.clone().warning());
+    }
     Ok(Tuning {
         functions: tuned,
         ir: recompiler.as_ref().map(|recompiler| recompiler.committed_ir().text.to_string()),
         assembly: recompiler.as_ref().map(IrRecompiler::committed_assembly).transpose()?,
-        patch,
+        source_trial,
         was_interrupted: progress.is_cancelled(),
         warnings,
     })

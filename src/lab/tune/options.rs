@@ -1,5 +1,7 @@
 //! The choices that a search takes.
 
+use serde::Deserialize;
+
 use crate::analysis::AnalysisChoices;
 use crate::compile::{Input, Options};
 use crate::diagnostic::{Diagnostic, Result};
@@ -9,15 +11,17 @@ use crate::sim::MAX_WAVES;
 use crate::target::Target;
 
 /// How the result is going to be used.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum TuneForm {
     /// As IR, in which each copy of an unrolled loop's body may have directives of its own.
     #[default]
     Ir,
-    /// As lines that are pasted into the source, so that all copies of one place get the same.
+    /// As lines that are pasted into the source, so that all copies of one place get the same. Where the input is
+    /// source, they are confirmed by compiling it with them.
     Lines,
-    /// The same, as a patch, which is confirmed by compiling the patched source.
+    /// The same, as a patch.
     Patch,
 }
 
@@ -45,8 +49,9 @@ pub struct TuneOptions {
     pub form: TuneForm,
     /// The share of the cycles that a change must save, from 0 to 1.
     pub least_gain: f64,
-    /// The most candidates that are compiled for each loop. The stock choices are then only predicted, and whether
-    /// the compiler obeys the winner is not checked. By default, the budget decides.
+    /// The most candidates that are compiled for each loop. Most stock choices are then only predicted, whether
+    /// the compiler obeys the winner is not checked, and a cancelled search compiles no more. By default, the budget
+    /// decides.
     pub most_trials: Option<u32>,
     /// Whether to leave out each `iglp_opt` whose counts LLVM keeps in statics, for a process that compiles many kernels.
     pub avoid_carried_state: bool,

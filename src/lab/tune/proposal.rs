@@ -45,15 +45,20 @@ impl Proposal {
         edits
     }
 
-    /// The lines that it takes in source.
+    /// The lines that it takes in source. An attribute reaches further than a directive, and counts as two.
     pub(super) fn lines(&self) -> usize {
-        self.attributes.len() + self.pipelines.iter().map(PipelineSpec::lines).sum::<usize>()
+        2 * self.attributes.len() + self.pipelines.iter().map(PipelineSpec::lines).sum::<usize>()
     }
 
     /// The slots that add a directive.
     pub fn filled_slots(&self) -> impl Iterator<Item = (&DirectiveSlot, &PipelineSpec)> {
         let slots = self.layout.slots.iter().zip(&self.pipelines);
         slots.filter(|(slot, pipeline)| slot.ends_region || !pipeline.is_empty())
+    }
+
+    pub(super) fn filled_slots_mut(&mut self) -> impl Iterator<Item = &mut DirectiveSlot> {
+        let slots = self.layout.slots.iter_mut().zip(&self.pipelines);
+        slots.filter(|(slot, pipeline)| slot.ends_region || !pipeline.is_empty()).map(|(slot, _)| slot)
     }
 
     /// The stock choice that it has in every slot, if it has no groups or cuts of its own.

@@ -10,7 +10,7 @@ use crate::compile::{FinalCode, Input};
 use crate::compiler::{Ir, Scheduler, Stop};
 use crate::correspondence::carry_hot_loop;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
-use crate::lab::hand_written::has_hand_written_code;
+use crate::lab::hand_written::{has_hand_written_code, may_need_barriers};
 use crate::lab::safety_record::SafetyRecord;
 use crate::mir;
 use crate::program::Function;
@@ -37,7 +37,17 @@ impl<'a> IrRecompiler<'a> {
 
     /// In any function of the module.
     pub fn has_hand_written_code(&self) -> bool {
-        self.input.module().expect("IR has been compiled to MIR").program.functions.iter().any(has_hand_written_code)
+        self.functions().iter().any(has_hand_written_code)
+    }
+
+    /// The same.
+    pub fn may_need_barriers(&self) -> bool {
+        self.functions().iter().any(may_need_barriers)
+    }
+
+    /// All of the module's, as written and as they reach the scheduler.
+    pub fn functions(&self) -> &'a [Function] {
+        &self.input.module().expect("IR has been compiled to MIR").program.functions
     }
 
     pub fn commit(&mut self, edits: &DirectiveEdits) {

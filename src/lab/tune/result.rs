@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::admission::{Evaluation, Objection};
 use super::proposal::Proposal;
 use super::search::SearchCounts;
-use crate::diagnostic::{Diagnostic, Result};
+use super::source::SourceTrial;
+use crate::diagnostic::Diagnostic;
 
 pub struct Tuning {
     pub functions: Vec<FunctionTuning>,
@@ -14,8 +15,7 @@ pub struct Tuning {
     pub ir: Option<String>,
     /// What the compiler made of that.
     pub assembly: Option<String>,
-    /// A unified diff of the source, if one was asked for and anything beats the input.
-    pub patch: Result<Option<String>>,
+    pub source_trial: SourceTrial,
     pub was_interrupted: bool,
     pub warnings: Vec<Diagnostic>,
 }
@@ -40,7 +40,7 @@ pub struct LoopTuning {
     pub stop: TuneStop,
     pub counts: SearchCounts,
     pub compiles: u64,
-    /// Of the patched source, where there is a patch.
+    /// Of the source with the winners in it, where that is confirmed.
     pub patched_cycles: Option<f64>,
 }
 
@@ -90,4 +90,6 @@ pub enum TuneStop {
     Interrupted,
     /// The hot loop has no region that new directives may order.
     NothingToOrder,
+    /// The matrix unit is so busy that no change could save the least gain that is asked for.
+    NearBound,
 }

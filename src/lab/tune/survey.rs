@@ -9,7 +9,7 @@ use super::listing::{DirectiveEdits, TunableIr};
 use super::options::{TuneForm, TuneOptions};
 use super::recompile::IrRecompiler;
 use super::slots::{self, DirectiveSlot, IrPlace, KeptBarriers, SlotAnchor, SlotLayout, SlottedFunction, slot_of};
-use super::source::{PastePoint, tie_copies};
+use super::source::{PastePoint, shared_barrier, tie_copies};
 use crate::dag;
 use crate::diagnostic::Result;
 use crate::ir::IrRole;
@@ -59,10 +59,21 @@ pub fn survey(
     region_ends.retain(|slot| slot.anchor != SlotAnchor::WorkgroupBarrier);
     let has_a_slot = |block: &&Range<usize>| region_ends.iter().any(|slot| block.contains(&slot.position()));
     let hot: Vec<Range<usize>> = blocks.iter().filter(has_a_slot).cloned().collect();
-    let Some(stock_slot) = stock_slot(ir, &hot) else { return Ok(None) };
+    let Some(mut stock_slot) = stock_slot(ir, &hot) else { return Ok(None) };
+    // A matrix instruction is often the body of an inner loop, and the end of its region is a better place for a line.
+    if options.form != TuneForm::Ir
+        && let Some(end) = region_ends.iter().find(|end| end.position() >= stock_slot.position())
+    {
+        stock_slot = end.clone();
+    }
     let mut without_boundaries = region_ends.clone();
     without_boundaries.retain(|slot| slot.anchor != SlotAnchor::RegionBoundary);
 
+    // A line that is deleted takes its copies in other code along, and nothing checks what they guard there.
+    let may_break_other_code = options.form != TuneForm::Ir
+        && recompiler.may_need_barriers()
+        && shared_barrier(ir, &positions(&hot).collect()).is_some();
+    let role = if may_break_other_code { BarrierRole::Unchecked } else { role };
     // Barriers that are more than hints are most likely needed, so the layout that keeps them comes first.
     let usual = match role {
         BarrierRole::Hint => (without_boundaries.clone(), KeptBarriers::None),

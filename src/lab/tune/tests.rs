@@ -102,7 +102,7 @@ fn the_solver_gives_every_plan_the_order_that_its_groups_ask_for() {
 
 #[test]
 fn the_search_beats_every_stock_choice_whatever_the_threads() {
-    let input = input("gfx942", GEMM);
+    let input = input("gfx942", "gemm: {layout: mk_nk_mn, tile: 128x128}");
     let [one, three] = [1, 3].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| tuned(&input, 2, &())).functions.remove(0).loops.remove(0)

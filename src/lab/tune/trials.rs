@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::admission::{Evaluation, Requirements};
 use super::predict::Predictor;
-use super::proposal::Proposal;
+use super::proposal::{Proposal, ProposalKind};
 use super::recompile::IrRecompiler;
 use super::result::{Trial, Verdict};
 use super::runs::OtherRuns;
@@ -26,29 +26,44 @@ impl TrialRunner<'_> {
         if !proposals.is_empty() {
             self.progress.begin("compiling", Some(proposals.len() as u64));
         }
-        proposals.into_par_iter().with_max_len(1).map(|proposal| self.trial(proposal)).collect()
+        let trial = |proposal: Proposal| {
+            // The order of accesses takes a second compile, and few finalists come to need it.
+            let checks_accesses = proposal.kind != ProposalKind::Search || self.recompiler.is_none();
+            let verdict = self.verdict(&proposal, checks_accesses);
+            self.progress.advance(1);
+            Ok(Trial { verdict: verdict?, proposal })
+        };
+        proposals.into_par_iter().with_max_len(1).map(trial).collect()
     }
 
-    fn trial(&self, proposal: Proposal) -> Result<Trial> {
-        let evaluation = self.evaluate(&proposal);
-        self.progress.advance(1);
-        let verdict = match evaluation {
-            Ok(evaluation) => match self.requirements.with(&proposal.attributes).objection(&evaluation) {
+    /// Makes the checks that [`Self::trials`] has put off. No trial may win without them.
+    pub fn complete(&self, trial: &mut Trial) -> Result<()> {
+        let lacks_accesses = trial.verdict.evaluation().is_some_and(|known| !known.safety.has_accesses());
+        if lacks_accesses && self.requirements.before.safety.has_accesses() {
+            trial.verdict = self.verdict(&trial.proposal, true)?;
+        }
+        Ok(())
+    }
+
+    fn verdict(&self, proposal: &Proposal, checks_accesses: bool) -> Result<Verdict> {
+        let requirements = self.requirements.with(&proposal.attributes);
+        let written = &requirements.before.safety;
+        let safety = if checks_accesses { written.clone() } else { written.without_accesses() };
+        match self.evaluate(proposal, safety.has_accesses()) {
+            Ok(evaluation) => Ok(match requirements.objection_given(&safety, &evaluation) {
                 Some(objection) => Verdict::RuledOut(evaluation, objection),
                 None => Verdict::Admitted(evaluation),
-            },
-            Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
-            Err(error) => Verdict::Failed(error),
-        };
-        Ok(Trial { proposal, verdict })
+            }),
+            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+            Err(error) => Ok(Verdict::Failed(error)),
+        }
     }
 
-    fn evaluate(&self, proposal: &Proposal) -> Result<Evaluation> {
+    fn evaluate(&self, proposal: &Proposal, with_accesses: bool) -> Result<Evaluation> {
         let (target, before) = (self.predictor.target, self.requirements.before);
         let mut evaluation = match self.recompiler {
             Some(recompiler) => {
-                let edits = proposal.edits(&before.code.name);
-                recompiler.evaluate(&before.code, &edits, self.predictor, before.safety.has_accesses())?
+                recompiler.evaluate(&before.code, &proposal.edits(&before.code.name), self.predictor, with_accesses)?
             }
             None => {
                 let function = proposal.function.clone().expect("without IR, each proposal has its function");

@@ -10,8 +10,8 @@ use serde_json::json;
 
 use self::picture::Picture;
 use super::diff::DiffReport;
-use super::{ExplainReport, Report, letters};
-use crate::compile::{self, Compiled, Input, Options, Outcome};
+use super::{ExplainReport, Report, letters, with_outcome};
+use crate::compile::{Compiled, Input, Options, Outcome};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::carried_state::{CarriedStateReport, StaleRead};
 use crate::lab::diagnose::Finding;
@@ -49,13 +49,7 @@ pub fn recording(options: Options) -> Options {
 
 /// Runs an input as [`run`](crate::run) does, and gives the page with its phases, timeline and register pressure.
 pub fn run_input(input: &Input, options: &Options, progress: &dyn Progress) -> Result<String> {
-    let applied = lab::for_compiler(input, options)?;
-    let (input, options) = applied.as_ref().map_or((input, options), |(input, options)| (input, options));
-    let options = recording(options.clone());
-    let mut outcome = compile::run_watched(input, &options, progress)?;
-    lab::note_stale_analyses(input, &options, &mut outcome)?;
-    let top_finding = lab::diagnose::top_finding(input, &options, &mut outcome, progress)?;
-    run(input, &options, &outcome, top_finding.as_ref())
+    with_outcome(input, &recording(options.clone()), progress, run)
 }
 
 /// Explains an input as [`explain`](crate::explain()) does, and gives the page that links the findings to the code.

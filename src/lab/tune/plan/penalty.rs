@@ -11,6 +11,8 @@ const LONGEST_PATTERN: usize = 8;
 /// The same for a register above the limit, at the peak and on average.
 const PER_PEAK_REGISTER: f64 = 2.0;
 const PER_MEAN_REGISTER: f64 = 8.0;
+/// For the square of the peak's excess. A few registers fit in the margin, but many cost a wave or spill.
+const PER_SQUARED_REGISTER: f64 = 0.5;
 
 /// For one region's part of an order, in cycles.
 pub fn penalty(region: &PlannedRegion, order: &[PathIndex], register_limit: i32) -> f64 {
@@ -25,6 +27,7 @@ pub fn penalty(region: &PlannedRegion, order: &[PathIndex], register_limit: i32)
     let groups: Vec<(GroupClass, usize)> = classes.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
     let irregular = (0..groups.len()).filter(|&position| !continues_pattern(&groups, position)).count();
     PER_PEAK_REGISTER * f64::from(peak_excess)
+        + PER_SQUARED_REGISTER * f64::from(peak_excess).powi(2)
         + PER_MEAN_REGISTER * f64::from(total_excess) / region.span.len() as f64
         + PER_GROUP * groups.len() as f64
         + PER_IRREGULAR_GROUP * irregular as f64

@@ -11,7 +11,7 @@ use crate::sim;
 use crate::target::Target;
 
 // The shares by which cycles rise for a lost wave, for new spills, and for each of their bytes.
-const LOST_WAVE_PENALTY: f64 = 0.25;
+const LOST_WAVE_PENALTY: f64 = 1.0;
 const SPILL_PENALTY: f64 = 0.1;
 const SPILLED_BYTE_PENALTY: f64 = 0.002;
 // The same where another run is too slow, and for each share by which it is.

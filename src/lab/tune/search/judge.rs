@@ -22,6 +22,15 @@ pub struct Sifted {
     pub code: Function,
 }
 
+/// What a candidate's whole function shows.
+pub struct Audit {
+    pub cost: f64,
+    /// Whether it has a fault that the input lacks.
+    pub looks_unsafe: bool,
+    /// Whether `explain` would find fault with its groups.
+    pub is_unmet: bool,
+}
+
 pub struct Judge<'a> {
     start: &'a SearchStart<'a>,
     of_loop: CostModel<'a>,
@@ -58,8 +67,8 @@ impl<'a> Judge<'a> {
         (cost <= most).then_some(Sifted { cost, code: forecast.code })
     }
 
-    /// The cost of a whole function, and whether it has a new fault. Absent where our allocator runs out of registers.
-    pub fn audit(&self, function: Function) -> Option<(f64, bool)> {
+    /// Takes a whole function. Absent where our allocator runs out of registers.
+    pub fn audit(&self, function: Function) -> Option<Audit> {
         let compiled = self.start.predictor.compile_with(function, None).ok()?;
         let forecast = Forecast::of(&compiled);
         let is_unmet = unmet_request(self.start.predictor.target, &compiled).is_some();
@@ -67,7 +76,7 @@ impl<'a> Judge<'a> {
         let penalty = self.of_whole.penalty_for_other_runs(&forecast)
             + if is_unmet { UNMET_PENALTY } else { 0.0 }
             + if looks_unsafe { FAULT_PENALTY } else { 0.0 };
-        Some((self.of_whole.cost(&forecast) * (1.0 + penalty), looks_unsafe))
+        Some(Audit { cost: self.of_whole.cost(&forecast) * (1.0 + penalty), looks_unsafe, is_unmet })
     }
 
     /// Whether a whole function has a new fault.

@@ -7,6 +7,7 @@ mod candidate;
 mod climb;
 mod cost;
 mod excerpt;
+mod input;
 mod judge;
 mod mutate;
 mod obedience;
@@ -21,20 +22,17 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use self::candidate::TuneCandidate;
-use self::excerpt::loop_excerpt;
-use self::judge::Judge;
+use self::input::PlannedLayout;
+pub use self::input::SearchStart;
+use self::judge::{Audit, Judge};
 pub use self::obedience::unmet_request;
-use super::admission::{Evaluation, Requirements};
 use super::options::TuneOptions;
-use super::plan::{OrderPlan, PlanModel, SlowMemory};
-use super::predict::Predictor;
-use super::runs::OtherRun;
+use super::plan::OrderPlan;
 use super::slots::SlottedFunction;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::iglp::SchedGroupMask;
-use crate::program::{Budget, Function, short_name};
+use crate::program::{Function, short_name};
 use crate::progress::Progress;
-use crate::reuse::Phase;
 use crate::sim;
 
 /// What starting a compiler costs, in instructions. With the function's own it gives the *scale* of the budget, which
@@ -42,9 +40,11 @@ use crate::sim;
 const COMPILE_OVERHEAD: u64 = 600;
 const LARGEST_SCALE: u64 = 5_000;
 /// For each unit of budget, in scales: the instructions that go through our phases.
-const SIFTED_PER_BUDGET: f64 = 2.8;
+const SIFTED_PER_BUDGET: f64 = 1.9;
 /// The pairs of group members that take our phases as long as one instruction does.
 const PAIRS_PER_SIFTED: u64 = 100;
+/// The same for the instructions that the simulator issues.
+const ISSUES_PER_SIFTED: u64 = 25;
 /// A pipeline with more pairs of members would cost each compile of the kernel many seconds.
 const MOST_PAIRS: u64 = 300_000;
 /// The cycles that are worth one line less to read.
@@ -60,43 +60,9 @@ const AUDITED_STARTS: usize = 8;
 const MOST_FINALISTS: usize = 8;
 /// The plain compiles that the finalists may take as long as: with any budget, and for each unit of it.
 const LEAST_COMPILES: f64 = 4.0;
-const COMPILES_PER_BUDGET: f64 = 0.04;
+const COMPILES_PER_BUDGET: f64 = 0.03;
 /// The pairs of group members that take the compiler as long as one instruction does.
 const PAIRS_PER_INSTRUCTION: f64 = 6.0;
-
-/// What the search has to beat.
-pub struct SearchStart<'a> {
-    pub predictor: Predictor<'a>,
-    /// As it reaches the scheduler.
-    pub function: &'a Function,
-    /// Of its final code.
-    pub evaluation: &'a Evaluation,
-    pub requirements: Requirements<'a>,
-}
-
-impl SearchStart<'_> {
-    /// The other runs that the search keeps in view. A gain seldom turns into a loss at a shorter latency, and one
-    /// loop's directives seldom change another.
-    fn watched_runs(&self) -> impl Iterator<Item = OtherRun> {
-        self.evaluation.other_runs.iter().map(|&(run, _)| run).filter(|&run| match run {
-            OtherRun::MemoryLatency(clocks) => Some(clocks) > self.evaluation.estimate.memory_latency,
-            OtherRun::Waves(_) => true,
-            OtherRun::Loop(_) => false,
-        })
-    }
-
-    /// The run with the longest latency, for the one wave that the planner times.
-    fn slow_memory(&self) -> Option<SlowMemory> {
-        let Evaluation { code, estimate, .. } = self.evaluation;
-        let latency = |run: OtherRun| if let OtherRun::MemoryLatency(clocks) = run { Some(clocks) } else { None };
-        let clocks = self.watched_runs().filter_map(latency).max()?;
-        let (_, conditions) = OtherRun::MemoryLatency(clocks).settings(code, 1);
-        Some(SlowMemory {
-            delay: ((clocks - estimate.memory_latency?) / estimate.clocks_per_cycle).into(),
-            most_cycles: sim::cycles_under(self.predictor.target, code, 1, &conditions) as u64,
-        })
-    }
-}
 
 /// How many candidates each tier has judged.
 #[derive(Clone, Copy, Debug, Default)]
@@ -126,6 +92,7 @@ struct AuditedPoint {
     point: SearchPoint,
     cost: f64,
     looks_unsafe: bool,
+    is_unmet: bool,
 }
 
 pub struct PipelineSearch<'a> {
@@ -137,33 +104,6 @@ pub struct PipelineSearch<'a> {
     /// Those that have something to order.
     layouts: Vec<PlannedLayout<'a>>,
     orders: AtomicU64,
-}
-
-struct PlannedLayout<'a> {
-    /// Among those that the search was given.
-    position: usize,
-    whole: &'a SlottedFunction,
-    excerpt: SlottedFunction,
-    model: PlanModel,
-    /// The vector registers that the occupancy allows.
-    registers: i32,
-}
-
-impl<'a> PlannedLayout<'a> {
-    fn new(start: &SearchStart, position: usize, whole: &'a SlottedFunction) -> Result<Self> {
-        let (predictor, target) = (start.predictor, start.predictor.target);
-        let unguided = predictor.compile_with(whole.filled(&[]), None)?;
-        let excerpt = whole.with_function(loop_excerpt(target, &whole.function, &unguided));
-        let mut model = PlanModel::new(target, &excerpt, &predictor.compile_with(excerpt.filled(&[]), None)?);
-        model.slow_memory = start.slow_memory();
-        let attributes = &unguided.after(Phase::Allocation).attributes;
-        // The scheduler reverts an order that has fewer waves than it aims at.
-        let waves = attributes.occupancy.unwrap_or(1).max(start.requirements.min_occupancy);
-        let budget = Budget::new(target, attributes);
-        let addressable = budget.max_vector.min(budget.architected_vector.saturating_add(model.accumulators()));
-        let registers = budget.vector_limit(waves).min(addressable).try_into().unwrap_or(i32::MAX);
-        Ok(Self { position, whole, excerpt, model, registers })
-    }
 }
 
 impl<'a> PipelineSearch<'a> {
@@ -206,6 +146,13 @@ impl<'a> PipelineSearch<'a> {
             return Vec::new();
         }
         let mut points = self.search();
+        if self.is_given_up() {
+            return Vec::new();
+        }
+        // The compiler will most likely not obey these either, and then they cannot win.
+        if self.options.most_trials.is_none() {
+            points.sort_by_key(|audited| (audited.looks_unsafe, audited.is_unmet));
+        }
         // A fault may be our allocator's alone, so the compiler gets to see one such candidate, if that is the fastest.
         let fastest =
             (0..points.len()).min_by(|&one, &other| points[one].point.cost.total_cmp(&points[other].point.cost));
@@ -235,6 +182,9 @@ impl<'a> PipelineSearch<'a> {
         let mut left_behind = Vec::new();
         let work = f64::from(self.options.budget) * SIFTED_PER_BUDGET * self.scale() as f64;
         for (round, width) in (1..).zip(BEAM_WIDTHS) {
+            if beam.first().is_some_and(|best| !best.is_unmet && self.start.fills_matrix_unit(best.cost)) {
+                break;
+            }
             left_behind.extend(beam.split_off(width.min(beam.len())));
             // Each round gets the same share, so a narrower beam goes deeper.
             let share = work * (1.0 - SHORTENING_SHARE) / (BEAM_WIDTHS.len() * width) as f64;
@@ -268,22 +218,40 @@ impl<'a> PipelineSearch<'a> {
         beam
     }
 
-    /// Best first, without those that have no prediction.
+    /// Best first, without those that have no prediction. If the best is not obeyed, it brings along the groups that
+    /// ask for the order which it gets.
     fn audited(&self, points: Vec<SearchPoint>) -> Vec<AuditedPoint> {
-        let audit = |point: SearchPoint| {
-            let (cost, looks_unsafe) =
-                self.judge().audit(self.layout(&point.candidate).whole.filled(&point.candidate.pipelines))?;
-            Some(AuditedPoint { cost: cost + CYCLES_PER_LINE * point.candidate.lines() as f64, point, looks_unsafe })
-        };
-        let mut audited: Vec<AuditedPoint> = points.into_par_iter().filter_map(audit).collect();
+        let points = points.into_par_iter().filter(|_| !self.is_given_up());
+        let mut audited: Vec<AuditedPoint> = points.filter_map(|point| self.audit(point)).collect();
+        rank(&mut audited);
+        let unmet = audited.first().filter(|best| best.is_unmet);
+        audited.extend(unmet.and_then(|unmet| self.audit(self.restated(&unmet.point)?)));
         rank(&mut audited);
         audited
+    }
+
+    fn audit(&self, point: SearchPoint) -> Option<AuditedPoint> {
+        let Audit { cost, looks_unsafe, is_unmet } =
+            self.judge().audit(self.layout(&point.candidate).whole.filled(&point.candidate.pipelines))?;
+        let cost = cost + CYCLES_PER_LINE * point.candidate.lines() as f64;
+        Some(AuditedPoint { cost, point, looks_unsafe, is_unmet })
+    }
+
+    /// The groups that ask for the order which a point has, among the classes that it names.
+    fn restated(&self, point: &SearchPoint) -> Option<SearchPoint> {
+        let groups = point.candidate.pipelines.iter().flat_map(|pipeline| pipeline.groups());
+        let classes: SchedGroupMask = groups.map(|group| group.mask).collect();
+        let model = &self.layout(&point.candidate).model;
+        let pipelines = model.pipelines_like(self.start.predictor.target, &point.code, classes);
+        let candidate = TuneCandidate { pipelines, ..point.candidate };
+        self.point(candidate, None, classes, f64::INFINITY)
     }
 
     /// How many of a point's neighbours so much work pays for.
     fn steps(&self, point: &SearchPoint, work: f64) -> u64 {
         let instructions = self.layout(&point.candidate).excerpt.function.instructions.len() as u64;
-        work as u64 / (instructions + point.candidate.pairs() / PAIRS_PER_SIFTED)
+        let issues = sim::rough_work(self.start.predictor.target, &point.code, self.start.evaluation.estimate.waves);
+        work as u64 / (instructions + point.candidate.pairs() / PAIRS_PER_SIFTED + issues / ISSUES_PER_SIFTED)
     }
 
     /// Absent where the candidate costs more than `most`, is too slow to compile, or has no prediction.
@@ -294,13 +262,18 @@ impl<'a> PipelineSearch<'a> {
         classes: SchedGroupMask,
         most: f64,
     ) -> Option<SearchPoint> {
-        if candidate.pairs() > MOST_PAIRS {
+        if candidate.pairs() > MOST_PAIRS || self.is_given_up() {
             return None;
         }
         let for_lines = CYCLES_PER_LINE * candidate.lines() as f64;
         let sifted =
             self.judge().sift(self.layout(&candidate).excerpt.filled(&candidate.pipelines), most - for_lines)?;
         Some(SearchPoint { candidate, cost: sifted.cost + for_lines, code: sifted.code, plan, classes })
+    }
+
+    /// A caller that bounds the trials is short of time, and does not wait for the best so far to be found and compiled.
+    fn is_given_up(&self) -> bool {
+        self.options.most_trials.is_some() && self.progress.is_cancelled()
     }
 
     fn breaks_hand_written_code(&self, point: &SearchPoint) -> bool {

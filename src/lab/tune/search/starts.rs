@@ -11,7 +11,7 @@ use crate::iglp::{PipelineSpec, SchedGroupMask};
 use crate::lab::tune::plan::{OrderPlan, PlanLimits, Planner};
 
 /// For each unit of budget, in scales: the instructions that the planner times.
-const PLANNED_PER_BUDGET: u64 = 30;
+const PLANNED_PER_BUDGET: u64 = 24;
 /// What each run of the planner leaves to spare. Allocation needs more registers than are live.
 const MARGINS: [Margin; 4] = [
     Margin { registers: 10, cycles: 6 },

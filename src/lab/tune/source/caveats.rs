@@ -3,11 +3,12 @@
 //! One statement of the source may have many copies in the IR, by unrolling or inlining. A line that is pasted is
 //! copied likewise, and a line that is deleted takes all its copies along.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::copies::unroll_factor;
 use crate::ir::IrRole;
-use crate::lab::tune::listing::{DirectiveEdits, TunableIr};
+use crate::lab::tune::listing::TunableIr;
 use crate::lab::tune::proposal::Proposal;
 
 /// In words. There are none if pasting should give the IR that was tried.
@@ -27,13 +28,14 @@ pub fn source_caveats(ir: &TunableIr, function: &str, proposal: &Proposal, has_t
         }
         _ => has_copies.then(|| format!("one line of the source has several copies in the loop; {advice}")),
     };
-    [unrolling, shared_directive(ir, &edits)].into_iter().flatten().collect()
+    [unrolling, shared_barrier(ir, &edits.removed)].into_iter().flatten().collect()
 }
 
-fn shared_directive(ir: &TunableIr, edits: &DirectiveEdits) -> Option<String> {
+/// In words, if a barrier among the `removed` positions may have a copy that stays.
+pub fn shared_barrier(ir: &TunableIr, removed: &BTreeSet<usize>) -> Option<String> {
     let is_barrier = |&position: &usize| matches!(ir.role(position), IrRole::RegionBoundary | IrRole::MaskedBarrier);
     let mut removed_lines = Vec::new();
-    for position in edits.removed.iter().copied().filter(is_barrier) {
+    for position in removed.iter().copied().filter(is_barrier) {
         let Some(line) = ir.written_line(position) else {
             return Some(
                 "without line tables, it is not known whether other code shares the barriers that go".to_owned(),
@@ -41,7 +43,7 @@ fn shared_directive(ir: &TunableIr, edits: &DirectiveEdits) -> Option<String> {
         };
         removed_lines.push(line);
     }
-    let staying = ir.positions().filter(|position| !edits.removed.contains(position)).filter(is_barrier);
+    let staying = ir.positions().filter(|position| !removed.contains(position)).filter(is_barrier);
     let shared = staying.filter_map(|position| ir.written_line(position)).find(|line| removed_lines.contains(line))?;
-    Some(format!("other code needs the sched_barrier at {shared}, so take it out of the loop's own copy alone"))
+    Some(format!("other code has the sched_barrier at {shared} too, and may need it"))
 }

@@ -1,148 +1,182 @@
-//! A unified diff that puts the winners in the source, confirmed by compiling the patched source.
+//! Compiles the source with the winners in it. The optimiser may make other IR of it than was tried.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
 
-use similar::TextDiff;
-
-use super::paste_point::PastePoint;
-use super::patch::SourceEditor;
-use crate::compile::Input;
+use super::files::{PatchedFile, contested_point, io_error, patched_files, settle_paste_points, unified_diff};
+use crate::compile::{Input, Options, Unit};
 use crate::diagnostic::{Diagnostic, ErrorKind, Result};
-use crate::ir::SourcePosition;
-use crate::lab::source_lines::SourceLanguage;
-use crate::lab::tune::admission::Requirements;
+use crate::lab::IterationWork;
+use crate::lab::tune::admission::{Evaluation, Requirements};
 use crate::lab::tune::function::TunableFunction;
 use crate::lab::tune::listing::{DirectiveEdits, TunableIr};
-use crate::lab::tune::options::TuneOptions;
+use crate::lab::tune::options::{TuneForm, TuneOptions};
 use crate::lab::tune::recompile::IrRecompiler;
 use crate::lab::tune::result::FunctionTuning;
 use crate::lab::tune::runs::OtherRuns;
-use crate::program::short_name;
+use crate::program::{Function, short_name};
 use crate::reuse::Store;
+use crate::target::Class;
 
-/// A file of the source, before and after.
-struct PatchedFile {
-    path: PathBuf,
-    old: String,
-    new: String,
+/// The most by which another order changes the count of a loop's instructions. Beyond it, the loop is another.
+const SAME_LOOP_GROWTH: f64 = 1.2;
+const USE_IR: &str = "use --emit ir";
+
+/// What the winners come to in the source.
+pub enum SourceTrial {
+    /// Neither lines nor a patch were asked for, the input is not source, or nothing beats it.
+    NotMade,
+    /// Each loop gains, and no other code loses. It has the unified diff, if a patch was asked for.
+    Confirmed(Option<String>),
+    /// The edit takes a person, as in a macro, so it was not tried.
+    NotEditable(Diagnostic),
+    /// The edit would do harm or no good.
+    Refuted(Diagnostic),
 }
 
-/// Absent where nothing beats the input. `as_written` has no edit committed. Each tuned loop gets its patched cycles.
-pub fn confirmed_patch(
+/// `as_written` has no edit committed. Once confirmed, each tuned loop has its patched cycles.
+pub fn try_in_source(
     as_written: &IrRecompiler,
     functions: &[TunableFunction],
     tuned: &mut [FunctionTuning],
-    options: &TuneOptions,
-) -> Result<Option<String>> {
-    let files = patched_files(tuned)?;
-    if files.is_empty() {
-        return Ok(None);
+    (options, phase_options): (&TuneOptions, &Options),
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<SourceTrial> {
+    if tuned.iter().flat_map(FunctionTuning::winners).next().is_none() {
+        return Ok(SourceTrial::NotMade);
     }
-    let folder = tempfile::tempdir().map_err(|error| io_error("cannot make a temporary folder", &error))?;
-    let input = compile(as_written.input, &files, folder.path())?;
-    let ir = TunableIr::new(input.ir().and_then(|ir| ir.text.as_ref()).expect("source is compiled to IR as text"));
-    let patched = IrRecompiler::new(&input, &ir);
+    if let Some(best) = tuned.iter().flat_map(FunctionTuning::winners).find(|best| best.is_for_ir_only) {
+        let message = format!("a slip could break hand-written code: {}", best.source_caveats.join("; "));
+        return Ok(SourceTrial::Refuted(Diagnostic::new(message).help(USE_IR)));
+    }
+    let settled = settle_paste_points(tuned);
+    if let Some(point) = contested_point(tuned) {
+        let message = format!("two loops want other lines at {}", point.line());
+        return Ok(SourceTrial::Refuted(Diagnostic::new(message).help("choose one with --function or --loop")));
+    }
+    let files = match settled.and_then(|()| patched_files(tuned)) {
+        Ok(files) => files,
+        Err(error) => return Ok(SourceTrial::NotEditable(error)),
+    };
+    match compare(as_written, &files, functions, tuned, (options, phase_options)) {
+        Ok(cycles) => {
+            for (tuning, cycles) in tuned.iter_mut().flat_map(|function| &mut function.loops).zip(cycles) {
+                tuning.patched_cycles = Some(cycles);
+                tuning.best.iter_mut().for_each(|best| best.source_caveats.clear());
+            }
+            let diff = (options.form == TuneForm::Patch).then(|| unified_diff(&files, warnings));
+            Ok(SourceTrial::Confirmed(diff.transpose()?))
+        }
+        Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+        Err(error) => Ok(SourceTrial::Refuted(error)),
+    }
+}
 
-    // The lines of a template or a helper reach every function that has it, and not only those that were tuned.
+/// The patched cycles of each tuned loop, in order, or why the patch will not do.
+fn compare(
+    as_written: &IrRecompiler,
+    files: &[PatchedFile],
+    functions: &[TunableFunction],
+    tuned: &[FunctionTuning],
+    (options, phase_options): (&TuneOptions, &Options),
+) -> Result<Vec<f64>> {
+    let input = compile(as_written.input, files)?;
+    let ir = TunableIr::new(input.ir().and_then(|ir| ir.text.as_ref()).expect("source is compiled to IR as text"));
+    let mut patched = IrRecompiler::new(&input, &ir);
+    for (tuning, best) in
+        tuned.iter().flat_map(|function| &function.loops).filter_map(|it| Some((it, it.best.as_ref()?)))
+    {
+        let attributes = best.proposal.edits(&tuning.before.code.name).attributes;
+        patched.commit(&DirectiveEdits { attributes, ..DirectiveEdits::default() });
+    }
+
+    let others = other_changed_functions(as_written, &patched, functions, phase_options);
     let (target, store) = (as_written.target(), Store::default());
-    let mut tunings = tuned.iter_mut();
-    for function in functions {
+    let mut tunings = tuned.iter();
+    let mut cycles = Vec::new();
+    for function in functions.iter().chain(&others) {
         let predictor = function.predictor(target, &store);
-        let mut tuning = function.is_wanted.then(|| tunings.next()).flatten();
+        let tuning = function.is_wanted.then(|| tunings.next()).flatten();
         for (position, original) in function.loops.iter().enumerate() {
             let with_accesses = as_written.has_hand_written_code();
             let mut before = as_written.evaluate(original, &DirectiveEdits::default(), predictor, with_accesses)?;
             OtherRuns::new(target, &before, &[], position).measure(target, &mut before);
             let after = patched.evaluate_again(&before, &[], predictor)?;
-            let own = tuning.as_mut().and_then(|tuning| tuning.loops.get_mut(position));
-            let name = short_name(&original.name);
-            if let Some(objection) = Requirements::new(&before, options).objection(&after) {
-                return Err(refusal(&format!("with it, `{name}` is ruled out: {objection}")));
-            }
-            let [old, new] = [&before, &after].map(|evaluation| evaluation.estimate.cycles);
-            if new > old || new == old && own.as_ref().is_some_and(|own| own.best.is_some()) {
-                return Err(refusal(&format!("with it, `{name}` takes an estimated {new:.0} cycles, from {old:.0}")));
-            }
-            if let Some(own) = own {
-                own.patched_cycles = Some(new);
-            }
+            let own = tuning.and_then(|tuning| tuning.loops.get(position));
+            let hottest = tuning.and_then(|tuning| tuning.loops[0].best.as_ref());
+            let attributes = hottest.map_or(&[][..], |best| &best.proposal.attributes);
+            let requirements = Requirements::new(&before, options).with(attributes);
+            refuse_loss(&requirements, &after, own.is_some_and(|own| own.best.is_some()))?;
+            cycles.extend(own.map(|_| after.estimate.cycles));
         }
     }
-    Ok(Some(files.iter().map(unified_diff).collect::<Result<String>>()?))
+    Ok(cycles)
 }
 
-fn patched_files(tuned: &[FunctionTuning]) -> Result<Vec<PatchedFile>> {
-    let mut removed = BTreeSet::<&SourcePosition>::new();
-    let mut added = BTreeMap::<&PastePoint, Vec<String>>::new();
-    let unplaced = || refusal("a directive has no line in the source");
-    for best in tuned.iter().flat_map(FunctionTuning::winners) {
-        if best.is_for_ir_only {
-            return Err(refusal(&best.source_caveats.join("; ")));
-        }
-        removed.extend(best.proposal.layout.old_lines.as_ref().ok_or_else(unplaced)?);
-        for (slot, pipeline) in best.proposal.filled_slots() {
-            let point = slot.paste_point().ok_or_else(unplaced)?;
-            let lines = SourceLanguage::Hip.lines(pipeline, slot.ends_region);
-            if *added.entry(point).or_insert_with(|| lines.clone()) != lines {
-                let message = format!("no patch is written: two loops want other lines at {}", point.line());
-                return Err(Diagnostic::new(message).help("choose one with --function or --loop"));
-            }
-        }
-    }
-    let positions = removed.iter().copied().chain(added.keys().map(|point| &point.position));
-    let patch = |path: PathBuf| {
-        let old = fs::read_to_string(&path)
-            .map_err(|error| io_error(&format!("cannot read `{}`", path.display()), &error))?;
-        let refuse = |at: &SourcePosition, why: &str| refusal(&format!("at {}:{}, {why}", at.file, at.line));
-        let mut editor = SourceEditor::new(&old);
-        for at in removed.iter().filter(|at| at.path() == path) {
-            editor.remove_directive(at.line, at.column).map_err(|why| refuse(at, why))?;
-        }
-        for (PastePoint { position: at, is_loop_end }, lines) in
-            added.iter().filter(|(point, _)| point.position.path() == path)
-        {
-            let inserted = match is_loop_end {
-                true => editor.insert_at_loop_end(at.line, at.column, lines),
-                false => editor.insert_above(at.line, lines),
-            };
-            inserted.map_err(|why| refuse(at, why))?;
-        }
-        let new = editor.finish();
-        Ok(PatchedFile { path, old, new })
+/// The lines of a template or a helper reach every function that has it, and not only those that were chosen.
+fn other_changed_functions(
+    as_written: &IrRecompiler,
+    patched: &IrRecompiler,
+    chosen: &[TunableFunction],
+    options: &Options,
+) -> Vec<TunableFunction> {
+    let outline = |function: &Function| -> Vec<_> {
+        function.instructions.values().map(|found| (found.opcode.name.clone(), found.directive())).collect()
     };
-    positions.map(SourcePosition::path).collect::<BTreeSet<_>>().into_iter().map(patch).collect()
+    let has_changed = |function: &&Function| {
+        let now = patched.functions().iter().find(|other| other.name == function.name);
+        now.is_some_and(|now| outline(now) != outline(function))
+    };
+    let is_other = |function: &&Function| chosen.iter().all(|known| known.loops[0].name != function.name);
+    let in_same_run = |function: &Function| {
+        let mut unit = Unit { is_context: true, ..Unit::from(function.clone()) };
+        unit.function.attributes.conditions = chosen[0].loops[0].attributes.conditions;
+        unit.function.attributes.conditions.workgroup_waves = None;
+        TunableFunction::new(as_written.target(), unit, options, true)
+    };
+    as_written.functions().iter().filter(is_other).filter(has_changed).map(in_same_run).collect()
+}
+
+fn refuse_loss(requirements: &Requirements, after: &Evaluation, must_gain: bool) -> Result<()> {
+    let before = requirements.before;
+    let [old, new] = [before, after].map(|evaluation| evaluation.estimate.cycles);
+    let fix_unrolling = "fix the loop's unrolling with `#pragma unroll N` or `#pragma nounroll`, and tune again";
+    let (outcome, help) = if !does_same_work(&before.code, &after.code) {
+        ("has its loop unrolled in another way".to_owned(), fix_unrolling)
+    } else if new > old || new == old && must_gain {
+        let outcome = format!("takes an estimated {new:.0} cycles, from {old:.0}");
+        (outcome, if must_gain { fix_unrolling } else { "give the tuned kernel a copy of the code that they share" })
+    } else if let Some(objection) = requirements.objection(after) {
+        (format!("is ruled out: {objection}"), USE_IR)
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(format!("in the edited source, `{}` {outcome}", short_name(&before.code.name))).help(help))
+}
+
+/// New lines make a loop's body larger, so the compiler may unroll it less.
+fn does_same_work(one: &Function, other: &Function) -> bool {
+    let multiply_adds = [one, other].map(|code| IterationWork::of(code).multiply_adds);
+    if multiply_adds != [0, 0] {
+        return multiply_adds[0] == multiply_adds[1];
+    }
+    let [one, other] = [one, other].map(|code| {
+        let members = code.hot_blocks().into_iter().flat_map(|block| code.emitted(block));
+        members.filter(|&id| code[id].class() != Class::Wait).count() as f64
+    });
+    one.max(other) <= SAME_LOOP_GROWTH * one.min(other)
 }
 
 /// clang reads each patched file in place of the user's, so that includes are found as before.
-fn compile(input: &Input, files: &[PatchedFile], folder: &Path) -> Result<Input> {
+fn compile(input: &Input, files: &[PatchedFile]) -> Result<Input> {
+    let folder = tempfile::tempdir().map_err(|error| io_error("cannot make a temporary folder", &error))?;
     let mut opening = input.opening.clone();
     for (number, file) in files.iter().enumerate() {
-        let copy = folder.join(number.to_string());
+        let copy = folder.path().join(number.to_string());
         fs::write(&copy, &file.new).map_err(|error| io_error("cannot write a temporary file", &error))?;
         let mapping = format!("{};{}", file.path.display(), copy.display());
         opening.clang_flags.extend(["-Xclang", "-remap-file", "-Xclang", &mapping].map(str::to_owned));
     }
-    Input::open(&input.name, &opening)
-        .map_err(|error| refusal(&format!("the patched source does not compile: {error}")).of_kind(error.kind()))
-}
-
-/// As `git apply` and `patch -p1` read it in the working folder.
-fn unified_diff(file: &PatchedFile) -> Result<String> {
-    let here = std::env::current_dir().map_err(|error| io_error("cannot find the working folder", &error))?;
-    let name = |side: &str| match file.path.strip_prefix(&here) {
-        // The tab ends a name that has blanks.
-        Ok(relative) => format!("{}\t", Path::new(side).join(relative.components().as_path()).display()),
-        Err(_) => format!("{}\t", file.path.display()),
-    };
-    Ok(TextDiff::from_lines(&file.old, &file.new).unified_diff().header(&name("a"), &name("b")).to_string())
-}
-
-fn refusal(why: &str) -> Diagnostic {
-    Diagnostic::new(format!("no patch is written: {why}")).help("use --emit hip, or --emit ir")
-}
-
-fn io_error(what: &str, error: &std::io::Error) -> Diagnostic {
-    Diagnostic::new(format!("{what}: {error}")).of_kind(ErrorKind::Io)
+    Input::open(&input.name, &opening).map_err(|error| {
+        Diagnostic::new(format!("the edited source does not compile: {error}")).of_kind(error.kind()).help(USE_IR)
+    })
 }

@@ -35,16 +35,17 @@ pub fn tie_copies(
 /// How many copies of a loop's body the compiler has made in these blocks. Absent where it has not unrolled the
 /// loop, and 0 where it may have, but nothing tells.
 ///
-/// LLVM marks a loop that it has unrolled as one not to unroll, but so does `#pragma nounroll`. In an unrolled body,
-/// the copies of each statement are also a multiple of the factor.
+/// In an unrolled body, the copies of each statement are a multiple of the factor. So they are in a body that is all
+/// one inner loop, and LLVM marks only some of the loops that it has unrolled, as it does those with `#pragma nounroll`.
 pub fn unroll_factor(ir: &TunableIr, blocks: &[&Range<usize>]) -> Option<usize> {
-    if !blocks.iter().any(|block| ir.has_loop_property(block.end - 1, "llvm.loop.unroll.disable")) {
-        return None;
-    }
     // The optimiser may merge copies of the rest.
     let calls = blocks.iter().flat_map(|&block| block.clone()).filter(|&position| ir.is_call_with_effects(position));
     let factor = by_location(ir, calls).values().map(Vec::len).fold(0, greatest_common_divisor);
-    (factor != 1).then_some(factor)
+    if blocks.iter().any(|block| ir.has_loop_property(block.end - 1, "llvm.loop.unroll.disable")) {
+        (factor != 1).then_some(factor)
+    } else {
+        (factor > 1).then_some(0)
+    }
 }
 
 /// In a block that is an unrolled loop, the positions above which each copy of the body but the last ends.

@@ -3,10 +3,11 @@
 mod caveats;
 mod confirm;
 mod copies;
+mod files;
 mod paste_point;
 mod patch;
 
-pub use self::caveats::source_caveats;
-pub use self::confirm::confirmed_patch;
+pub use self::caveats::{shared_barrier, source_caveats};
+pub use self::confirm::{SourceTrial, try_in_source};
 pub use self::copies::tie_copies;
 pub use self::paste_point::PastePoint;

@@ -36,25 +36,51 @@ impl<'a> SourceEditor<'a> {
         Ok(())
     }
 
-    /// Adds lines above the statement that starts on a line.
+    /// The line on which the statement starts that a line is part of.
+    pub fn statement_start(&self, line: u32) -> Result<u32, &'static str> {
+        for candidate in (1..=line).rev() {
+            let (whole, _) = self.locate(candidate, 1)?;
+            let code = code_of(&self.text[whole.clone()]);
+            let first_word = code.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next();
+            let starts_with = |words: &[&str]| first_word.is_some_and(|word| words.contains(&word));
+            if starts_with(&["else", "while", "catch", "case", "default"]) || code.starts_with(['}', '#']) {
+                break;
+            }
+            // It may be the head of a loop or an `if`, and lines above that would not be in its body.
+            if candidate < line && (starts_with(&["do"]) || code.ends_with(')') || code.contains(';')) {
+                break;
+            }
+            if self.starts_statement(whole.start) {
+                return Ok(candidate);
+            }
+        }
+        Err("the statement is not one of a block: put braces round it")
+    }
+
+    /// The line and column of the brace that closes the body of the loop whose last token is at a line and column.
+    pub fn closing_brace(&self, line: u32, column: u32) -> Result<(u32, u32), &'static str> {
+        let (_, last) = self.locate(line, column)?;
+        let brace = match self.text.as_bytes()[last] {
+            b'}' => Some(last),
+            b')' => brace_before_while(&self.text[..=last]),
+            _ => None,
+        };
+        let above = &self.text[..brace.ok_or("the loop's body has no braces: put braces round it")?];
+        let line_start = above.rfind('\n').map_or(0, |end| end + 1);
+        Ok((above.matches('\n').count() as u32 + 1, (above.len() - line_start) as u32 + 1))
+    }
+
+    /// Adds lines above one that [`Self::statement_start`] has given.
     pub fn insert_above(&mut self, line: u32, lines: &[String]) -> Result<(), &'static str> {
         let (whole, _) = self.locate(line, 1)?;
-        let code = self.text[whole.clone()].trim_start();
-        let continues = ["else", "while", "catch", "case", "default", "}"].iter().any(|word| code.starts_with(word));
-        if continues || !self.starts_statement(whole.start) {
-            return Err("no statement of a block starts on that line");
-        }
         let text = self.joined(self.indentation(&whole), lines);
         self.edits.push((whole.start..whole.start, text));
         Ok(())
     }
 
-    /// Adds lines at the end of the loop's body whose closing brace is at a line and column.
+    /// Adds lines before what [`Self::closing_brace`] has given.
     pub fn insert_at_loop_end(&mut self, line: u32, column: u32, lines: &[String]) -> Result<(), &'static str> {
         let (whole, brace) = self.locate(line, column)?;
-        if !self.text[brace..].starts_with('}') {
-            return Err("the loop does not end in a brace");
-        }
         let outer = self.indentation(&whole);
         let step = if outer.contains('\t') { "\t" } else { INDENTATION };
         let text = self.joined(&format!("{outer}{step}"), lines);
@@ -114,6 +140,16 @@ fn code_of(line: &str) -> &str {
     }
 }
 
+/// Of the brace in a text that ends in `} while (...)`.
+fn brace_before_while(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    let opening = text.rfind(|letter| {
+        depth += i32::from(letter == ')') - i32::from(letter == '(');
+        depth == 0
+    })?;
+    Some(text[..opening].trim_end().strip_suffix("while")?.trim_end().strip_suffix('}')?.len())
+}
+
 /// Of `name(...);` at the start of a text.
 fn call_length(text: &str) -> Option<usize> {
     let mut depth = 0_u32;
@@ -158,14 +194,22 @@ mod tests {
     #[test]
     fn lines_go_only_where_they_cannot_become_the_body_of_a_statement() {
         let lines = ["x();".to_owned()];
-        let above = |text| edited(text, |editor| editor.insert_above(2, &lines));
-        assert_eq!(above("a();\r\n\tb();").unwrap(), "a();\r\n\tx();\r\n\tb();");
-        for text in ["if (c)\n  b();", "a = f(1,\n  2);", "if (c) a();\nelse b();", "a(); for (;;)\nb();"] {
-            assert_eq!(above(text), None);
+        let above = |text| edited(text, |editor| editor.insert_above(editor.statement_start(3)?, &lines));
+        assert_eq!(above("{\r\na();\r\n\tb();").unwrap(), "{\r\na();\r\n\tx();\r\n\tb();");
+        assert_eq!(above("{\nformat = f(1,\n  2);").unwrap(), "{\nx();\nformat = f(1,\n  2);");
+        for text in ["{\nif (c)\n  b();", "{\nif (c) a();\nelse b();", "{\na(); for (;;)\nb();", "{\nLOOP(n)\nb();"] {
+            assert_eq!(above(text), None, "{text}");
         }
-        let at_end = |text, line, column| edited(text, |editor| editor.insert_at_loop_end(line, column, &lines));
+        let at_end = |text, line, column| {
+            edited(text, |editor| {
+                let (line, column) = editor.closing_brace(line, column)?;
+                editor.insert_at_loop_end(line, column, &lines)
+            })
+        };
         assert_eq!(at_end(" for (;;) {\n }\n", 2, 2).unwrap(), " for (;;) {\n   x();\n }\n");
         assert_eq!(at_end("for (;;) { a(); }", 1, 17).unwrap(), "for (;;) { a(); \n  x();\n}");
+        assert_eq!(at_end("do {\n}\nwhile (f(k));", 3, 12).unwrap(), "do {\n  x();\n}\nwhile (f(k));");
         assert_eq!(at_end("for (;;) a();", 1, 12), None);
+        assert_eq!(at_end("do a(); while (c);", 1, 17), None);
     }
 }
