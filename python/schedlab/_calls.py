@@ -124,7 +124,7 @@ def diff(
 
 def compare(
     input: Input,
-    *,
+    *more_inputs: Input,
     strategies: Sequence[int | StrPath] = (),
     pipelines: Sequence[str] = (),
     targets: Sequence[StrPath] = (),
@@ -140,13 +140,13 @@ def compare(
     progress: Progress = None,
     **opening: Unpack[Opening],
 ) -> CompareOutput:
-    """Ranks every combination of these choices by estimated cycles, against no directives.
+    """Ranks every combination of these choices by estimated cycles, against no directives, on each input.
 
     Without `strategies` or `pipelines`, it takes every built-in strategy. `sweep` gives the values of a workload's
     parameters or a target's figures. `optimal` is the steps of a search for each small region's best order.
     """
     arguments = {
-        "input": describe(input, opening),
+        "inputs": [describe(one, opening) for one in [input, *more_inputs]],
         "strategies": each(as_name, strategies),
         "pipelines": pipelines,
         "targets": targets,
@@ -170,15 +170,23 @@ def tune(
     seed: int = 0,
     min_occupancy: int | None = None,
     allow_spills: bool = False,
+    also_attributes: bool = False,
+    form: Literal["ir", "lines", "patch"] = "ir",
+    least_gain: float = 0,
+    most_trials: int | None = None,
+    avoid_carried_state: bool = False,
     waves: int | None = None,
     should_stop: Callable[[], bool] | None = None,
     progress: Progress = None,
     **opening: Unpack[Opening],
 ) -> TuneOutput:
-    """Searches for the directives that give each hot loop its fewest cycles.
+    """Searches for the directives that give each loop that matters its fewest cycles.
 
-    `budget` is the work for each function. Once `should_stop` returns true, the search ends, and the result is the
-    best so far.
+    `budget` is the work for each loop, and `most_trials` bounds the candidates that are compiled for it.
+    `also_attributes` searches the function's attributes too. `form` says how the result is going to be used: as IR, as
+    lines to paste, or as a patch. A change must save the share `least_gain` of the cycles. `avoid_carried_state`
+    leaves out each `iglp_opt` whose counts LLVM keeps in statics. Once `should_stop` returns true, the search ends, and
+    the result is the best so far.
     """
     arguments = {
         "input": describe(input, opening),
@@ -186,6 +194,11 @@ def tune(
         "seed": seed,
         "min_occupancy": min_occupancy,
         "allow_spills": allow_spills,
+        "also_attributes": also_attributes,
+        "form": form,
+        "least_gain": least_gain,
+        "most_trials": most_trials,
+        "avoid_carried_state": avoid_carried_state,
         "waves": waves,
     }
     return wrap(TuneOutput, execute("tune", arguments, progress, should_stop))

@@ -85,6 +85,18 @@ class TuneOutput(Output, results.TuneReport):
         """The input's IR with the new directives. None unless the input is source or IR for an AMD GPU."""
         return self._forms.form("ir")
 
+    def assembly(self) -> str | None:
+        """What the compiler made of that."""
+        return self._forms.form("assembly")
+
+    def patch(self) -> str | None:
+        """A unified diff of the source, if `form` has asked for one and something beats the input."""
+        return self._forms.form("patch")
+
+    def flydsl(self) -> str:
+        """Lines to paste into a FlyDSL kernel."""
+        return form(self._forms, "flydsl")
+
     def hip(self) -> str:
         """Lines to paste into HIP C++."""
         return form(self._forms, "hip")

@@ -11,7 +11,7 @@ from ._inputs import Input, StrPath, Text, describe
 from ._outputs import form
 from ._requests import execute, to_json
 
-__all__ = ["attention", "builtin_names", "gemm", "large", "llvm_ir", "random", "statements"]
+__all__ = ["attention", "builtin_names", "gemm", "large", "llvm_ir", "mir", "random", "statements"]
 
 
 def gemm(
@@ -81,6 +81,11 @@ def builtin_names() -> list[str]:
 def llvm_ir(workload: Input, *, target: StrPath | None = None) -> str:
     """A workload as LLVM IR for an AMD GPU."""
     return _write(workload, "llvm-ir", target)
+
+
+def mir(workload: Input, *, target: StrPath | None = None) -> str:
+    """A workload's lowered instructions, as MIR that llc reads."""
+    return _write(workload, "mir", target)
 
 
 def statements(workload: Input) -> str:

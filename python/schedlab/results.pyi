@@ -800,6 +800,16 @@ class IterationWork(Record):
     instructions: int
     """Its instructions, without directives and copies."""
 
+class LatencyCheck(Record):
+    """A loop's estimated cycles at one memory latency."""
+
+    memory_latency: int
+    """In clocks."""
+    before: float
+    """As written."""
+    after: float
+    """With the winner."""
+
 class LatencyPoint(Record):
     """The estimate at another memory latency."""
 
@@ -953,6 +963,8 @@ class PlacedDirectives(Record):
     """Where they go, in words."""
     line: int | None
     """The line of the input's IR above which they go, from 1."""
+    source: SourceLine | None
+    """The same in the source, where line tables tell."""
     pipeline: str
     """An `iglp_opt`, or groups in the form that `--pipeline` reads."""
     ends_region: bool
@@ -1142,6 +1154,16 @@ class RowFigures(Record):
     distance: OptimalityGap | None
     """On request, its orders beside the best ones."""
 
+class RuledOutVersion(Record):
+    """A version that is faster than the winner, and may not take its place."""
+
+    cycles: float
+    """Estimated, as the winner's are."""
+    reason: str
+    """In words."""
+    help: str | None
+    """How to have it, if there is a way."""
+
 SearchStop: TypeAlias = Literal["proven", "budget", "too-large"]
 """Why a search stopped."""
 
@@ -1277,11 +1299,11 @@ class StockChoice(Record):
     """What an author can have without a search."""
 
     name: str
-    """`no groups`, or an `iglp_opt`."""
+    """`no groups`, an `iglp_opt`, or attributes as IR spells them."""
     figures: TuneFigures | None
     """Absent where it does not compile."""
     admitted: bool
-    """Whether it is as safe as the input, and its occupancy and spills are allowed."""
+    """Whether it is as safe as the input, its occupancy and spills are allowed, and a gain holds in other runs."""
     reason: str | None
     """Why it is not admitted, or the error where it does not compile."""
 
@@ -1427,25 +1449,35 @@ class TuneReport(Record):
     seed: int
     """The seed of the search."""
     budget: int
-    """The work that it was given for each function."""
+    """The work that it was given for each loop."""
     interrupted: bool
     """Whether it was stopped before it had spent that."""
     functions: list[TunedFunction]
     """In the input's order."""
 
-TuneStop: TypeAlias = Literal["budget", "interrupted", "nothing-to-order"]
+TuneStop: TypeAlias = Literal["budget", "interrupted", "nothing-to-order", "near-bound"]
 """Why the search for one function's directives ended."""
 
-TuneWinner: TypeAlias = Literal["input", "stock", "search"]
+TuneWinner: TypeAlias = Literal["input", "stock", "search", "attributes"]
 """Where a function's directives come from."""
 
+class TunedAttribute(Record):
+    """A string attribute of a function in IR."""
+
+    key: str
+    """Such as `amdgpu-waves-per-eu`."""
+    value: str
+    """Such as `2,2`."""
+
 class TunedFunction(Record):
-    """The result for one function."""
+    """The result for one loop of a function: the hottest, or one of its `other_loops`."""
 
     name: str
     """Its mangled name."""
     is_loop: bool
     """Whether the cycles are those of one iteration of a loop."""
+    loop_name: str | None
+    """What the assembly of the input calls that loop's first block."""
     waves: int
     """The waves that shared the simulated SIMD."""
     conditions: Conditions
@@ -1456,20 +1488,42 @@ class TunedFunction(Record):
     """As written."""
     after: TuneFigures
     """With the winner's directives."""
+    is_within_error: bool
+    """Whether there is a gain, but so small a one that it may not show on a GPU."""
+    latency_range: list[LatencyCheck]
+    """The cycles of both over the range of memory latency. Empty where the run's latency is known."""
+    ruled_out: list[RuledOutVersion]
+    """For each reason but safety, the fastest version that beats the winner and is ruled out by it."""
+    patched_cycles: float | None
+    """The cycles of the source with the new lines in it, where that was compiled."""
     stock: list[StockChoice]
     """Without groups, and under each `iglp_opt`."""
+    stock_winner: str | None
+    """The stock choice that the search's winner comes to, apart from its place and the barriers that it deletes."""
+    deletes_barriers: bool
+    """Whether the winner deletes a `sched_barrier`."""
+    unmet: str | None
+    """Where a stock choice wins although the compiler does not obey it, what `explain` finds."""
+    attribute_choices: list[StockChoice]
+    """With other attributes, and the directives as written."""
+    attributes: list[TunedAttribute]
+    """Those that the winner sets."""
     bound: float
     """No order of the instructions takes fewer cycles."""
     bound_by: str
     """The unit that sets the bound, or `dependences`."""
     old_directives: str
     """What becomes of the directives that it had."""
+    old_lines: list[SourceLine]
+    """The lines of the source with those that go, where line tables tell."""
     directives: list[PlacedDirectives]
     """The new ones."""
     source_caveats: list[str]
     """Why the same edit of the source might give other code than the IR that was tried."""
     stop: TuneStop
     """Why the search ended."""
+    orders: int
+    """How many orders the planner timed."""
     candidates: int
     """How many candidates were predicted."""
     compiles: int
@@ -1478,6 +1532,8 @@ class TunedFunction(Record):
     """For each of the search's finalists that the safety checks ruled out, what they found."""
     failed_finalists: list[str]
     """For each finalist that did not compile, the error."""
+    other_loops: list[TunedFunction]
+    """The function's other loops that matter, each tuned after those before it."""
 
 class UnitUse(Record):
     """The work of one kind of unit."""

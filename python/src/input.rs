@@ -48,6 +48,10 @@ impl InputArguments {
     }
 }
 
+pub fn open_all(inputs: Vec<InputArguments>, base: &Opening) -> Result<Vec<Input>, Diagnostic> {
+    inputs.into_iter().map(|input| input.open(base)).collect()
+}
+
 impl OpeningArguments {
     pub fn over(self, base: &Opening) -> Opening {
         let mut opening = base.clone();

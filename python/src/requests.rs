@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use schedlab::carried_state::{self, CarriedStateReport, ReentryOptions, ReproducerFormat, StaleReadKind};
+use schedlab::carried_state::{self, ReentryOptions, ReproducerFormat, StaleReadKind};
 use schedlab::compare::{CompareOptions, SweepAxis};
 use schedlab::diagnose::{DiagnoseOptions, FindingCause};
 use schedlab::diff::DiffOptions;
 use schedlab::explain::{Cause, ExplainOptions};
-use schedlab::tune::TuneOptions;
-use schedlab::{Diagnostic, Input, Opening, Options, Phase, Policy, Progress, Solver, Strategy, generate, html};
+use schedlab::tune::{TuneForm, TuneOptions};
+use schedlab::{Diagnostic, Opening, Options, Phase, Policy, Progress, Solver, Strategy, generate, html};
 use serde::Deserialize;
 
-use crate::input::{InputArguments, OpeningArguments};
+use crate::input::{InputArguments, OpeningArguments, open_all};
 use crate::output::Output;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -168,7 +168,7 @@ impl DiffRequest {
 
 #[derive(Deserialize)]
 pub struct CompareRequest {
-    input: InputArguments,
+    inputs: Vec<InputArguments>,
     strategies: Vec<String>,
     pipelines: Vec<String>,
     targets: Vec<String>,
@@ -188,7 +188,7 @@ impl CompareRequest {
         let named = self.strategies.iter().map(|name| Strategy::load(name));
         let written = self.pipelines.iter().map(|line| Strategy::parse_line(line));
         let strategies: Vec<Strategy> = named.chain(written).collect::<Result<_>>()?;
-        let input = self.input.open(base)?;
+        let inputs = open_all(self.inputs, base)?;
         let mut options = CompareOptions::default();
         options.strategies = Some(strategies).filter(|strategies| !strategies.is_empty());
         options.targets = self.targets;
@@ -200,7 +200,10 @@ impl CompareRequest {
         options.axes = self.sweep.iter().map(|(key, values)| SweepAxis::new(key, values)).collect::<Result<_>>()?;
         options.optimal = self.optimal;
         options.run.verify = self.verify;
-        let comparison = schedlab::compare(&input, &options.with_waves(&input, self.waves), progress)?;
+        if let Some(first) = inputs.first() {
+            options = options.with_waves(first, self.waves);
+        }
+        let comparison = schedlab::compare_suite(&inputs, &options, progress)?;
         let output = Output::of_report(&comparison, comparison.to_string(), &comparison.warnings);
         Ok(output.with("csv", comparison.csv().map(Some)).with_page(move |_| html::compare(&comparison)))
     }
@@ -213,6 +216,11 @@ pub struct TuneRequest {
     seed: u64,
     min_occupancy: Option<u32>,
     allow_spills: bool,
+    also_attributes: bool,
+    form: TuneForm,
+    least_gain: f64,
+    most_trials: Option<u32>,
+    avoid_carried_state: bool,
     waves: Option<u32>,
 }
 
@@ -223,10 +231,18 @@ impl TuneRequest {
         options.seed = self.seed;
         options.min_occupancy = self.min_occupancy;
         options.allow_spills = self.allow_spills;
+        options.also_attributes = self.also_attributes;
+        options.form = self.form;
+        options.least_gain = self.least_gain;
+        options.most_trials = self.most_trials;
+        options.avoid_carried_state = self.avoid_carried_state;
         options.waves = self.waves.unwrap_or(options.waves);
         let tuned = schedlab::tune(&self.input.open(base)?, &options, progress)?;
         Ok(Output::of_report(&tuned.report, tuned.report.text(), &tuned.warnings)
             .with("ir", Ok(tuned.ir))
+            .with("assembly", Ok(tuned.assembly))
+            .with("patch", tuned.patch)
+            .with("flydsl", Ok(Some(tuned.flydsl)))
             .with("hip", Ok(Some(tuned.hip)))
             .with("strategy", tuned.strategy_file))
     }
@@ -266,8 +282,8 @@ impl ReentryRequest {
         options.reproducer_format = self.reproducer;
         options.shrink = self.shrink;
         options.budget = self.budget;
-        let inputs: Vec<Input> = self.inputs.into_iter().map(|input| input.open(base)).collect::<Result<_>>()?;
-        let report: CarriedStateReport = if inputs.is_empty() {
+        let inputs = open_all(self.inputs, base)?;
+        let report = if inputs.is_empty() {
             carried_state::search(&self.opening.over(base), &options, progress)?
         } else {
             schedlab::reentry(&inputs, &options, progress)?
@@ -289,6 +305,7 @@ enum WorkloadFormat {
     Yaml,
     Statements,
     LlvmIr,
+    Mir,
 }
 
 impl GenerateRequest {
@@ -298,6 +315,7 @@ impl GenerateRequest {
             WorkloadFormat::Yaml => generate::yaml(&input),
             WorkloadFormat::Statements => generate::statements(&input),
             WorkloadFormat::LlvmIr => generate::llvm_ir(&input),
+            WorkloadFormat::Mir => generate::mir(&input),
         }?;
         Ok(Output::default().with("text", Ok(Some(text))))
     }

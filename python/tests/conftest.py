@@ -4,8 +4,14 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import kernels
 import pytest
+import triton
+from triton.compiler import CompiledKernel
+
+import schedlab.triton
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -35,3 +41,29 @@ def command():
         return subprocess.run([program, *map(os.fspath, arguments)], capture_output=True, text=True, check=False)
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def no_hook_is_left():
+    yield
+    schedlab.triton.disable()
+    triton.knobs.runtime.add_stages_inspection_hook = None
+
+
+@pytest.fixture
+def gpu_stand_in(monkeypatch):
+    """A driver for a gfx942 that runs nothing. It lists the kernels that are compiled, and those that are launched."""
+    gpu = SimpleNamespace(compiled=[], launched=[])
+    driver = SimpleNamespace(
+        get_current_device=lambda: 0, get_current_stream=lambda _: 0, get_current_target=lambda: kernels.GFX942
+    )
+
+    def listener(*, metadata, cache_hit, **_):
+        if not cache_hit:
+            gpu.compiled.append(metadata)
+
+    monkeypatch.setattr(triton.runtime.driver, "_active", driver)
+    monkeypatch.setattr(triton.knobs.compilation, "listener", listener)
+    monkeypatch.setattr(CompiledKernel, "_init_handles", lambda _: None)
+    monkeypatch.setattr(CompiledKernel, "run", lambda kernel, *_: gpu.launched.append(kernel))
+    return gpu

@@ -24,6 +24,16 @@ def matmul(a, b, c, depth, ROWS: tl.constexpr, COLUMNS: tl.constexpr, STEP: tl.c
 
 
 @triton.jit
+def product(a, b, c, ROWS: tl.constexpr, COLUMNS: tl.constexpr, STEP: tl.constexpr):
+    rows = tl.arange(0, ROWS)[:, None]
+    columns = tl.arange(0, COLUMNS)[None, :]
+    steps = tl.arange(0, STEP)
+    left = tl.load(a + rows * STEP + steps[None, :])
+    right = tl.load(b + columns * STEP + steps[:, None])
+    tl.store(c + rows * COLUMNS + columns, tl.dot(left, right))
+
+
+@triton.jit
 def double(a, ROWS: tl.constexpr):
     a += tl.arange(0, ROWS)
     tl.store(a, tl.load(a) * 2)
@@ -40,6 +50,6 @@ def total(a, c, depth, STEP: tl.constexpr):
 def build(kernel=matmul, target=GFX942, **options):
     types = {"a": "*fp16", "b": "*fp16", "c": "*fp32", "depth": "i32"}
     signature = {name: types.get(name, "constexpr") for name in kernel.arg_names}
-    sizes = {name: size for name, size in {"ROWS": 128, "COLUMNS": 128, "STEP": 64}.items() if name in signature}
+    sizes = {name: size for name, size in {"ROWS": 256, "COLUMNS": 128, "STEP": 64}.items() if name in signature}
     aligned = {(position,): [["tt.divisibility", 16]] for position, name in enumerate(signature) if name in types}
     return triton.compile(ASTSource(kernel, signature, sizes, aligned), target=target, options=options)

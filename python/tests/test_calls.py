@@ -53,9 +53,9 @@ def test_a_result_has_the_json_text_and_page_of_its_command(line, command):
         assert result.html() == command(*line.split(), "--format", "html").stdout
 
 
-def test_a_comparison_has_its_csv(command):
-    printed = command("compare", SMALL, "--strategy", "0", "--format", "csv").stdout
-    assert schedlab.compare(SMALL, strategies=[0]).csv() == printed
+def test_a_comparison_of_several_inputs_has_its_csv(command):
+    printed = command("compare", SMALL, LEAK, "--strategy", "0", "--format", "csv").stdout
+    assert schedlab.compare(SMALL, LEAK, strategies=[0]).csv() == printed
 
 
 def test_a_path_and_its_text_give_the_same(samples):
@@ -102,6 +102,7 @@ GENERATED = {
     "large dependence --size 3": lambda: generate.large("dependence", 3),
     "from km_kn_mn --format statements": lambda: generate.statements("km_kn_mn"),
     "from km_kn_mn --format llvm-ir -t gfx950": lambda: generate.llvm_ir("km_kn_mn", target="gfx950"),
+    "from km_kn_mn --format mir": lambda: generate.mir("km_kn_mn"),
     "list": lambda: "".join(f"{name}\n" for name in generate.builtin_names()),
 }
 

@@ -34,7 +34,7 @@ def test_its_ir_is_compiled_by_this_triton_and_the_command_finds_that_too(comman
 
 def test_a_stage_that_triton_has_not_kept_is_named(monkeypatch):
     monkeypatch.setenv("TRITON_STORE_BINARY_ONLY", "1")
-    with pytest.raises(errors.InputError, match="no `llir` of `total`, only .*hsaco"):
+    with pytest.raises(errors.InputError, match=r"no `llir` of `total`, only .*hsaco"):
         schedlab.run(build(total))
 
 
