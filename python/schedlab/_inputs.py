@@ -132,6 +132,8 @@ def describe(source: Input, keywords: Mapping[str, object]) -> dict[str, object]
 
 def describe_kernel(kernel: CompiledKernel, opening: dict[str, object]) -> dict[str, object]:
     stage = opening.pop("stage", "llir")
+    if stage not in ("llir", "amdgcn"):
+        raise InputError(f"`stage` must be 'llir' or 'amdgcn', not {stage!r}")
     if stage not in kernel.asm:
         stages = ", ".join(kernel.asm)
         raise InputError(f"Triton has kept no `{stage}` of `{kernel.name}`, only {stages}")

@@ -18,7 +18,7 @@ def gemm(
     *,
     name: str = "gemm",
     layout: Literal["km_kn_mn", "km_nk_mn", "mk_kn_mn", "mk_nk_mn"] | None = None,
-    tile: tuple[int, int] | None = None,
+    tile: tuple[int, int] | str | None = None,
     k_step: int | None = None,
     element: Literal["f16", "bf16", "f32", "i8"] | None = None,
     waves: int | None = None,
@@ -29,7 +29,7 @@ def gemm(
     """A software-pipelined block GEMM."""
     parameters = {
         "layout": layout,
-        "tile": None if tile is None else "x".join(map(str, tile)),
+        "tile": tile if tile is None or isinstance(tile, str) else "x".join(map(str, tile)),
         "k_step": k_step,
         "element": element,
         "waves": waves,

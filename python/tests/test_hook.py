@@ -1,6 +1,7 @@
 """The hook: what it changes, what it leaves alone, and that no failure breaks a compile."""
 
 import re
+import signal
 import sys
 import warnings
 from pathlib import Path
@@ -18,7 +19,7 @@ import schedlab
 from schedlab.triton import disable, enable, report, with_tuned
 
 # No test depends on how fast the machine is.
-QUICK = {"time_limit": None, "budget": 1}
+QUICK = {"time_limit": None}
 DIRECTIVE = re.compile(r".*@llvm\.amdgcn\.(sched\.|iglp\.opt).*\n")
 
 pytestmark = pytest.mark.filterwarnings("error::schedlab.SchedlabWarning")
@@ -181,8 +182,40 @@ def test_a_kernel_is_left_plain_unless_this_process_makes_the_code_that_was_judg
         return make_amdgcn(plain_ir, *arguments)
 
     monkeypatch.setattr(HIPBackend, "make_amdgcn", staticmethod(faulty))
-    enable(time_limit=None, budget=1, also_attributes=False)
+    enable(**QUICK, also_attributes=False)
     assert_plain_after_one_warning(fault, kernels.matmul)
+
+
+def test_a_process_that_ignores_its_children_still_compiles():
+    earlier = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        enable(**QUICK)
+        assert_plain_after_one_warning("not tuned")
+    finally:
+        signal.signal(signal.SIGCHLD, earlier)
+
+
+def test_an_exception_from_the_users_signal_handler_reaches_the_user(monkeypatch):
+    def interrupted(*_):
+        raise TimeoutError
+
+    monkeypatch.setattr("schedlab.triton._kernel.execute", interrupted)
+    with enable(**QUICK), pytest.raises(TimeoutError):
+        build(total)
+
+
+def test_a_report_does_not_outlive_an_edit_of_the_tuned_ir():
+    enable(**QUICK)
+    OtherHook()
+    with pytest.warns(schedlab.SchedlabWarning, match="has not been judged"):
+        assert report(build()).tuning is None
+
+
+def test_configs_are_not_doubled_for_another_vendors_gpu(monkeypatch):
+    monkeypatch.setattr(triton.backends.backends["nvidia"].driver, "is_active", staticmethod(lambda: True))
+    configs = [triton.Config({})]
+    with pytest.warns(schedlab.SchedlabWarning, match="not AMD's"):
+        assert with_tuned(configs) == configs
 
 
 def test_a_warning_that_is_an_error_does_not_break_the_compile(capfd):
@@ -200,7 +233,9 @@ def test_an_unknown_triton_gets_one_warning_and_no_hook(monkeypatch):
     assert len(warned) == 1
 
 
-@pytest.mark.parametrize("options", [{"budget": -1}, {"seed": "1"}, {"time_limit": -1}, {"least_gain": 5}])
+@pytest.mark.parametrize(
+    "options", [{"budget": -1}, {"seed": None}, {"time_limit": "3"}, {"least_gain": 5}, {"lds_conflicts": -1}]
+)
 def test_a_bad_option_is_refused_at_once(options):
     with pytest.raises(schedlab.errors.InputError, match=next(iter(options))):
         enable(**options)

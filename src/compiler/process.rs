@@ -6,10 +6,10 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
-use wait_timeout::ChildExt;
 
 use super::process_group::ProcessGroup;
 use super::slot_numbers::{self, SlotNumbers};
@@ -33,6 +33,7 @@ const UNREADABLE: [&str; 8] = [
     "No available targets",
 ];
 pub const CANCEL_INTERVAL: Duration = Duration::from_millis(100);
+const EXIT_INTERVAL: Duration = Duration::from_millis(2);
 
 /// What ends a run early.
 #[derive(Clone, Debug)]
@@ -87,7 +88,7 @@ pub fn run(
     let mut command = Command::new(program);
     command.args(arguments).stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let mut child = spawn(&group, &mut command)?;
-    let status = limits.wait(|time| child.wait_timeout(time));
+    let status = limits.wait_for(&mut child);
     if status.is_err() {
         child.kill()?;
         child.wait()?;
@@ -113,6 +114,17 @@ pub fn temporary_file(contents: &[u8]) -> Result<File, RunFailure> {
 }
 
 impl RunLimits {
+    /// It polls, because a handler for `SIGCHLD` is not a library's to install: the host may ignore that signal, or fork.
+    pub(super) fn wait_for(&self, child: &mut Child) -> Result<ExitStatus, RunFailure> {
+        self.wait(|time| {
+            let start = Instant::now();
+            while child.try_wait()?.is_none() && start.elapsed() < time {
+                thread::sleep(EXIT_INTERVAL);
+            }
+            child.try_wait()
+        })
+    }
+
     /// Asks until there is an answer, or the run must end. `ask` may take about the time that it is given.
     pub(super) fn wait<T>(&self, mut ask: impl FnMut(Duration) -> io::Result<Option<T>>) -> Result<T, RunFailure> {
         let start = Instant::now();

@@ -12,7 +12,6 @@ use std::process::{Child, Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard};
 
 use serde::Deserialize;
-use wait_timeout::ChildExt;
 
 use super::TRITON_SCRIPT;
 use super::process::{self, CANCEL_INTERVAL, Printed, RunFailure, RunLimits};
@@ -110,7 +109,7 @@ impl Server {
         if line.ends_with(b"\n") {
             return Ok(line);
         }
-        let status = limits.wait(|time| self.process.wait_timeout(time))?;
+        let status = limits.wait_for(&mut self.process)?;
         let printed = Printed::new(String::new(), &process::contents(&mut self.stderr)?);
         printed.ending_with(status)?;
         Err(io::Error::other("it has ended without an answer").into())

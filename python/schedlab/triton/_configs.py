@@ -16,6 +16,12 @@ def with_tuned(configs: Iterable[Config]) -> list[Config]:
 
     It needs no `enable`, but takes the options of one. `disable` makes both plain.
     """
+    backends = importlib.import_module("triton.backends").backends
+    active = [name for name, backend in backends.items() if backend.driver.is_active()]
+    # Another back end refuses the option that marks a config. Without a GPU, kernels may be compiled ahead of time.
+    if active and "amd" not in active:
+        warn("the configs are not doubled: the GPU is not AMD's")
+        return list(configs)
     hook = install()
     if hook is None:
         return list(configs)

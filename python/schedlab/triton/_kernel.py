@@ -1,6 +1,7 @@
 """The tuning of one kernel, within its compile."""
 
 import contextlib
+import dataclasses
 import os
 import re
 import sys
@@ -55,15 +56,25 @@ class KernelTuner:
         self.compile_start = time.monotonic()
         self.generate_code: Callable[[str, Metadata], str] | None = None
         self.assemblies: dict[str, str] = {}
+        self.is_searching = False
+        # The tuned IR, and its report.
+        self.result: tuple[str, KernelReport] | None = None
 
     def wrap_code_generator(self, stages: Stages) -> None:
         """Before any other hook does. The tuned IR is compiled while it can still be given up, and only once."""
         self.generate_code = stages.get("amdgcn")
         if self.generate_code is not None:
-            stages["amdgcn"] = self.assembly
+            stages["amdgcn"] = self.code_generator_stage
             # The child imports Triton while this process lowers the kernel. If it cannot start, the search says so.
             with contextlib.suppress(Exception):
                 self.compiler.start()
+
+    def code_generator_stage(self, ir: str, metadata: Metadata) -> str:
+        if self.result is not None and ir != self.result[0]:
+            summary = "its IR was changed or overridden after it was tuned, so its code has not been judged"
+            report = dataclasses.replace(self.result[1], status="failed", summary=summary, tuning=None, text="")
+            self.publish(report, metadata)
+        return self.assembly(ir, metadata)
 
     def assembly(self, ir: str, metadata: Metadata) -> str:
         assert self.generate_code is not None, "only AMD's back end has this stage"
@@ -100,7 +111,10 @@ class KernelTuner:
                 status, summary = "unchanged", "unchanged, as it has no loop"
             if output is not None and status == "tuned":
                 ir = self.confirmed(output, metadata)
-        except Exception as error:  # noqa: BLE001
+        except Exception as error:
+            # Within the search, only the user's own signal handlers raise other exceptions than ours.
+            if self.is_searching and not isinstance(error, Error):
+                raise
             # The next kernel gets new processes, in case these are the cause.
             if not isinstance(error, TimeLimitError):
                 self.compiler.stop()
@@ -115,6 +129,8 @@ class KernelTuner:
             text="" if output is None else text_with_warnings(output),
         )
         self.publish(report, metadata)
+        if status == "tuned":
+            self.result = (ir, report)
         return ir
 
     def search(self, ir: Text, metadata: Metadata, start: float, generation: float) -> TuneOutput:
@@ -145,7 +161,11 @@ class KernelTuner:
             # This process compiles the result, after any number of other kernels.
             "avoid_carried_state": True,
         }
-        return read(TuneOutput, execute("tune", arguments, watch, lambda: is_past(SEARCH_SHARE), self.compiler.start()))
+        compiler = self.compiler.start()
+        self.is_searching = True
+        forms = execute("tune", arguments, watch, lambda: is_past(SEARCH_SHARE), compiler)
+        self.is_searching = False
+        return read(TuneOutput, forms)
 
     def confirmed(self, output: TuneOutput, metadata: Metadata) -> str:
         """The tuned IR, once this process has made the very code of it that was judged."""

@@ -1,9 +1,13 @@
 """How the hook tunes."""
 
 import dataclasses
-import math
+import sys
+import types
 
 from ..errors import InputError
+
+LARGEST_COUNT = 1_000_000
+OPTIONAL = ("most_trials", "time_limit", "memory_latency", "lds_conflicts")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -23,11 +27,16 @@ class HookOptions:
 
     def __post_init__(self) -> None:
         # Here, and not as a warning for each kernel.
-        for name in ["budget", "most_trials", "seed", "memory_latency"]:
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, int) and value >= 0):
-                raise InputError(f"`{name}` must be a whole number from 0, not {value!r}")
-        if self.time_limit is not None and not 0 <= self.time_limit < math.inf:
-            raise InputError(f"`time_limit` must be a number from 0, or None, not {self.time_limit!r}")
-        if not 0 <= self.least_gain < 1:
-            raise InputError(f"`least_gain` must be a share from 0 to under 1, not {self.least_gain!r}")
+        for name in ["budget", "most_trials", "memory_latency"]:
+            self.require(name, int, 0, LARGEST_COUNT, f"a whole number from 0 to {LARGEST_COUNT}")
+        self.require("seed", int, 0, 2**64 - 1, "a whole number from 0")
+        self.require("time_limit", int | float, 0, sys.float_info.max, "a number from 0")
+        self.require("least_gain", int | float, 0, 1, "a share from 0 to 1")
+        self.require("lds_conflicts", int | float, 1, sys.float_info.max, "a factor from 1")
+        self.require("also_attributes", bool, False, True, "True or False")
+
+    def require(self, name: str, kind: type | types.UnionType, least: float, most: float, wanted: str) -> None:
+        value = getattr(self, name)
+        is_left_out = value is None and name in OPTIONAL
+        if not is_left_out and not (isinstance(value, kind) and least <= getattr(self, name) <= most):
+            raise InputError(f"`{name}` must be {wanted}, not {value!r}")

@@ -21,7 +21,7 @@ class KernelReport:
     name: str
     target: str
     status: Literal["tuned", "unchanged", "failed"]
-    """Unless it is tuned, the kernel is what Triton would have made."""
+    """Unless it is tuned, the kernel is what Triton would have made, or what another hook has made of it."""
     summary: str
     """The gain, or why there is none."""
     seconds: float

@@ -15,9 +15,10 @@ const ENDINGS: [&str; 3] = ["llir", "amdgcn", "hsaco"];
 /// The most kernels that an error lists.
 const LISTED: usize = 20;
 
-/// What Triton keeps of a launch in `KERNEL.json`. None of it is in the IR.
+/// What Triton keeps of a launch in `KERNEL.json`. The IR has none of it, but for the processor from Triton 3.9 on.
 #[derive(Deserialize)]
 struct KernelMetadata {
+    arch: Option<String>,
     shared: u32,
     num_warps: u32,
     enable_fp_fusion: Option<bool>,
@@ -39,6 +40,7 @@ pub fn with_metadata(path: &Path, opening: &Opening) -> Result<(Opening, Option<
         Diagnostic::new(format!("`{}` is not Triton's metadata: {error}", source.name))
             .help(format!("move it away, or copy `{}` elsewhere and give --lds-bytes", path.display()))
     })?;
+    opening.target = opening.target.or(metadata.arch.filter(|arch| arch.starts_with("gfx")));
     opening.lds_bytes.get_or_insert(metadata.shared);
     opening.workgroup_waves.get_or_insert(metadata.num_warps);
     opening.fp_fusion = opening.fp_fusion.or(metadata.enable_fp_fusion);
