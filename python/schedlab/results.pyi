@@ -241,7 +241,7 @@ class ContenderSummary(Record):
     counted: int
     """The rankings that count: it has a rank there, and its reference compiled."""
     not_applied: int
-    """Those of them in which its strategy does not apply, and so has no effect."""
+    """Those of them in which its strategy does not apply. A file then has no effect; an `iglp_opt` still has one."""
     regressions: int
     """Those of them in which it is slower than the reference."""
     worst_regressions: list[SuiteCase]
@@ -1178,7 +1178,7 @@ class SeedSearch(Record):
 Severity: TypeAlias = Literal["note", "warning", "error"]
 """How much a finding matters. A later variant is graver."""
 
-ShrinkStop: TypeAlias = Literal["minimal", "budget"]
+ShrinkStop: TypeAlias = Literal["minimal", "budget", "interrupted"]
 """Why shrinking ended."""
 
 SimulationStop: TypeAlias = Literal["period", "budget", "end"]

@@ -67,7 +67,7 @@ def test_a_path_and_its_text_give_the_same(samples):
 
 
 def test_a_tuned_strategy_gives_the_cycles_that_were_promised():
-    workload = generate.gemm(layout="km_kn_mn", tile=(128, 64))
+    workload = generate.gemm(layout="mk_nk_mn", tile=(128, 128))
     tuned = schedlab.tune(workload, budget=1, waves=1)
     Path("tuned.yaml").write_text(tuned.strategy_file())
     cycles = schedlab.run(workload, strategy=Path("tuned.yaml")).functions[0].cycles

@@ -18,7 +18,7 @@ def final_code(source, **keywords):
 
 
 def test_its_ir_its_assembly_and_its_cache_folder_give_the_same_code_and_launch():
-    kernel = build()
+    kernel = build(num_stages=1)
     from_ir = final_code(kernel)
     assert from_ir == final_code(kernel, stage="amdgcn") == final_code(Path("cache"))
     assert from_ir[2] == kernel.metadata.shared > 0
