@@ -46,7 +46,7 @@ impl Apply {
         let mut input = Input::open(&self.input, &Opening::from(self.opening))?;
         output.spare(input.files()?.into_iter().chain(self.strategy.file()))?;
         let usual = match input.ir() {
-            Some(ir) if ir.is_from_source(&input.name) => ApplyFormat::Hip,
+            Some(_) if input.is_source() => ApplyFormat::Hip,
             Some(_) => ApplyFormat::LlvmIr,
             None => ApplyFormat::Mir,
         };

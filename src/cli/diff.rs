@@ -104,7 +104,7 @@ impl Side {
         opening.clang_flags.extend(self.clang_flags);
         let input = Input::open(name, &opening)?;
         // Otherwise two equal versions would pass for a change that does no harm.
-        if has_own_clang_flags && !input.ir().is_some_and(|ir| ir.is_from_source(&input.name)) {
+        if has_own_clang_flags && !input.is_source() {
             return Err(Diagnostic::new(format!("`{name}` is not source, so a flag for clang would change nothing")));
         }
         if has_own_settings && input.is_assembly() {

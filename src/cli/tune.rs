@@ -95,7 +95,7 @@ impl Tune {
         if let Some(output) = &output {
             output.spare(input.supporting_files()?)?;
             // IR may be tuned in place, as nothing but its directives changes.
-            let is_in_place = emit == ResultForm::Ir && input.ir().is_some_and(|ir| !ir.is_from_source(&input.name));
+            let is_in_place = emit == ResultForm::Ir && input.ir().is_some() && !input.is_source();
             output.spare(input.paths.iter().skip(is_in_place.into()))?;
         }
         let Self { budget, seed, min_occupancy, allow_spills, reuse, .. } = self;

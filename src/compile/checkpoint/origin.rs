@@ -126,7 +126,7 @@ impl RunOrigin {
 /// The lines that the model reads, without those in which clang notes where a source file lay.
 fn canonical_lines(input: &Input) -> impl Iterator<Item = &str> {
     const PATH_MARKS: [&str; 4] = ["ModuleID = ", "source_filename = ", "!DIFile(", "__hip_cuid_"];
-    let is_source = input.ir().is_some_and(|compiled| compiled.is_from_source(&input.name));
+    let is_source = input.is_source();
     let lines = input.source().text.trim_end().lines().map(str::trim_end);
     lines.filter(move |line| !(is_source && PATH_MARKS.iter().any(|mark| line.contains(mark))))
 }

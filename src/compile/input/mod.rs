@@ -242,9 +242,7 @@ impl Input {
         let mut files = Target::files(&self.target_reference)?;
         files.extend(self.target.profile.files().cloned());
         files.extend(self.compiler().map(|compiler| compiler.program.clone()));
-        files.extend(
-            self.ir().filter(|ir| ir.is_from_source(&self.name)).into_iter().flat_map(CompiledIr::source_files),
-        );
+        files.extend(self.ir().filter(|_| self.is_source()).into_iter().flat_map(CompiledIr::source_files));
         Ok(files)
     }
 
@@ -268,6 +266,11 @@ impl Input {
 
     pub(crate) fn ir(&self) -> Option<&CompiledIr> {
         if let Content::Ir(compiled) = &self.content { Some(compiled) } else { None }
+    }
+
+    /// Whether clang made its IR, and the user did not.
+    pub(crate) fn is_source(&self) -> bool {
+        self.ir().and_then(|ir| ir.text.as_ref()).is_some_and(|text| text.name != self.name)
     }
 
     /// The MIR that it is, or that the compiler made of it.

@@ -35,11 +35,6 @@ impl CompiledIr {
         Ok(self.output(target, stop)?.source.clone())
     }
 
-    /// Whether clang made the IR of the input `name`, and the user did not.
-    pub fn is_from_source(&self, name: &str) -> bool {
-        self.text.as_ref().is_some_and(|text| text.name != name)
-    }
-
     /// The files that its line tables name.
     pub fn source_files(&self) -> Vec<PathBuf> {
         let Some(source) = &self.text else { return Vec::new() };

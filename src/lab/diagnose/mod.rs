@@ -232,7 +232,7 @@ fn by_rank(first: &Draft, second: &Draft) -> Ordering {
 
 /// Without debug information, the user's own IR has the lines to look at.
 fn add_ir_lines(hot: &HotPath<'_>, recompiler: &Recompiler<'_>, finding: &mut Finding, warnings: &mut Vec<Diagnostic>) {
-    let is_own_text = hot.input.ir().is_some_and(|ir| ir.text.is_some() && !ir.is_from_source(&hot.input.name));
+    let is_own_text = hot.input.ir().is_some_and(|ir| ir.text.is_some()) && !hot.input.is_source();
     if !is_own_text || finding.instructions.iter().any(|cited| cited.source.is_some()) {
         return;
     }

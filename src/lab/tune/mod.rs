@@ -81,9 +81,8 @@ pub fn tune(input: &Input, tune_options: &TuneOptions, progress: &dyn Progress) 
         }
         tuned.extend(tuning);
     }
-    let is_source = input.ir().is_some_and(|ir| ir.is_from_source(&input.name));
     let source_trial = match &ir {
-        Some(ir) if is_source && tune_options.form != TuneForm::Ir => {
+        Some(ir) if input.is_source() && tune_options.form != TuneForm::Ir => {
             let as_written = IrRecompiler::new(input, ir);
             source::try_in_source(&as_written, &functions, &mut tuned, (tune_options, options), &mut warnings)?
         }

@@ -91,7 +91,7 @@ impl TuneOptions {
     /// Refuses, before the search, what could not be written after it.
     pub(super) fn refuse_misfit(&self, input: &Input, has_ir: bool) -> Result<()> {
         let name = &input.name;
-        let is_source = has_ir && input.ir().is_some_and(|ir| ir.is_from_source(name));
+        let is_source = has_ir && input.is_source();
         let (message, help) = if !(0.0..=1.0).contains(&self.least_gain) {
             (format!("the least gain is a share from 0 to 1, not {}", self.least_gain), "0.05 asks for 5% fewer cycles")
         } else if self.form == TuneForm::Patch && !is_source {

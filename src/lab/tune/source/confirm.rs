@@ -91,13 +91,13 @@ fn compare(
 
     let others = other_changed_functions(as_written, &patched, functions, phase_options);
     let (target, store) = (as_written.target(), Store::default());
+    let with_accesses = as_written.has_hand_written_code();
     let mut tunings = tuned.iter();
     let mut cycles = Vec::new();
     for function in functions.iter().chain(&others) {
         let predictor = function.predictor(target, &store);
         let tuning = function.is_wanted.then(|| tunings.next()).flatten();
         for (position, original) in function.loops.iter().enumerate() {
-            let with_accesses = as_written.has_hand_written_code();
             let mut before = as_written.evaluate(original, &DirectiveEdits::default(), predictor, with_accesses)?;
             OtherRuns::new(target, &before, &[], position).measure(target, &mut before);
             let after = patched.evaluate_again(&before, &[], predictor)?;
