@@ -91,7 +91,17 @@ fn merged_targets(files: &Files) -> Result<String> {
     Ok(format!("static MERGED: &[(&str, &str, [&str; 4])] = &{targets:?};\n"))
 }
 
+/// Relocating the command's tables takes a thirtieth of a short run.
+fn link_at_fixed_address() -> Result<()> {
+    let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
+    if env::var("TARGET")?.ends_with("-linux-gnu") && !is_static {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+    Ok(())
+}
+
 fn main() -> Result<()> {
+    link_at_fixed_address()?;
     embed("targets", |files| Ok(texts(files) + &merged_targets(files)?))?;
     embed("profiles", merged_profiles)?;
     embed("workloads", |files| Ok(texts(files)))

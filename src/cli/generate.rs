@@ -18,6 +18,7 @@ use crate::workload::{self, Attention, Gemm, Generator, Random, Workload};
 
 /// Generate a workload, or write one as YAML, LLVM IR, MIR or a dependence graph
 #[derive(Subcommand)]
+#[command(defer = true)]
 #[command(after_help = "Examples:\n  schedlab gen gemm --layout km_kn_mn --k-step 64 --iglp 1 -o deep.yaml\n  \
 schedlab gen from km_kn_mn --format dot")]
 pub enum Generate {

@@ -27,7 +27,7 @@ pub struct Manual {}
 impl Completions {
     pub fn execute(self) -> Result<Status> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Arguments::command(), "schedlab", &mut script);
+        clap_complete::generate(self.shell, &mut super::described(), "schedlab", &mut script);
         print(&script)
     }
 }

@@ -28,7 +28,7 @@ mod tune;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::status::Status;
 use crate::diagnostic::Result;
@@ -44,6 +44,7 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     Run(run::Run),
     Diagnose(diagnose::Diagnose),
@@ -98,11 +99,29 @@ pub fn main() -> ExitCode {
 
 /// Runs it with these arguments, of which the first is its own name, and gives the exit status.
 pub fn main_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    match Arguments::parse_from(arguments).command.execute() {
+    match parse(&Vec::from_iter(arguments)).command.execute() {
         Ok(status) => status as u8,
         Err(error) => {
             output::complain([&error]);
             2
         }
     }
+}
+
+/// Only the command that runs has its flags built, since all together would take a tenth of a short run.
+fn parse(arguments: &[OsString]) -> Arguments {
+    // Help comes as an error too.
+    Arguments::try_parse_from(arguments)
+        .unwrap_or_else(|error| described().try_get_matches_from(arguments).err().unwrap_or(error).exit())
+}
+
+/// For lists of commands. Otherwise each gets its description only with its flags.
+fn described() -> clap::Command {
+    fn describe_like(command: clap::Command, built: &clap::Command) -> clap::Command {
+        command.mut_subcommands(|child| {
+            let twin = built.find_subcommand(child.get_name()).expect("both have the same commands");
+            describe_like(child.about(twin.get_about().cloned().unwrap_or_default()), twin)
+        })
+    }
+    describe_like(Arguments::command(), &manual::definition())
 }

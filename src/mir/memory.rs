@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::document::{FunctionText, field, mappings};
 use super::ir::{AliasMetadata, EmbeddedIr, ValueName, ValueReader};
 use crate::diagnostic::Result;
+use crate::ir::IrBody;
 use crate::ir::cursor::Cursor;
 use crate::program::address::{ValueId, ValueType};
 use crate::program::{Access, AccessFlags, Base, MemoryFacts, Pointer, PointerId};
@@ -24,7 +25,7 @@ pub struct MemOperandReader<'a, 'b> {
 }
 
 impl<'a, 'b> MemOperandReader<'a, 'b> {
-    pub fn new(ir: &'b EmbeddedIr<'a>, function: &FunctionText<'a>) -> Self {
+    pub fn new(ir: &'b EmbeddedIr<'a>, function: &FunctionText<'a>, body: &'b IrBody<'a>) -> Self {
         let has_tail_call = function.get("frameInfo").and_then(|info| field(info, "hasTailCall")) == Some("true");
         let mut frame = FxHashMap::default();
         for (table, is_fixed) in [("stack", false), ("fixedStack", true)] {
@@ -43,7 +44,7 @@ impl<'a, 'b> MemOperandReader<'a, 'b> {
         }
         Self {
             ir,
-            values: ValueReader::new(ir, &function.name()),
+            values: ValueReader::new(ir, &function.name(), body),
             metadata: AliasMetadata::new(&ir.module, function.get("machineMetadataNodes").unwrap_or_default()),
             pointers: FxHashMap::default(),
             frame,

@@ -173,7 +173,8 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<MirModul
             }
         }
         let preferred = virtuals.preferences(parts.get("registers").unwrap_or_default(), &mut names);
-        let memory = MemOperandReader::new(&ir, parts);
+        let ir_body = ir.module.function(name).map(IrFunction::printed_body).unwrap_or_default();
+        let memory = MemOperandReader::new(&ir, parts, &ir_body);
         let reader = InstructionReader {
             text,
             opcodes: &mut opcodes,
@@ -203,7 +204,7 @@ fn read(source: &Source, target: &Target, keep_numbers: bool) -> Result<MirModul
         let is_physical = |code: &Instruction| code.registers().all(|operand| operand.as_physical().is_some());
         function.allocated = parts.flag("noVRegs") != Some(false) && function.instructions.values().all(is_physical);
         function.specialise(target);
-        function.set_frequencies(&ir.module);
+        function.set_frequencies(&ir.module, &ir_body);
         // Nobody writes this key by hand.
         if document.is_dump || parts.get("tracksDebugUserValues").is_some() {
             warnings.extend(stage::check_code(source, &function, &target.name)?);

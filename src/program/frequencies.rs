@@ -1,17 +1,15 @@
 //! Carries what the IR says of how often its blocks run to the machine blocks that were selected from them.
 
 use super::Function;
-use crate::ir::{BlockFrequencies, IrModule};
+use crate::ir::{BlockFrequencies, IrBody, IrModule};
 
 impl Function {
-    /// Sets the blocks' trip counts and likelihoods from the function of the same name in `module`.
-    pub fn set_frequencies(&mut self, module: &IrModule) {
-        if self.blocks.len() < 2 {
+    /// Sets the blocks' trip counts and likelihoods from the body of its function in `module`.
+    pub fn set_frequencies(&mut self, module: &IrModule, body: &IrBody) {
+        if self.blocks.len() < 2 || body.blocks.is_empty() {
             return;
         }
-        let Some(definition) = module.function(&self.name) else { return };
-        let body = definition.printed_body();
-        let mut frequencies = BlockFrequencies::new(module, &body);
+        let mut frequencies = BlockFrequencies::new(module, body);
         let loops = self.loops();
         for id in loops.ids() {
             let header = &mut self.blocks[loops.header(id)];

@@ -20,14 +20,18 @@ enum UseCapture {
 
 pub struct CaptureTracker<'a, 'b> {
     module: &'b IrModule<'a>,
-    /// For each value, the instruction of each of its uses.
+    /// For each pointer, the instruction of each of its uses.
     users: FxHashMap<&'a str, Vec<&'b IrInstruction<'a>>>,
 }
 
 impl<'a, 'b> CaptureTracker<'a, 'b> {
     pub fn new(module: &'b IrModule<'a>, body: &'b IrBody<'a>) -> Self {
         let mut users = FxHashMap::<_, Vec<_>>::default();
-        for instruction in body.instructions.iter().filter(|instruction| !instruction.is_debug()) {
+        // Whatever uses a pointer spells its type, which most of a kernel does not.
+        let may_use_pointer = |found: &&IrInstruction| {
+            !found.is_debug() && (found.after_opcode().contains("ptr") || found.after_opcode().contains('*'))
+        };
+        for instruction in body.instructions.iter().filter(may_use_pointer) {
             for (_, name, _) in references(instruction.after_opcode()).filter(|&(sigil, ..)| sigil == b'%') {
                 users.entry(name).or_default().push(instruction);
             }

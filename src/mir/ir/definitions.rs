@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 use crate::ir::{IrBody, IrFunction, IrInstruction, IrOperand};
 
 #[derive(Default)]
-pub struct ValueDefinitions<'a> {
-    pub body: IrBody<'a>,
+pub struct ValueDefinitions<'a, 'b> {
+    /// Of the body.
+    instructions: &'b [IrInstruction<'a>],
     pub is_kernel: bool,
     parameters: FxHashMap<&'a str, IrOperand<'a>>,
     /// Each result's position in the body, and its block's number.
@@ -19,9 +20,8 @@ pub struct ValueDefinitions<'a> {
     in_cycle: Vec<bool>,
 }
 
-impl<'a> ValueDefinitions<'a> {
-    pub fn new(function: &IrFunction<'a>) -> Self {
-        let body = function.printed_body();
+impl<'a, 'b> ValueDefinitions<'a, 'b> {
+    pub fn new(function: &IrFunction<'a>, body: &'b IrBody<'a>) -> Self {
         let parameters = function.parameters().filter_map(|parameter| Some((parameter.local()?, parameter))).collect();
         let mut definitions = Self { is_kernel: function.is_kernel(), parameters, ..Self::default() };
         let mut branches = Vec::new();
@@ -44,7 +44,7 @@ impl<'a> ValueDefinitions<'a> {
                 definitions.in_cycle[node.index()] = component.len() > 1 || graph.contains_edge(node, node);
             }
         }
-        Self { body, ..definitions }
+        Self { instructions: &body.instructions, ..definitions }
     }
 
     pub fn parameter(&self, name: &str) -> Option<IrOperand<'a>> {
@@ -53,7 +53,7 @@ impl<'a> ValueDefinitions<'a> {
 
     /// The instruction that defines a value, and its block's number.
     pub fn instruction(&self, name: &str) -> Option<(IrInstruction<'a>, u32)> {
-        self.results.get(name).map(|&(position, block)| (self.body.instructions[position], block))
+        self.results.get(name).map(|&(position, block)| (self.instructions[position], block))
     }
 
     /// The number that stands for a label, which in hand-written IR need not be any block's.

@@ -11,7 +11,7 @@ use super::definitions::ValueDefinitions;
 use super::embedded::EmbeddedIr;
 use super::keywords::{operator, poison_flags, range_attribute, returns_its_argument};
 use crate::ir::cursor::Cursor;
-use crate::ir::{IrInstruction, IrOperand, TypeSizes, address_space_of, attribute};
+use crate::ir::{IrBody, IrInstruction, IrOperand, TypeSizes, address_space_of, attribute};
 use crate::program::address::{Arithmetic, Conversion, Extent, Root, Step, Value, ValueId, ValueKind, ValueType};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,7 +24,8 @@ pub enum ValueName<'a> {
 
 pub struct ValueReader<'a, 'b> {
     ir: &'b EmbeddedIr<'a>,
-    definitions: ValueDefinitions<'a>,
+    body: &'b IrBody<'a>,
+    definitions: ValueDefinitions<'a, 'b>,
     sizes: TypeSizes<'a, 'b>,
     ids: FxHashMap<ValueName<'a>, ValueId>,
     values: PrimaryMap<ValueId, Value>,
@@ -33,11 +34,16 @@ pub struct ValueReader<'a, 'b> {
 }
 
 impl<'a, 'b> ValueReader<'a, 'b> {
-    pub fn new(ir: &'b EmbeddedIr<'a>, function: &str) -> Self {
+    pub fn new(ir: &'b EmbeddedIr<'a>, function: &str, body: &'b IrBody<'a>) -> Self {
         Self {
             ir,
+            body,
             // Hand-written MIR may have no IR.
-            definitions: ir.module.function(function).map(ValueDefinitions::new).unwrap_or_default(),
+            definitions: ir
+                .module
+                .function(function)
+                .map(|found| ValueDefinitions::new(found, body))
+                .unwrap_or_default(),
             sizes: TypeSizes::new(&ir.module, &ir.layout),
             ids: FxHashMap::default(),
             values: PrimaryMap::new(),
@@ -98,7 +104,7 @@ impl<'a, 'b> ValueReader<'a, 'b> {
             )
         };
         if !local_objects.is_empty() && self.values.values().any(is_escape_source) {
-            let tracker = CaptureTracker::new(&self.ir.module, &self.definitions.body);
+            let tracker = CaptureTracker::new(&self.ir.module, self.body);
             for (id, name) in local_objects {
                 if let ValueKind::Root(Root::Stack { escapes, .. } | Root::Restricted { escapes }) =
                     &mut self.values[id].kind
