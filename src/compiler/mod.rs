@@ -27,7 +27,7 @@ use serde::Serialize;
 pub use self::front_end::Language;
 pub use self::module::{Ir, Producer, is_bitcode};
 pub use self::object::{disassemble, is_code_object};
-pub use self::process::{RunLimits, TIME_LIMIT};
+pub use self::process::{RunLimits, TIME_LIMIT, temporary_file_error};
 pub use self::replay::readable;
 pub use self::run_line::shell_word;
 use self::slot_numbers::SlotNumbers;

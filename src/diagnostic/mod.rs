@@ -42,6 +42,13 @@ pub enum ErrorKind {
     Cancelled,
 }
 
+impl ErrorKind {
+    /// Whether such an error says nothing of the code that was being tried.
+    pub(crate) fn is_environmental(self) -> bool {
+        matches!(self, Self::Cancelled | Self::NoCompiler | Self::Io)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Details {
     kind: ErrorKind,

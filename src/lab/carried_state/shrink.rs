@@ -9,7 +9,7 @@ use super::sequence::{ChosenFunctions, FunctionSequence};
 use super::test_case::TestCase;
 use crate::compile::Options;
 use crate::compiler::Compiler;
-use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::reduce::{Reducible, Shrinkable, shrink};
 use crate::progress::Progress;
 use crate::target::Target;
@@ -60,9 +60,7 @@ impl InterestingnessTest<'_> {
     /// a failure that is not the text's stays an error.
     pub fn finding_if_valid(&self, case: &TestCase) -> Result<Option<StaleRead>> {
         match self.finding(case) {
-            Err(error) if !matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::NoCompiler | ErrorKind::Io) => {
-                Ok(None)
-            }
+            Err(error) if !error.kind().is_environmental() => Ok(None),
             result => result,
         }
     }

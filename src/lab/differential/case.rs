@@ -134,9 +134,7 @@ impl Shrinkable for ShrinkingCase<'_> {
                 self.fault = fault;
                 Ok(true)
             }
-            Err(error) if matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::NoCompiler | ErrorKind::Io) => {
-                Err(error)
-            }
+            Err(error) if error.kind().is_environmental() => Err(error),
             // The cut has mended the case, or has made it one that cannot be read.
             _ => Ok(false),
         }

@@ -2,9 +2,10 @@
 
 use std::fs;
 
-use super::files::{PatchedFile, contested_point, io_error, patched_files, settle_paste_points, unified_diff};
+use super::files::{PatchedFile, contested_point, patched_files, settle_paste_points, unified_diff};
 use crate::compile::{Input, Options, Unit};
-use crate::diagnostic::{Diagnostic, ErrorKind, Result};
+use crate::compiler::temporary_file_error;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::lab::IterationWork;
 use crate::lab::tune::admission::{Evaluation, Requirements};
 use crate::lab::tune::function::TunableFunction;
@@ -66,7 +67,7 @@ pub fn try_in_source(
             let diff = (options.form == TuneForm::Patch).then(|| unified_diff(&files, warnings));
             Ok(SourceTrial::Confirmed(diff.transpose()?))
         }
-        Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+        Err(error) if error.kind().is_environmental() => Err(error),
         Err(error) => Ok(SourceTrial::Refuted(error)),
     }
 }
@@ -168,11 +169,11 @@ fn does_same_work(one: &Function, other: &Function) -> bool {
 
 /// clang reads each patched file in place of the user's, so that includes are found as before.
 fn compile(input: &Input, files: &[PatchedFile]) -> Result<Input> {
-    let folder = tempfile::tempdir().map_err(|error| io_error("cannot make a temporary folder", &error))?;
+    let folder = tempfile::tempdir().map_err(|error| temporary_file_error(&error))?;
     let mut opening = input.opening.clone();
     for (number, file) in files.iter().enumerate() {
         let copy = folder.path().join(number.to_string());
-        fs::write(&copy, &file.new).map_err(|error| io_error("cannot write a temporary file", &error))?;
+        fs::write(&copy, &file.new).map_err(|error| temporary_file_error(&error))?;
         let mapping = format!("{};{}", file.path.display(), copy.display());
         opening.clang_flags.extend(["-Xclang", "-remap-file", "-Xclang", &mapping].map(str::to_owned));
     }

@@ -114,6 +114,6 @@ fn refusal_at(at: &SourcePosition, why: &str) -> Diagnostic {
     Diagnostic::new(format!("at {}:{}, {why}", at.file, at.line))
 }
 
-pub fn io_error(what: &str, error: &std::io::Error) -> Diagnostic {
+fn io_error(what: &str, error: &std::io::Error) -> Diagnostic {
     Diagnostic::new(format!("{what}: {error}")).of_kind(ErrorKind::Io)
 }
