@@ -19,8 +19,12 @@ const NEARLY_AS_FAST: f64 = 1.01;
 pub fn winner(
     runner: &TrialRunner,
     options: &TuneOptions,
+    keeps_phases: bool,
     trials: &mut [Trial],
 ) -> Result<Option<(usize, Option<String>)>> {
+    if keeps_phases {
+        keep_phases(runner.requirements.before, trials);
+    }
     let before = runner.requirements.before.estimate.cycles;
     let is_gain = |cycles: f64| cycles < before && cycles <= before * (1.0 - options.least_gain);
     let mut unmet_stock = Vec::<(usize, Option<String>)>::new();
@@ -60,6 +64,21 @@ fn shortest_of_the_fastest(trials: &[Trial], is_eligible: impl Fn(usize, f64) ->
     let near = admitted().filter(|&(position, cycles)| cycles <= most && is_eligible(position, cycles));
     let lines = |position: usize| trials[position].proposal.lines();
     near.min_by(|one, other| lines(one.0).cmp(&lines(other.0)).then(one.1.total_cmp(&other.1))).map(|found| found.0)
+}
+
+/// What a further finalist has to beat for its compile to matter. One that `has_phases` to keep wins over those that
+/// give them up, unless they gain more than the model can be wrong by.
+pub fn cycles_to_beat(before: &Evaluation, trials: &[Trial], has_phases: bool) -> f64 {
+    // A search whose finalists all fail is an error, so any other is worth a try.
+    let mut finalists = trials.iter().filter(|trial| trial.proposal.kind == ProposalKind::Search);
+    if finalists.all(|trial| trial.verdict.evaluation().is_none()) {
+        return f64::INFINITY;
+    }
+    let counted = |trial: &Trial| {
+        let handicap = if has_phases && trial.proposal.layout.drops_barriers { MODEL_ERROR } else { 0.0 };
+        Some(trial.admitted_cycles()? / (1.0 - handicap))
+    };
+    trials.iter().filter_map(counted).fold(before.estimate.cycles, f64::min)
 }
 
 /// Rules out each trial that deletes a barrier between the loop's phases, unless it gains more than the model can be

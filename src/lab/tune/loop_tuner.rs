@@ -10,8 +10,8 @@ use super::proposal::{Proposal, ProposalKind};
 use super::recompile::IrRecompiler;
 use super::result::{BestCandidate, LoopTuning, Trial, TuneStop, Verdict};
 use super::runs::OtherRuns;
-use super::search::{PipelineSearch, SearchCounts, SearchStart};
-use super::slots::{SlotAnchor, SlottedFunction};
+use super::search::{Finalists, PipelineSearch, SearchCounts, SearchStart};
+use super::slots::{SlotAnchor, SlotLayout, SlottedFunction};
 use super::source::{shared_barrier, source_caveats};
 use super::survey::{self, Survey};
 use super::trials::TrialRunner;
@@ -48,6 +48,7 @@ impl LoopTuner<'_> {
         }
         other_runs.measure(target, &mut before);
         let role = barrier_role(original, &before.code);
+        let keeps_phases = role == BarrierRole::Phases || sim::is_ping_pong(target, &before.code);
         let runner = TrialRunner {
             predictor: self.predictor,
             recompiler: self.recompiler,
@@ -84,24 +85,14 @@ impl LoopTuner<'_> {
                 let search = PipelineSearch::new(&start, &survey.layouts, self.options, self.progress, warnings);
                 has_regions = search.has_regions();
                 let room = self.options.most_trials.map(|most| (most as usize).saturating_sub(trials.len()).max(1));
-                let finalists = search.finalists(room).into_iter().map(|candidate| {
-                    let layout = &survey.layouts[candidate.layout];
-                    Proposal {
-                        attributes: attributes.clone(),
-                        ..layout.proposal(ProposalKind::Search, candidate.pipelines)
-                    }
-                });
-                trials.extend(runner.trials(finalists.collect())?);
+                self.try_finalists(&runner, search.finalists(room), &attributes, keeps_phases, &mut trials)?;
                 counts = search.counts();
             }
         }
         refuse_if_all_failed(original, &trials, ProposalKind::Stock, "stock choice")?;
         refuse_if_all_failed(original, &trials, ProposalKind::Search, "finalist")?;
 
-        if role == BarrierRole::Phases || sim::is_ping_pong(target, &before.code) {
-            choice::keep_phases(&before, &mut trials);
-        }
-        let best = choice::winner(&runner, self.options, &mut trials)?.map(|(position, unmet)| {
+        let best = choice::winner(&runner, self.options, keeps_phases, &mut trials)?.map(|(position, unmet)| {
             let Trial { proposal, verdict } = &trials[position];
             self.best_candidate(proposal, verdict.evaluation().expect("the winner has compiled"), unmet)
         });
@@ -118,6 +109,30 @@ impl LoopTuner<'_> {
         warnings.extend(failure_warnings(original, &trials));
         let compiles = if self.recompiler.is_some() { trials.len() as u64 } else { 0 };
         Ok(LoopTuning { before, trials, best, stop, counts, compiles, patched_cycles: None })
+    }
+
+    /// Round by round, for as long as one promises to beat the winner so far.
+    fn try_finalists(
+        &self,
+        runner: &TrialRunner,
+        mut finalists: Finalists,
+        attributes: &[AttributeSetting],
+        keeps_phases: bool,
+        trials: &mut Vec<Trial>,
+    ) -> Result<()> {
+        let mut round = finalists.first_round();
+        while !round.is_empty() {
+            round.iter_mut().for_each(|proposal| proposal.attributes = attributes.to_vec());
+            let earlier = trials.len();
+            trials.extend(runner.trials(round)?);
+            // This rules out those that fail the last checks.
+            choice::winner(runner, self.options, keeps_phases, trials)?;
+            let before = runner.requirements.before;
+            let to_beat =
+                |layout: &SlotLayout| choice::cycles_to_beat(before, trials, keeps_phases && !layout.drops_barriers);
+            round = finalists.next_round(&trials[earlier..], to_beat);
+        }
+        Ok(())
     }
 
     fn evaluate_as_written(&self, warnings: &mut Vec<Diagnostic>) -> Result<Evaluation> {

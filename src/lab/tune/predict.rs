@@ -1,6 +1,6 @@
 //! Takes versions of one function through our own phases.
 
-use crate::compile::{self, Compiled, Forecast, Options, Unit};
+use crate::compile::{self, Compiled, Driver, Forecast, Options, Pass, PassState, Unit};
 use crate::diagnostic::Result;
 use crate::program::{Function, Launch};
 use crate::reuse::Store;
@@ -27,6 +27,15 @@ impl Predictor<'_> {
         let mut store = self.store.fork(&function.name);
         let unit = Unit { launch: self.launch, allocated, ..Unit::from(function) };
         compile::function(self.target, unit, &Options { waves: 1, ..self.options.clone() }, &mut store)
+    }
+
+    /// As it reaches the post-RA scheduler.
+    pub fn allocate(self, function: Function) -> Result<Function> {
+        let mut store = self.store.fork(&function.name);
+        let mut state = PassState::from(function);
+        let driver = Driver { target: self.target, options: self.options };
+        driver.run(Pass::PreRa..=Pass::Allocation, &mut state, &mut store, &mut ())?;
+        Ok(state.function)
     }
 
     /// Only the final code, and faster.

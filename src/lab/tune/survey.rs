@@ -15,7 +15,7 @@ use crate::diagnostic::Result;
 use crate::ir::IrRole;
 use crate::lab::hand_written::BarrierRole;
 use crate::program::Function;
-use crate::target::{Target, Traits};
+use crate::target::{Class, Target, Traits};
 
 /// A longer region is also tried in pieces, in which the scheduler strays less and groups are linked far sooner.
 const LONG_REGION: usize = 250;
@@ -80,8 +80,7 @@ pub fn survey(
         BarrierRole::Phases | BarrierRole::Checked | BarrierRole::Unchecked => (region_ends.clone(), KeptBarriers::All),
     };
     let mut requests = vec![usual.clone()];
-    // A cut between a load and its wait keeps other work out of that stall, and none is in flight after an LDS write.
-    for is_cut in [|marker: &Marker| marker.follows_lds_write, |_: &Marker| true] {
+    for is_cut in [Marker::is_good_cut, |_: &Marker| true] {
         let (mut slots, kept) = usual.clone();
         let cuts =
             cuts(&regions, |marker| places[marker.slot].anchor == SlotAnchor::WorkgroupBarrier && is_cut(marker));
@@ -172,6 +171,16 @@ struct Marker {
     slot: usize,
     /// Whether the last access above it stores to LDS.
     follows_lds_write: bool,
+    /// How far above it the last matrix instruction is, or else the region's start.
+    matrix_distance: usize,
+}
+
+impl Marker {
+    /// A cut between a load and its wait keeps other work out of that stall, and none is in flight after an LDS write.
+    /// One far below the last matrix instruction, as after a softmax, keeps all that work from hiding behind the next.
+    fn is_good_cut(&self) -> bool {
+        self.follows_lds_write && self.matrix_distance < SHORTEST_PIECE
+    }
 }
 
 fn marked_regions(target: &Target, function: &Function, slot_count: usize) -> Vec<MarkedRegion> {
@@ -179,11 +188,15 @@ fn marked_regions(target: &Target, function: &Function, slot_count: usize) -> Ve
     for region in function.hot_blocks().into_iter().flat_map(|block| dag::regions(target, function, block)) {
         let mut marked = MarkedRegion { length: 0, markers: Vec::new() };
         let mut follows_lds_write = false;
+        let mut last_matrix = 0;
         for instruction in
             region.instructions(function).iter().map(|&id| &function[id]).filter(|found| !found.is_debug())
         {
             if let Some(slot) = slot_of(instruction).filter(|&slot| slot < slot_count) {
-                marked.markers.push(Marker { position: marked.length, slot, follows_lds_write });
+                let matrix_distance = marked.length - last_matrix;
+                marked.markers.push(Marker { position: marked.length, slot, follows_lds_write, matrix_distance });
+            } else if instruction.class() == Class::Matrix {
+                last_matrix = marked.length;
             } else if instruction.is(Traits::LOAD | Traits::STORE)
                 && instruction.is(Traits::DS | Traits::BUFFER | Traits::FLAT)
             {

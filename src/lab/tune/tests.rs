@@ -1,19 +1,13 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rand::SeedableRng;
-use rand_chacha::ChaCha8Rng;
-
 use super::admission::Requirements;
 use super::listing::{DirectiveEdits, TunableIr};
-use super::plan::{PlanLimits, PlanModel, Planner};
-use super::slots::SlottedFunction;
 use super::*;
 use crate::compile::{Compiled, Opening};
-use crate::iglp::{PipelineSpec, SchedGroupMask};
+use crate::iglp::PipelineSpec;
 use crate::ir::IrRole;
 use crate::lab::hand_written::names_register;
 use crate::program::Directive;
-use crate::reuse::Phase;
 
 pub const GEMM: &str = "gemm: {layout: mk_nk_mn, tile: 128x64, k_step: 32}";
 
@@ -73,31 +67,6 @@ fn only_directive_lines_change_and_each_callee_is_declared_once() {
     let new = ["  call void @llvm.amdgcn.iglp.opt(i32 2)", "  call void @llvm.amdgcn.sched.barrier(i32 0)"];
     let declared = ["", "declare void @llvm.amdgcn.iglp.opt(i32 immarg)", ""];
     assert_eq!(*edited.text, [&[lines[0], lines[3]], &new, &lines[4..], &declared].concat().join("\r\n"));
-}
-
-#[test]
-fn the_solver_gives_every_plan_the_order_that_its_groups_ask_for() {
-    let input = input("gfx942", GEMM);
-    let target = &input.target;
-    let layout = SlottedFunction::as_installed(target, compiled(&input).input, SlotAnchor::BlockEnd).unwrap();
-    let compile = |pipelines: &[PipelineSpec]| {
-        compile::function(target, layout.filled(pipelines).into(), &Options::default(), &mut Store::default()).unwrap()
-    };
-    let model = PlanModel::new(target, &layout, &compile(&[]));
-    let mut random = ChaCha8Rng::seed_from_u64(2);
-    let mut planner = Planner::new(&model, &mut random);
-    let mut plan = planner.begin(PlanLimits { registers: i32::MAX, latency_margin: 0 }, 5);
-    for temperature in [0.0, 1.0, 100.0, 100.0] {
-        planner.anneal(&mut plan, 100, [temperature; 2]);
-        let pipelines = model.pipelines_for(&plan, SchedGroupMask::all());
-        let result = compile(&pipelines);
-        let placement = result.attempts.iter().find_map(|attempt| attempt.placement.as_ref()).unwrap();
-        assert!(placement.pipelines[0].conflicts.is_empty() && placement.pipelines[0].left_out.is_empty());
-        if temperature == 0.0 {
-            assert_eq!(model.pipelines_like(target, result.after(Phase::PreRa), SchedGroupMask::all()), pipelines);
-            assert!((plan.cycles as f64 / result.estimate.cycles - 1.0).abs() < 0.1, "{}", plan.cycles);
-        }
-    }
 }
 
 #[test]
@@ -168,8 +137,21 @@ fn the_barriers_between_phases_go_only_for_a_gain_beyond_the_models_error() {
         }
     };
     let mut trials = [(0.9, false), (0.87, true), (0.8, true)].map(trial);
+    // So a finalist that keeps them is worth a compile even if it is a little slower than one that does not.
+    let to_beat = |has_phases| choice::cycles_to_beat(&before, &trials[1..2], has_phases) / before.estimate.cycles;
+    assert!(to_beat(true) > 0.9 && to_beat(false) < 0.9);
     choice::keep_phases(&before, &mut trials);
     assert_eq!(trials.map(|trial| trial.admitted_cycles().is_some()), [true, false, true]);
+}
+
+#[test]
+fn any_finalist_is_worth_a_compile_while_none_has_compiled() {
+    let input = input("gfx942", GEMM);
+    let before = Evaluation::predicted(&input.target, &compiled(&input));
+    let proposal = Proposal::new(ProposalKind::Search, slots::SlotLayout::default(), Vec::new());
+    let to_beat = |verdict| choice::cycles_to_beat(&before, &[Trial { proposal: proposal.clone(), verdict }], false);
+    assert_eq!(to_beat(Verdict::Failed(Diagnostic::new("it crashed"))), f64::INFINITY);
+    assert_eq!(to_beat(Verdict::RuledOut(before.clone(), Objection::NewSpills)), before.estimate.cycles);
 }
 
 #[test]

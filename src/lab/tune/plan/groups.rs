@@ -1,7 +1,7 @@
 //! From an order to the pipelines that ask for it.
 
 use super::model::{OrderPlan, PlanModel};
-use super::region::{CLASSES, GroupClass, PlannedRegion, class_of};
+use super::region::{CLASSES, GroupClass, MFMA, PlannedRegion, SURPLUS, class_of};
 use crate::dag;
 use crate::iglp::{GroupSpec, PipelineSpec, SchedGroupMask};
 use crate::program::Function;
@@ -11,10 +11,44 @@ use crate::target::{Class, Target};
 /// be put in a hole far above, and pull up all that it depends on.
 const CATCH_ALL_SIZE: u32 = 16;
 
+/// What a pipeline says of an order.
+#[derive(Clone, Copy, Debug)]
+pub struct Grouping {
+    /// The rest is left to the scheduler.
+    pub classes: SchedGroupMask,
+    pub surplus_places: SurplusPlaces,
+}
+
+/// The groups are filled anew after allocation. A surplus has risen by then, and takes places like any other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SurplusPlaces {
+    /// It has none, so after allocation the rest of its class is late.
+    None,
+    /// It has those in its turn, and the last ones of its class go instead. Before allocation the rest of its class is
+    /// then early, unless so many spare places for matrix instructions, just above, draw the surplus up first.
+    InTurn { spare_matrix_places: u32 },
+}
+
+impl Grouping {
+    pub fn of(classes: SchedGroupMask) -> Self {
+        Self { classes, surplus_places: SurplusPlaces::InTurn { spare_matrix_places: 0 } }
+    }
+}
+
 impl PlanModel {
-    /// By slot, the groups that ask for a plan's order among the classes in `wanted`.
-    pub fn pipelines_for(&self, plan: &OrderPlan, wanted: SchedGroupMask) -> Vec<PipelineSpec> {
-        self.pipelines(wanted, |region| region.places(&plan.order).collect())
+    /// By slot, the groups that ask for a plan's order.
+    pub fn pipelines_for(&self, plan: &OrderPlan, grouping: Grouping) -> Vec<PipelineSpec> {
+        self.pipelines(grouping.classes, |region| {
+            let mut places: Vec<(GroupClass, u32)> = region.places(&plan.order).collect();
+            match (grouping.surplus_places, places.iter().position(|&(class, _)| class == SURPLUS)) {
+                (_, None) => {}
+                (SurplusPlaces::None, _) => places.retain(|&(class, _)| class != SURPLUS),
+                (SurplusPlaces::InTurn { spare_matrix_places }, Some(first)) => {
+                    places.insert(first, (MFMA, spare_matrix_places));
+                }
+            }
+            places
+        })
     }
 
     /// The same for the order that a function with the same regions has.
@@ -40,11 +74,11 @@ impl PlanModel {
         for region in &self.regions {
             let mut groups = Vec::new();
             let mut all = SchedGroupMask::empty();
-            for (class, size) in places(region) {
+            for (class, size) in without_room_for_surplus(region, places(region)) {
                 let mask = CLASSES[usize::from(class)];
                 if wanted.contains(mask) {
                     groups.push(GroupSpec { mask, size, sync: 0 });
-                    all |= mask;
+                    all.set(mask, region.surplus_of != Some(class));
                 }
             }
             // In a part of a region, it would take from the next part.
@@ -55,4 +89,20 @@ impl PlanModel {
         }
         pipelines
     }
+}
+
+/// Without the last places of the class that has a surplus.
+fn without_room_for_surplus(region: &PlannedRegion, mut places: Vec<(GroupClass, u32)>) -> Vec<(GroupClass, u32)> {
+    let Some(short) = region.surplus_of else { return places };
+    let mut room = region.members(short).count();
+    places.retain_mut(|(class, _)| {
+        if *class != short && *class != SURPLUS {
+            return true;
+        }
+        *class = short;
+        let fits = room > 0;
+        room -= usize::from(fits);
+        fits
+    });
+    places
 }

@@ -13,6 +13,7 @@ use crate::reuse::Phase;
 use crate::sim::{ReservationTable, UnitShape};
 use crate::target::{Class, Target, Traits};
 
+#[derive(Clone)]
 pub struct PlanModel {
     /// By [`PathIndex`].
     pub instructions: Vec<TimedInstruction>,
@@ -43,6 +44,9 @@ pub struct SlowMemory {
 pub struct PlanLimits {
     /// The vector registers that may be live.
     pub registers: i32,
+    /// The cycles that it would give for one register less on average, even within that limit. The scheduler needs room
+    /// for the classes that a pipeline leaves to it.
+    pub per_live_register: f64,
     /// The cycles by which it is to be faster than the input where the memory is slow, as its clock may be short.
     pub latency_margin: u64,
 }

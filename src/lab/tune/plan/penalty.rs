@@ -1,5 +1,6 @@
-//! What an order costs beside its cycles: registers above the limit, and a pipeline that is hard to read.
+//! What an order costs beside its cycles: registers, and a pipeline that is hard to read.
 
+use super::model::PlanLimits;
 use super::region::{GroupClass, PlannedRegion};
 use super::timing::PathIndex;
 
@@ -15,11 +16,13 @@ const PER_MEAN_REGISTER: f64 = 8.0;
 const PER_SQUARED_REGISTER: f64 = 0.5;
 
 /// For one region's part of an order, in cycles.
-pub fn penalty(region: &PlannedRegion, order: &[PathIndex], register_limit: i32) -> f64 {
+pub fn penalty(region: &PlannedRegion, order: &[PathIndex], limits: PlanLimits) -> f64 {
     let mut peak_excess = 0;
     let mut total_excess = 0;
+    let mut total_live = 0;
     for live in region.pressures(order) {
-        let excess = (live - register_limit).max(0);
+        total_live += i64::from(live);
+        let excess = (live - limits.registers).max(0);
         peak_excess = peak_excess.max(excess);
         total_excess += excess;
     }
@@ -29,6 +32,7 @@ pub fn penalty(region: &PlannedRegion, order: &[PathIndex], register_limit: i32)
     PER_PEAK_REGISTER * f64::from(peak_excess)
         + PER_SQUARED_REGISTER * f64::from(peak_excess).powi(2)
         + PER_MEAN_REGISTER * f64::from(total_excess) / region.span.len() as f64
+        + limits.per_live_register * total_live as f64 / order.len() as f64
         + PER_GROUP * groups.len() as f64
         + PER_IRREGULAR_GROUP * irregular as f64
 }

@@ -3,11 +3,12 @@
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
+use super::class_scheduler::ClassScheduler;
 use super::clock::PlanClock;
 use super::model::{OrderPlan, PlanLimits, PlanModel};
 use super::moves::{self, log_uniform};
 use super::penalty::penalty;
-use super::region::{CLASSES, ClassScheduler, GroupClass};
+use super::region::{CLASS_COUNT, GroupClass};
 use super::timing::PathIndex;
 
 /// The most registers that a list schedule leaves unused, for a start that annealing can add to.
@@ -77,7 +78,7 @@ impl<'a> Planner<'a> {
         let scheduler = &mut self.schedulers[region];
         let region = &self.model.regions[region];
         let size = region.span.len();
-        let head_starts: [i64; CLASSES.len()] = std::array::from_fn(|_| match self.random.random_range(0..3) {
+        let head_starts: [i64; CLASS_COUNT] = std::array::from_fn(|_| match self.random.random_range(0..3) {
             0 => 0,
             1 => log_uniform(self.random, size) as i64,
             _ => self.random.random_range(size..2 * size) as i64,
@@ -141,7 +142,7 @@ impl<'a> Planner<'a> {
             self.timed_orders += 1;
             let most_penalty = tolerated + (plan.cycles + plan.overrun) as f64 - cycles as f64 + plan.penalties[chosen];
             if most_penalty >= 0.0
-                && let penalty = penalty(region, &order, plan.limits.registers)
+                && let penalty = penalty(region, &order, plan.limits)
                 && penalty <= most_penalty
                 && let overrun = self.overrun(&order, plan.limits)
                 && penalty + overrun as f64 <= most_penalty
@@ -166,7 +167,7 @@ impl<'a> Planner<'a> {
     }
 
     fn assess(&mut self, order: Vec<PathIndex>, limits: PlanLimits) -> OrderPlan {
-        let penalties = self.model.regions.iter().map(|region| penalty(region, &order, limits.registers)).collect();
+        let penalties = self.model.regions.iter().map(|region| penalty(region, &order, limits)).collect();
         self.timed_orders += 1;
         OrderPlan { cycles: self.clock.cycles(&order), overrun: self.overrun(&order, limits), order, limits, penalties }
     }

@@ -29,6 +29,7 @@ struct DyingValue {
 }
 
 /// The values of a region, in a form from which the pressure of any order follows in one pass.
+#[derive(Clone)]
 pub struct LiveValues {
     live_in: i32,
     /// By position in the region.

@@ -7,7 +7,6 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
 use super::pressure::LiveValues;
@@ -31,9 +30,14 @@ pub const CLASSES: [SchedGroupMask; 8] = [
     SchedGroupMask::SALU,
 ];
 
-/// A position in [`CLASSES`].
+/// A position in [`CLASSES`], or [`SURPLUS`].
 pub type GroupClass = u8;
-const VALU: GroupClass = 6;
+/// The last instructions of one class, which are to find all groups full.
+pub const SURPLUS: GroupClass = CLASSES.len() as GroupClass;
+pub const CLASS_COUNT: usize = CLASSES.len() + 1;
+pub const MFMA: GroupClass = 0;
+pub const DS_READ: GroupClass = 1;
+pub const VALU: GroupClass = 6;
 const SALU: GroupClass = 7;
 
 /// Reachability grows with the square of a region, and llc's own time far sooner. Positions then fit in 16 bits.
@@ -46,17 +50,17 @@ pub fn class_of(function: &Function, id: InstId) -> Option<GroupClass> {
 
 /// An instruction. Positions count from the region's start.
 #[derive(Clone, Default)]
-struct PlannedNode {
+pub(super) struct PlannedNode {
     /// Absent where no group can take it.
-    class: Option<GroupClass>,
+    pub class: Option<GroupClass>,
     /// Of a copy, which no group takes yet: the class and number of the moves that will stand for it.
     moves: Option<(GroupClass, u32)>,
     /// The nearest instructions with a class that depend on it.
-    successors: SmallVec<[u16; 8]>,
+    pub successors: SmallVec<[u16; 8]>,
     /// How many have it among their successors.
-    predecessors: u16,
+    pub predecessors: u16,
     /// The instructions without a class that lie between those and it, in order. They are placed just before it.
-    unclassed: SmallVec<[u16; 8]>,
+    pub unclassed: SmallVec<[u16; 8]>,
 }
 
 /// Where a region lies on the hot path.
@@ -66,13 +70,16 @@ pub struct RegionPlace {
     pub span: Range<usize>,
 }
 
+#[derive(Clone)]
 pub struct PlannedRegion {
     /// The slot for its pipeline.
     pub slot: usize,
     pub ordinal: Option<usize>,
     pub span: Range<usize>,
     pub live_values: LiveValues,
-    nodes: Vec<PlannedNode>,
+    /// The class whose last instructions are [`SURPLUS`].
+    pub(super) surplus_of: Option<GroupClass>,
+    pub(super) nodes: Vec<PlannedNode>,
 }
 
 impl PlannedRegion {
@@ -109,7 +116,7 @@ impl PlannedRegion {
             return None;
         }
         link(&mut nodes, &Reachability::new(&graph));
-        Some(Self { slot, ordinal, span, live_values, nodes })
+        Some(Self { slot, ordinal, span, live_values, surplus_of: None, nodes })
     }
 
     /// The position in this region of an instruction that lies in it.
@@ -117,8 +124,18 @@ impl PlannedRegion {
         index as usize - self.span.start
     }
 
-    fn index(&self, position: usize) -> PathIndex {
+    pub fn index(&self, position: usize) -> PathIndex {
         (self.span.start + position) as PathIndex
+    }
+
+    /// For the surplus, the class that groups know it by.
+    pub fn written_class(&self, class: Option<GroupClass>) -> Option<GroupClass> {
+        if class == Some(SURPLUS) { self.surplus_of } else { class }
+    }
+
+    /// The positions of a class's instructions.
+    pub fn members(&self, class: GroupClass) -> impl Iterator<Item = usize> {
+        (0..self.nodes.len()).filter(move |&position| self.nodes[position].class == Some(class))
     }
 
     /// The classes of those of the instructions that lie in this region and have one.
@@ -158,117 +175,6 @@ fn link(nodes: &mut [PlannedNode], reachability: &Reachability) {
             } else {
                 nodes[position].unclassed.insert(0, ancestor as u16);
             }
-        }
-    }
-}
-
-/// Builds an order of a region from the top, one class at a time.
-pub struct ClassScheduler<'a> {
-    region: &'a PlannedRegion,
-    predecessors_left: Vec<u16>,
-    /// By class, the positions that are ready.
-    ready: [FixedBitSet; CLASSES.len()],
-    /// One bit for each class that has a ready instruction.
-    ready_classes: u8,
-    is_placed: Vec<bool>,
-    order: Vec<PathIndex>,
-}
-
-impl<'a> ClassScheduler<'a> {
-    pub fn new(region: &'a PlannedRegion) -> Self {
-        let size = region.nodes.len();
-        Self {
-            region,
-            predecessors_left: vec![0; size],
-            ready: std::array::from_fn(|_| FixedBitSet::with_capacity(size)),
-            ready_classes: 0,
-            is_placed: vec![false; size],
-            order: Vec::new(),
-        }
-    }
-
-    pub fn restart(&mut self) {
-        debug_assert_eq!(self.ready_classes, 0, "the last order was finished");
-        self.order.clear();
-        self.is_placed.fill(false);
-        for (position, node) in self.region.nodes.iter().enumerate() {
-            self.predecessors_left[position] = node.predecessors;
-            if node.predecessors == 0 {
-                self.release(position);
-            }
-        }
-    }
-
-    /// The instruction that each class would give next.
-    pub fn candidates(&self) -> impl Iterator<Item = (GroupClass, PathIndex)> {
-        (0..).zip(&self.ready).filter_map(|(class, ready)| Some((class, self.region.index(ready.minimum()?))))
-    }
-
-    /// Appends the first ready instruction of a class, after those without a class that it needs. Returns them all.
-    #[inline]
-    pub fn take(&mut self, class: GroupClass) -> &[PathIndex] {
-        let ready = &mut self.ready[usize::from(class)];
-        let position = ready.minimum().expect("the class has a ready instruction");
-        ready.remove(position);
-        if ready.is_clear() {
-            self.ready_classes &= !(1 << class);
-        }
-        let placed = self.order.len();
-        let node = &self.region.nodes[position];
-        for &needed in &node.unclassed {
-            self.append(needed.into());
-        }
-        self.append(position);
-        for &successor in &node.successors {
-            let successor = usize::from(successor);
-            self.predecessors_left[successor] -= 1;
-            if self.predecessors_left[successor] == 0 {
-                self.release(successor);
-            }
-        }
-        &self.order[placed..]
-    }
-
-    /// Appends the instructions without a class that nothing has needed, and returns the whole order.
-    pub fn finish(&mut self) -> &[PathIndex] {
-        for position in 0..self.is_placed.len() {
-            self.append(position);
-        }
-        &self.order
-    }
-
-    /// The order for a sequence of all the region's classes. A class that has nothing ready is put off until it has.
-    pub fn follow(&mut self, classes: &[GroupClass]) -> &[PathIndex] {
-        self.restart();
-        let mut pending = [0_u32; CLASSES.len()];
-        // One bit for each class whose count in `pending` is above zero.
-        let mut pending_classes = 0_u8;
-        for &class in classes {
-            pending[usize::from(class)] += 1;
-            pending_classes |= 1 << class;
-            while pending_classes & self.ready_classes != 0 {
-                let class = (pending_classes & self.ready_classes).trailing_zeros() as usize;
-                self.take(class as GroupClass);
-                pending[class] -= 1;
-                if pending[class] == 0 {
-                    pending_classes &= !(1 << class);
-                }
-            }
-        }
-        self.finish()
-    }
-
-    fn release(&mut self, position: usize) {
-        if let Some(class) = self.region.nodes[position].class {
-            self.ready[usize::from(class)].insert(position);
-            self.ready_classes |= 1 << class;
-        }
-    }
-
-    fn append(&mut self, position: usize) {
-        if !self.is_placed[position] {
-            self.is_placed[position] = true;
-            self.order.push(self.region.index(position));
         }
     }
 }

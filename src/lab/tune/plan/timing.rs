@@ -97,8 +97,12 @@ fn time_instruction(target: &Target, function: &Function, counters: &Counters, i
     // The members of a bundle are of one kind, so the first speaks for their counters.
     let first = &function[function.unbundled(&id)[0]];
     let awaited = counters.awaited(first).into_iter().chain(waits::drained(target, function, first).iter());
+    let mut cost = sim::bundled_cost(target, function, id);
+    // Of the SIMDs that share a unit, the last sets the loop's pace, and its result comes after the others' turns.
+    let for_others = |&(unit, cycles): &(usize, u32)| cycles - cycles / target.hardware.sharers(unit);
+    cost.latency = cost.latency.saturating_add(cost.holds.iter().map(for_others).max().unwrap_or(0));
     TimedInstruction {
-        cost: sim::bundled_cost(target, function, id),
+        cost,
         is_memory_access: target.hardware.memory.is_access(&first.opcode, &target.cost(&first.opcode)),
         effects: IssueEffects::of(target, function, id),
         counter: counters.incremented(first).first().map(|&(counter, _)| counter as u8),

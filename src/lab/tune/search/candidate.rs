@@ -1,10 +1,10 @@
 //! What the search tries: a pipeline for each slot.
 
-use crate::iglp::PipelineSpec;
+use crate::iglp::{PipelineSpec, SchedGroupMask};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TuneCandidate {
-    /// Which of the function's [`SlottedFunction`](crate::lab::tune::slots::SlottedFunction)s it fills.
+    /// Which of the search's [`PlannedLayout`](super::input::PlannedLayout)s it fills.
     pub layout: usize,
     /// By slot.
     pub pipelines: Vec<PipelineSpec>,
@@ -14,6 +14,11 @@ impl TuneCandidate {
     /// In source.
     pub fn lines(&self) -> usize {
         self.pipelines.iter().map(PipelineSpec::lines).sum()
+    }
+
+    /// Those that its groups name.
+    pub fn classes(&self) -> SchedGroupMask {
+        self.pipelines.iter().flat_map(PipelineSpec::groups).map(|group| group.mask).collect()
     }
 
     /// The pairs of group members that the compiler will link. Its time grows with them.

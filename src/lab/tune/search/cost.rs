@@ -15,7 +15,7 @@ const LOST_WAVE_PENALTY: f64 = 1.0;
 const SPILL_PENALTY: f64 = 0.1;
 const SPILLED_BYTE_PENALTY: f64 = 0.002;
 // The same where another run is too slow, and for each share by which it is.
-const SLOWER_RUN_PENALTY: f64 = 0.25;
+const SLOWER_RUN_PENALTY: f64 = 0.1;
 const EXCESS_PENALTY: f64 = 2.0;
 
 /// How a loop's cycles are found.
@@ -57,10 +57,15 @@ impl<'a> CostModel<'a> {
     pub fn cost(&self, forecast: &Forecast) -> f64 {
         let code = &forecast.code;
         let cycles = (self.simulation)(self.target(), code, self.waves(forecast), &code.attributes.conditions);
+        cycles * (1.0 + self.penalty_for_registers(forecast))
+    }
+
+    /// The share by which spills and lost waves have raised that cost.
+    pub fn penalty_for_registers(&self, forecast: &Forecast) -> f64 {
         let bytes = forecast.spills.bytes.saturating_sub(self.max_spilled_bytes);
         let spills = if bytes > 0 { SPILL_PENALTY + SPILLED_BYTE_PENALTY * bytes as f64 } else { 0.0 };
         let lost_waves = self.start.requirements.min_occupancy.saturating_sub(self.real_occupancy(forecast));
-        cycles * (1.0 + LOST_WAVE_PENALTY * f64::from(lost_waves) + spills)
+        LOST_WAVE_PENALTY * f64::from(lost_waves) + spills
     }
 
     /// The share by which that cost rises for the other runs.

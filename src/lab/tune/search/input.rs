@@ -52,9 +52,8 @@ impl SearchStart<'_> {
     }
 }
 
+/// A layout, with one model of the orders that its pipelines can ask for.
 pub struct PlannedLayout<'a> {
-    /// Among those that the search was given.
-    pub position: usize,
     pub whole: &'a SlottedFunction,
     pub excerpt: SlottedFunction,
     pub model: PlanModel,
@@ -63,7 +62,8 @@ pub struct PlannedLayout<'a> {
 }
 
 impl<'a> PlannedLayout<'a> {
-    pub fn new(start: &SearchStart, position: usize, whole: &'a SlottedFunction) -> Result<Self> {
+    /// The first has no surplus.
+    pub fn all_of(start: &SearchStart, whole: &'a SlottedFunction) -> Result<Vec<Self>> {
         let (predictor, target) = (start.predictor, start.predictor.target);
         let unguided = predictor.compile_with(whole.filled(&[]), None)?;
         let excerpt = whole.with_function(loop_excerpt(target, &whole.function, &unguided));
@@ -75,6 +75,8 @@ impl<'a> PlannedLayout<'a> {
         let budget = Budget::new(target, attributes);
         let addressable = budget.max_vector.min(budget.architected_vector.saturating_add(model.accumulators()));
         let registers = budget.vector_limit(waves).min(addressable).try_into().unwrap_or(i32::MAX);
-        Ok(Self { position, whole, excerpt, model, registers })
+        let with_surpluses: Vec<PlanModel> = model.with_surpluses().collect();
+        let layout = |model| Self { whole, excerpt: whole.with_function(excerpt.function.clone()), model, registers };
+        Ok([model].into_iter().chain(with_surpluses).map(layout).collect())
     }
 }

@@ -12,7 +12,8 @@ use crate::lab::hand_written::has_hand_written_code;
 use crate::lab::safety_record::SafetyRecord;
 use crate::program::Function;
 
-// The shares by which a cost rises for groups that are not met, and for a new fault.
+// The shares by which a cost rises for groups that are not met, and for a new fault. To skip a hand-written wait saves
+// cycles, so a search that could not see faults would head for them.
 const UNMET_PENALTY: f64 = 0.05;
 const FAULT_PENALTY: f64 = 10.0;
 
@@ -20,6 +21,9 @@ const FAULT_PENALTY: f64 = 10.0;
 pub struct Sifted {
     pub cost: f64,
     pub code: Function,
+    pub looks_obeyed: bool,
+    /// Whether it spills or loses a wave.
+    pub lacks_registers: bool,
 }
 
 /// What a candidate's whole function shows.
@@ -60,11 +64,13 @@ impl<'a> Judge<'a> {
         let forecast = self.start.predictor.forecast(excerpt.clone()).ok()?;
         // Most candidates fail on their cycles alone, and need no more work.
         let mut cost = Some(self.of_loop.cost(&forecast)).filter(|&cost| cost <= most)?;
-        if !looks_obeyed(self.start.predictor.target, &excerpt, &forecast.code) {
+        let looks_obeyed = looks_obeyed(self.start.predictor.target, &excerpt, &forecast.code);
+        if !looks_obeyed {
             cost = Some(cost * (1.0 + UNMET_PENALTY)).filter(|&cost| cost <= most)?;
         }
         cost *= 1.0 + self.of_loop.penalty_for_other_runs(&forecast);
-        (cost <= most).then_some(Sifted { cost, code: forecast.code })
+        let lacks_registers = self.of_loop.penalty_for_registers(&forecast) > 0.0;
+        (cost <= most).then_some(Sifted { cost, code: forecast.code, looks_obeyed, lacks_registers })
     }
 
     /// Takes a whole function. Absent where our allocator runs out of registers.
@@ -80,8 +86,6 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether a whole function has a new fault.
-    ///
-    /// To skip a hand-written wait saves cycles, so a search that could not see faults would head for them.
     pub fn looks_unsafe(&self, function: impl FnOnce() -> Function) -> bool {
         let predict = || self.start.predictor.compile_with(function(), None);
         self.safety.is_some() && predict().is_ok_and(|compiled| self.has_new_fault(&compiled))

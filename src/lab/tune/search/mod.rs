@@ -3,10 +3,12 @@
 //! Three tiers judge a candidate, each far dearer than the last: the planner's clock times an order, our phases take
 //! the loop alone to final code, and then the whole function.
 
+mod beam;
 mod candidate;
 mod climb;
 mod cost;
 mod excerpt;
+mod finalists;
 mod input;
 mod judge;
 mod mutate;
@@ -22,47 +24,28 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use self::candidate::TuneCandidate;
+pub use self::finalists::Finalists;
 use self::input::PlannedLayout;
 pub use self::input::SearchStart;
-use self::judge::{Audit, Judge};
+use self::judge::{Audit, Judge, Sifted};
 pub use self::obedience::unmet_request;
 use super::options::TuneOptions;
-use super::plan::OrderPlan;
+use super::plan::{Grouping, OrderPlan};
 use super::slots::SlottedFunction;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::iglp::SchedGroupMask;
 use crate::program::{Function, short_name};
 use crate::progress::Progress;
-use crate::sim;
 
 /// What starting a compiler costs, in instructions. With the function's own it gives the *scale* of the budget, which
 /// thus keeps in step with the time of a compile.
 const COMPILE_OVERHEAD: u64 = 600;
 const LARGEST_SCALE: u64 = 5_000;
-/// For each unit of budget, in scales: the instructions that go through our phases.
-const SIFTED_PER_BUDGET: f64 = 1.9;
-/// The pairs of group members that take our phases as long as one instruction does.
-const PAIRS_PER_SIFTED: u64 = 100;
-/// The same for the instructions that the simulator issues.
-const ISSUES_PER_SIFTED: u64 = 25;
 /// A pipeline with more pairs of members would cost each compile of the kernel many seconds.
 const MOST_PAIRS: u64 = 300_000;
 /// The cycles that are worth one line less to read.
 const CYCLES_PER_LINE: f64 = 0.02;
-/// How many of the best points each round improves.
-const BEAM_WIDTHS: [usize; 3] = [4, 2, 1];
-/// The share of the predictions that goes to shortening the best pipeline.
-const SHORTENING_SHARE: f64 = 0.1;
 /// How many times the best cost a shorter pipeline may have. The compiler's allocation adds an error of its own.
 const NEARLY_AS_CHEAP: f64 = 1.005;
-/// How many of the starting points are predicted whole.
-const AUDITED_STARTS: usize = 8;
-const MOST_FINALISTS: usize = 8;
-/// The plain compiles that the finalists may take as long as: with any budget, and for each unit of it.
-const LEAST_COMPILES: f64 = 4.0;
-const COMPILES_PER_BUDGET: f64 = 0.03;
-/// The pairs of group members that take the compiler as long as one instruction does.
-const PAIRS_PER_INSTRUCTION: f64 = 6.0;
 
 /// How many candidates each tier has judged.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,8 +66,10 @@ struct SearchPoint {
     code: Function,
     /// The order that the groups were last made from.
     plan: Option<OrderPlan>,
-    /// The classes that they name.
-    classes: SchedGroupMask,
+    grouping: Grouping,
+    looks_obeyed: bool,
+    /// Whether it spills or loses a wave.
+    lacks_registers: bool,
 }
 
 /// A point with the cost of its whole function.
@@ -122,10 +107,11 @@ impl<'a> PipelineSearch<'a> {
                 warnings.push(warning);
             }
         };
-        let plan = |(position, layout)| PlannedLayout::new(start, position, layout);
-        let (judge, planned) = rayon::join(|| Judge::new(start), || layouts.par_iter().enumerate().map(plan).collect());
-        let planned: Vec<Result<PlannedLayout>> = planned;
-        let mut layouts: Vec<_> = planned.into_iter().filter_map(|layout| layout.map_err(&mut warn).ok()).collect();
+        let plan = |layout| PlannedLayout::all_of(start, layout);
+        let (judge, planned) = rayon::join(|| Judge::new(start), || layouts.par_iter().map(plan).collect());
+        let planned: Vec<Result<Vec<PlannedLayout>>> = planned;
+        let mut layouts: Vec<_> =
+            planned.into_iter().filter_map(|layout| layout.map_err(&mut warn).ok()).flatten().collect();
         let judge = judge.map_err(warn).ok();
         layouts.retain(|layout| judge.is_some() && !layout.model.regions.is_empty());
         Self { start, options, progress, judge, layouts, orders: 0.into() }
@@ -140,89 +126,21 @@ impl<'a> PipelineSearch<'a> {
         SearchCounts { orders: self.orders.load(Ordering::Relaxed), predictions }
     }
 
-    /// The candidates that are worth a compile, best first: at most `room`, or as many as the budget pays for.
-    pub fn finalists(&self, room: Option<usize>) -> Vec<TuneCandidate> {
-        if !self.has_regions() {
-            return Vec::new();
-        }
-        let mut points = self.search();
-        if self.is_given_up() {
-            return Vec::new();
-        }
-        // The compiler will most likely not obey these either, and then they cannot win.
-        if self.options.most_trials.is_none() {
-            points.sort_by_key(|audited| (audited.looks_unsafe, audited.is_unmet));
-        }
-        // A fault may be our allocator's alone, so the compiler gets to see one such candidate, if that is the fastest.
-        let fastest =
-            (0..points.len()).min_by(|&one, &other| points[one].point.cost.total_cmp(&points[other].point.cost));
-        if let Some(suspect @ 2..) = fastest.filter(|&position| points[position].looks_unsafe) {
-            points[1..=suspect].rotate_right(1);
-        }
-        let most = if self.progress.is_cancelled() { 1 } else { room.unwrap_or(MOST_FINALISTS) };
-        let mut compiles_left = LEAST_COMPILES + COMPILES_PER_BUDGET * f64::from(self.options.budget);
-        let mut chosen = Vec::<AuditedPoint>::new();
-        for audited in points {
-            let compiles = 1.0 + audited.point.candidate.pairs() as f64 / PAIRS_PER_INSTRUCTION / self.scale() as f64;
-            // A third with the same cost most likely has the same order.
-            let is_third_alike = chosen.iter().filter(|earlier| (audited.cost - earlier.cost).abs() < 0.5).count() > 1;
-            if chosen.len() < most && (chosen.is_empty() || compiles <= compiles_left && !is_third_alike) {
-                compiles_left -= compiles;
-                chosen.push(audited);
-            }
-        }
-        chosen.into_iter().map(|audited| audited.point.candidate).collect()
+    /// Searches. At most `room` of the result are to be compiled, or as many as the budget pays for.
+    pub fn finalists(&self, room: Option<usize>) -> Finalists<'_> {
+        let (points, shorter) = if self.has_regions() { self.search() } else { Default::default() };
+        let room = if self.is_given_up() { Some(0) } else { room };
+        Finalists::new(self, points, shorter, room)
     }
 
-    /// The best that it finds, best first, but for a shorter form of the very best, which comes second.
-    fn search(&self) -> Vec<AuditedPoint> {
-        let mut starts = self.starting_points();
-        starts.truncate(AUDITED_STARTS);
-        let mut beam = self.audited(starts);
-        let mut left_behind = Vec::new();
-        let work = f64::from(self.options.budget) * SIFTED_PER_BUDGET * self.scale() as f64;
-        for (round, width) in (1..).zip(BEAM_WIDTHS) {
-            if beam.first().is_some_and(|best| !best.is_unmet && self.start.fills_matrix_unit(best.cost)) {
-                break;
-            }
-            left_behind.extend(beam.split_off(width.min(beam.len())));
-            // Each round gets the same share, so a narrower beam goes deeper.
-            let share = work * (1.0 - SHORTENING_SHARE) / (BEAM_WIDTHS.len() * width) as f64;
-            let steps: Vec<u64> = beam.iter().map(|audited| self.steps(&audited.point, share)).collect();
-            self.progress.begin("refining", Some(steps.iter().sum()));
-            // What gains for the loop alone may lose in its function, by a wait for a load from before the loop. So each
-            // climb goes on from the best of its last few points.
-            let climb = |(task, (start, steps)): (usize, (AuditedPoint, u64))| {
-                let mut points = self.audited(self.improve(&start.point, steps, &mut self.random(round, task)));
-                points.push(start);
-                rank(&mut points);
-                points
-            };
-            let climbs: Vec<Vec<AuditedPoint>> = beam.par_drain(..).zip(steps).enumerate().map(climb).collect();
-            for mut points in climbs {
-                left_behind.extend(points.split_off(1));
-                beam.extend(points);
-            }
-            rank(&mut beam);
-        }
-        beam.extend(left_behind);
-        rank(&mut beam);
-        if let Some(AuditedPoint { point: best, cost, .. }) = beam.first() {
-            let steps = self.steps(best, work * SHORTENING_SHARE);
-            self.progress.begin("shortening", Some(steps));
-            let shorter = self.shorten(best, steps, &mut self.random(BEAM_WIDTHS.len() as u64 + 1, 0));
-            let near = self.audited(shorter).into_iter().filter(|short| short.cost <= cost * NEARLY_AS_CHEAP);
-            let shortest = near.min_by_key(|short| short.point.candidate.lines());
-            beam.splice(1..1, shortest);
-        }
-        beam
-    }
-
-    /// Best first, without those that have no prediction. If the best is not obeyed, it brings along the groups that
-    /// ask for the order which it gets.
+    /// Without those that have no prediction.
     fn audited(&self, points: Vec<SearchPoint>) -> Vec<AuditedPoint> {
         let points = points.into_par_iter().filter(|_| !self.is_given_up());
-        let mut audited: Vec<AuditedPoint> = points.filter_map(|point| self.audit(point)).collect();
+        self.ranked(points.filter_map(|point| self.audit(point)).collect())
+    }
+
+    /// Best first. If the best is not obeyed, it brings along the groups that ask for the order which it gets.
+    fn ranked(&self, mut audited: Vec<AuditedPoint>) -> Vec<AuditedPoint> {
         rank(&mut audited);
         let unmet = audited.first().filter(|best| best.is_unmet);
         audited.extend(unmet.and_then(|unmet| self.audit(self.restated(&unmet.point)?)));
@@ -239,19 +157,20 @@ impl<'a> PipelineSearch<'a> {
 
     /// The groups that ask for the order which a point has, among the classes that it names.
     fn restated(&self, point: &SearchPoint) -> Option<SearchPoint> {
-        let groups = point.candidate.pipelines.iter().flat_map(|pipeline| pipeline.groups());
-        let classes: SchedGroupMask = groups.map(|group| group.mask).collect();
+        let classes = point.candidate.classes();
         let model = &self.layout(&point.candidate).model;
         let pipelines = model.pipelines_like(self.start.predictor.target, &point.code, classes);
         let candidate = TuneCandidate { pipelines, ..point.candidate };
-        self.point(candidate, None, classes, f64::INFINITY)
+        self.point(candidate, None, Grouping::of(classes), f64::INFINITY)
     }
 
-    /// How many of a point's neighbours so much work pays for.
-    fn steps(&self, point: &SearchPoint, work: f64) -> u64 {
-        let instructions = self.layout(&point.candidate).excerpt.function.instructions.len() as u64;
-        let issues = sim::rough_work(self.start.predictor.target, &point.code, self.start.evaluation.estimate.waves);
-        work as u64 / (instructions + point.candidate.pairs() / PAIRS_PER_SIFTED + issues / ISSUES_PER_SIFTED)
+    /// The groups that ask for the order in which a point leaves allocation. They have places for its moves just where
+    /// those are, and so keep the second scheduler from undoing what the first has done.
+    fn restated_after_allocation(&self, point: &SearchPoint) -> Option<TuneCandidate> {
+        let (predictor, layout) = (self.start.predictor, self.layout(&point.candidate));
+        let allocated = predictor.allocate(layout.excerpt.filled(&point.candidate.pipelines)).ok()?;
+        let pipelines = layout.model.pipelines_like(predictor.target, &allocated, point.grouping.classes);
+        Some(TuneCandidate { pipelines, ..point.candidate })
     }
 
     /// Absent where the candidate costs more than `most`, is too slow to compile, or has no prediction.
@@ -259,16 +178,16 @@ impl<'a> PipelineSearch<'a> {
         &self,
         candidate: TuneCandidate,
         plan: Option<OrderPlan>,
-        classes: SchedGroupMask,
+        grouping: Grouping,
         most: f64,
     ) -> Option<SearchPoint> {
         if candidate.pairs() > MOST_PAIRS || self.is_given_up() {
             return None;
         }
         let for_lines = CYCLES_PER_LINE * candidate.lines() as f64;
-        let sifted =
+        let Sifted { cost, code, looks_obeyed, lacks_registers } =
             self.judge().sift(self.layout(&candidate).excerpt.filled(&candidate.pipelines), most - for_lines)?;
-        Some(SearchPoint { candidate, cost: sifted.cost + for_lines, code: sifted.code, plan, classes })
+        Some(SearchPoint { candidate, cost: cost + for_lines, code, plan, grouping, looks_obeyed, lacks_registers })
     }
 
     /// A caller that bounds the trials is short of time, and does not wait for the best so far to be found and compiled.
@@ -281,8 +200,7 @@ impl<'a> PipelineSearch<'a> {
     }
 
     fn layout(&self, candidate: &TuneCandidate) -> &PlannedLayout<'a> {
-        let layout = self.layouts.iter().find(|layout| layout.position == candidate.layout);
-        layout.expect("every candidate is of a planned layout")
+        &self.layouts[candidate.layout]
     }
 
     fn judge(&self) -> &Judge<'a> {

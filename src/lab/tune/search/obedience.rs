@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
 use crate::compile::Compiled;
 use crate::dag;
@@ -24,8 +25,8 @@ pub fn unmet_request(target: &Target, compiled: &Compiled) -> Option<String> {
     (tally.unmet() > 0).then(|| format!("groups: {tally}"))
 }
 
-/// A quick test for the two usual ways of meeting a pipeline: every slot has an instruction in its turn, or every
-/// instruction a slot. `code` is what our phases made of `given`.
+/// A quick test for the usual ways of meeting a pipeline: every slot has an instruction in its turn, or every
+/// instruction a slot but for a surplus. `code` is what our phases made of `given`.
 pub fn looks_obeyed(target: &Target, given: &Function, code: &Function) -> bool {
     let mut positions = SecondaryMap::<InstId, Option<usize>>::new();
     let hot_blocks = given.hot_blocks();
@@ -50,7 +51,7 @@ pub fn looks_obeyed(target: &Target, given: &Function, code: &Function) -> bool 
             let named = slots.iter().fold(SchedGroupMask::empty(), |named, &slot| named | slot);
             let classes: Vec<SchedGroupMask> =
                 classes.iter().copied().filter(|class| class.intersects(named)).collect();
-            is_subsequence(slots, &classes) || is_subsequence(&classes, slots)
+            is_subsequence(slots, &classes) || is_subsequence(&classes, slots) || fills_in_turn(&classes, slots)
         })
     })
 }
@@ -58,4 +59,24 @@ pub fn looks_obeyed(target: &Target, given: &Function, code: &Function) -> bool 
 fn is_subsequence(part: &[SchedGroupMask], whole: &[SchedGroupMask]) -> bool {
     let mut rest = whole.iter();
     part.iter().all(|mask| rest.any(|other| other.intersects(*mask)))
+}
+
+/// Whether every instruction has a slot in its turn, but for as many of each class as it lacks slots.
+pub(super) fn fills_in_turn(classes: &[SchedGroupMask], slots: &[SchedGroupMask]) -> bool {
+    let mut surpluses = FxHashMap::<SchedGroupMask, usize>::default();
+    for &class in classes {
+        *surpluses.entry(class).or_default() += 1;
+    }
+    for (&class, count) in &mut surpluses {
+        *count = count.saturating_sub(slots.iter().filter(|slot| slot.intersects(class)).count());
+    }
+    let mut rest = slots.iter();
+    classes.iter().all(|&class| {
+        let surplus = surpluses.entry(class).or_default();
+        if *surplus > 0 && rest.as_slice().first().is_none_or(|next| !next.intersects(class)) {
+            *surplus -= 1;
+            return true;
+        }
+        rest.any(|slot| slot.intersects(class))
+    })
 }

@@ -1,23 +1,36 @@
 //! The points that the local search starts from: planned orders, and each `iglp_opt`.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::candidate::TuneCandidate;
 use super::{PipelineSearch, PlannedLayout, SearchPoint};
 use crate::iglp::{PipelineSpec, SchedGroupMask};
-use crate::lab::tune::plan::{OrderPlan, PlanLimits, Planner};
+use crate::lab::tune::plan::{Grouping, OrderPlan, PlanLimits, Planner, SurplusPlaces};
 
 /// For each unit of budget, in scales: the instructions that the planner times.
-const PLANNED_PER_BUDGET: u64 = 24;
+const PLANNED_PER_BUDGET: u64 = 32;
+/// For each unit of budget, the most moves for an instruction. A short loop's plans gain nothing from more.
+const MOST_MOVES_PER_BUDGET: f64 = 0.2;
 /// What each run of the planner leaves to spare. Allocation needs more registers than are live.
-const MARGINS: [Margin; 4] = [
-    Margin { registers: 10, cycles: 6 },
-    Margin { registers: 4, cycles: 0 },
-    Margin { registers: 20, cycles: 12 },
-    Margin { registers: 36, cycles: 24 },
+const MARGINS: [Margin; 5] = [
+    Margin { registers: 10, per_live_register: 0.5, cycles: 6 },
+    Margin { registers: 4, per_live_register: 0.5, cycles: 0 },
+    Margin { registers: 20, per_live_register: 1.0, cycles: 12 },
+    Margin { registers: 36, per_live_register: 1.8, cycles: 24 },
+    Margin { registers: 14, per_live_register: 0.7, cycles: 0 },
+];
+/// The share of a plan's cycles that a surplus has to save, since its pipelines are met only roughly.
+const LEAST_SURPLUS_GAIN: f64 = 0.05;
+const SURPLUS_PLACES: [SurplusPlaces; 4] = [
+    SurplusPlaces::InTurn { spare_matrix_places: 0 },
+    SurplusPlaces::None,
+    SurplusPlaces::InTurn { spare_matrix_places: 1 },
+    SurplusPlaces::InTurn { spare_matrix_places: 4 },
 ];
 /// How many layouts are planned with more than the first margin.
 const REPLANNED_LAYOUTS: usize = 2;
@@ -37,29 +50,42 @@ const MOST_MOVES_IN_STAGE: u64 = 500;
 #[derive(Clone, Copy)]
 struct Margin {
     registers: i32,
+    /// As in [`PlanLimits`].
+    per_live_register: f64,
     /// Where the memory is slow.
     cycles: u64,
+}
+
+struct LayoutPlan {
+    /// Among the search's.
+    layout: usize,
+    order: OrderPlan,
 }
 
 impl PipelineSearch<'_> {
     /// Best first.
     pub(super) fn starting_points(&self) -> Vec<SearchPoint> {
-        let [first_margin, other_margins @ ..] = MARGINS;
-        let replanned = self.layouts.len().min(REPLANNED_LAYOUTS);
-        let all_runs = (self.layouts.len() + replanned * other_margins.len()) as u64;
-        self.progress.begin("planning", Some(all_runs));
-        let work = u64::from(self.options.budget) * PLANNED_PER_BUDGET * self.scale() / all_runs;
+        let (with_surplus, mut plain): (Vec<usize>, Vec<usize>) =
+            (0..self.layouts.len()).partition(|&layout| self.layouts[layout].model.has_surplus());
+        let replanned = plain.len().min(REPLANNED_LAYOUTS);
+        let plain_runs = (plain.len() + replanned * (MARGINS.len() - 1)) as u64;
+        self.progress.begin("planning", Some(plain_runs));
+        let work = u64::from(self.options.budget) * PLANNED_PER_BUDGET * self.scale() / plain_runs;
 
-        let first_runs: Vec<_> = self.layouts.iter().map(|layout| (layout, first_margin)).collect();
-        let mut points = self.planned_points(&first_runs, 0, work);
+        let first_plans = self.plans(&plain, 0..1, work);
+        let mut points = self.planned_points(&first_plans);
         rank(&mut points);
-        let mut promising: Vec<&PlannedLayout> = self.layouts.iter().collect();
-        let place = |layout: &PlannedLayout| points.iter().position(|point| point.candidate.layout == layout.position);
-        promising.sort_by_key(|layout| place(layout).unwrap_or(usize::MAX));
-        let promising = promising.into_iter().take(replanned);
-        let other_runs: Vec<_> = promising.flat_map(|layout| other_margins.map(|margin| (layout, margin))).collect();
-        points.extend(self.planned_points(&other_runs, first_runs.len(), work));
-        points.par_extend(self.layouts.par_iter().flat_map_iter(|layout| self.stock_points(layout)));
+        let stock_points: Vec<_> = plain.par_iter().flat_map_iter(|&layout| self.stock_points(layout)).collect();
+        let place = |layout: usize| points.iter().position(|point| point.candidate.layout == layout);
+        plain.sort_by_key(|&layout| place(layout).unwrap_or(usize::MAX));
+        plain.truncate(replanned);
+
+        let best = first_plans.iter().find(|plan| plan.layout == plain[0]).expect("each layout has a plan");
+        let mut plans = self.faster_plans(best, with_surplus, work);
+        let promising: Vec<usize> = plain.into_iter().chain(plans.iter().map(|plan| plan.layout)).collect();
+        plans.extend(self.plans(&promising, 1..MARGINS.len(), work));
+        points.extend(self.planned_points(&plans));
+        points.extend(stock_points);
         rank(&mut points);
         // The best may all break hand-written code. One of those is enough to put to the compiler.
         if let Some(first_safe @ 2..) = points.iter().position(|point| !self.breaks_hand_written_code(point)) {
@@ -68,27 +94,47 @@ impl PipelineSearch<'_> {
         points
     }
 
-    /// For each layout and margin, the best pipelines for one plan.
-    fn planned_points(&self, runs: &[(&PlannedLayout, Margin)], first_task: usize, work: u64) -> Vec<SearchPoint> {
-        let run = |(task, &(layout, margin)): (usize, &(&PlannedLayout, Margin))| {
-            let plan = self.plan(layout, margin, work, &mut self.random(0, first_task + task));
-            self.progress.advance(1);
-            self.best_two(layout, Some(&plan), |classes| layout.model.pipelines_for(&plan, classes))
+    /// For each of the layouts, one with each of these [`MARGINS`].
+    fn plans(&self, layouts: &[usize], margins: Range<usize>, work: u64) -> Vec<LayoutPlan> {
+        let plan = |layout: usize, margin: usize| {
+            let random = &mut self.random(0, layout * MARGINS.len() + margin);
+            let order = self.plan(&self.layouts[layout], MARGINS[margin], work, random);
+            // How many have a surplus is not known at the start.
+            self.progress.advance(u64::from(!self.layouts[layout].model.has_surplus()));
+            LayoutPlan { layout, order }
         };
-        runs.par_iter().enumerate().flat_map_iter(run).collect()
+        let plans_of = |&layout: &usize| margins.clone().into_par_iter().map(move |margin| plan(layout, margin));
+        layouts.par_iter().flat_map(plans_of).collect()
+    }
+
+    /// Plans with a surplus that are clearly faster than one with the same slots and none.
+    fn faster_plans(&self, plain: &LayoutPlan, mut with_surplus: Vec<usize>, work: u64) -> Vec<LayoutPlan> {
+        with_surplus.retain(|&layout| std::ptr::eq(self.layouts[layout].whole, self.layouts[plain.layout].whole));
+        let mut plans = self.plans(&with_surplus, 0..1, work);
+        plans.retain(|plan| (plan.order.cycles as f64) < plain.order.cycles as f64 * (1.0 - LEAST_SURPLUS_GAIN));
+        plans
+    }
+
+    /// The best pipelines for each plan.
+    fn planned_points(&self, plans: &[LayoutPlan]) -> Vec<SearchPoint> {
+        let points = |LayoutPlan { layout, order }: &LayoutPlan| {
+            self.best_two(*layout, Some(order), |grouping| self.layouts[*layout].model.pipelines_for(order, grouping))
+        };
+        plans.par_iter().flat_map_iter(points).collect()
     }
 
     /// The best of no groups and of each `iglp_opt` in every slot, and groups that ask for the order which that gives.
-    fn stock_points(&self, layout: &PlannedLayout) -> Vec<SearchPoint> {
+    fn stock_points(&self, position: usize) -> Vec<SearchPoint> {
+        let layout = &self.layouts[position];
         let target = self.start.predictor.target;
         let point = |pipeline: PipelineSpec| {
-            let candidate = TuneCandidate { layout: layout.position, pipelines: vec![pipeline; layout.model.slots] };
-            self.point(candidate, None, SchedGroupMask::all(), f64::INFINITY)
+            let candidate = TuneCandidate { layout: position, pipelines: vec![pipeline; layout.model.slots] };
+            self.point(candidate, None, Grouping::of(SchedGroupMask::all()), f64::INFINITY)
         };
         let stock = [PipelineSpec::default()].into_iter().chain(self.options.strategies(target));
         let Some(best) = stock.filter_map(point).min_by(|a, b| a.cost.total_cmp(&b.cost)) else { return Vec::new() };
         let mut points =
-            self.best_two(layout, None, |classes| layout.model.pipelines_like(target, &best.code, classes));
+            self.best_two(position, None, |grouping| layout.model.pipelines_like(target, &best.code, grouping.classes));
         points.push(best);
         points
     }
@@ -96,20 +142,27 @@ impl PipelineSearch<'_> {
     /// Of the pipelines for one order, each of which leaves other classes to the scheduler.
     fn best_two(
         &self,
-        layout: &PlannedLayout,
+        position: usize,
         plan: Option<&OrderPlan>,
-        pipelines_for: impl Fn(SchedGroupMask) -> Vec<PipelineSpec>,
+        pipelines_for: impl Fn(Grouping) -> Vec<PipelineSpec>,
     ) -> Vec<SearchPoint> {
         let mut points = Vec::new();
-        let mut previous = None;
+        let mut seen = FxHashSet::default();
         for left_out in LEFT_OUT {
-            let classes = SchedGroupMask::all() - left_out;
-            let candidate = TuneCandidate { layout: layout.position, pipelines: pipelines_for(classes) };
-            // A loop without the class that is left out gives the same groups again.
-            if previous.as_ref() != Some(&candidate) {
-                previous = Some(candidate.clone());
-                points.extend(self.point(candidate, plan.cloned(), classes, f64::INFINITY));
+            for surplus_places in SURPLUS_PLACES {
+                let grouping = Grouping { classes: SchedGroupMask::all() - left_out, surplus_places };
+                let candidate = TuneCandidate { layout: position, pipelines: pipelines_for(grouping) };
+                // A loop without a surplus, or without the class that is left out, gives the same groups again.
+                if seen.insert(candidate.clone()) {
+                    points.extend(self.point(candidate, plan.cloned(), grouping, f64::INFINITY));
+                }
             }
+        }
+        // The first names most classes, so a move that is not where the plan has it does most harm there.
+        if let Some(first) = points.first().filter(|first| !first.looks_obeyed && plan.is_some())
+            && let Some(restated) = self.restated_after_allocation(first)
+        {
+            points.extend(self.point(restated, plan.cloned(), first.grouping, f64::INFINITY));
         }
         rank(&mut points);
         points.truncate(2);
@@ -118,10 +171,13 @@ impl PipelineSearch<'_> {
 
     /// List scheduling, and then annealing from [`START_TEMPERATURE`] down to zero.
     fn plan(&self, layout: &PlannedLayout, margin: Margin, work: u64, random: &mut ChaCha8Rng) -> OrderPlan {
-        let moves = work / layout.model.instructions.len() as u64;
+        let length = layout.model.instructions.len() as u64;
+        let moves =
+            (work / length).min((MOST_MOVES_PER_BUDGET * f64::from(self.options.budget) * length as f64) as u64);
         let mut planner = Planner::new(&layout.model, random);
+        let Margin { per_live_register, cycles: latency_margin, .. } = margin;
+        let limits = |registers: i32| PlanLimits { registers, per_live_register, latency_margin };
         // Where even the order with the least pressure is near the limit, the margin has to be a small one.
-        let limits = |registers: i32| PlanLimits { registers, latency_margin: margin.cycles };
         let least_pressure = layout.model.peak(&planner.begin(limits(0), 0));
         let registers = (layout.registers - margin.registers).max(least_pressure - margin.registers / 4);
         let mut plan = planner.begin(limits(registers), (moves.isqrt() * 2).min(MOST_MOVES_IN_STAGE));

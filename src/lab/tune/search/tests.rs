@@ -3,11 +3,15 @@ use rand_chacha::ChaCha8Rng;
 
 use super::excerpt::loop_excerpt;
 use super::mutate::{ANY_MUTATION, mutate};
-use super::obedience::{looks_obeyed, unmet_request};
+use super::obedience::{fills_in_turn, looks_obeyed, unmet_request};
+use super::{PipelineSearch, SearchStart};
 use crate::compile::{self, Options};
 use crate::iglp::{GroupSpec, PipelineSpec, SchedGroupMask};
+use crate::lab::tune::admission::Requirements;
+use crate::lab::tune::predict::Predictor;
 use crate::lab::tune::slots::{SlotAnchor, SlottedFunction};
 use crate::lab::tune::tests::{GEMM, compiled, input};
+use crate::lab::tune::{Evaluation, Objection, Proposal, Trial, TuneOptions, Verdict};
 use crate::reuse::{Phase, Store};
 use crate::sim;
 
@@ -59,4 +63,48 @@ fn the_quick_test_of_obedience_agrees_with_the_whole_one() {
         assert_eq!(looks_obeyed(target, &given, result.after(Phase::Waits)), is_met, "{pipeline}");
         assert_eq!(unmet_request(target, &result).is_none(), is_met, "{pipeline}");
     }
+}
+
+#[test]
+fn more_finalists_are_compiled_only_while_they_promise_to_beat_what_the_compiler_gave() {
+    let input = input("gfx942", GEMM);
+    let (target, whole) = (&input.target, compiled(&input));
+    let options = TuneOptions { budget: 1, waves: 1, ..TuneOptions::default() };
+    let (phases, store) = (options.for_phases(&input).unwrap(), Store::default());
+    let predictor = Predictor { target, options: &phases, store: &store, launch: whole.launch };
+    let before = Evaluation::predicted(target, &whole);
+    let requirements = Requirements::new(&before, &options);
+    let start = SearchStart { predictor, function: &whole.input, evaluation: &before, requirements };
+    let layouts = [SlottedFunction::as_installed(target, whole.input.clone(), SlotAnchor::BlockEnd).unwrap()];
+    let search = PipelineSearch::new(&start, &layouts, &options, &(), &mut Vec::new());
+
+    let rounds = |room: Option<usize>, verdict: fn(Evaluation) -> Verdict| {
+        let trial = |proposal: Proposal| {
+            let compiled = predictor.compile(proposal.function.clone().unwrap()).unwrap();
+            Trial { proposal, verdict: verdict(Evaluation::predicted(target, &compiled)) }
+        };
+        let mut finalists = search.finalists(room);
+        let mut round = finalists.first_round();
+        let mut sizes = Vec::new();
+        while !round.is_empty() {
+            sizes.push(round.len());
+            let trials: Vec<Trial> = round.into_iter().map(trial).collect();
+            let fewest = trials.iter().filter_map(Trial::admitted_cycles).fold(before.estimate.cycles, f64::min);
+            round = finalists.next_round(&trials, |_| fewest);
+        }
+        sizes
+    };
+    let spilling = |evaluation| Verdict::RuledOut(evaluation, Objection::NewSpills);
+    assert_eq!(rounds(None, Verdict::Admitted).len(), 1);
+    assert!(rounds(None, spilling).len() > 2);
+    assert_eq!(rounds(Some(2), spilling).iter().sum::<usize>(), 2);
+}
+
+#[test]
+fn a_class_with_too_few_slots_need_not_have_its_first_instructions_in_them() {
+    let [read, mfma] = [SchedGroupMask::DS_READ, SchedGroupMask::MFMA];
+    let slots = [read, mfma, read, mfma, mfma];
+    assert!(fills_in_turn(&[read, read, mfma, read, mfma], &slots));
+    assert!(!fills_in_turn(&[read, read, read, read, mfma, mfma, mfma], &slots));
+    assert!(!fills_in_turn(&[mfma, read, read, mfma, mfma], &slots));
 }
