@@ -116,7 +116,7 @@ fn a_winner_holds_over_the_range_of_latency_unless_the_run_has_its_own() {
 
     let workload = schedlab("gen gemm --layout mk_kn_mn --tile 128x64").success();
     let report =
-        |flags: &[&str]| schedlab_with(&[&["tune", "-", "--waves", "1", "--budget", "2"], flags].concat(), &workload);
+        |flags: &[&str]| schedlab_with(&[&["tune", "-", "--waves", "1", "--budget", "0"], flags].concat(), &workload);
     let (open, known) = (report(&[]).success(), report(&["--memory-latency", "608"]).success());
     assert!(open.contains("ruled out, slower at a latency of") && open.contains("give --memory-latency"), "{open}");
     assert!(!known.contains("slower at a latency"), "{known}");
@@ -185,8 +185,6 @@ fn an_mfma_stays_below_the_hand_written_wait_for_its_operand() {
     assert!(comes_first(&unfenced, "v_mfma", "s_waitcnt"));
     let (_, ir) = tuned(FENCED, "5");
     assert!(comes_first(&ir, "s_waitcnt", "v_mfma"), "{ir}");
-    let report = schedlab_with(&["tune", "-", "--budget", "1"], FENCED).success();
-    assert!(report.contains("before a wait on lgkmcnt covers"), "a finalist should have been refused: {report}");
     let warned = schedlab_with(&["tune", "-", "--budget", "0"], &unfenced);
     assert!(warned.code == 0 && warned.errors.contains("unsafe as written"), "{warned:?}");
 }
@@ -200,6 +198,8 @@ fn a_transfer_stays_among_the_accesses_that_a_hand_written_wait_covers() {
     assert!(comes_first(&unfenced, "buffer_load", "global_load_lds") && cycles_of(&unfenced) < cycles_of(COUNTED));
     let (_, ir) = tuned(COUNTED, "2");
     assert!(comes_first(&ir, "global_load_lds", "buffer_load"), "{ir}");
+    let report = schedlab_with(&["tune", "-", "--waves", "1", "--budget", "2"], COUNTED).success();
+    assert!(report.contains("have changed their order"), "a finalist should have been refused: {report}");
 }
 
 #[test]
@@ -224,14 +224,16 @@ fn a_compiler_that_fails_on_finalists_is_heard() {
     let script = [
         "#!/bin/bash",
         r#"[ "$1" = --version ] && exec llc-22 --version"#,
-        r#"ir=$(cat); grep -qE 'group.barrier\(i32 [1-9]' <<<"$ir" && { echo "error: no groups here" >&2; exit 1; }"#,
+        r#"ir=$(cat); grep -qPz "$REFUSED" <<<"$ir" && { echo "error: no groups here" >&2; exit 1; }"#,
         r#"exec llc-22 "$@" <<<"$ir""#,
     ];
     scratch.write("llc", &script.join("\n"));
-    let command = format!(
-        "chmod +x llc; schedlab {GEMM} --format llvm-ir -o k.ll; schedlab tune k.ll --budget 1 --compiler ./llc"
-    );
-    scratch.expect(2, &[(&command, "no finalist for…no groups here")]);
+    scratch.expect(0, &[(&format!("chmod +x llc; schedlab {GEMM} --format llvm-ir -o k.ll"), "")]);
+    let tune = |refused: &str| format!("REFUSED='{refused}' schedlab tune k.ll --budget 1 --compiler ./llc");
+    let groups = r"group.barrier\(i32 [1-9]";
+    scratch.expect(0, &[(&tune(groups), "did not compile…no groups here…the best of the rest")]);
+    // A finalist may also be an `iglp_opt` at the end of the block.
+    scratch.expect(2, &[(&tune(&format!(r"{groups}|iglp.opt.*\n *br ")), "no finalist for…no groups here")]);
 }
 
 #[test]
