@@ -16,8 +16,8 @@ pub fn build(target: &Target, function: &Function, region: &Region) -> Dag {
     let mut dag = Dag::new(instructions, region.boundary(function));
     let debug_in_bundle_counts = target.profile.scheduler.debug_in_bundle_counts;
     let latencies = Latencies { model: &target.compiler, function, debug_in_bundle_counts };
-    let mut virt_regs = VirtRegDeps::new(target, latencies);
-    let mut phys_regs = PhysRegDeps::new(target, latencies);
+    let mut virt_regs = VirtRegDeps::new(target, latencies, &dag);
+    let mut phys_regs = PhysRegDeps::new(target, latencies, &dag);
     let mut memory = MemoryDeps::new(target, function);
 
     virt_regs.add_exit_uses(&mut dag);

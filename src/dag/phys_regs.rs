@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
 use super::latency::{Latencies, RegDef};
@@ -48,16 +49,24 @@ struct RegUnitState {
 pub struct PhysRegDeps<'a> {
     target: &'a Target,
     latencies: Latencies<'a>,
-    /// Grows to the highest unit that the region names, which is few before allocation.
+    /// Grows to the highest unit that matters to the region, which is few before allocation.
     units: Vec<RegUnitState>,
+    /// Those that the region defines. A use of any other makes no edge, and most instructions have two such uses.
+    defined_units: FixedBitSet,
     counters: SmallVec<[PhysicalRegister; 2]>,
 }
 
 impl<'a> PhysRegDeps<'a> {
-    pub fn new(target: &'a Target, latencies: Latencies<'a>) -> Self {
+    pub fn new(target: &'a Target, latencies: Latencies<'a>, dag: &Dag) -> Self {
+        let mut defined_units = FixedBitSet::new();
+        let definitions = dag.instructions().flat_map(|(_, id)| latencies.function[id].definitions());
+        for units in definitions.filter_map(RegisterOperand::as_physical).map(PhysicalRegister::units) {
+            defined_units.grow(units.end);
+            defined_units.insert_range(units);
+        }
         let counters = target.compiler.scheduling.counter_registers.iter();
         let counters = counters.filter_map(|name| target.registers.physical(name)).collect();
-        Self { target, latencies, units: Vec::new(), counters }
+        Self { target, latencies, units: Vec::new(), defined_units, counters }
     }
 
     /// Makes the exit node read what the boundary reads, and what the block's successors need.
@@ -68,7 +77,7 @@ impl<'a> PhysRegDeps<'a> {
         let node = dag.exit();
         if let Some(boundary) = dag[node].instruction.map(|id| &function[id]) {
             for operand in boundary.registers().filter(|operand| !operand.is_definition()) {
-                let Some(register) = operand.as_physical() else { continue };
+                let Some(register) = operand.as_physical().filter(|&found| self.is_defined(found)) else { continue };
                 let is_passed_on = self.only_tracks_liveness(boundary, operand) || self.is_narrowed(operand);
                 let kind = if is_passed_on { UseKind::LiveOut } else { UseKind::Value { delay: 0 } };
                 for unit in self.units_of(register) {
@@ -82,6 +91,9 @@ impl<'a> PhysRegDeps<'a> {
         }
         // LLVM counts the successors' live-ins even for a region in the middle of its block.
         for &register in function.blocks[block].successors.iter().flat_map(|&next| &function.blocks[next].live_ins) {
+            if !self.is_defined(register) {
+                continue;
+            }
             for unit in self.units_of(register).iter_mut().filter(|unit| unit.uses.is_empty()) {
                 unit.uses.push(RegUnitUse { node, register, needed: register, kind: UseKind::LiveOut });
             }
@@ -98,7 +110,7 @@ impl<'a> PhysRegDeps<'a> {
         delay: i32,
     ) {
         let Some(register) = operand.as_physical() else { return };
-        if self.target.registers.is_constant(register) {
+        if !self.is_defined(register) || self.target.registers.is_constant(register) {
             return;
         }
         let is_liveness = self.only_tracks_liveness(instruction, operand);
@@ -189,6 +201,11 @@ impl<'a> PhysRegDeps<'a> {
     fn is_narrowed(&self, operand: &RegisterOperand) -> bool {
         let is_part = |register| self.target.registers.is_part_of_special(register);
         operand.is(OperandFlags::IMPLICIT) && operand.as_physical().is_some_and(is_part)
+    }
+
+    /// In any part.
+    fn is_defined(&self, register: PhysicalRegister) -> bool {
+        register.units().any(|unit| self.defined_units.contains(unit))
     }
 
     fn units_of(&mut self, register: PhysicalRegister) -> &mut [RegUnitState] {

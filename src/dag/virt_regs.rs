@@ -1,6 +1,6 @@
 //! Data, anti and output dependences through virtual registers, lane by lane, from the bottom of a region upwards.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::latency::{Latencies, RegDef};
@@ -42,13 +42,14 @@ pub struct VirtRegDeps<'a> {
 }
 
 impl<'a> VirtRegDeps<'a> {
-    pub fn new(target: &Target, latencies: Latencies<'a>) -> Self {
+    pub fn new(target: &Target, latencies: Latencies<'a>, dag: &Dag) -> Self {
+        let expected = if latencies.function.allocated { 0 } else { dag.size() };
         let packed_reads_by_half = target.profile.scheduler.packed_reads_by_half;
         Self {
             latencies,
             packed_reads_by_half,
             track_lanes: target.compiler.scheduling.track_lanes,
-            registers: FxHashMap::default(),
+            registers: FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher),
         }
     }
 

@@ -24,6 +24,7 @@ impl<'a, 'b> ValueDefinitions<'a, 'b> {
     pub fn new(function: &IrFunction<'a>, body: &'b IrBody<'a>) -> Self {
         let parameters = function.parameters().filter_map(|parameter| Some((parameter.local()?, parameter))).collect();
         let mut definitions = Self { is_kernel: function.is_kernel(), parameters, ..Self::default() };
+        definitions.results.reserve(body.instructions.iter().filter(|found| !is_data(found.opcode)).count());
         let mut branches = Vec::new();
         for block in &body.blocks {
             let number = definitions.block_number(block.label.clone());
