@@ -28,6 +28,16 @@ pub enum Output {
 impl Output {
     /// Standard output if there is no path, or it is `-`.
     pub fn open(path: Option<&Path>) -> Result<Self> {
+        let output = Self::open_untried(path)?;
+        if let (Self::File(file), Some(path)) = (&output, path) {
+            // This draft is only a trial, so that an interrupted run leaves nothing behind.
+            draft_of(file).map_err(|error| cannot_write(path, &error))?;
+        }
+        Ok(output)
+    }
+
+    /// For work that is over so soon that an unwritable folder may as well be found after it.
+    pub fn open_untried(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|&path| path != Path::new("-")) else { return Ok(Self::Standard) };
         Self::open_file(path).map_err(|error| cannot_write(path, &error))
     }
@@ -48,8 +58,7 @@ impl Output {
                 return Ok(Self::Stream(stream, path.to_owned()));
             }
         }
-        // This draft is only a trial, so that an interrupted run leaves nothing behind.
-        draft_of(&file).map(|_| Self::File(file))
+        Ok(Self::File(file))
     }
 
     /// Refuses to destroy any of the files that the command reads. `-` stands for standard input.
