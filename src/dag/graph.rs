@@ -7,6 +7,7 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use crate::program::{DepKind, InstId, Register};
 
@@ -36,14 +37,16 @@ impl SDep {
     }
 }
 
+type SDepList = SmallVec<[SDep; 4]>;
+
 /// Models `SUnit` (ScheduleDAG.h).
 #[derive(Clone, Debug, Default)]
 pub struct SUnit {
     /// Absent only on an exit node at the end of a block.
     pub instruction: Option<InstId>,
     pub latency: u32,
-    pub predecessors: Vec<SDep>,
-    pub successors: Vec<SDep>,
+    pub predecessors: SDepList,
+    pub successors: SDepList,
     /// Shared by the nodes that clustering or fusion wants adjacent.
     pub cluster: Option<u32>,
 }
@@ -116,7 +119,7 @@ impl Dag {
         }
         let mut nodes = Vec::from_iter(std::mem::take(&mut self.nodes).into_iter().map(|(_, node)| node));
         let junctions = nodes.split_off(self.size + 1);
-        let expand = |node: usize, edges: &mut Vec<SDep>, is_forward: bool| {
+        let expand = |node: usize, edges: &mut SDepList, is_forward: bool| {
             let direct: FxHashSet<NodeId> =
                 edges.iter().filter(|edge| !edge.reason.is_weak()).map(|edge| edge.node).collect();
             for edge in std::mem::take(edges) {
@@ -128,7 +131,7 @@ impl Dag {
                 let [near, far] = if is_forward { [predecessors, successors] } else { [successors, predecessors] };
                 let is_whole = near.len() * far.len() <= most || near[0].node.0 as usize == node;
                 let kept = if is_whole { &far[..] } else { &far[..1] };
-                edges.extend(kept.iter().filter(|edge| !direct.contains(&edge.node)));
+                edges.extend(kept.iter().filter(|edge| !direct.contains(&edge.node)).copied());
             }
         };
         for (index, node) in nodes.iter_mut().enumerate() {

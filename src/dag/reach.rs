@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use fixedbitset::{Block, FixedBitSet};
 use smallvec::SmallVec;
 
-use super::{Dag, NodeId, SDep, SUnit};
+use super::node_bit_set::{Block, indices_in};
+use super::{Dag, NodeBitSet, NodeId, SDep, SUnit};
 
 /// The transitive closure of a DAG. Sets are indexed by node, and no node is in its own.
 ///
@@ -26,12 +26,12 @@ pub struct ReachCheckpoint {
 }
 
 /// The blocks of a set that are not zero, each with its position.
-type SparseSet = Vec<(usize, Block)>;
+type SparseSet = SmallVec<[(usize, Block); 8]>;
 
 #[derive(Clone, Debug)]
 struct TransitiveClosure {
     /// By node.
-    rows: Vec<FixedBitSet>,
+    rows: Vec<NodeBitSet>,
     /// By node: the blocks outside which its row is empty.
     extents: Vec<Range<usize>>,
     /// Row, block and old value of every change since the first checkpoint.
@@ -54,6 +54,11 @@ impl Reachability {
         }
     }
 
+    /// The exit included.
+    pub fn nodes(&self) -> usize {
+        self.ancestors.rows.len()
+    }
+
     /// Whether a path of one edge or more leads there: as in LLVM, no node reaches itself.
     pub fn reaches(&self, from: NodeId, to: NodeId) -> bool {
         self.descendants(from).contains(to.index())
@@ -64,16 +69,16 @@ impl Reachability {
         !self.ancestors(node).contains(other.index()) && !self.reaches(node, other)
     }
 
-    pub fn ancestors(&self, node: NodeId) -> &FixedBitSet {
+    pub fn ancestors(&self, node: NodeId) -> &NodeBitSet {
         &self.ancestors.rows[node.index()]
     }
 
-    pub fn descendants(&self, node: NodeId) -> &FixedBitSet {
+    pub fn descendants(&self, node: NodeId) -> &NodeBitSet {
         &self.descendants.rows[node.index()]
     }
 
     /// Adds a node's ancestors to a set that has room for every node.
-    pub fn add_ancestors(&self, node: NodeId, set: &mut FixedBitSet) {
+    pub fn add_ancestors(&self, node: NodeId, set: &mut NodeBitSet) {
         self.ancestors.add_row(node, set);
     }
 
@@ -125,43 +130,44 @@ impl TransitiveClosure {
     fn new(
         dag: &Dag,
         order: impl Iterator<Item = NodeId>,
-        edges: impl Fn(&SUnit) -> &Vec<SDep>,
+        edges: impl Fn(&SUnit) -> &[SDep],
         counts: impl Fn(&SDep) -> bool,
     ) -> Self {
         let size = dag.size() + 1;
-        let mut rows = vec![FixedBitSet::new(); size];
+        let mut rows = vec![NodeBitSet::default(); size];
         for node in order {
-            let mut row = FixedBitSet::with_capacity(size);
+            let mut row = NodeBitSet::new(size);
             for edge in edges(&dag[node]).iter().filter(|edge| counts(edge)) {
                 // A node that is in the row already came with its own row, as part of another's.
-                if !row.put(edge.node.index()) {
+                if row.insert(edge.node.index()) {
                     row.union_with(&rows[edge.node.index()]);
                 }
             }
             rows[node.index()] = row;
         }
-        let extent = |row: &FixedBitSet| match row.minimum().zip(row.maximum()) {
-            Some((first, last)) => first / Block::BITS as usize..last / Block::BITS as usize + 1,
-            None => 0..0,
+        let extent = |row: &NodeBitSet| {
+            let start = row.blocks().iter().position(|&block| block != 0);
+            let last = row.blocks().iter().rposition(|&block| block != 0);
+            start.zip(last).map_or(0..0, |(start, last)| start..last + 1)
         };
         Self { extents: rows.iter().map(extent).collect(), rows, journal: None }
     }
 
     /// Adds a node's row to a set of the same size.
-    fn add_row(&self, node: NodeId, set: &mut FixedBitSet) {
+    fn add_row(&self, node: NodeId, set: &mut NodeBitSet) {
         let extent = &self.extents[node.index()];
-        let row = &self.rows[node.index()].as_slice()[extent.clone()];
-        for (block, &added) in set.as_mut_slice()[extent.clone()].iter_mut().zip(row) {
+        let row = &self.rows[node.index()].blocks()[extent.clone()];
+        for (block, &added) in set.blocks_mut()[extent.clone()].iter_mut().zip(row) {
             *block |= added;
         }
     }
 
     /// The nodes with all that is in their rows, and those of them that are not in an earlier one's row.
-    fn gather(&self, nodes: &[NodeId]) -> (FixedBitSet, SmallVec<[NodeId; 8]>) {
-        let mut all = FixedBitSet::with_capacity(self.rows.len());
+    fn gather(&self, nodes: &[NodeId]) -> (NodeBitSet, SmallVec<[NodeId; 8]>) {
+        let mut all = NodeBitSet::new(self.rows.len());
         let mut needed = SmallVec::new();
         for &node in nodes {
-            if !all.put(node.index()) {
+            if all.insert(node.index()) {
                 self.add_row(node, &mut all);
                 needed.push(node);
             }
@@ -170,12 +176,12 @@ impl TransitiveClosure {
     }
 
     /// Those of `set` that are missing from the row of any of `nodes`.
-    fn not_in_all(&self, set: &FixedBitSet, nodes: &[NodeId]) -> SparseSet {
+    fn not_in_all(&self, set: &NodeBitSet, nodes: &[NodeId]) -> SparseSet {
         let mut missing = SparseSet::new();
-        for (position, &block) in set.as_slice().iter().enumerate().filter(|&(_, &block)| block != 0) {
+        for (position, &block) in set.blocks().iter().enumerate().filter(|&(_, &block)| block != 0) {
             let mut common = block;
             for node in nodes {
-                common &= self.rows[node.index()].as_slice()[position];
+                common &= self.rows[node.index()].blocks()[position];
                 if common == 0 {
                     break;
                 }
@@ -188,17 +194,14 @@ impl TransitiveClosure {
     }
 
     /// Adds `additions` to each of `rows`.
-    fn extend(&mut self, rows: &SparseSet, additions: &SparseSet) {
+    fn extend(&mut self, rows: &[(usize, Block)], additions: &[(usize, Block)]) {
         let (Some(&(first, _)), Some(&(last, _))) = (additions.first(), additions.last()) else { return };
-        for &(position, mut remaining) in rows {
-            while remaining != 0 {
-                let row = position * Block::BITS as usize + remaining.trailing_zeros() as usize;
-                // Clears the lowest bit.
-                remaining &= remaining - 1;
+        for &(position, block) in rows {
+            for row in indices_in(position, block) {
                 let old = &self.extents[row];
                 self.extents[row] =
                     if old.is_empty() { first..last + 1 } else { old.start.min(first)..old.end.max(last + 1) };
-                let blocks = self.rows[row].as_mut_slice();
+                let blocks = self.rows[row].blocks_mut();
                 if let Some(journal) = &mut self.journal {
                     let changed = additions.iter().filter(|&&(at, new)| new & !blocks[at] != 0);
                     journal.extend(changed.map(|&(at, _)| (row as u32, at as u32, blocks[at])));
@@ -213,7 +216,7 @@ impl TransitiveClosure {
     fn roll_back(&mut self, length: usize) {
         let journal = self.journal.as_mut().expect("taking a checkpoint starts the journal");
         for (row, at, old) in journal.drain(length.min(journal.len())..).rev() {
-            self.rows[row as usize].as_mut_slice()[at as usize] = old;
+            self.rows[row as usize].blocks_mut()[at as usize] = old;
         }
     }
 }

@@ -4,11 +4,10 @@
 //! the one that releases a node. The others go in in LLVM's order, which decides the order in which nodes become ready.
 
 use cranelift_entity::EntityRef;
-use fixedbitset::FixedBitSet;
 
 use super::record::IglpRecord;
 use super::region::{IglpRegion, NodeSet};
-use crate::dag::{Dag, DepKind, NodeId, Reachability, SDep};
+use crate::dag::{Dag, DepKind, NodeBitSet, NodeId, Reachability, SDep};
 use crate::program::Register;
 use crate::target::Traits;
 
@@ -121,11 +120,11 @@ impl<'a> EdgeCollector<'a> {
     }
 
     /// Takes out of `wanted` the nodes that `from` is known to precede, and to which an edge would not matter.
-    pub fn drop_implied(&self, from: NodeId, known: &FixedBitSet, wanted: &mut FixedBitSet) {
+    pub fn drop_implied(&self, from: NodeId, known: &NodeBitSet, wanted: &mut NodeBitSet) {
         if !self.lone_sources.contains(from.index()) {
-            let lone: Vec<usize> = self.lone_sinks.intersection(wanted).collect();
-            wanted.difference_with(known);
-            wanted.extend(lone);
+            let mut implied = known.clone();
+            implied.difference_with(&self.lone_sinks);
+            wanted.difference_with(&implied);
         }
     }
 

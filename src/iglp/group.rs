@@ -48,7 +48,7 @@ impl SchedGroup {
 
     /// How many nodes in its scope match its mask, even if it has no room for any.
     pub fn matches_in_scope(&self) -> u32 {
-        self.matching.count_ones(..self.scope_end) as u32
+        self.matching.count_below(self.scope_end) as u32
     }
 
     pub fn is_empty(&self) -> bool {

@@ -6,14 +6,15 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 
 use super::edges::{EdgeCollector, EdgeRank};
 use super::group::{AssignedNode, SyncPipeline};
 use super::record::SolverStop;
-use crate::dag::NodeId;
+use crate::dag::{NodeBitSet, NodeId};
 
-const BATCH: usize = 128;
+/// So many later nodes are sorted at once. It is also the size of the first batch of members.
+const FEW: usize = 4;
 
 pub struct LaterGroupLinker<'a, 'dag> {
     edges: &'a mut EdgeCollector<'dag>,
@@ -21,12 +22,12 @@ pub struct LaterGroupLinker<'a, 'dag> {
     number: u32,
     pipeline: &'a SyncPipeline,
     /// By position among the members.
-    blockers: &'a [FixedBitSet],
+    blockers: &'a [NodeBitSet],
     stop: SolverStop,
     /// By node, for a member that has got edges: what it precedes. It may precede more.
-    linked: Vec<Option<FixedBitSet>>,
+    linked: Vec<Option<NodeBitSet>>,
     /// The members and the barriers of the groups after the present one.
-    later: FixedBitSet,
+    later: NodeBitSet,
     /// By node: a member's position or, for a barrier, the number of members plus that of its group.
     places: Vec<usize>,
 }
@@ -36,11 +37,11 @@ impl<'a, 'dag> LaterGroupLinker<'a, 'dag> {
         edges: &'a mut EdgeCollector<'dag>,
         number: u32,
         pipeline: &'a SyncPipeline,
-        blockers: &'a [FixedBitSet],
+        blockers: &'a [NodeBitSet],
         stop: SolverStop,
     ) -> Self {
         let nodes = edges.nodes();
-        let later = FixedBitSet::with_capacity(nodes);
+        let later = NodeBitSet::new(nodes);
         Self { edges, number, pipeline, blockers, stop, linked: vec![None; nodes], later, places: vec![0; nodes] }
     }
 
@@ -74,7 +75,7 @@ impl<'a, 'dag> LaterGroupLinker<'a, 'dag> {
         self.places[node.index()] = place;
     }
 
-    fn descendants(&self, node: NodeId) -> &FixedBitSet {
+    fn descendants(&self, node: NodeId) -> &NodeBitSet {
         self.linked[node.index()].as_ref().unwrap_or_else(|| self.edges.strong_reach().descendants(node))
     }
 
@@ -85,20 +86,22 @@ impl<'a, 'dag> LaterGroupLinker<'a, 'dag> {
         let mut wanted = self.later.clone();
         wanted.difference_with(&self.blockers[position]);
         self.edges.drop_implied(from, &known, &mut wanted);
-        let mut sinks = Vec::new();
+        let mut sinks = SmallVec::<[NodeId; 16]>::new();
         // The nearest members imply nearly all the others, so they are taken in batches until few are left to sort.
         let assigned = self.pipeline.assigned();
-        while next < assigned.len() && wanted.count_ones(..) > BATCH {
-            for (place, member) in assigned.iter().enumerate().skip(next).take(BATCH) {
+        let mut batch = FEW;
+        while next < assigned.len() && wanted.count() > FEW {
+            for (place, member) in assigned.iter().enumerate().skip(next).take(batch) {
                 if wanted.contains(member.node.index()) {
                     wanted.remove(member.node.index());
                     sinks.extend(self.link_pair(position, place, &mut known));
                 }
             }
-            next += BATCH;
+            next += batch;
+            batch *= 2;
             self.edges.drop_implied(from, &known, &mut wanted);
         }
-        let mut places: Vec<usize> = wanted.ones().map(|node| self.places[node]).collect();
+        let mut places: SmallVec<[usize; 16]> = wanted.iter().map(|node| self.places[node]).collect();
         places.sort_unstable();
         for place in places {
             sinks.extend(self.link_pair(position, place, &mut known));
@@ -108,7 +111,7 @@ impl<'a, 'dag> LaterGroupLinker<'a, 'dag> {
     }
 
     /// Gives the later node, if the edge to it was not implied.
-    fn link_pair(&mut self, position: usize, place: usize, known: &mut FixedBitSet) -> Option<NodeId> {
+    fn link_pair(&mut self, position: usize, place: usize, known: &mut NodeBitSet) -> Option<NodeId> {
         let from = self.pipeline.assigned()[position].node;
         let (to, rank) = self.edge_to(position, place);
         if known.contains(to.index()) {
@@ -160,7 +163,7 @@ impl<'a, 'dag> LaterGroupLinker<'a, 'dag> {
             return;
         }
         let all_sinks = self.set_of(next.clone());
-        let mut implied = FixedBitSet::with_capacity(all_sinks.len());
+        let mut implied = NodeBitSet::new(self.edges.nodes());
         next.clone().for_each(|place| implied.union_with(self.descendants(assigned[place].node)));
         let sinks: Vec<usize> = next.filter(|&place| !implied.contains(assigned[place].node.index())).collect();
         implied.union_with(&all_sinks);
@@ -174,7 +177,7 @@ impl<'a, 'dag> LaterGroupLinker<'a, 'dag> {
             let sources: Vec<usize> = run.iter().copied().filter(is_last).collect();
             if sources.len() * sinks.len() > threshold {
                 self.add_junction(&sources, &sinks);
-                for node in members.ones() {
+                for node in members.iter() {
                     let mut known = implied.clone();
                     known.union_with(self.descendants(NodeId::new(node)));
                     self.linked[node] = Some(known);
@@ -200,8 +203,8 @@ impl<'a, 'dag> LaterGroupLinker<'a, 'dag> {
         self.edges.note_order(&source_nodes, &sink_nodes);
     }
 
-    fn set_of(&self, positions: impl Iterator<Item = usize>) -> FixedBitSet {
-        let mut set = FixedBitSet::with_capacity(self.later.len());
+    fn set_of(&self, positions: impl Iterator<Item = usize>) -> NodeBitSet {
+        let mut set = NodeBitSet::new(self.edges.nodes());
         set.extend(positions.map(|position| self.pipeline.assigned()[position].node.index()));
         set
     }

@@ -4,7 +4,6 @@
 use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
-use fixedbitset::{Block, FixedBitSet};
 use rustc_hash::FxHashMap;
 
 use super::edges::{EdgeCollector, EdgeRank};
@@ -12,7 +11,7 @@ use super::group::{AssignedNode, SyncPipeline};
 use super::later_groups::LaterGroupLinker;
 use super::record::{Conflict, FilledGroup, FilledPipeline, GroupMember, SolverStop};
 use super::region::IglpRegion;
-use crate::dag::Reachability;
+use crate::dag::{Block, NodeBitSet, Reachability};
 
 /// Models `PipelineSolver::makePipeline` (AMDGPUIGroupLP.cpp).
 pub fn link(
@@ -55,16 +54,16 @@ fn link_to_own_barriers(region: &IglpRegion<'_>, edges: &mut EdgeCollector<'_>, 
     }
 }
 
-/// For each member, its blockers; a set of length 0 if it has none.
+/// For each member, its blockers; the default set if it has none.
 ///
 /// LLVM finds these by adding the edges group by group. But once a member is linked, its blockers precede it and it
 /// precedes every other later member. So the later members fall into layers, each wholly before the next, and a layer
 /// number stands in for all the edges added so far.
-fn blockers(region: &IglpRegion<'_>, reach: &Reachability, pipeline: &SyncPipeline) -> Vec<FixedBitSet> {
+fn blockers(region: &IglpRegion<'_>, reach: &Reachability, pipeline: &SyncPipeline) -> Vec<NodeBitSet> {
     let assigned = pipeline.assigned();
-    let mut later_set = FixedBitSet::clone(&region.set_of(assigned.iter().map(|member| member.node)));
+    let mut later_set = NodeBitSet::clone(&region.set_of(assigned.iter().map(|member| member.node)));
     let mut layers = vec![0_u32; region.dag.size()];
-    let mut all: Vec<FixedBitSet> = Vec::with_capacity(assigned.len());
+    let mut all: Vec<NodeBitSet> = Vec::with_capacity(assigned.len());
     for group in assigned.chunk_by(|one, other| one.group == other.group) {
         let start = all.len();
         let later = &assigned[start + group.len()..];
@@ -80,33 +79,36 @@ fn blockers(region: &IglpRegion<'_>, reach: &Reachability, pipeline: &SyncPipeli
             if layer > 0 {
                 found.union_with(below.entry(layer).or_insert_with(|| below_layer(&layers, layer, &later_set)));
             }
-            all.push(if found.is_clear() { FixedBitSet::new() } else { found });
+            all.push(if found.is_empty() { NodeBitSet::default() } else { found });
         }
-        let mut blocked: Vec<&mut FixedBitSet> = all[start..].iter_mut().filter(|found| !found.is_empty()).collect();
+        let mut blocked: Vec<&mut NodeBitSet> = all[start..].iter_mut().filter(|found| !found.is_empty()).collect();
+        if blocked.is_empty() {
+            continue;
+        }
         if blocked.len() > 1 {
             spread_within_group(region, &mut blocked, later);
         }
         // A blocked member stands between its blockers and the other later members, which so move up a layer.
         layers.iter_mut().for_each(|layer| *layer += blocked.len() as u32);
         for found in blocked {
-            found.ones().for_each(|blocker| layers[blocker] -= 1);
+            found.iter().for_each(|blocker| layers[blocker] -= 1);
         }
     }
     all
 }
 
-fn below_layer(layers: &[u32], layer: u32, among: &FixedBitSet) -> FixedBitSet {
-    let block =
-        |chunk: &[u32]| chunk.iter().rev().fold(0, |bits: Block, &other| bits << 1 | Block::from(other < layer));
-    let mut below = FixedBitSet::with_capacity_and_blocks(layers.len(), layers.chunks(Block::BITS as usize).map(block));
+fn below_layer(layers: &[u32], layer: u32, among: &NodeBitSet) -> NodeBitSet {
+    let mut below = NodeBitSet::new(layers.len() + 1);
+    for (block, layers) in below.blocks_mut().iter_mut().zip(layers.chunks(NodeBitSet::BLOCK_BITS)) {
+        *block = layers.iter().rev().fold(0, |bits, &other| bits << 1 | Block::from(other < layer));
+    }
     below.intersect_with(among);
     below
 }
 
 /// A later member that blocks some of a group is still put after the rest of it, and so passes their blockers on.
 /// LLVM takes the later members in order, so the first of them wins.
-fn spread_within_group(region: &IglpRegion<'_>, blocked: &mut [&mut FixedBitSet], later: &[AssignedNode]) {
-    let mut passed_on = region.empty_set();
+fn spread_within_group(region: &IglpRegion<'_>, blocked: &mut [&mut NodeBitSet], later: &[AssignedNode]) {
     // Once split, the sets stay nested across the split, so the same count means the same split.
     let mut is_split = vec![false; blocked.len()];
     for node in later.iter().map(|member| member.node.index()) {
@@ -115,7 +117,7 @@ fn spread_within_group(region: &IglpRegion<'_>, blocked: &mut [&mut FixedBitSet]
             continue;
         }
         is_split[count] = true;
-        passed_on.clear();
+        let mut passed_on = region.empty_set();
         for found in blocked.iter().filter(|found| !found.contains(node)) {
             passed_on.union_with(found);
         }
@@ -130,7 +132,7 @@ fn conflict(
     region: &IglpRegion<'_>,
     dependences: &Reachability,
     members: &[AssignedNode],
-    blockers: &FixedBitSet,
+    blockers: &NodeBitSet,
 ) -> Conflict {
     let record = |member: &AssignedNode| GroupMember { instruction: region.id(member.node), group: member.group };
     let ancestors = dependences.ancestors(members[0].node);
@@ -140,7 +142,7 @@ fn conflict(
     Conflict {
         member: record(&members[0]),
         preceded_by: by_dependence.chain(by_directive).take(Conflict::LISTED).map(record).collect(),
-        count: blockers.count_ones(..) as u32,
+        count: blockers.count() as u32,
     }
 }
 

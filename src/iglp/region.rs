@@ -4,17 +4,16 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use cranelift_entity::EntityRef;
-use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::mask::SchedGroupMask;
-use crate::dag::{Dag, DepKind, NodeId, Reachability};
+use crate::dag::{Dag, DepKind, NodeBitSet, NodeId, Reachability};
 use crate::profile::IglpProfile;
 use crate::program::{Function, InstId, Instruction};
 use crate::target::{Target, Traits};
 
 /// Nodes by their index. Many groups share one set.
-pub type NodeSet = Rc<FixedBitSet>;
+pub type NodeSet = Rc<NodeBitSet>;
 
 /// A region's DAG, with its nodes sorted by mask on demand.
 pub struct IglpRegion<'a> {
@@ -111,8 +110,8 @@ impl<'a> IglpRegion<'a> {
         self.data_flow.get_or_init(|| Reachability::over(self.dag, |edge| edge.reason == DepKind::Data))
     }
 
-    pub fn empty_set(&self) -> FixedBitSet {
-        FixedBitSet::with_capacity(self.dag.size() + 1)
+    pub fn empty_set(&self) -> NodeBitSet {
+        NodeBitSet::new(self.dag.size() + 1)
     }
 
     pub fn set_of(&self, nodes: impl IntoIterator<Item = NodeId>) -> NodeSet {

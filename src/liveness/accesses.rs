@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::set::killed_lanes;
 use crate::program::{Function, InstId, OperandFlags, Register, RegisterOperand, VirtualId};
@@ -75,7 +75,8 @@ pub struct TrackingScope<'a> {
 
 impl RegAccesses {
     pub fn new(function: &Function, run: impl Iterator<Item = InstId>, scope: &TrackingScope<'_>) -> Self {
-        let mut collector = AccessCollector::default();
+        let (least, most) = run.size_hint();
+        let mut collector = AccessCollector::with_room_for(most.unwrap_or(least));
         for id in run {
             collector.begin_instruction();
             for operand in function.unbundled(&id).iter().flat_map(|&member| function[member].registers()) {
@@ -113,7 +114,6 @@ impl RegAccesses {
     }
 }
 
-#[derive(Default)]
 struct AccessCollector {
     accesses: RegAccesses,
     /// Positions in [`RegAccesses::registers`].
@@ -125,6 +125,22 @@ struct AccessCollector {
 }
 
 impl AccessCollector {
+    fn with_room_for(instructions: usize) -> Self {
+        const USUAL_OPERANDS: usize = 3;
+        let accesses = RegAccesses {
+            registers: Vec::with_capacity(instructions),
+            all: Vec::with_capacity(USUAL_OPERANDS * instructions),
+            live_through: Vec::new(),
+            starts: Vec::with_capacity(instructions + 1),
+        };
+        Self {
+            accesses,
+            numbers: FxHashMap::with_capacity_and_hasher(instructions, FxBuildHasher),
+            kills_all_lanes: Vec::with_capacity(USUAL_OPERANDS * instructions),
+            first: 0,
+        }
+    }
+
     fn begin_instruction(&mut self) {
         self.first = self.accesses.all.len();
         self.accesses.starts.push(self.first as u32);

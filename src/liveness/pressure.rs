@@ -73,6 +73,9 @@ impl Pressure {
     ///
     /// Models `GCNRegPressure::inc` (GCNRegPressure.cpp).
     pub fn change(&mut self, registers: &Registers, class: RegisterClass, old: Lanes, new: Lanes) {
+        if old == new {
+            return;
+        }
         // Either half takes the whole register.
         let covered = |lanes: Lanes| ((lanes | (lanes >> 1)) & LOW_HALVES).count_ones();
         let tuple = |lanes: Lanes| if lanes != 0 && class.halves != 2 { class.size() } else { 0 };

@@ -5,11 +5,10 @@
 //! matters, because LLVM's statics then keep what an earlier region wrote.
 
 use cranelift_entity::EntityRef;
-use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 
 use super::context::{count, counts};
-use crate::dag::{NodeId, Reachability};
+use crate::dag::{NodeBitSet, NodeId, Reachability};
 use crate::iglp::mask::SchedGroupMask;
 use crate::iglp::options::SchedulingPhase;
 use crate::iglp::record::Precondition;
@@ -49,8 +48,8 @@ pub struct ExpAnalysis {
 impl ExpAnalysis {
     pub fn new(region: &IglpRegion<'_>, reach: &Reachability) -> Self {
         let nodes = ExpNodes::new(region, reach);
-        let [exps, mfmas, packs] = [&nodes.exps, &nodes.mfmas, &nodes.packs].map(|set| set.count_ones(..));
-        let adds = region.named(&region.profile.exp_interleave.adds).count_ones(..);
+        let [exps, mfmas, packs] = [&nodes.exps, &nodes.mfmas, &nodes.packs].map(|set| set.count());
+        let adds = region.named(&region.profile.exp_interleave.adds).count();
         let mut analysis = Self {
             counts: counts([(ADDS, adds), (SEEN_EXPS, exps), (SEEN_MFMAS, mfmas), (SEEN_PACKS, packs)]),
             seeds: Vec::new(),
@@ -115,8 +114,8 @@ impl<'a> ExpNodes<'a> {
     }
 
     /// The first of `set`, in region order, that `node` reaches.
-    fn first_reached(&self, node: NodeId, set: &FixedBitSet) -> Option<NodeId> {
-        self.reach.descendants(node).intersection(set).next().map(NodeId::new)
+    fn first_reached(&self, node: NodeId, set: &NodeBitSet) -> Option<NodeId> {
+        members(set).find(|&member| self.reach.reaches(node, member))
     }
 
     /// Each exp that reaches an MFMA, with the first that it reaches.
@@ -156,8 +155,8 @@ impl<'a> ExpNodes<'a> {
     }
 }
 
-fn members(set: &FixedBitSet) -> impl Iterator<Item = NodeId> {
-    set.ones().map(NodeId::new)
+fn members(set: &NodeBitSet) -> impl Iterator<Item = NodeId> {
+    set.iter().map(NodeId::new)
 }
 
 /// What the region that gave these counts lacks, if they are not complete.

@@ -5,9 +5,8 @@
 //! members of later groups that precede it once it is put after the other earlier ones.
 
 use cranelift_entity::EntityRef;
-use fixedbitset::FixedBitSet;
 
-use crate::dag::{NodeId, Reachability};
+use crate::dag::{NodeBitSet, NodeId, Reachability};
 use crate::iglp::group::AssignedNode;
 
 /// Sweeps over one node's groups from first to last, without touching the graph.
@@ -15,11 +14,11 @@ pub struct GroupCosts<'a> {
     reach: &'a Reachability,
     assigned: &'a [AssignedNode],
     /// What must follow the node.
-    descendants: &'a FixedBitSet,
+    descendants: &'a NodeBitSet,
     /// What would precede it, once it is put after the members of the earlier groups.
-    ancestors: FixedBitSet,
+    ancestors: NodeBitSet,
     /// The members of the later groups.
-    later: FixedBitSet,
+    later: NodeBitSet,
     /// Where the earlier groups end in `assigned`, and where the later ones start.
     earlier_end: usize,
     later_start: usize,
@@ -30,7 +29,7 @@ pub struct GroupCosts<'a> {
 
 impl<'a> GroupCosts<'a> {
     /// `members` are the nodes of `assigned`.
-    pub fn new(reach: &'a Reachability, assigned: &'a [AssignedNode], members: &FixedBitSet, node: NodeId) -> Self {
+    pub fn new(reach: &'a Reachability, assigned: &'a [AssignedNode], members: &NodeBitSet, node: NodeId) -> Self {
         let ancestors = reach.ancestors(node).clone();
         Self {
             reach,
@@ -66,7 +65,7 @@ impl<'a> GroupCosts<'a> {
         for member in self.assigned[self.earlier_end..earlier_end].iter().rev() {
             if self.descendants.contains(member.node.index()) {
                 self.earlier_descendants += 1;
-            } else if !self.ancestors.put(member.node.index()) {
+            } else if self.ancestors.insert(member.node.index()) {
                 self.reach.add_ancestors(member.node, &mut self.ancestors);
                 grew = true;
             }

@@ -1,11 +1,11 @@
 //! A partial assignment, and the order that it implies.
 
 use cranelift_entity::EntityRef;
-use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 
 use super::costs::GroupCosts;
 use super::rules::RuleContext;
-use crate::dag::{NodeId, ReachCheckpoint, Reachability};
+use crate::dag::{NodeBitSet, NodeId, ReachCheckpoint, Reachability};
 use crate::iglp::group::{AssignedNode, SyncPipeline};
 use crate::iglp::region::IglpRegion;
 use crate::iglp::rule::WatchedEdges;
@@ -24,7 +24,7 @@ pub struct SolverState<'a> {
     reach: Reachability,
     pub pipelines: &'a mut [SyncPipeline],
     /// Each pipeline's members.
-    members: Vec<FixedBitSet>,
+    members: Vec<NodeBitSet>,
     watched: Option<&'a WatchedEdges>,
     /// The watched edges among them.
     added: Vec<(NodeId, NodeId)>,
@@ -112,15 +112,15 @@ impl<'a> SolverState<'a> {
 fn unordered_members<'a>(
     reach: &Reachability,
     node: NodeId,
-    members: &FixedBitSet,
+    members: &NodeBitSet,
     candidates: impl Iterator<Item = &'a AssignedNode>,
-) -> Vec<NodeId> {
+) -> SmallVec<[NodeId; 16]> {
     let mut unordered = members.clone();
     unordered.difference_with(reach.ancestors(node));
     unordered.difference_with(reach.descendants(node));
     let found = candidates.map(|member| member.node).filter(|member| unordered.contains(member.index()));
     // Once all are found, the farther candidates need no look.
-    found.take(unordered.count_ones(..)).collect()
+    found.take(unordered.count()).collect()
 }
 
 /// The watched members to which LLVM would give an edge of their own with the node: it goes through them in order,
@@ -129,10 +129,10 @@ fn direct_neighbours(
     reach: &Reachability,
     node: NodeId,
     members: &[AssignedNode],
-    watched: &FixedBitSet,
-    towards: fn(&Reachability, NodeId) -> &FixedBitSet,
+    watched: &NodeBitSet,
+    towards: fn(&Reachability, NodeId) -> &NodeBitSet,
 ) -> Vec<NodeId> {
-    let mut linked = FixedBitSet::with_capacity(watched.len());
+    let mut linked = NodeBitSet::new(reach.nodes());
     let mut neighbours = Vec::new();
     for &AssignedNode { node: member, .. } in members {
         if !reach.are_unordered(node, member) {

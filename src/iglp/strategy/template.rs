@@ -80,7 +80,7 @@ pub fn class_counts() -> impl Iterator<Item = (String, SchedGroupMask)> {
 impl StrategyTemplate {
     /// Adds no group at all if a requirement or a formula fails.
     pub fn add_groups(&self, groups: &mut StrategyGroups<'_, '_>, region: &IglpRegion<'_>) -> StrategyBasis {
-        let counts = class_counts().map(|(name, class)| (name, region.matching(class).count_ones(..) as i64)).collect();
+        let counts = class_counts().map(|(name, class)| (name, region.matching(class).count() as i64)).collect();
         let mut expansion =
             TemplateExpansion { region, counts, groups: Vec::new(), steps: 0, sets: FxHashMap::default() };
         let failed = expansion.run(self).err();

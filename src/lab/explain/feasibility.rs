@@ -1,18 +1,17 @@
 //! What the dependences allow, whichever way the groups are filled.
 
 use cranelift_entity::EntityRef;
-use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 
 use super::context::RegionContext;
 use super::pipeline_request::PipelineRequest;
 use crate::compile::positions;
-use crate::dag::{self, Dag, NodeId, Reachability};
+use crate::dag::{self, Dag, NodeBitSet, NodeId, Reachability};
 use crate::iglp::{FilledPipeline, GroupSpec, PipelineSpec, SchedGroupMask, Solver, Strategy};
 
 /// The nodes that match one mask, and the slots that the pipeline has for them.
 struct MaskDemand {
-    nodes: FixedBitSet,
+    nodes: NodeBitSet,
     slots: usize,
     /// Up to and including the group at hand.
     slots_so_far: usize,
@@ -29,7 +28,8 @@ pub fn is_infeasible(context: &RegionContext<'_>, request: &PipelineRequest<'_>,
     for (index, group) in request.unexplained() {
         let demand = demands.entry(group.mask).or_insert_with(|| {
             let matching = dag.instructions().filter(|&(_, id)| context.parent.matches(group.mask, id));
-            let nodes = matching.map(|(node, _)| node.index()).collect();
+            let mut nodes = NodeBitSet::new(dag.size());
+            nodes.extend(matching.map(|(node, _)| node.index()));
             MaskDemand { nodes, slots: 0, slots_so_far: 0, spare: request.most_spare_slots(group.mask) }
         });
         demand.slots += request.slots_of(index, group);
@@ -37,7 +37,7 @@ pub fn is_infeasible(context: &RegionContext<'_>, request: &PipelineRequest<'_>,
     let reach = Reachability::new(dag);
     for (index, group) in request.unexplained() {
         demands[&group.mask].slots_so_far += request.slots_of(index, group);
-        let is_complete = |demand: &&MaskDemand| demand.slots == demand.nodes.count_ones(..) + demand.spare;
+        let is_complete = |demand: &&MaskDemand| demand.slots == demand.nodes.count() + demand.spare;
         let complete: Vec<&MaskDemand> = demands.values().filter(is_complete).collect();
         let can_be_so_early = |&node: &usize| {
             let ancestors = reach.ancestors(NodeId::new(node));
@@ -45,7 +45,7 @@ pub fn is_infeasible(context: &RegionContext<'_>, request: &PipelineRequest<'_>,
         };
         let own = &demands[&group.mask];
         let needed = own.slots_so_far.saturating_sub(own.spare);
-        if own.nodes.ones().filter(can_be_so_early).take(needed).count() < needed {
+        if own.nodes.iter().filter(can_be_so_early).take(needed).count() < needed {
             return true;
         }
     }
@@ -73,7 +73,7 @@ fn in_dependence_order(assignment: &FilledPipeline, dag: &Dag) -> PipelineSpec {
     }
     let mut order = Vec::with_capacity(unplaced.len());
     for member in unplaced.clone().into_keys() {
-        for node in reach.ancestors(NodeId::new(member)).ones().chain([member]) {
+        for node in reach.ancestors(NodeId::new(member)).iter().chain([member]) {
             order.extend(unplaced.swap_remove(&node).map(|mask| GroupSpec { mask, size: 1, sync: 0 }));
         }
     }

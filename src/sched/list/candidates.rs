@@ -4,7 +4,7 @@
 //! here each heuristic in turn keeps the candidates that it scores best. That is faster, and tells the trace who the
 //! rivals were.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
 
@@ -197,13 +197,12 @@ fn keep_least<K: Ord>(candidates: &mut Vec<NodeId>, score: impl Fn(NodeId) -> K)
     for position in 1..candidates.len() {
         let node = candidates[position];
         let found = score(node);
-        match found.cmp(&least) {
-            Ordering::Greater => continue,
-            Ordering::Equal => {}
-            Ordering::Less => {
-                least = found;
-                kept = 0;
-            }
+        if found > least {
+            continue;
+        }
+        if found < least {
+            least = found;
+            kept = 0;
         }
         candidates[kept] = node;
         kept += 1;

@@ -166,7 +166,7 @@ fn link(nodes: &mut [PlannedNode], reachability: &Reachability) {
         }
         let mut ancestors = reachability.ancestors(NodeId::new(position)).clone();
         // Nearest first, so that each one with a class hides its own ancestors.
-        while let Some(ancestor) = ancestors.maximum() {
+        while let Some(ancestor) = ancestors.last() {
             ancestors.remove(ancestor);
             if nodes[ancestor].class.is_some() {
                 ancestors.difference_with(reachability.ancestors(NodeId::new(ancestor)));
