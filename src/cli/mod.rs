@@ -94,15 +94,7 @@ impl Command {
 
 /// Runs the `schedlab` command with the process's arguments.
 pub fn main() -> ExitCode {
-    keep_freed_memory();
     ExitCode::from(main_with(std::env::args_os()))
-}
-
-/// glibc gives freed memory back to the system, so each region's graph would fault its pages in anew. It keeps up to
-/// twice the largest block that has been freed (`M_MMAP_THRESHOLD` in mallopt(3)), and this one is never touched.
-fn keep_freed_memory() {
-    const BYTES: usize = 16 << 20;
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(BYTES)));
 }
 
 /// Runs it with these arguments, of which the first is its own name, and gives the exit status.

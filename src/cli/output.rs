@@ -1,8 +1,9 @@
 //! Where results and complaints go.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use miette::{MietteHandlerOpts, ReportHandler};
@@ -14,6 +15,7 @@ use crate::diagnostic::{Diagnostic, ErrorKind, Result, printable};
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
+const BUFFER_BYTES: usize = 32 << 10;
 
 /// A destination, opened before the work starts so that an unwritable one is found at once.
 #[derive(Debug)]
@@ -28,16 +30,6 @@ pub enum Output {
 impl Output {
     /// Standard output if there is no path, or it is `-`.
     pub fn open(path: Option<&Path>) -> Result<Self> {
-        let output = Self::open_untried(path)?;
-        if let (Self::File(file), Some(path)) = (&output, path) {
-            // This draft is only a trial, so that an interrupted run leaves nothing behind.
-            draft_of(file).map_err(|error| cannot_write(path, &error))?;
-        }
-        Ok(output)
-    }
-
-    /// For work that is over so soon that an unwritable folder may as well be found after it.
-    pub fn open_untried(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|&path| path != Path::new("-")) else { return Ok(Self::Standard) };
         Self::open_file(path).map_err(|error| cannot_write(path, &error))
     }
@@ -58,6 +50,8 @@ impl Output {
                 return Ok(Self::Stream(stream, path.to_owned()));
             }
         }
+        // This draft is only a trial, so that an interrupted run leaves nothing behind.
+        draft_of(&file)?;
         Ok(Self::File(file))
     }
 
@@ -95,10 +89,14 @@ impl Output {
 
     /// For programs, byte for byte.
     pub fn write(self, text: &str) -> Result<()> {
+        self.write_pieces(&[text.into()])
+    }
+
+    pub fn write_pieces(self, pieces: &[Cow<'_, str>]) -> Result<()> {
         let (result, path) = match self {
-            Self::Standard => (io::stdout().lock().write_all(text.as_bytes()), PathBuf::from("standard output")),
-            Self::Stream(mut file, path) => (file.write_all(text.as_bytes()), path),
-            Self::File(path) => (replace(&path, text), path),
+            Self::Standard => (write_all(io::stdout().lock(), pieces), PathBuf::from("standard output")),
+            Self::Stream(file, path) => (write_all(file, pieces), path),
+            Self::File(path) => (replace(&path, pieces), path),
         };
         match result {
             // A reader that has seen enough, such as `head`, is no failure.
@@ -152,12 +150,18 @@ fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |draft| File::create_new(draft))
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let mut draft = draft_of(path)?;
+fn write_all(destination: impl Write, pieces: &[Cow<'_, str>]) -> io::Result<()> {
+    let mut buffered = BufWriter::with_capacity(BUFFER_BYTES, destination);
+    pieces.iter().try_for_each(|piece| buffered.write_all(piece.as_bytes()))?;
+    buffered.flush()
+}
+
+fn replace(path: &Path, pieces: &[Cow<'_, str>]) -> io::Result<()> {
+    let draft = draft_of(path)?;
     if let Ok(old) = fs::metadata(path) {
         draft.as_file().set_permissions(old.permissions())?;
     }
-    draft.as_file_mut().write_all(text.as_bytes())?;
+    write_all(draft.as_file(), pieces)?;
     draft.persist(path).map(drop).map_err(|failure| failure.error)
 }
 

@@ -54,7 +54,7 @@ impl Schedule {
         if self.carry_from.is_some() && self.phase == Scheduler::PreRa {
             return Err(Diagnostic::new("--carry-from goes with `--phase post-ra`"));
         }
-        let output = Output::open_untried(self.output.output.as_deref())?;
+        let output = Output::open(self.output.output.as_deref())?;
         let options = Options { trace: self.trace, ..self.scheduling.options(Policy::Cached)? };
         let mut input = Input::open(&self.input, &Opening::from(self.opening))?;
         // MIR may be scheduled in place.
@@ -98,7 +98,7 @@ impl Schedule {
                 output.write(&yaml::text(&graphs.reordered(&program))?)?
             }
             Some(graphs) => output.write_json(&graphs.reordered(&program))?,
-            None => output.write(&input.module().expect("the input is MIR by now").write(&program))?,
+            None => output.write_pieces(&input.module().expect("the input is MIR by now").pieces(&program))?,
         }
         for (function, attempts) in program.functions.iter().zip(&attempts).filter(|_| self.trace) {
             attempts.iter().for_each(|attempt| note(&report::trace(&input, function, attempt)));

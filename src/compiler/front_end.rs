@@ -21,10 +21,10 @@ impl Language {
         let has_hip_flag = clang_flags
             .iter()
             .any(|flag| matches!(flag.as_str(), "hip" | "-xhip" | "--hip-link") || flag.starts_with("--offload-arch"));
-        let has_hip_text = ["__global__", "<hip/", "\"hip/"].iter().any(|mark| source.text.contains(mark));
+        let has_hip_text = || ["__global__", "<hip/", "\"hip/"].iter().any(|mark| source.text.contains(mark));
         match extension.as_str() {
             "hip" | "cu" => Some(Self::Hip),
-            "cpp" | "cc" | "cxx" | "c++" if has_hip_flag || has_hip_text => Some(Self::Hip),
+            "cpp" | "cc" | "cxx" | "c++" if has_hip_flag || has_hip_text() => Some(Self::Hip),
             "cpp" | "cc" | "cxx" | "c++" | "c" | "cl" => Some(Self::Plain),
             _ => None,
         }

@@ -57,6 +57,12 @@ impl<'a> IrInstruction<'a> {
         is_terminator(self.opcode)
     }
 
+    /// Whether its result is never an integer or a pointer. Most of a kernel is such work, which needs no index.
+    pub fn is_data(&self) -> bool {
+        let builds = matches!(self.opcode, "insertelement" | "insertvalue" | "shufflevector");
+        builds || matches!(self.opcode, "fadd" | "fsub" | "fmul" | "fptrunc" | "fpext")
+    }
+
     pub fn is_call(&self) -> bool {
         matches!(self.opcode, "call" | "invoke" | "callbr")
     }

@@ -14,6 +14,7 @@ pub mod testing;
 mod tests;
 mod write;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -62,9 +63,14 @@ impl MirModule {
     /// The same text, with each block's instructions in the order that `program` gives them and
     /// their `undef`, `dead` and `killed` flags as it has them.
     pub fn write(&self, program: &Program) -> String {
-        let text = &self.source.text;
-        let output = String::with_capacity(text.len() + text.len() / 8);
-        MirWriter { text, target: &self.target, layout: &self.layout, mentions: &self.mentions, output }.write(program)
+        self.pieces(program).concat()
+    }
+
+    /// That text in pieces, nearly all of which are borrowed.
+    pub fn pieces(&self, program: &Program) -> Vec<Cow<'_, str>> {
+        let Self { source, target, layout, mentions, .. } = self;
+        let pieces = Vec::with_capacity(layout.instructions.len());
+        MirWriter { text: &source.text, target, layout, mentions, pieces }.write(program)
     }
 
     pub fn source(&self) -> &Source {

@@ -1,5 +1,6 @@
 //! Writes a program back into the text that it was read from.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::ir::cursor::Cursor;
@@ -53,11 +54,11 @@ pub struct MirWriter<'a> {
     pub target: &'a Target,
     pub layout: &'a MirLayout,
     pub mentions: &'a [WrittenRegister],
-    pub output: String,
+    pub pieces: Vec<Cow<'a, str>>,
 }
 
-impl MirWriter<'_> {
-    pub fn write(mut self, program: &Program) -> String {
+impl<'a> MirWriter<'a> {
+    pub fn write(mut self, program: &Program) -> Vec<Cow<'a, str>> {
         let mut copied = 0;
         for (function, extents) in program.functions.iter().zip(&self.layout.functions) {
             for (block, extent) in function.blocks.values().zip(extents) {
@@ -69,11 +70,15 @@ impl MirWriter<'_> {
             }
         }
         self.copy(copied..self.text.len());
-        self.output
+        self.pieces
     }
 
     fn copy(&mut self, range: Range<usize>) {
-        self.output.push_str(&self.text[range]);
+        self.push(&self.text[range]);
+    }
+
+    fn push(&mut self, piece: impl Into<Cow<'a, str>>) {
+        self.pieces.extend(Some(piece.into()).filter(|piece| !piece.is_empty()));
     }
 
     /// That of the file's first line.
@@ -83,8 +88,8 @@ impl MirWriter<'_> {
 
     /// The file's last line may lack its ending, and may no longer be the last.
     fn start_line(&mut self) {
-        if !self.output.ends_with('\n') {
-            self.output.push_str(self.line_ending());
+        if !self.pieces.last().is_some_and(|piece| piece.ends_with('\n')) {
+            self.push(self.line_ending());
         }
     }
 
@@ -96,12 +101,12 @@ impl MirWriter<'_> {
         match closing {
             Some(closing) => self.copy(closing),
             None if function[id].members.is_empty() => {}
-            None => self.output += &format!("    }}{}", self.line_ending()),
+            None => self.push(format!("    }}{}", self.line_ending())),
         }
     }
 
     /// Gives the text that it used, where that still describes the instruction.
-    fn instruction(&mut self, function: &Function, id: InstId) -> Option<&WrittenInstruction> {
+    fn instruction(&mut self, function: &Function, id: InstId) -> Option<&'a WrittenInstruction> {
         self.start_line();
         let instruction = &function[id];
         let written = self.layout.find(instruction).and_then(|written| {
@@ -111,7 +116,7 @@ impl MirWriter<'_> {
         });
         let Some((written, mentions)) = written else {
             let opening = if instruction.members.is_empty() { "" } else { " {" };
-            self.output += &format!("    {}{opening}{}", display(self.target, function, id), self.line_ending());
+            self.push(format!("    {}{opening}{}", display(self.target, function, id), self.line_ending()));
             return None;
         };
         let mut copied = written.lines.start;
@@ -140,8 +145,8 @@ impl MirWriter<'_> {
         }
         let liveness = LIVENESS.iter().filter(|&&(_, flag)| flags.contains(flag)).map(|&(name, _)| name);
         for word in role.into_iter().chain(liveness).chain(others) {
-            self.output.push_str(word);
-            self.output.push(' ');
+            self.push(word);
+            self.push(" ");
         }
         self.text.len() - cursor.rest().len()
     }

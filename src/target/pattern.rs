@@ -58,7 +58,8 @@ impl TryFrom<NameList> for Pattern {
     type Error = String;
 
     fn try_from(globs: NameList) -> Result<Self, String> {
-        for glob in &globs.0 {
+        // Most globs have nothing that could be malformed.
+        for glob in globs.0.iter().filter(|glob| !glob.bytes().all(|byte| is_plain(&byte) || byte == b'*')) {
             fast_glob::validate(glob).map_err(|error| format!("the pattern `{glob}` is malformed: {error}"))?;
             let choices = glob.split('{').map(|rest| 1 + rest.bytes().filter(|&byte| byte == b',').count());
             if choices.fold(1, usize::saturating_mul) > MAX_ALTERNATIVES {
@@ -101,7 +102,10 @@ fn may_match(glob: &str, name: &str) -> bool {
 
 /// How many plain letters a glob starts with, if the name starts with them too.
 fn plain_start(glob: &[u8], name: &[u8]) -> Option<usize> {
-    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let shared = glob.iter().zip(name).take_while(|&(wanted, found)| wanted == found && is_plain(wanted)).count();
     (!glob.get(shared).is_some_and(is_plain)).then_some(shared)
+}
+
+fn is_plain(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
 }

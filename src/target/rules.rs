@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use bitflags::Flags;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -171,7 +172,8 @@ impl Traits {
 impl<'de> Deserialize<'de> for Traits {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let named = |name: &String| {
-            Self::from_name(&name.to_ascii_uppercase()).ok_or_else(|| {
+            let flag = Self::FLAGS.iter().find(|flag| flag.name().eq_ignore_ascii_case(name));
+            flag.map(|flag| *flag.value()).ok_or_else(|| {
                 let valid = Self::all().names().collect::<Vec<_>>().join("`, `");
                 D::Error::custom(format!("unknown variant `{name}`, expected one of `{valid}`"))
             })

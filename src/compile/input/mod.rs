@@ -177,7 +177,7 @@ impl Input {
         let target = target.or_else(|error| mir::recognise(source).and(Err(error)))?;
         let matched = MatchedTarget::load_for_model(&target, opening)?;
         let module = mir::parse(source, &matched.target)?;
-        let stated = crate::ir::stated_processor(&source.text);
+        let stated = opening.target.as_ref().and_then(|_| crate::ir::stated_processor(&source.text));
         let contradiction = opening.contradiction(&source.name, stated.as_deref())?;
         let mut warnings = Vec::from_iter(contradiction.map(Diagnostic::warning));
         warnings.extend(admit(&module, &matched.target, opening)?);

@@ -1,7 +1,7 @@
 //! Integer values as linear expressions, and constant bounds on those.
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::ir::body::IrBody;
 use crate::ir::instruction::IrInstruction;
@@ -55,7 +55,7 @@ impl<'a> LinearExpression<'a> {
     }
 }
 
-/// The instruction that defines each value of a function.
+/// The instruction that defines each integer and pointer of a function.
 pub struct Definitions<'a>(FxHashMap<&'a str, &'a IrInstruction<'a>>);
 
 /// A value that is one of several.
@@ -73,7 +73,10 @@ pub fn defined_incoming<'a>(phi: &IrInstruction<'a>) -> Vec<IrOperand<'a>> {
 
 impl<'a> Definitions<'a> {
     pub fn new(body: &'a IrBody<'a>) -> Self {
-        Self(body.instructions.iter().filter_map(|instruction| Some((instruction.result?, instruction))).collect())
+        let scalars = body.instructions.iter().filter(|instruction| !instruction.is_data());
+        let mut definitions = FxHashMap::with_capacity_and_hasher(scalars.clone().count(), FxBuildHasher);
+        definitions.extend(scalars.filter_map(|instruction| Some((instruction.result?, instruction))));
+        Self(definitions)
     }
 
     pub fn of(&self, value: IrOperand) -> Option<&'a IrInstruction<'a>> {

@@ -24,13 +24,13 @@ impl<'a, 'b> ValueDefinitions<'a, 'b> {
     pub fn new(function: &IrFunction<'a>, body: &'b IrBody<'a>) -> Self {
         let parameters = function.parameters().filter_map(|parameter| Some((parameter.local()?, parameter))).collect();
         let mut definitions = Self { is_kernel: function.is_kernel(), parameters, ..Self::default() };
-        definitions.results.reserve(body.instructions.iter().filter(|found| !is_data(found.opcode)).count());
+        definitions.results.reserve(body.instructions.iter().filter(|found| !found.is_data()).count());
         let mut branches = Vec::new();
         for block in &body.blocks {
             let number = definitions.block_number(block.label.clone());
             for position in block.instructions.clone() {
                 let instruction = &body.instructions[position];
-                if let Some(name) = instruction.result.filter(|_| !is_data(instruction.opcode)) {
+                if let Some(name) = instruction.result.filter(|_| !instruction.is_data()) {
                     definitions.results.insert(name, (position, number));
                 }
             }
@@ -66,9 +66,4 @@ impl<'a, 'b> ValueDefinitions<'a, 'b> {
     pub fn is_in_cycle(&self, block: u32) -> bool {
         self.in_cycle[block as usize]
     }
-}
-
-/// Whether an opcode's result is never an integer or a pointer. Most of a kernel is such work, which needs no index.
-fn is_data(opcode: &str) -> bool {
-    matches!(opcode, "insertelement" | "insertvalue" | "shufflevector" | "fadd" | "fsub" | "fmul" | "fptrunc" | "fpext")
 }
