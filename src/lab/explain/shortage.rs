@@ -71,13 +71,24 @@ impl<'a> Shortage<'a> {
         false
     }
 
+    /// Whether the missing slots all fit in a last group for several of the others' classes. Such a group is there for
+    /// strays, and counts on no instruction.
+    fn is_of_catch_all(&self) -> bool {
+        let ((_, last), others) = self.groups.split_last().expect("a shortage has groups");
+        let is_wider = others.iter().all(|(_, other)| last.mask.contains(other.mask) && last.mask != other.mask);
+        !others.is_empty() && is_wider && self.missing() <= GroupRequest::size_of(last)
+    }
+
     /// A note where the sizes are only rounded up, whatever else is in the pipeline's way.
     pub fn finding(&self, context: &RegionContext<'_>, outcome: &PipelineOutcome) -> Option<DirectiveFinding> {
         let &(_, lowest) = self.groups.last().expect("a shortage has groups");
         let slots = slots(&self.groups);
         let missing = self.missing();
+        let is_for_strays = outcome.has_spare_slots && self.is_of_catch_all();
         let moved = code_motion::out_of_region(context, lowest, missing, outcome.has_spare_slots);
-        if let Some(finding) = moved.or_else(|| front_end_motion::below_groups(context, lowest, outcome)) {
+        if let Some(finding) = moved.or_else(|| front_end_motion::below_groups(context, lowest, outcome))
+            && !is_for_strays
+        {
             return Some(finding);
         }
         let mask: SchedGroupMask = self.groups.iter().map(|(_, group)| context.parent.known_bits(group.mask)).collect();
@@ -107,7 +118,7 @@ impl<'a> Shortage<'a> {
         let stranded = outcome.stranded.iter().copied().find(|&id| context.parent.matches(mask, id));
         if let Some(id) = stranded {
             finding = candidates::with_match_below(context, finding, lowest, id);
-        } else if !is_emptied_by_merge && (outcome.has_spare_slots || !self.may_starve()) {
+        } else if is_for_strays || (!is_emptied_by_merge && (outcome.has_spare_slots || !self.may_starve())) {
             finding.severity = Severity::Note;
             let met = if outcome.has_spare_slots { "the order is otherwise as asked, and " } else { "" };
             finding.notes.push(format!("{met}spare slots do no harm"));

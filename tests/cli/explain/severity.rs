@@ -35,6 +35,19 @@ fn spare_slots_are_a_note_only_where_the_order_is_otherwise_met() {
 }
 
 #[test]
+fn a_last_group_for_strays_misses_nothing_that_was_merged_or_moved() {
+    if !has_llvm() {
+        return;
+    }
+    for (code, groups) in [("r r M", "g256,1,0 g8,1,0 g264,1,0"), ("R T M", "g256,1,0 g8,1,0 g1288,1,0 sink1")] {
+        let (status, text) = check(&[], &format!("{code} {groups}"));
+        assert!(status == 0 && text.contains("note[too-few"), "{text}");
+    }
+    // A group of that class alone does miss it.
+    assert_eq!(check(&[], "R T M g256,1,0 g8,1,0 g1024,1,0 sink1").0, 1);
+}
+
+#[test]
 fn spare_slots_do_not_hide_a_dependence() {
     if has_llvm() {
         let (code, text) = check(&["--allow", "too-few-instructions"], "R R R M2 g8,1,0 g256,2,0 g256,2,0");
