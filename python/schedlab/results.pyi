@@ -1306,6 +1306,8 @@ class StockChoice(Record):
     """Whether it is as safe as the input, its occupancy and spills are allowed, and a gain holds in other runs."""
     reason: str | None
     """Why it is not admitted, or the error where it does not compile."""
+    was_skipped: bool
+    """Whether its figures are only predicted, as they are far from the best and the compiler would take long."""
 
 class SuiteCase(Record):
     """Where a contender has a regression or a failure."""

@@ -44,8 +44,10 @@ impl SafetyRecord {
         !self.accesses.is_empty()
     }
 
-    pub fn without_accesses(&self) -> Self {
-        Self { faults: self.faults.clone(), accesses: BTreeMap::new() }
+    pub fn with_accesses_of(&self, is_kept: impl Fn(&str) -> bool) -> Self {
+        let mut record = self.clone();
+        record.accesses.retain(|function, _| is_kept(function));
+        record
     }
 
     pub fn faults_of(&self, function: &str) -> &[SafetyFault] {

@@ -30,7 +30,12 @@ impl TuneReport {
             format!("The search had a budget of {budget}, with seed {seed}. ")
         };
         text += "Cycles are a model's estimates: measure the kernel.\n";
+        let loops = self.functions.iter().flat_map(|function| [function].into_iter().chain(&function.other_loops));
+        let has_skipped = loops.flat_map(|tuned| &tuned.stock).any(|choice| choice.was_skipped);
         text + &match &self.compiler {
+            Some(compiler) if has_skipped => {
+                format!("Each row that is not predicted is of the assembly that {compiler} made.\n")
+            }
             Some(compiler) => format!("Each row is of the assembly that {compiler} made.\n"),
             None => "No row went through a compiler, whose code may differ from schedlab's.\n".to_owned(),
         }

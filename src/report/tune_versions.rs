@@ -45,6 +45,8 @@ pub struct StockChoice {
     pub admitted: bool,
     /// Why it is not admitted, or the error where it does not compile.
     pub reason: Option<String>,
+    /// Whether its figures are only predicted, as they are far from the best and the compiler would take long.
+    pub was_skipped: bool,
 }
 
 /// A version that is faster than the winner, and may not take its place.
@@ -62,7 +64,9 @@ pub struct RuledOutVersion {
 impl RuledOutVersion {
     pub(super) fn faster_than(winner: f64, trials: &[Trial]) -> Vec<Self> {
         let faster = trials.iter().filter_map(|trial| match &trial.verdict {
-            Verdict::RuledOut(_, Objection::Unsafe(_)) | Verdict::Admitted(_) | Verdict::Failed(_) => None,
+            Verdict::RuledOut(_, Objection::Unsafe(_) | Objection::PredictedSlower)
+            | Verdict::Admitted(_)
+            | Verdict::Failed(_) => None,
             Verdict::RuledOut(other, objection) => Some((other, objection)),
         });
         let mut faster: Vec<_> = faster.filter(|(other, _)| other.estimate.cycles < winner).collect();
@@ -87,7 +91,8 @@ impl RuledOutVersion {
 }
 
 impl StockChoice {
-    pub(super) fn new(Trial { proposal, verdict }: &Trial) -> Self {
+    pub(super) fn new(trial: &Trial) -> Self {
+        let Trial { proposal, verdict } = trial;
         let reason = match verdict {
             Verdict::Admitted(_) => None,
             Verdict::RuledOut(_, objection) => Some(objection.to_string()),
@@ -95,7 +100,8 @@ impl StockChoice {
         };
         let attributes = proposal.attributes.iter().map(|setting| format!("{:?}={:?}", setting.key, setting.value));
         let name = attributes.chain(proposal.stock_pipeline().map(stock_name)).collect::<Vec<_>>().join(" ");
-        Self { name, figures: verdict.evaluation().map(TuneFigures::new), admitted: reason.is_none(), reason }
+        let figures = verdict.evaluation().map(TuneFigures::new);
+        Self { name, figures, admitted: reason.is_none(), reason, was_skipped: trial.was_skipped() }
     }
 }
 

@@ -214,26 +214,90 @@ fn a_needless_barrier_goes_only_where_the_checks_cover_the_loop() {
     assert_eq!(["s_nop 0", "s_setprio 1", "v_mov_b32 v20, 0"].map(barriers_left), [0, 1, 1]);
 }
 
+/// A folder with an `./llc` that first runs a command on its `$ir`.
+#[cfg(unix)]
+fn with_llc_that(command: &str) -> Scratch {
+    let scratch = Scratch::with("tests/fixtures/safety/fenced.ll");
+    let version = r#"[ "$1" = --version ] && exec llc-22 --version"#;
+    scratch.write("llc", &["#!/bin/bash", version, "ir=$(cat)", command, r#"exec llc-22 "$@" <<<"$ir""#].join("\n"));
+    scratch.output("chmod +x llc");
+    scratch
+}
+
 #[cfg(unix)]
 #[test]
 fn a_compiler_that_fails_on_finalists_is_heard() {
     if !has_llvm() {
         return;
     }
-    let scratch = Scratch::with("tests/fixtures/safety/fenced.ll");
-    let script = [
-        "#!/bin/bash",
-        r#"[ "$1" = --version ] && exec llc-22 --version"#,
-        r#"ir=$(cat); grep -qPz "$REFUSED" <<<"$ir" && { echo "error: no groups here" >&2; exit 1; }"#,
-        r#"exec llc-22 "$@" <<<"$ir""#,
-    ];
-    scratch.write("llc", &script.join("\n"));
-    scratch.expect(0, &[(&format!("chmod +x llc; schedlab {GEMM} --format llvm-ir -o k.ll"), "")]);
+    let scratch = with_llc_that(r#"grep -qPz "$REFUSED" <<<"$ir" && { echo "error: no groups here" >&2; exit 1; }"#);
+    scratch.expect(0, &[(&format!("schedlab {GEMM} --format llvm-ir -o k.ll"), "")]);
     let tune = |refused: &str| format!("REFUSED='{refused}' schedlab tune k.ll --budget 1 --compiler ./llc");
     let groups = r"group.barrier\(i32 [1-9]";
     scratch.expect(0, &[(&tune(groups), "did not compile…no groups here…the best of the rest")]);
     // A finalist may also be an `iglp_opt` at the end of the block.
     scratch.expect(2, &[(&tune(&format!(r"{groups}|iglp.opt.*\n *br ")), "no finalist for…no groups here")]);
+}
+
+#[test]
+fn a_large_loop_has_only_its_promising_strategies_compiled() {
+    if !has_llvm() {
+        return;
+    }
+    let (report, ir) = tuned(&schedlab(&format!("{GEMM} --unroll 10 --format llvm-ir")).success(), "0");
+    let (skipped, compiled): (Vec<&Value>, Vec<&Value>) =
+        report["stock"].as_array().unwrap().iter().partition(|choice| choice["was_skipped"] == true);
+    let [skipped] = skipped[..] else { panic!("{report}") };
+    assert_eq!((&skipped["name"], &skipped["admitted"]), (&"iglp_opt(1)".into(), &false.into()));
+    assert_eq!(report["compiles"], compiled.len());
+    assert_eq!(cycles_of(&ir), cycles(&report["after"]));
+    // The compiler agrees that nothing was lost.
+    assert!(cycles_of(&ir.replace("iglp.opt(i32 0)", "iglp.opt(i32 1)")) > 1.1 * cycles(&report["after"]));
+}
+
+#[cfg(unix)]
+#[test]
+fn only_the_winner_is_compiled_with_the_other_kernels() {
+    if !has_llvm() {
+        return;
+    }
+    let kernel = |name: &str, shape: &str| format!("{{name: {name}, gemm: {{layout: mk_nk_mn, tile: {shape}}}}}");
+    let shapes = [("first", "256x128"), ("chosen", "128x64"), ("carrier", "128x64, iglp: 1"), ("last", "256x128")];
+    let kernels = shapes.map(|(name, shape)| kernel(name, shape)).join(", ");
+    let scratch = with_llc_that(
+        r#"[ "$(grep -c "call.*iglp" <<<"$ir")" = 2 ] && sed -n 's/.*@\(\w*\)(.*{ ret void }/\1/p' <<<"$ir" | xargs >>emptied"#,
+    );
+    scratch.write("k.yaml", &format!("version: 1\nfunctions: [{kernels}]"));
+    scratch.output("schedlab gen from k.yaml --format llvm-ir -o k.ll");
+    let function = |command: &str| {
+        let report = scratch.output(&format!("schedlab {command} --function chosen --waves 1 --format json"));
+        serde_json::from_str::<Value>(&report).unwrap()["functions"][0].clone()
+    };
+    let tuned = function("tune k.ll --budget 0 --compiler ./llc -o tuned.ll");
+    assert_eq!(cycles(&function("run tuned.ll")), cycles(&tuned["after"]));
+    assert_eq!(scratch.output("sort emptied"), "\n".to_owned() + &"first last\n".repeat(6));
+    assert_eq!(scratch.output("diff k.ll tuned.ll | grep -c '^<' || true"), "0\n");
+
+    // The compiler drops a function that no kernel calls any more.
+    let callee = "define internal void @callee() noinline {\n  fence seq_cst\n  ret void\n}\n";
+    let caller = "define amdgpu_kernel void @caller() {\n  call void @callee()\n  ret void\n}\n";
+    scratch.write("calls.ll", &(scratch.output("cat k.ll") + callee + caller));
+    scratch.expect(0, &[("schedlab tune calls.ll --budget 0 --function callee", "stays as written")]);
+}
+
+#[test]
+fn an_attribute_that_gains_nothing_is_not_advised() {
+    if !has_llvm() {
+        return;
+    }
+    let ir = schedlab("gen gemm --layout km_kn_mn --tile 128x64 --format llvm-ir").success();
+    let arguments = Vec::from_iter("tune - --budget 2 --also attributes --lds-bytes 20000 --format json".split(' '));
+    let report: Value = serde_json::from_str(&schedlab_with(&arguments, &ir).success()).unwrap();
+    let tuned = &report["functions"][0];
+    let waves = &tuned["attribute_choices"][0];
+    assert!(waves["name"].as_str().unwrap().contains("waves-per-eu"), "{waves}");
+    assert_eq!(cycles(&waves["figures"]), cycles(&tuned["before"]));
+    assert_eq!((&tuned["winner"], &tuned["attributes"]), (&"search".into(), &Value::Array(Vec::new())));
 }
 
 #[test]

@@ -24,6 +24,8 @@ pub struct Evaluation {
     pub safety: SafetyRecord,
     /// Its cycles in each. Empty until it is measured there.
     pub other_runs: Vec<(OtherRun, f64)>,
+    /// Whether it was compiled without the other kernels, or its accesses are still to be checked.
+    pub is_provisional: bool,
 }
 
 impl Evaluation {
@@ -37,6 +39,7 @@ impl Evaluation {
             estimate: compiled.estimate.clone(),
             safety: SafetyRecord::of(target, compiled),
             other_runs: Vec::new(),
+            is_provisional: false,
         }
     }
 }
@@ -52,6 +55,8 @@ pub enum Objection {
     LostPhases,
     /// The compiler does not obey it, as this says.
     Unmet(String),
+    /// It was not compiled, as that would take long. Its evaluation is a prediction.
+    PredictedSlower,
 }
 
 impl fmt::Display for Objection {
@@ -67,6 +72,7 @@ impl fmt::Display for Objection {
             Self::Slower(OtherRun::Loop(_)) => formatter.write_str("another loop is slower"),
             Self::LostPhases => formatter.write_str("too small a gain to give up the loop's phases for"),
             Self::Unmet(reason) => write!(formatter, "not obeyed: {reason}"),
+            Self::PredictedSlower => formatter.write_str("predicted to be too slow to be worth its long compile"),
         }
     }
 }

@@ -5,7 +5,7 @@
 use super::admission::Evaluation;
 use super::options::{TuneForm, TuneOptions};
 use super::proposal::Proposal;
-use super::result::{Trial, Verdict};
+use super::result::Trial;
 use super::trials::TrialRunner;
 use crate::diagnostic::Result;
 use crate::program::{Budget, Function};
@@ -28,6 +28,42 @@ pub struct AttributeSetting {
     pub value: String,
 }
 
+/// The attributes under which directives are searched for.
+pub struct ChosenAttributes {
+    pub settings: Vec<AttributeSetting>,
+    /// Those of them that gained nothing by themselves. They may still leave the search more registers.
+    pub tied: Vec<AttributeSetting>,
+    /// What they come to with the directives as written.
+    pub evaluation: Evaluation,
+}
+
+impl ChosenAttributes {
+    pub fn none(as_written: Evaluation) -> Self {
+        Self { settings: Vec::new(), tied: Vec::new(), evaluation: as_written }
+    }
+
+    /// Takes the fastest of some trials, each of which adds one setting, unless it is slower.
+    fn adopt(&mut self, trials: &[Trial]) {
+        let admitted = trials.iter().rev().filter_map(|trial| Some((trial, trial.admitted_cycles()?)));
+        let Some((trial, cycles)) = admitted.min_by(|one, other| one.1.total_cmp(&other.1)) else { return };
+        if cycles > self.evaluation.estimate.cycles {
+            return;
+        }
+        if cycles == self.evaluation.estimate.cycles {
+            self.tied.extend(trial.proposal.attributes.last().cloned());
+        }
+        self.settings.clone_from(&trial.proposal.attributes);
+        self.evaluation.clone_from(trial.verdict.evaluation().expect("it was admitted"));
+    }
+
+    /// A winner without the settings that only tied, if it has any. Nobody should be told to add one for nothing.
+    pub fn without_tied(&self, winner: &Proposal) -> Option<Proposal> {
+        let mut plainer = winner.clone();
+        plainer.attributes.retain(|setting| !self.tied.contains(setting));
+        (plainer.attributes.len() < winner.attributes.len()).then_some(plainer)
+    }
+}
+
 pub struct AttributeSearch<'a> {
     pub runner: &'a TrialRunner<'a>,
     pub options: &'a TuneOptions,
@@ -36,21 +72,20 @@ pub struct AttributeSearch<'a> {
 }
 
 impl AttributeSearch<'_> {
-    /// Adds its trials, and returns the attributes under which to search for directives, with what they come to.
-    pub fn run(&self, trials: &mut Vec<Trial>) -> Result<(Vec<AttributeSetting>, Evaluation)> {
-        let mut chosen = Vec::new();
-        let mut reference = self.runner.requirements.before.clone();
+    /// Adds its trials to the others.
+    pub fn run(&self, trials: &mut Vec<Trial>) -> Result<ChosenAttributes> {
+        let mut chosen = ChosenAttributes::none(self.runner.requirements.before.clone());
         // Inline assembly may count on registers or an order that no check follows.
         if self.original.instructions.values().any(|instruction| instruction.is_inline_asm()) {
-            return Ok((chosen, reference));
+            return Ok(chosen);
         }
-        let accumulators = self.trials(&chosen, self.accumulators(&reference), trials)?;
-        adopt(&trials[accumulators..], &mut chosen, &mut reference);
-        let waves = self.trials(&chosen, self.waves(&reference), trials)?;
-        adopt(&trials[waves..], &mut chosen, &mut reference);
+        let accumulators = self.trials(&chosen.settings, self.accumulators(&chosen.evaluation), trials)?;
+        chosen.adopt(&trials[accumulators..]);
+        let waves = self.trials(&chosen.settings, self.waves(&chosen.evaluation), trials)?;
+        chosen.adopt(&trials[waves..]);
         // Some schedulers ignore directives, so each only competes with the search, which keeps the function's own.
-        self.trials(&chosen, self.schedulers(), trials)?;
-        Ok((chosen, reference))
+        self.trials(&chosen.settings, self.schedulers(), trials)?;
+        Ok(chosen)
     }
 
     /// Tries each setting together with `chosen`, and returns where those trials start.
@@ -130,16 +165,4 @@ pub fn fastest_scheduler(trials: &[Trial]) -> Option<&[AttributeSetting]> {
         |trial: &&Trial| trial.proposal.attributes.iter().any(|setting| setting.kind == AttributeKind::Scheduler);
     let admitted = trials.iter().filter(has_scheduler).filter_map(|trial| Some((trial, trial.admitted_cycles()?)));
     admitted.min_by(|one, other| one.1.total_cmp(&other.1)).map(|(trial, _)| trial.proposal.attributes.as_slice())
-}
-
-/// Takes the fastest of some trials, unless it is slower. One that only ties may still leave the search more registers.
-fn adopt(trials: &[Trial], chosen: &mut Vec<AttributeSetting>, reference: &mut Evaluation) {
-    for trial in trials {
-        if let Verdict::Admitted(evaluation) = &trial.verdict
-            && evaluation.estimate.cycles <= reference.estimate.cycles
-        {
-            chosen.clone_from(&trial.proposal.attributes);
-            reference.clone_from(evaluation);
-        }
-    }
 }

@@ -12,7 +12,14 @@ pub const MODEL_ERROR: f64 = 0.05;
 /// A shorter pipeline is worth this many times the cycles.
 const NEARLY_AS_FAST: f64 = 1.01;
 
-/// The winner's position, if a trial beats the input, and what `explain` would say against it.
+pub struct Winner {
+    /// Among the trials.
+    pub position: usize,
+    /// What `explain` would say against it.
+    pub unmet: Option<String>,
+}
+
+/// Absent if no trial beats the input.
 ///
 /// A pipeline of the search that the compiler does not obey is fast by luck, and is ruled out. A stock choice is the
 /// user's to have in any case, so it still wins where nothing else is as fast.
@@ -21,31 +28,33 @@ pub fn winner(
     options: &TuneOptions,
     keeps_phases: bool,
     trials: &mut [Trial],
-) -> Result<Option<(usize, Option<String>)>> {
-    if keeps_phases {
-        keep_phases(runner.requirements.before, trials);
-    }
+) -> Result<Option<Winner>> {
     let before = runner.requirements.before.estimate.cycles;
     let is_gain = |cycles: f64| cycles < before && cycles <= before * (1.0 - options.least_gain);
-    let mut unmet_stock = Vec::<(usize, Option<String>)>::new();
+    let mut unmet_stock = Vec::<Winner>::new();
     loop {
-        let is_eligible =
-            |position: usize, cycles: f64| is_gain(cycles) && unmet_stock.iter().all(|&(other, _)| other != position);
+        if keeps_phases {
+            keep_phases(runner.requirements.before, trials);
+        }
+        let is_eligible = |position: usize, cycles: f64| {
+            is_gain(cycles) && unmet_stock.iter().all(|other| other.position != position)
+        };
         let Some(position) = shortest_of_the_fastest(trials, is_eligible) else {
-            let cycles = |&(position, _): &(usize, _)| trials[position].admitted_cycles().expect("it was admitted");
+            unmet_stock.retain(|stock| trials[stock.position].admitted_cycles().is_some());
+            let cycles = |stock: &Winner| trials[stock.position].admitted_cycles().expect("it is admitted");
             return Ok(unmet_stock.into_iter().min_by(|one, other| cycles(one).total_cmp(&cycles(other))));
         };
-        runner.complete(&mut trials[position])?;
-        if trials[position].admitted_cycles().is_none() {
+        if trials[position].verdict.evaluation().is_some_and(|evaluation| evaluation.is_provisional) {
+            runner.complete(&mut trials[position])?;
             continue;
         }
         if options.most_trials.is_some() || runner.progress.is_cancelled() {
-            return Ok(Some((position, None)));
+            return Ok(Some(Winner { position, unmet: None }));
         }
         match runner.unmet_request(&trials[position].proposal)? {
-            None => return Ok(Some((position, None))),
+            None => return Ok(Some(Winner { position, unmet: None })),
             Some(unmet) if trials[position].proposal.kind == ProposalKind::Stock => {
-                unmet_stock.push((position, Some(unmet)));
+                unmet_stock.push(Winner { position, unmet: Some(unmet) });
             }
             Some(unmet) => trials[position].rule_out(Objection::Unmet(unmet)),
         }
@@ -99,6 +108,10 @@ impl Trial {
             Verdict::Admitted(evaluation) => Some(evaluation.estimate.cycles),
             Verdict::RuledOut(..) | Verdict::Failed(_) => None,
         }
+    }
+
+    pub fn was_skipped(&self) -> bool {
+        matches!(self.verdict, Verdict::RuledOut(_, Objection::PredictedSlower))
     }
 
     fn rule_out(&mut self, objection: Objection) {

@@ -55,6 +55,8 @@ pub struct FunctionTuner<'a, 'ir> {
     pub input: &'a Input,
     pub options: &'a TuneOptions,
     pub store: &'a Store,
+    /// The earlier functions that have left counts there.
+    pub carriers: &'a [String],
     pub progress: &'a dyn Progress,
     /// Each winner is committed to it.
     pub recompiler: &'a mut Option<IrRecompiler<'ir>>,
@@ -63,6 +65,8 @@ pub struct FunctionTuner<'a, 'ir> {
 impl FunctionTuner<'_, '_> {
     pub fn tune(&mut self, function: &TunableFunction, warnings: &mut Vec<Diagnostic>) -> Result<FunctionTuning> {
         let predictor = function.predictor(&self.input.target, self.store);
+        let recompiler = self.recompiler.as_ref();
+        let isolation = recompiler.map(|it| it.isolation(&function.loops[0].name, self.carriers)).unwrap_or_default();
         let mut loops = Vec::<LoopTuning>::new();
         for (position, as_written) in function.loops.iter().enumerate() {
             if position > 0 && self.progress.is_cancelled() {
@@ -79,6 +83,7 @@ impl FunctionTuner<'_, '_> {
                 options: self.options,
                 progress: self.progress,
                 recompiler: self.recompiler.as_ref(),
+                isolation: &isolation,
                 original: &original,
                 loops: &function.loops,
                 position,

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Source;
 use crate::ir::{
-    IrEditor, IrInstruction, IrModule, IrRole, LineIndex, MdNode, SourcePosition, inlined_positions, written_line,
+    IrEditor, IrFunction, IrInstruction, IrModule, IrRole, LineIndex, MdNode, SourcePosition, inlined_positions,
+    written_line,
 };
 use crate::program::{Directive, SourceLine};
 
@@ -19,6 +20,8 @@ pub struct DirectiveEdits {
     pub added: BTreeMap<usize, Vec<Directive>>,
     /// By function and key.
     pub attributes: BTreeMap<(String, String), String>,
+    /// Kernels that only return, which spares the compiler their time.
+    pub emptied: BTreeSet<String>,
 }
 
 impl DirectiveEdits {
@@ -28,6 +31,7 @@ impl DirectiveEdits {
         both.removed.extend(&other.removed);
         both.added.extend(other.added.clone());
         both.attributes.extend(other.attributes.clone());
+        both.emptied.extend(other.emptied.clone());
         both
     }
 }
@@ -60,6 +64,10 @@ impl<'a> TunableIr<'a> {
     /// The positions in each block of a function. A block's last is its terminator.
     pub fn blocks(&self, function: &str) -> Option<&[Range<usize>]> {
         self.blocks.get(function).map(Vec::as_slice)
+    }
+
+    pub fn has_only_kernels(&self) -> bool {
+        self.module.definitions().all(IrFunction::is_kernel)
     }
 
     /// The line on which an instruction starts, counted from 1.
@@ -134,6 +142,9 @@ impl<'a> TunableIr<'a> {
             if let Some(function) = self.module.function(function) {
                 editor.set_string_attribute(&self.module, function, key, value);
             }
+        }
+        for body in edits.emptied.iter().filter_map(|kernel| self.module.function(kernel)?.body_text) {
+            editor.replace(body, " ret void ");
         }
         Source::new(self.name, &editor.finish())
     }

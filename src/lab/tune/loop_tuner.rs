@@ -1,8 +1,8 @@
 //! The work on one loop: the attributes, the stock choices, the search, and the choice of the best.
 
 use super::admission::{Evaluation, Requirements};
-use super::attributes::{AttributeSearch, AttributeSetting, fastest_scheduler};
-use super::choice;
+use super::attributes::{AttributeSearch, AttributeSetting, ChosenAttributes, fastest_scheduler};
+use super::choice::{self, Winner};
 use super::listing::DirectiveEdits;
 use super::options::{TuneForm, TuneOptions};
 use super::predict::Predictor;
@@ -13,10 +13,10 @@ use super::runs::OtherRuns;
 use super::search::{Finalists, PipelineSearch, SearchCounts, SearchStart};
 use super::slots::{SlotAnchor, SlotLayout, SlottedFunction};
 use super::source::{shared_barrier, source_caveats};
+use super::stock::StockTrials;
 use super::survey::{self, Survey};
 use super::trials::TrialRunner;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::iglp::PipelineSpec;
 use crate::lab::hand_written::{BarrierRole, barrier_role, has_hand_written_code, hot_barriers};
 use crate::program::{Function, short_name};
 use crate::progress::Progress;
@@ -27,6 +27,8 @@ pub struct LoopTuner<'a> {
     pub options: &'a TuneOptions,
     pub progress: &'a dyn Progress,
     pub recompiler: Option<&'a IrRecompiler<'a>>,
+    /// From [`IrRecompiler::isolation`].
+    pub isolation: &'a DirectiveEdits,
     /// As it reaches the scheduler, with this loop as its hot one.
     pub original: &'a Function,
     /// The function as written, once for each of its loops that matter.
@@ -52,6 +54,7 @@ impl LoopTuner<'_> {
         let runner = TrialRunner {
             predictor: self.predictor,
             recompiler: self.recompiler,
+            isolation: self.isolation,
             requirements: Requirements::new(&before, self.options),
             other_runs: &other_runs,
             progress: self.progress,
@@ -64,35 +67,50 @@ impl LoopTuner<'_> {
             options: self.options,
             original,
         });
-        let (attributes, reference) = match &attribute_search {
+        let chosen = match &attribute_search {
             Some(search) => search.run(&mut trials)?,
-            None => (Vec::new(), before.clone()),
+            None => ChosenAttributes::none(before.clone()),
         };
+        let attributes = &chosen.settings;
 
         let mut counts = SearchCounts::default();
         let mut has_regions = false;
-        if let Some(survey) = self.survey(role, &attributes)? {
-            trials.extend(runner.trials(self.stock_proposals(&survey, &attributes, fastest_scheduler(&trials)))?);
+        let mut winner = None;
+        if let Some(survey) = self.survey(role, attributes)? {
+            if !self.progress.is_cancelled() {
+                let stock = StockTrials { runner: &runner, options: self.options, survey: &survey, original };
+                trials.extend(stock.run(attributes, fastest_scheduler(&trials))?);
+            }
             has_regions = true;
             if self.options.budget > 0 && !self.progress.is_cancelled() {
                 let start = SearchStart {
                     predictor: self.predictor,
                     // The first layout stands in for the input, whose MIR with these attributes would take a compile.
                     function: &if attributes.is_empty() { original.clone() } else { survey.layouts[0].filled(&[]) },
-                    evaluation: &reference,
-                    requirements: runner.requirements.with(&attributes),
+                    evaluation: &chosen.evaluation,
+                    requirements: runner.requirements.with(attributes),
                 };
                 let search = PipelineSearch::new(&start, &survey.layouts, self.options, self.progress, warnings);
                 has_regions = search.has_regions();
                 let room = self.options.most_trials.map(|most| (most as usize).saturating_sub(trials.len()).max(1));
-                self.try_finalists(&runner, search.finalists(room), &attributes, keeps_phases, &mut trials)?;
+                winner = self.try_finalists(&runner, search.finalists(room), attributes, keeps_phases, &mut trials)?;
                 counts = search.counts();
             }
         }
         refuse_if_all_failed(original, &trials, ProposalKind::Stock, "stock choice")?;
         refuse_if_all_failed(original, &trials, ProposalKind::Search, "finalist")?;
 
-        let best = choice::winner(&runner, self.options, keeps_phases, &mut trials)?.map(|(position, unmet)| {
+        if winner.is_none() {
+            winner = choice::winner(&runner, self.options, keeps_phases, &mut trials)?;
+        }
+        if let Some(plainer) = winner.as_ref().and_then(|winner| chosen.without_tied(&trials[winner.position].proposal))
+            && self.may_add_a_trial(&trials)
+        {
+            trials.extend(runner.trials(vec![plainer])?);
+            winner = choice::winner(&runner, self.options, keeps_phases, &mut trials)?;
+        }
+
+        let best = winner.map(|Winner { position, unmet }| {
             let Trial { proposal, verdict } = &trials[position];
             self.best_candidate(proposal, verdict.evaluation().expect("the winner has compiled"), unmet)
         });
@@ -107,11 +125,11 @@ impl LoopTuner<'_> {
             warnings.extend(fault_warning(&before));
         }
         warnings.extend(failure_warnings(original, &trials));
-        let compiles = if self.recompiler.is_some() { trials.len() as u64 } else { 0 };
+        let compiles = trials.iter().filter(|trial| self.recompiler.is_some() && !trial.was_skipped()).count() as u64;
         Ok(LoopTuning { before, trials, best, stop, counts, compiles, patched_cycles: None })
     }
 
-    /// Round by round, for as long as one promises to beat the winner so far.
+    /// Round by round, for as long as one promises to beat the winner so far. Gives the last winner.
     fn try_finalists(
         &self,
         runner: &TrialRunner,
@@ -119,20 +137,25 @@ impl LoopTuner<'_> {
         attributes: &[AttributeSetting],
         keeps_phases: bool,
         trials: &mut Vec<Trial>,
-    ) -> Result<()> {
+    ) -> Result<Option<Winner>> {
+        let mut winner = None;
         let mut round = finalists.first_round();
         while !round.is_empty() {
             round.iter_mut().for_each(|proposal| proposal.attributes = attributes.to_vec());
             let earlier = trials.len();
             trials.extend(runner.trials(round)?);
             // This rules out those that fail the last checks.
-            choice::winner(runner, self.options, keeps_phases, trials)?;
+            winner = choice::winner(runner, self.options, keeps_phases, trials)?;
             let before = runner.requirements.before;
             let to_beat =
                 |layout: &SlotLayout| choice::cycles_to_beat(before, trials, keeps_phases && !layout.drops_barriers);
             round = finalists.next_round(&trials[earlier..], to_beat);
         }
-        Ok(())
+        Ok(winner)
+    }
+
+    fn may_add_a_trial(&self, trials: &[Trial]) -> bool {
+        !self.progress.is_cancelled() && self.options.most_trials.is_none_or(|most| trials.len() < most as usize)
     }
 
     fn evaluate_as_written(&self, warnings: &mut Vec<Diagnostic>) -> Result<Evaluation> {
@@ -151,7 +174,7 @@ impl LoopTuner<'_> {
             return Ok(None);
         }
         if let Some(recompiler) = self.recompiler {
-            let base = Proposal::of_attributes(attributes.to_vec()).edits(&self.original.name);
+            let base = Proposal::of_attributes(attributes.to_vec()).edits(&self.original.name).and(self.isolation);
             return survey::survey(recompiler, self.original, &base, role, self.options);
         }
         // A strategy file replaces the loop's directives, so it cannot keep a barrier.
@@ -162,37 +185,6 @@ impl LoopTuner<'_> {
         let stock = installed(SlotAnchor::FirstMatrix)?;
         let layouts = vec![installed(SlotAnchor::BlockEnd)?];
         Ok(Some(Survey { stock: stock.layout.clone(), stock_function: Some(stock), layouts }))
-    }
-
-    /// As an author would have them, and each `iglp_opt` under the attributes of `scheduler` too, with which it may gain
-    /// far more than either does alone. Where compiles are scarce, only the first `iglp_opt` is tried, with the `chosen`
-    /// attributes, and the search's own predictions stand in for the others.
-    fn stock_proposals(
-        &self,
-        survey: &Survey,
-        chosen: &[AttributeSetting],
-        scheduler: Option<&[AttributeSetting]>,
-    ) -> Vec<Proposal> {
-        if self.progress.is_cancelled() {
-            return Vec::new();
-        }
-        let proposal = |attributes: &[AttributeSetting], pipeline: PipelineSpec| match &survey.stock_function {
-            Some(slotted) => slotted.proposal(ProposalKind::Stock, vec![pipeline]),
-            None => Proposal {
-                attributes: attributes.to_vec(),
-                ..Proposal::new(ProposalKind::Stock, survey.stock.clone(), vec![pipeline])
-            },
-        };
-        let strategies = || self.options.strategies(self.predictor.target);
-        if let Some(most) = self.options.most_trials {
-            let settings = scheduler.into_iter().chain([chosen]).take(most as usize / 3);
-            return settings.filter_map(|attributes| Some(proposal(attributes, strategies().next()?))).collect();
-        }
-        let mut proposals = vec![proposal(&[], PipelineSpec::default())];
-        for attributes in [&[][..]].into_iter().chain(scheduler) {
-            proposals.extend(strategies().map(|pipeline| proposal(attributes, pipeline)));
-        }
-        proposals
     }
 
     fn best_candidate(&self, proposal: &Proposal, evaluation: &Evaluation, unmet: Option<String>) -> BestCandidate {
@@ -218,7 +210,8 @@ impl LoopTuner<'_> {
 
 /// Otherwise the report would say that nothing better was found, where nothing was tried.
 fn refuse_if_all_failed(original: &Function, trials: &[Trial], kind: ProposalKind, what: &str) -> Result<()> {
-    let verdicts = || trials.iter().filter(|trial| trial.proposal.kind == kind).map(|trial| &trial.verdict);
+    let tried = trials.iter().filter(|trial| trial.proposal.kind == kind && !trial.was_skipped());
+    let verdicts = || tried.clone().map(|trial| &trial.verdict);
     match verdicts().next() {
         Some(Verdict::Failed(error)) if verdicts().all(|verdict| verdict.evaluation().is_none()) => {
             let message = format!("no {what} for `{}` compiles: {error}", short_name(&original.name));
@@ -246,8 +239,9 @@ fn failure_warnings(original: &Function, trials: &[Trial]) -> Vec<Diagnostic> {
         }
     }
     let name = short_name(&original.name);
+    let tried = trials.iter().filter(|trial| !trial.was_skipped()).count();
     let warn = |(error, count): (&Diagnostic, usize)| {
-        let message = format!("{count} of {} candidates for `{name}` did not compile: {error}", trials.len());
+        let message = format!("{count} of {tried} candidates for `{name}` did not compile: {error}");
         Diagnostic::new(message).of_kind(error.kind()).help("the result is the best of the rest").warning()
     };
     failures.into_iter().map(warn).collect()

@@ -20,6 +20,7 @@ mod runs;
 mod search;
 mod slots;
 mod source;
+mod stock;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -66,16 +67,24 @@ pub fn tune(input: &Input, tune_options: &TuneOptions, progress: &dyn Progress) 
         units.into_iter().map(|unit| TunableFunction::new(&input.target, unit, options, has_all_loops)).collect();
 
     let mut tuned = Vec::new();
+    let mut carriers = Vec::new();
     for function in &functions {
         if progress.is_cancelled() || tuned.len() == wanted {
             break;
         }
-        let mut tuner =
-            FunctionTuner { input, options: tune_options, store: &store, progress, recompiler: &mut recompiler };
+        let mut tuner = FunctionTuner {
+            input,
+            options: tune_options,
+            store: &store,
+            carriers: &carriers,
+            progress,
+            recompiler: &mut recompiler,
+        };
         let tuning = function.is_wanted.then(|| tuner.tune(function, &mut warnings)).transpose()?;
         if tuned.len() + usize::from(function.is_wanted) < wanted {
             let result = tuner.result(function, tuning.as_ref())?;
             if carries_state(&result) {
+                carriers.push(result.name.clone());
                 leave_static_counts(input, options, result, recompiler.as_ref(), &mut store)?;
             }
         }

@@ -10,6 +10,7 @@ use crate::compile::{FinalCode, Input};
 use crate::compiler::{Ir, Scheduler, Stop};
 use crate::correspondence::carry_hot_loop;
 use crate::diagnostic::{Diagnostic, ErrorKind, Result, Source};
+use crate::iglp::carries_state;
 use crate::lab::hand_written::{has_hand_written_code, may_need_barriers};
 use crate::lab::safety_record::SafetyRecord;
 use crate::mir;
@@ -48,6 +49,24 @@ impl<'a> IrRecompiler<'a> {
     /// All of the module's, as written and as they reach the scheduler.
     pub fn functions(&self) -> &'a [Function] {
         &self.input.module().expect("IR has been compiled to MIR").program.functions
+    }
+
+    /// The edits that empty the kernels which have no bearing on one, if those are most of the module.
+    ///
+    /// Kernels act on each other through the functions that they call, and through the counts of `iglp_opt`.
+    /// `carriers` are those that have such counts as tuned.
+    pub fn isolation(&self, kernel: &str, carriers: &[String]) -> DirectiveEdits {
+        if !self.ir.has_only_kernels() {
+            return DirectiveEdits::default();
+        }
+        let is_needless =
+            |other: &&Function| other.name != kernel && !carriers.contains(&other.name) && !carries_state(other);
+        let size = |function: &Function| function.instructions.len();
+        let needless = self.functions().iter().filter(is_needless);
+        if 2 * needless.clone().map(size).sum::<usize>() <= self.functions().iter().map(size).sum() {
+            return DirectiveEdits::default();
+        }
+        DirectiveEdits { emptied: needless.map(|other| other.name.clone()).collect(), ..DirectiveEdits::default() }
     }
 
     pub fn commit(&mut self, edits: &DirectiveEdits) {
@@ -114,7 +133,16 @@ impl<'a> IrRecompiler<'a> {
         let occupancy = predictor.launch.occupancy(target, &code.attributes, occupancy)?;
         let settings = SimulationSettings { waves: predictor.options.waves_at(occupancy), timeline: false };
         let estimate = simulate(target, &code, &settings);
-        Ok(Evaluation { code, usage, spills, occupancy, estimate, safety, other_runs: Vec::new() })
+        Ok(Evaluation {
+            code,
+            usage,
+            spills,
+            occupancy,
+            estimate,
+            safety,
+            other_runs: Vec::new(),
+            is_provisional: false,
+        })
     }
 
     /// The same loop in the same runs, as the committed IR has it.

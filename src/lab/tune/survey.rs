@@ -171,15 +171,15 @@ struct Marker {
     slot: usize,
     /// Whether the last access above it stores to LDS.
     follows_lds_write: bool,
-    /// How far above it the last matrix instruction is, or else the region's start.
-    matrix_distance: usize,
+    /// How far above it the last matrix instruction is, or else the region's start. Absent in a region without any.
+    matrix_distance: Option<usize>,
 }
 
 impl Marker {
     /// A cut between a load and its wait keeps other work out of that stall, and none is in flight after an LDS write.
     /// One far below the last matrix instruction, as after a softmax, keeps all that work from hiding behind the next.
     fn is_good_cut(&self) -> bool {
-        self.follows_lds_write && self.matrix_distance < SHORTEST_PIECE
+        self.follows_lds_write && self.matrix_distance.is_none_or(|distance| distance < SHORTEST_PIECE)
     }
 }
 
@@ -188,15 +188,16 @@ fn marked_regions(target: &Target, function: &Function, slot_count: usize) -> Ve
     for region in function.hot_blocks().into_iter().flat_map(|block| dag::regions(target, function, block)) {
         let mut marked = MarkedRegion { length: 0, markers: Vec::new() };
         let mut follows_lds_write = false;
-        let mut last_matrix = 0;
+        let has_matrix = region.instructions(function).iter().any(|&id| function[id].class() == Class::Matrix);
+        let mut last_matrix = has_matrix.then_some(0);
         for instruction in
             region.instructions(function).iter().map(|&id| &function[id]).filter(|found| !found.is_debug())
         {
             if let Some(slot) = slot_of(instruction).filter(|&slot| slot < slot_count) {
-                let matrix_distance = marked.length - last_matrix;
+                let matrix_distance = last_matrix.map(|position| marked.length - position);
                 marked.markers.push(Marker { position: marked.length, slot, follows_lds_write, matrix_distance });
             } else if instruction.class() == Class::Matrix {
-                last_matrix = marked.length;
+                last_matrix = Some(marked.length);
             } else if instruction.is(Traits::LOAD | Traits::STORE)
                 && instruction.is(Traits::DS | Traits::BUFFER | Traits::FLAT)
             {
@@ -222,4 +223,27 @@ fn cuts(regions: &[MarkedRegion], may_cut: impl Fn(&Marker) -> bool) -> BTreeSet
         }
     }
     cuts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mir::testing::function;
+
+    /// Whether a marker below a piece's length of other work and an LDS write is a good cut, between this code.
+    fn is_good_cut_between(above: &str, below: &str) -> bool {
+        let work = "S_NOP 0\n".repeat(SHORTEST_PIECE);
+        let write = "DS_WRITE_B32_gfx9 undef %0:vgpr_32, undef %1:vgpr_32, 0, 0, implicit $exec";
+        let sync = slots::marker(0).spelling().1[2].immediate().unwrap();
+        let (target, function) =
+            function("gfx942", &format!("{above}\n{work}{write}\nSCHED_GROUP_BARRIER 0, 0, {sync}\n{below}"));
+        marked_regions(&target, &function, 1)[0].markers[0].is_good_cut()
+    }
+
+    #[test]
+    fn a_cut_below_much_other_work_is_good_only_in_a_region_without_matrix_instructions() {
+        let mfma = "%2:vreg_128 = V_MFMA_F32_16X16X16F16_vgprcd_e64 undef %3:vreg_64, undef %4:vreg_64, 0, 0, 0, 0";
+        assert!(!is_good_cut_between(mfma, "") && !is_good_cut_between("", mfma));
+        assert!(is_good_cut_between("", ""));
+    }
 }

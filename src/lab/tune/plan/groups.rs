@@ -96,7 +96,7 @@ fn without_room_for_surplus(region: &PlannedRegion, mut places: Vec<(GroupClass,
     let Some(short) = region.surplus_of else { return places };
     let mut room = region.members(short).count();
     places.retain_mut(|(class, _)| {
-        if *class != short && *class != SURPLUS {
+        if region.written_class(Some(*class)) != Some(short) {
             return true;
         }
         *class = short;

@@ -18,8 +18,10 @@ impl PlanModel {
     /// One model for each class in which a surplus could pass others. VALU and SALU get none: they are so
     /// many that it would leave most of the order to chance.
     pub fn with_surpluses(&self) -> impl Iterator<Item = Self> {
-        (MFMA + 1..VALU).filter_map(|class| {
-            let surpluses: Vec<Vec<usize>> = self.regions.iter().map(|region| surplus(region, class)).collect();
+        let first_users: Vec<_> = self.regions.iter().map(first_matrix_users).collect();
+        (MFMA + 1..VALU).filter_map(move |class| {
+            let regions = self.regions.iter().zip(&first_users);
+            let surpluses: Vec<Vec<usize>> = regions.map(|(region, users)| surplus(region, users, class)).collect();
             let mut model = surpluses.iter().any(|surplus| !surplus.is_empty()).then(|| self.clone())?;
             for (region, surplus) in model.regions.iter_mut().zip(surpluses) {
                 for position in surplus {
@@ -33,8 +35,7 @@ impl PlanModel {
 }
 
 /// The members from the first that is written behind several that are needed later. At least half stay in groups.
-fn surplus(region: &PlannedRegion, class: GroupClass) -> Vec<usize> {
-    let first_users = first_matrix_users(region);
+fn surplus(region: &PlannedRegion, first_users: &[Option<usize>], class: GroupClass) -> Vec<usize> {
     let mut members: Vec<usize> = region.members(class).collect();
     let passed = |nth: usize| {
         let Some(own) = first_users[members[nth]] else { return 0 };

@@ -37,7 +37,7 @@ impl PipelineSearch<'_> {
     pub(super) fn improve(&self, start: AuditedPoint, steps: u64, random: &mut ChaCha8Rng) -> Vec<AuditedPoint> {
         let layout = self.layout(&start.point.candidate);
         let [whole, excerpt] =
-            [layout.whole, &layout.excerpt].map(|slotted| slotted.function.instructions.len() as u64);
+            [layout.whole, &*layout.excerpt].map(|slotted| slotted.function.instructions.len() as u64);
         let steps_per_audit = whole / excerpt;
         let mut present = start.point.clone();
         let mut seen = FxHashSet::from_iter([present.candidate.clone()]);

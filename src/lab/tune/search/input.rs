@@ -1,5 +1,7 @@
 //! What a search starts from: the input that it has to beat, and the layouts that it may fill.
 
+use std::sync::Arc;
+
 use super::NEARLY_AS_CHEAP;
 use super::excerpt::loop_excerpt;
 use crate::diagnostic::Result;
@@ -55,7 +57,7 @@ impl SearchStart<'_> {
 /// A layout, with one model of the orders that its pipelines can ask for.
 pub struct PlannedLayout<'a> {
     pub whole: &'a SlottedFunction,
-    pub excerpt: SlottedFunction,
+    pub excerpt: Arc<SlottedFunction>,
     pub model: PlanModel,
     /// The vector registers that the occupancy allows.
     pub registers: i32,
@@ -66,7 +68,7 @@ impl<'a> PlannedLayout<'a> {
     pub fn all_of(start: &SearchStart, whole: &'a SlottedFunction) -> Result<Vec<Self>> {
         let (predictor, target) = (start.predictor, start.predictor.target);
         let unguided = predictor.compile_with(whole.filled(&[]), None)?;
-        let excerpt = whole.with_function(loop_excerpt(target, &whole.function, &unguided));
+        let excerpt = Arc::new(whole.with_function(loop_excerpt(target, &whole.function, &unguided)));
         let mut model = PlanModel::new(target, &excerpt, &predictor.compile_with(excerpt.filled(&[]), None)?);
         model.slow_memory = start.slow_memory();
         let attributes = &unguided.after(Phase::Allocation).attributes;
@@ -76,7 +78,7 @@ impl<'a> PlannedLayout<'a> {
         let addressable = budget.max_vector.min(budget.architected_vector.saturating_add(model.accumulators()));
         let registers = budget.vector_limit(waves).min(addressable).try_into().unwrap_or(i32::MAX);
         let with_surpluses: Vec<PlanModel> = model.with_surpluses().collect();
-        let layout = |model| Self { whole, excerpt: whole.with_function(excerpt.function.clone()), model, registers };
+        let layout = |model| Self { whole, excerpt: excerpt.clone(), model, registers };
         Ok([model].into_iter().chain(with_surpluses).map(layout).collect())
     }
 }

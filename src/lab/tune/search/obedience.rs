@@ -51,7 +51,7 @@ pub fn looks_obeyed(target: &Target, given: &Function, code: &Function) -> bool 
             let named = slots.iter().fold(SchedGroupMask::empty(), |named, &slot| named | slot);
             let classes: Vec<SchedGroupMask> =
                 classes.iter().copied().filter(|class| class.intersects(named)).collect();
-            is_subsequence(slots, &classes) || is_subsequence(&classes, slots) || fills_in_turn(&classes, slots)
+            is_subsequence(slots, &classes) || fills_in_turn(&classes, slots)
         })
     })
 }
