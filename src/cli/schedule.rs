@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::arguments::{OpeningFlags, OutputFlags, SchedulingFlags};
-use super::output::{Output, complain, note};
+use super::output::{complain, note};
 use super::status::Status;
 use crate::compile::{self, Content, Input, Opening, Options};
 use crate::compiler::Scheduler;
@@ -54,7 +54,7 @@ impl Schedule {
         if self.carry_from.is_some() && self.phase == Scheduler::PreRa {
             return Err(Diagnostic::new("--carry-from goes with `--phase post-ra`"));
         }
-        let output = Output::open(self.output.output.as_deref())?;
+        let output = self.output.open()?;
         let options = Options { trace: self.trace, ..self.scheduling.options(Policy::Cached)? };
         let mut input = Input::open(&self.input, &Opening::from(self.opening))?;
         // MIR may be scheduled in place.

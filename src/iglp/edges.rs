@@ -76,11 +76,6 @@ impl<'a> EdgeCollector<'a> {
         self.strong_reach.as_ref().unwrap_or(&self.reach)
     }
 
-    /// The exit included.
-    pub fn nodes(&self) -> usize {
-        self.dag.size() + 1
-    }
-
     /// Puts one node before another, unless that would close a cycle. Returns whether it did.
     /// Models `SchedGroup::tryAddEdge` (AMDGPUIGroupLP.cpp).
     pub fn try_add(&mut self, from: NodeId, to: NodeId, rank: impl FnOnce() -> EdgeRank) -> bool {

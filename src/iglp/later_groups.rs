@@ -40,7 +40,7 @@ impl<'a, 'dag> LaterGroupLinker<'a, 'dag> {
         blockers: &'a [NodeBitSet],
         stop: SolverStop,
     ) -> Self {
-        let nodes = edges.nodes();
+        let nodes = edges.reach().nodes();
         let later = NodeBitSet::new(nodes);
         Self { edges, number, pipeline, blockers, stop, linked: vec![None; nodes], later, places: vec![0; nodes] }
     }
@@ -163,7 +163,7 @@ impl<'a, 'dag> LaterGroupLinker<'a, 'dag> {
             return;
         }
         let all_sinks = self.set_of(next.clone());
-        let mut implied = NodeBitSet::new(self.edges.nodes());
+        let mut implied = NodeBitSet::new(self.edges.reach().nodes());
         next.clone().for_each(|place| implied.union_with(self.descendants(assigned[place].node)));
         let sinks: Vec<usize> = next.filter(|&place| !implied.contains(assigned[place].node.index())).collect();
         implied.union_with(&all_sinks);
@@ -204,7 +204,7 @@ impl<'a, 'dag> LaterGroupLinker<'a, 'dag> {
     }
 
     fn set_of(&self, positions: impl Iterator<Item = usize>) -> NodeBitSet {
-        let mut set = NodeBitSet::new(self.edges.nodes());
+        let mut set = NodeBitSet::new(self.edges.reach().nodes());
         set.extend(positions.map(|position| self.pipeline.assigned()[position].node.index()));
         set
     }

@@ -6,6 +6,7 @@ use super::admission::Evaluation;
 use super::listing::{DirectiveEdits, TunableIr};
 use super::predict::Predictor;
 use super::runs::OtherRuns;
+use super::slots::{SlotLayout, SlottedFunction, marker};
 use crate::compile::{FinalCode, Input};
 use crate::compiler::{Ir, Scheduler, Stop};
 use crate::correspondence::carry_hot_loop;
@@ -90,6 +91,12 @@ impl<'a> IrRecompiler<'a> {
     /// The same for the post-RA scheduler.
     pub fn allocated(&self, original: &Function, edits: &DirectiveEdits) -> Result<Function> {
         self.function_at(original, edits, Stop::Before(Scheduler::PostRa))
+    }
+
+    /// As the pre-RA scheduler is given it with the edits of `base`, and a marker in each slot.
+    pub fn slotted(&self, original: &Function, base: &DirectiveEdits, layout: SlotLayout) -> Result<SlottedFunction> {
+        let function = self.given(original, &base.and(&layout.edits(|slot| vec![marker(slot)])))?;
+        Ok(SlottedFunction::new(self.target(), function, layout))
     }
 
     fn function_at(&self, original: &Function, edits: &DirectiveEdits, stop: Stop) -> Result<Function> {

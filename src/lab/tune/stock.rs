@@ -5,7 +5,6 @@ use super::attributes::AttributeSetting;
 use super::options::TuneOptions;
 use super::proposal::{Proposal, ProposalKind};
 use super::result::{Trial, Verdict};
-use super::slots::{self, SlottedFunction};
 use super::survey::Survey;
 use super::trials::TrialRunner;
 use crate::dag::{self, Region};
@@ -98,14 +97,12 @@ impl StockTrials<'_> {
     /// Absent for no groups, which compiles quickly, and where our allocator runs short of registers, as the compiler's
     /// may not.
     fn predictions(&self, proposals: &[Proposal]) -> Result<Vec<Option<Evaluation>>> {
-        let (predictor, layout) = (self.runner.predictor, &self.survey.stock);
+        let (predictor, recompiler) = (self.runner.predictor, self.runner.recompiler.expect("there is a compiler"));
         let before = self.runner.requirements.before;
         let mut predictions = Vec::new();
         for alike in proposals.chunk_by(|one, other| one.attributes == other.attributes) {
             let base = self.runner.edits(&Proposal::of_attributes(alike[0].attributes.clone()));
-            let marked = base.and(&layout.edits(|slot| vec![slots::marker(slot)]));
-            let function = self.runner.recompiler.expect("there is a compiler").given(self.original, &marked)?;
-            let slotted = SlottedFunction::new(predictor.target, function, layout.clone());
+            let slotted = recompiler.slotted(self.original, &base, self.survey.stock.clone())?;
             for Proposal { pipelines, .. } in alike {
                 let has_strategy = pipelines.iter().any(|pipeline| !pipeline.is_empty());
                 let compiled = has_strategy.then(|| predictor.compile(slotted.filled(pipelines)).ok()).flatten();

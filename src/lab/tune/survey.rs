@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::listing::{DirectiveEdits, TunableIr};
 use super::options::{TuneForm, TuneOptions};
 use super::recompile::IrRecompiler;
-use super::slots::{self, DirectiveSlot, IrPlace, KeptBarriers, SlotAnchor, SlotLayout, SlottedFunction, slot_of};
+use super::slots::{DirectiveSlot, IrPlace, KeptBarriers, SlotAnchor, SlotLayout, SlottedFunction, slot_of};
 use super::source::{PastePoint, shared_barrier, tie_copies};
 use crate::dag;
 use crate::diagnostic::Result;
@@ -41,10 +41,7 @@ pub fn survey(
     options: &TuneOptions,
 ) -> Result<Option<Survey>> {
     let ir = recompiler.ir;
-    let compile = |layout: SlotLayout| -> Result<SlottedFunction> {
-        let function = recompiler.given(original, &base.and(&layout.edits(|slot| vec![slots::marker(slot)])))?;
-        Ok(SlottedFunction::new(recompiler.target(), function, layout))
-    };
+    let compile = |layout: SlotLayout| recompiler.slotted(original, base, layout);
     // The compiler makes some functions itself, such as those that it outlines.
     let Some(blocks) = ir.blocks(&original.name) else { return Ok(None) };
     let places: Vec<DirectiveSlot> = positions(blocks).filter_map(|position| slot_at(ir, position)).collect();
@@ -228,6 +225,7 @@ fn cuts(regions: &[MarkedRegion], may_cut: impl Fn(&Marker) -> bool) -> BTreeSet
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::lab::tune::slots;
     use crate::mir::testing::function;
 
     /// Whether a marker below a piece's length of other work and an LDS write is a good cut, between this code.
