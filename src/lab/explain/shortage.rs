@@ -10,7 +10,7 @@ use super::pipeline_request::PipelineRequest;
 use super::wording::counted;
 use super::{code_motion, front_end_motion};
 use crate::compile::{GroupRequest, PipelineOutcome};
-use crate::iglp::SchedGroupMask;
+use crate::iglp::{FilledGroup, SchedGroupMask};
 use crate::lab::Severity;
 use crate::program::InstId;
 use crate::target::Role;
@@ -79,15 +79,27 @@ impl<'a> Shortage<'a> {
         !others.is_empty() && is_wider && self.missing() <= GroupRequest::size_of(last)
     }
 
+    /// Whether each group that goes short is full after allocation. Its slots are then for the moves that copies become,
+    /// or for instructions that reach the post-RA scheduler in another order.
+    fn is_filled_after_allocation(&self, context: &RegionContext<'_>, sync: i32) -> bool {
+        let later = context.post_ra.and_then(|attempt| attempt.placement.as_ref());
+        let Some(later) = later.and_then(|record| record.pipelines.iter().find(|found| found.sync == sync)) else {
+            return false;
+        };
+        let is_full = |group: &FilledGroup| group.members.len() >= GroupRequest::size_of(group);
+        self.groups.iter().all(|&(position, group)| is_full(group) || later.groups.get(position).is_some_and(is_full))
+    }
+
     /// A note where the sizes are only rounded up, whatever else is in the pipeline's way.
     pub fn finding(&self, context: &RegionContext<'_>, outcome: &PipelineOutcome) -> Option<DirectiveFinding> {
         let &(_, lowest) = self.groups.last().expect("a shortage has groups");
         let slots = slots(&self.groups);
         let missing = self.missing();
-        let is_for_strays = outcome.has_spare_slots && self.is_of_catch_all();
+        let is_filled_later = outcome.has_spare_slots && self.is_filled_after_allocation(context, outcome.sync);
+        let misses_nothing = is_filled_later || (outcome.has_spare_slots && self.is_of_catch_all());
         let moved = code_motion::out_of_region(context, lowest, missing, outcome.has_spare_slots);
         if let Some(finding) = moved.or_else(|| front_end_motion::below_groups(context, lowest, outcome))
-            && !is_for_strays
+            && !misses_nothing
         {
             return Some(finding);
         }
@@ -118,8 +130,11 @@ impl<'a> Shortage<'a> {
         let stranded = outcome.stranded.iter().copied().find(|&id| context.parent.matches(mask, id));
         if let Some(id) = stranded {
             finding = candidates::with_match_below(context, finding, lowest, id);
-        } else if is_for_strays || (!is_emptied_by_merge && (outcome.has_spare_slots || !self.may_starve())) {
+        } else if misses_nothing || (!is_emptied_by_merge && (outcome.has_spare_slots || !self.may_starve())) {
             finding.severity = Severity::Note;
+            finding
+                .notes
+                .extend(is_filled_later.then(|| "the groups that go short are full after allocation".to_owned()));
             let met = if outcome.has_spare_slots { "the order is otherwise as asked, and " } else { "" };
             finding.notes.push(format!("{met}spare slots do no harm"));
             return Some(finding);

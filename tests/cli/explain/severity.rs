@@ -48,6 +48,16 @@ fn a_last_group_for_strays_misses_nothing_that_was_merged_or_moved() {
 }
 
 #[test]
+fn slots_that_moves_fill_after_allocation_miss_nothing() {
+    if has_llvm() {
+        // One multiply stays and one is sunk. The copies of the accumulator become four moves.
+        let (status, text) = check(&[], "v M0 v g2,2,0 g8,1,0 sink2");
+        assert!(status == 0 && text.contains("full after allocation"), "{text}");
+        assert_eq!(check(&[], "T M0 T0 g1024,2,0 g8,1,0 sink2").0, 1);
+    }
+}
+
+#[test]
 fn spare_slots_do_not_hide_a_dependence() {
     if has_llvm() {
         let (code, text) = check(&["--allow", "too-few-instructions"], "R R R M2 g8,1,0 g256,2,0 g256,2,0");
