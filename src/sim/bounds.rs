@@ -1,5 +1,6 @@
 //! Lower bounds that hold for every order of the same instructions.
 
+use super::in_flight::memory_queue;
 use super::trace::{StepAction, Trace};
 use crate::target::HardwareModel;
 
@@ -27,7 +28,7 @@ pub fn bank_load(hardware: &HardwareModel, trace: &Trace) -> Option<f64> {
 /// The cycles in which an iteration's bytes come back, with as many in flight as the limit and the queue allow.
 pub fn in_flight_load(hardware: &HardwareModel, trace: &Trace) -> Option<f64> {
     let largest = trace.opcodes.iter().map(|model| model.cost.bytes).max()?;
-    let queued = f64::from(trace.memory_queue(hardware)? + 1) * f64::from(largest);
+    let queued = f64::from(memory_queue(hardware, trace.costs())? + 1) * f64::from(largest);
     let capacity = f64::from(hardware.memory.in_flight_bytes?.get()) + queued;
     let demand: f64 = trace.models().map(|model| f64::from(model.cost.bytes) * f64::from(model.cost.latency)).sum();
     Some(demand * f64::from(hardware.simds.get()) / capacity)

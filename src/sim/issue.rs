@@ -160,6 +160,7 @@ pub fn bundled_cost(target: &Target, function: &Function, id: InstId) -> IssueCo
     for &member in function.unbundled(&id) {
         let cost = run_cost(target, &function[member].opcode, &function.attributes.conditions);
         total.issues |= cost.issues;
+        total.bytes = total.bytes.saturating_add(cost.bytes);
         total.latency = total.latency.max(total.interval().saturating_add(cost.latency));
         for (unit, cycles) in cost.holds {
             let cycles = cycles.saturating_mul(target.hardware.sharers(unit));

@@ -7,6 +7,7 @@ mod bounds;
 pub mod calibrate;
 mod dataflow;
 mod estimate;
+mod in_flight;
 mod in_order;
 mod issue;
 mod opcode_model;
@@ -22,8 +23,9 @@ mod wait_purpose;
 mod workgroup;
 
 pub use estimate::*;
+pub use in_flight::InFlight;
 use in_order::InOrderCore;
-pub use issue::{IssueEffects, ReservationTable, UnitShape, bundled_cost};
+pub use issue::{IssueEffects, Reservation, ReservationTable, UnitShape, bundled_cost};
 use opcode_model::OpcodeModel;
 use out_of_order::OutOfOrderCore;
 use record::{Detail, SimulationRecord};

@@ -221,10 +221,9 @@ impl Trace {
         accesses.map(|model| model.cost.latency).max()
     }
 
-    /// The places in the queue before the unit whose requests count as in flight, if there is any such request.
-    pub fn memory_queue(&self, hardware: &HardwareModel) -> Option<u32> {
-        let requests = self.opcodes.iter().filter(|model| model.cost.bytes > 0);
-        requests.map(|model| model.cost.unit().map_or(0, |unit| hardware.units[unit].queue.into())).max()
+    /// One for each of its opcodes.
+    pub fn costs(&self) -> impl Iterator<Item = &IssueCost> {
+        self.opcodes.iter().map(|model| &model.cost)
     }
 
     pub fn producers(&self, step: &TraceStep) -> &[OperandProducer] {

@@ -10,7 +10,7 @@ use crate::diagnostic::Result;
 /// The simulator's mean error against thread traces, as a share of the cycles.
 pub const MODEL_ERROR: f64 = 0.05;
 /// A shorter pipeline is worth this many times the cycles.
-const NEARLY_AS_FAST: f64 = 1.01;
+pub const NEARLY_AS_FAST: f64 = 1.01;
 
 pub struct Winner {
     /// Among the trials.

@@ -17,6 +17,7 @@ use super::stock::StockTrials;
 use super::survey::{self, Survey};
 use super::trials::TrialRunner;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::iglp::SchedGroupMask;
 use crate::lab::hand_written::{BarrierRole, barrier_role, has_hand_written_code, hot_barriers};
 use crate::program::{Function, short_name};
 use crate::progress::Progress;
@@ -170,7 +171,7 @@ impl LoopTuner<'_> {
 
     /// Absent where no directive can reach the loop.
     fn survey(&self, role: BarrierRole, attributes: &[AttributeSetting]) -> Result<Option<Survey>> {
-        if self.progress.is_cancelled() {
+        if self.progress.is_cancelled() || !self.has_work_to_order() {
             return Ok(None);
         }
         if let Some(recompiler) = self.recompiler {
@@ -185,6 +186,13 @@ impl LoopTuner<'_> {
         let stock = installed(SlotAnchor::FirstMatrix)?;
         let layouts = vec![installed(SlotAnchor::BlockEnd)?];
         Ok(Some(Survey { stock: stock.layout.clone(), stock_function: Some(stock), layouts }))
+    }
+
+    /// Libraries bring along kernels of an instruction or two, on which no compile is worth spending.
+    fn has_work_to_order(&self) -> bool {
+        let (target, function) = (self.predictor.target, self.original);
+        let code = function.hot_blocks().into_iter().flat_map(|block| function.members(block));
+        code.filter(|&id| !SchedGroupMask::taking(target, function, &function[id]).is_empty()).count() > 1
     }
 
     fn best_candidate(&self, proposal: &Proposal, evaluation: &Evaluation, unmet: Option<String>) -> BestCandidate {

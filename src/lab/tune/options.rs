@@ -50,8 +50,8 @@ pub struct TuneOptions {
     /// The share of the cycles that a change must save, from 0 to 1.
     pub least_gain: f64,
     /// The most candidates that are compiled for each loop. Most stock choices are then only predicted, whether
-    /// the compiler obeys the winner is not checked, and a cancelled search compiles no more. By default, the budget
-    /// decides.
+    /// the compiler obeys the winner is not checked, no shorter form of it is sought, and a cancelled search
+    /// compiles no more. By default, the budget decides.
     pub most_trials: Option<u32>,
     /// Whether to leave out each `iglp_opt` whose counts LLVM keeps in statics, for a process that compiles many kernels.
     pub avoid_carried_state: bool,

@@ -5,6 +5,9 @@
 
 use std::sync::Arc;
 
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+
 use super::listing::DirectiveEdits;
 use super::proposal::{Proposal, ProposalKind};
 use super::source::PastePoint;
@@ -13,7 +16,7 @@ use crate::diagnostic::Result;
 use crate::iglp::{GroupSpec, PipelineSpec, SchedGroupMask, Strategy};
 use crate::ir::SourcePosition;
 use crate::lab::hand_written::hot_barriers;
-use crate::program::{Directive, Function, Instruction};
+use crate::program::{Directive, Function, InstId, Instruction};
 use crate::target::{Opcode, Opcodes, Target};
 
 /// The sync id of the first slot's marker; no kernel has so many pipelines.
@@ -178,7 +181,7 @@ impl SlottedFunction {
         for (block, contents) in &self.function.blocks {
             let mut order = Vec::with_capacity(contents.order.len());
             for (id, instruction) in self.function.code(block) {
-                let Some(slot) = slot_of(instruction).filter(|&slot| slot < self.layout.slots.len()) else {
+                let Some(slot) = self.slot_at(instruction) else {
                     order.push(id);
                     continue;
                 };
@@ -189,6 +192,30 @@ impl SlottedFunction {
             function.blocks[block].order = order;
         }
         function
+    }
+
+    /// Each directive that [`Self::filled`] adds, with its slot and its position in that slot's pipeline.
+    pub fn filled_directives(&self, pipelines: &[PipelineSpec]) -> impl Iterator<Item = (InstId, (usize, usize))> {
+        let code = self.function.blocks.keys().flat_map(|block| self.function.code(block));
+        let slots = code.filter_map(|(_, instruction)| self.slot_at(instruction));
+        let origins = slots.flat_map(|slot| (0..directives_in(pipelines, slot).len()).map(move |nth| (slot, nth)));
+        (self.function.instructions.len()..).map(InstId::new).zip(origins)
+    }
+
+    /// A later form of the function that was filled with these pipelines, with markers in their place again.
+    pub fn emptied(&self, mut function: Function, pipelines: &[PipelineSpec]) -> Self {
+        let origins: FxHashMap<_, _> = self.filled_directives(pipelines).collect();
+        for block in function.blocks.values_mut() {
+            block.order.retain(|id| origins.get(id).is_none_or(|&(_, nth)| nth == 0));
+        }
+        for (id, (slot, _)) in origins {
+            function[id] = self.instruction(marker(slot));
+        }
+        self.with_function(function)
+    }
+
+    fn slot_at(&self, instruction: &Instruction) -> Option<usize> {
+        slot_of(instruction).filter(|&slot| slot < self.layout.slots.len())
     }
 
     pub fn proposal(&self, kind: ProposalKind, pipelines: Vec<PipelineSpec>) -> Proposal {

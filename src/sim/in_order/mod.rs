@@ -3,9 +3,9 @@
 //! Time jumps from one issue to the next. A SIMD runs on by itself until it comes to an instruction that needs a
 //! shared unit or a barrier. Those take their turns in order of time, and of several the one that has waited longest.
 
+mod banks;
 mod barriers;
 mod distances;
-mod shared;
 mod wave;
 
 use std::cmp::Reverse;
@@ -14,10 +14,11 @@ use std::hash::Hasher;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
+use self::banks::BankQueue;
 use self::distances::DistanceTimers;
-use self::shared::{BankQueue, InFlight};
 use self::wave::{Wave, WaveState};
 use super::estimate::StallCause;
+use super::in_flight::InFlight;
 use super::issue::{Reservation, ReservationTable, UnitHold, UnitShape};
 use super::record::{Earliest, IssueEvent, Issuer, SimulationRecord, StallReason};
 use super::steady::CoreModel;
@@ -64,7 +65,7 @@ pub struct InOrderCore<'a> {
     units: ReservationTable<Issuer>,
     /// For each of those, its position among the target's units.
     unit_kinds: Vec<usize>,
-    in_flight: Option<InFlight>,
+    in_flight: Option<InFlight<Issuer>>,
     banks: Option<BankQueue>,
     /// When all that has issued is done.
     end: u64,
@@ -111,7 +112,6 @@ impl<'a> InOrderCore<'a> {
             }
         };
         let own_distances = DistanceTimers::new(hardware, false);
-        let in_flight = hardware.memory.in_flight_bytes.zip(trace.memory_queue(hardware));
         let mut core = Self {
             hardware,
             trace,
@@ -120,7 +120,7 @@ impl<'a> InOrderCore<'a> {
             waves: (0..record.simds * waves).map(|number| Wave::new(number, trace, own_distances.clone())).collect(),
             units: ReservationTable::new(unit_kinds.iter().map(|&unit| UnitShape::of(&hardware.units[unit]))),
             unit_kinds,
-            in_flight: in_flight.map(|(bytes, queue)| InFlight::new(bytes.get(), queue as usize)),
+            in_flight: InFlight::new(hardware, trace.costs(), 1),
             banks: hardware.bank_rate().map(|rate| BankQueue::new(rate, trace.lds_conflicts)),
             end: 0,
         };

@@ -4,7 +4,7 @@
 
 use super::model::PlanModel;
 use super::timing::{PathIndex, TimedInstruction};
-use crate::sim::ReservationTable;
+use crate::sim::{InFlight, Reservation, ReservationTable};
 use crate::target::Hazards;
 
 /// Where the count of wait states starts: further from zero than any hazard reaches.
@@ -45,6 +45,7 @@ pub struct PlanClock<'a> {
     results: Vec<TimedResult>,
     counters: [CounterTally; Hazards::MOST_COUNTERS],
     units: ReservationTable,
+    in_flight: Option<InFlight>,
     /// When each of the target's distances ends.
     distances: Vec<u64>,
     /// The cycles by which the memory is slower than in the run that is tuned for.
@@ -60,6 +61,7 @@ impl<'a> PlanClock<'a> {
             results: vec![TimedResult::default(); model.instructions.len()],
             counters: Default::default(),
             units: model.units.clone(),
+            in_flight: model.in_flight.clone(),
             distances: vec![0; model.distances],
             memory_delay,
         }
@@ -80,6 +82,7 @@ impl<'a> PlanClock<'a> {
         self.counters = Default::default();
         self.results.fill(TimedResult::default());
         self.units.clear();
+        self.in_flight.iter_mut().for_each(InFlight::clear);
         self.distances.fill(0);
         if self.model.is_loop {
             self.issue_all(order);
@@ -125,6 +128,11 @@ impl<'a> PlanClock<'a> {
         if let Some(bus) = instruction.effects.bus {
             ready = self.units.issue_cycle(&[bus], ready);
         }
+        if instruction.cost.bytes > 0
+            && let Some(in_flight) = &self.in_flight
+        {
+            ready = ready.max(in_flight.gate.until);
+        }
         PlannedIssue { cycle: self.units.issue_cycle(&instruction.cost.holds, ready), wait_states, needs_wait }
     }
 
@@ -149,6 +157,9 @@ impl<'a> PlanClock<'a> {
         self.wait_states = issue.wait_states + u32::from(cost.issues);
 
         let ready = start + u64::from(cost.latency) + if instruction.is_memory_access { self.memory_delay } else { 0 };
+        if let Some(in_flight) = self.in_flight.as_mut().filter(|_| cost.bytes > 0) {
+            in_flight.add(Reservation { until: ready, owner: () }, cost.bytes);
+        }
         let mut result = TimedResult { ready, wait_states: self.wait_states, number: 0 };
         if let Some(counter) = instruction.counter {
             let counter = &mut self.counters[usize::from(counter)];

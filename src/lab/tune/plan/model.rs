@@ -10,7 +10,7 @@ use crate::lab::tune::slots::{SlottedFunction, slot_of};
 use crate::liveness::Liveness;
 use crate::program::{Function, InstId};
 use crate::reuse::Phase;
-use crate::sim::{ReservationTable, UnitShape};
+use crate::sim::{InFlight, ReservationTable, UnitShape};
 use crate::target::{Class, Target, Traits};
 
 #[derive(Clone)]
@@ -21,6 +21,8 @@ pub struct PlanModel {
     pub regions: Vec<PlannedRegion>,
     /// All idle.
     pub(super) units: ReservationTable,
+    /// With no request. Absent where the path has no such limit.
+    pub(super) in_flight: Option<InFlight>,
     /// How many the target has.
     pub(super) distances: usize,
     pub(super) is_loop: bool,
@@ -28,7 +30,7 @@ pub struct PlanModel {
     pub(super) unguided: Vec<PathIndex>,
     /// The places for pipelines.
     pub slots: usize,
-    pub slow_memory: Option<SlowMemory>,
+    pub slow_runs: Vec<SlowMemory>,
 }
 
 /// A run with a longer memory latency, in which a plan is not to be slower than the input.
@@ -85,15 +87,18 @@ impl PlanModel {
         let indices = timing::path_indices(function, &path);
         let scheduled = unguided.after(Phase::Reentry);
         let scheduled = function.hot_blocks().into_iter().flat_map(|block| scheduled.code(block));
+        let instructions = timing::time_path(target, function, allocated, &path, |id| is_copy(id) && !is_emitted[id]);
+        let costs = instructions.iter().map(|timed| &timed.cost);
         Self {
-            instructions: timing::time_path(target, function, allocated, &path, |id| is_copy(id) && !is_emitted[id]),
+            in_flight: InFlight::new(&target.hardware, costs, target.hardware.simds.get().into()),
+            instructions,
             regions,
             units: ReservationTable::new(UnitShape::all_of(&target.hardware)),
             distances: target.hardware.distances.len(),
             is_loop: unguided.estimate.is_loop,
             unguided: scheduled.filter_map(|(id, _)| indices[id]).collect(),
             slots: layout.layout.slots.len(),
-            slow_memory: None,
+            slow_runs: Vec::new(),
         }
     }
 
@@ -104,6 +109,12 @@ impl PlanModel {
     /// The most vector registers that are live in a plan.
     pub fn peak(&self, plan: &OrderPlan) -> i32 {
         self.regions.iter().flat_map(|region| region.pressures(&plan.order)).fold(0, i32::max)
+    }
+
+    /// The same in the written order.
+    pub fn written_peak(&self) -> i32 {
+        let order = self.written_order();
+        self.regions.iter().flat_map(|region| region.pressures(&order)).fold(0, i32::max)
     }
 
     /// The most accumulator registers that are live in the written order.

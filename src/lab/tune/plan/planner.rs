@@ -17,8 +17,8 @@ const MOST_SPARE_REGISTERS: usize = 64;
 pub struct Planner<'a> {
     model: &'a PlanModel,
     clock: PlanClock<'a>,
-    /// For the run with slow memory, with the most cycles there.
-    slow_clock: Option<(PlanClock<'a>, u64)>,
+    /// For each run with slow memory, with the most cycles there.
+    slow_clocks: Vec<(PlanClock<'a>, u64)>,
     /// By region.
     schedulers: Vec<ClassScheduler<'a>>,
     random: &'a mut ChaCha8Rng,
@@ -40,8 +40,9 @@ impl<'a> Planner<'a> {
     pub fn new(model: &'a PlanModel, random: &'a mut ChaCha8Rng) -> Self {
         assert!(!model.regions.is_empty(), "there is something to plan");
         let schedulers = model.regions.iter().map(ClassScheduler::new).collect();
-        let slow_clock = model.slow_memory.map(|slow| (PlanClock::new(model, slow.delay), slow.most_cycles));
-        Self { model, clock: PlanClock::new(model, 0), slow_clock, schedulers, random, timed_orders: 0 }
+        let slow_clocks =
+            model.slow_runs.iter().map(|slow| (PlanClock::new(model, slow.delay), slow.most_cycles)).collect();
+        Self { model, clock: PlanClock::new(model, 0), slow_clocks, schedulers, random, timed_orders: 0 }
     }
 
     /// The best of the written order, the scheduler's own, and so many list schedules.
@@ -173,9 +174,10 @@ impl<'a> Planner<'a> {
     }
 
     fn overrun(&mut self, order: &[PathIndex], limits: PlanLimits) -> u64 {
-        self.slow_clock.as_mut().map_or(0, |(clock, most_cycles)| {
+        let overrun = |(clock, most_cycles): &mut (PlanClock, u64)| {
             (clock.cycles(order) + limits.latency_margin).saturating_sub(*most_cycles)
-        })
+        };
+        self.slow_clocks.iter_mut().map(overrun).sum()
     }
 
     /// Each is as likely as it is long.

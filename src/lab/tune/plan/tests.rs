@@ -2,14 +2,16 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::class_scheduler::ClassScheduler;
+use super::clock::PlanClock;
 use super::region::{DS_READ, GroupClass, MFMA, SURPLUS, class_of};
 use super::{Grouping, OrderPlan, PlanLimits, PlanModel, Planner, SurplusPlaces};
 use crate::compile::{self, Compiled, Input, Options};
 use crate::iglp::{PipelineSpec, SchedGroupMask};
 use crate::lab::tune::slots::{SlotAnchor, SlottedFunction};
 use crate::lab::tune::tests::{GEMM, compiled, input};
-use crate::program::{Function, InstId};
+use crate::program::{Function, InstId, RunConditions};
 use crate::reuse::{Phase, Store};
+use crate::sim;
 
 const NO_LIMITS: PlanLimits = PlanLimits { registers: i32::MAX, per_live_register: 0.0, latency_margin: 0 };
 /// It reads all of A from LDS before B.
@@ -129,4 +131,17 @@ fn a_price_on_registers_lowers_the_pressure_far_from_the_limit() {
         model.regions[0].pressures(&best_plan(&model, PlanLimits { per_live_register, ..NO_LIMITS }).order).sum()
     };
     assert!(total(2.0) < total(0.0));
+}
+
+#[test]
+fn with_slow_memory_the_clock_waits_for_bytes_in_flight_as_the_simulator_does() {
+    let kernel = Kernel::new("gemm: {layout: mk_nk_mn, tile: 256x128, k_step: 64}");
+    let (model, result) = (kernel.model(), kernel.compile(&[]));
+    let delay = 400;
+    let clocks = result.estimate.memory_latency.unwrap() + delay * result.estimate.clocks_per_cycle;
+    let conditions = RunConditions { memory_latency: Some(clocks), ..RunConditions::default() };
+    let simulated = sim::cycles_under(&kernel.input.target, result.after(Phase::Waits), 1, &conditions);
+    let share = |model: &PlanModel| PlanClock::new(model, delay.into()).cycles(&model.unguided) as f64 / simulated;
+    let shares = [share(&model), share(&PlanModel { in_flight: None, ..model })];
+    assert!((shares[0] - 1.0).abs() < 0.1 && shares[1] < 0.8, "{shares:?}");
 }

@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::{AuditedPoint, NEARLY_AS_CHEAP, PipelineSearch, SearchPoint, rank};
+use super::{AuditedPoint, PipelineSearch, SearchPoint, rank};
 use crate::sim;
 
 /// For each unit of budget, in scales: the instructions that go through our phases.
-const SIFTED_PER_BUDGET: f64 = 1.2;
+const SIFTED_PER_BUDGET: f64 = 1.6;
 /// The pairs of group members that take our phases as long as one instruction does.
 const PAIRS_PER_SIFTED: u64 = 100;
 /// The same for the instructions that the simulator issues.
@@ -15,8 +15,8 @@ const ISSUES_PER_SIFTED: u64 = 25;
 const AUDITED_STARTS: usize = 8;
 /// How many of the best points each round improves.
 const BEAM_WIDTHS: [usize; 3] = [4, 2, 1];
-/// The share of the predictions that goes to shortening the best pipeline.
-const SHORTENING_SHARE: f64 = 0.1;
+/// The share of the predictions that goes to shortening the best pipeline, with all that the rounds have not needed.
+const SHORTENING_SHARE: f64 = 0.325;
 
 impl PipelineSearch<'_> {
     /// The best that it finds, best first, and a shorter form of the very best.
@@ -27,6 +27,7 @@ impl PipelineSearch<'_> {
         let mut beam = self.audited(starts);
         let mut left_behind = Vec::new();
         let work = f64::from(self.options.budget) * SIFTED_PER_BUDGET * self.scale() as f64;
+        let mut work_left = work;
         for (round, width) in (1..).zip(BEAM_WIDTHS) {
             if beam.first().is_some_and(|best| !best.is_unmet && self.start.fills_matrix_unit(best.cost)) {
                 break;
@@ -35,6 +36,7 @@ impl PipelineSearch<'_> {
             left_behind.extend(beam.split_off(width.min(beam.len())));
             // Each round gets the same share, so a narrower beam goes deeper.
             let share = work * (1.0 - SHORTENING_SHARE) / (BEAM_WIDTHS.len() * width) as f64;
+            work_left -= share * width as f64;
             let steps: Vec<u64> = beam.iter().map(|audited| self.steps(&audited.point, share)).collect();
             self.progress.begin("refining", Some(steps.iter().sum()));
             let climb = |(task, (start, steps)): (usize, (AuditedPoint, u64))| {
@@ -49,16 +51,12 @@ impl PipelineSearch<'_> {
         }
         beam.extend(left_behind);
         rank(&mut beam);
-        let shorter = beam.first().and_then(|best| self.shorter_form(best, work * SHORTENING_SHARE));
+        // A caller that bounds the trials is short of time, and as a rule nobody reads what it gets.
+        if self.options.most_trials.is_some() {
+            return (beam, None);
+        }
+        let shorter = self.shorter_form(&beam, work_left, &mut self.random(BEAM_WIDTHS.len() as u64 + 1, 0));
         (beam, shorter)
-    }
-
-    fn shorter_form(&self, best: &AuditedPoint, work: f64) -> Option<AuditedPoint> {
-        let steps = self.steps(&best.point, work);
-        self.progress.begin("shortening", Some(steps));
-        let shorter = self.shorten(&best.point, steps, &mut self.random(BEAM_WIDTHS.len() as u64 + 1, 0));
-        let near = self.audited(shorter).into_iter().filter(|short| short.cost <= best.cost * NEARLY_AS_CHEAP);
-        near.min_by_key(|short| short.point.candidate.lines())
     }
 
     /// Puts the best point with a surplus second, if it is not first. Its plan is the faster, but takes more climbing
@@ -71,7 +69,7 @@ impl PipelineSearch<'_> {
     }
 
     /// How many of a point's neighbours so much work pays for.
-    fn steps(&self, point: &SearchPoint, work: f64) -> u64 {
+    pub(super) fn steps(&self, point: &SearchPoint, work: f64) -> u64 {
         let instructions = self.layout(&point.candidate).excerpt.function.instructions.len() as u64;
         let issues = sim::rough_work(self.start.predictor.target, &point.code, self.start.evaluation.estimate.waves);
         work as u64 / (instructions + point.candidate.pairs() / PAIRS_PER_SIFTED + issues / ISSUES_PER_SIFTED)

@@ -1,13 +1,13 @@
-//! Local search among pipelines: for fewer cycles, and then for fewer lines.
+//! Local search among pipelines: for fewer cycles.
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxHashSet;
 
 use super::candidate::TuneCandidate;
-use super::mutate::{ANY_MUTATION, SHORTENING, mutate};
+use super::mutate::{ANY_MUTATION, mutate};
 use super::starts::LEFT_OUT;
-use super::{AuditedPoint, NEARLY_AS_CHEAP, PipelineSearch, SearchPoint};
+use super::{AuditedPoint, PipelineSearch, SearchPoint};
 use crate::iglp::SchedGroupMask;
 use crate::lab::tune::plan::{OrderPlan, PlanLimits, PlanModel, Planner};
 
@@ -26,7 +26,6 @@ const SLACK_TO_BEST: f64 = 1.0;
 const REPLANNING_SHARE: f64 = 0.55;
 /// How many of a climb's last points are kept.
 const KEPT_POINTS: usize = 3;
-const DRAWS_PER_STEP: usize = 20;
 
 impl PipelineSearch<'_> {
     /// Hill climbing that accepts a slightly worse step, to cross the plateaus that equal orders make. Gives the last
@@ -82,32 +81,6 @@ impl PipelineSearch<'_> {
         bests
     }
 
-    /// The last few of ever shorter pipelines that are nearly as fast.
-    pub(super) fn shorten(&self, best: &SearchPoint, steps: u64, random: &mut ChaCha8Rng) -> Vec<SearchPoint> {
-        let mut shortest = Vec::<SearchPoint>::new();
-        let mut seen = FxHashSet::default();
-        for _ in 0..steps {
-            if self.progress.is_cancelled() {
-                break;
-            }
-            self.progress.advance(1);
-            let present = &shortest.last().unwrap_or(best).candidate;
-            let lines = present.lines();
-            // Counting lines costs little beside a prediction, so a step may draw many mutations.
-            let shorter = (0..DRAWS_PER_STEP).find_map(|_| {
-                let mut candidate = present.clone();
-                mutate(&mut candidate.pipelines, SHORTENING, random);
-                (candidate.lines() < lines && seen.insert(candidate.clone())).then_some(candidate)
-            });
-            if let Some(found) =
-                shorter.and_then(|found| self.point(found, None, best.grouping, best.cost * NEARLY_AS_CHEAP))
-            {
-                keep(&mut shortest, found);
-            }
-        }
-        shortest
-    }
-
     /// The groups of a plan that is about as good, those that ask for the order that came out, or a mutation.
     fn neighbour(&self, point: &SearchPoint, random: &mut ChaCha8Rng) -> (TuneCandidate, Option<OrderPlan>) {
         let (mut candidate, mut plan) = (point.candidate.clone(), point.plan.clone());
@@ -153,7 +126,7 @@ fn replan(model: &PlanModel, plan: &mut OrderPlan, lacks_registers: bool, random
     planner.anneal(plan, moves, [temperature; 2]);
 }
 
-fn keep<Point>(points: &mut Vec<Point>, point: Point) {
+pub(super) fn keep<Point>(points: &mut Vec<Point>, point: Point) {
     if points.len() == KEPT_POINTS {
         points.remove(0);
     }

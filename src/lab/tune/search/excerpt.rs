@@ -65,6 +65,27 @@ pub fn loop_excerpt(target: &Target, function: &Function, whole: &Compiled) -> F
     excerpt
 }
 
+/// The hot loop as a prediction has allocated it, under the same ids. What comes before it is final, and shows which
+/// loads are in flight. What comes after it is gone.
+pub fn allocated_excerpt(whole: &Compiled) -> Function {
+    let mut excerpt = whole.after(Phase::Allocation).clone();
+    let loops = excerpt.loops();
+    let Some(hot) = loops.hottest(&excerpt) else { return excerpt };
+    let header = loops.header(hot);
+    let before_loop: BTreeSet<BlockId> =
+        loops.reverse_post_order().iter().copied().take_while(|&block| block != header).collect();
+    excerpt.pin_loop(header, loops.choice(&excerpt).expect("it has a hot loop").1);
+    for (block, scheduled) in whole.after(Phase::PostRa).blocks.iter().filter(|&(block, _)| !loops.contains(hot, block))
+    {
+        let order = if before_loop.contains(&block) { scheduled.order.clone() } else { Vec::new() };
+        for &id in &order {
+            excerpt[id].traits |= Traits::BOUNDARY;
+        }
+        excerpt.blocks[block].order = order;
+    }
+    excerpt
+}
+
 /// Whether it is a load whose result the loop's first iteration may have to wait for.
 fn feeds(instruction: &Instruction, live_in: &[(VirtualId, Lanes)]) -> bool {
     let mut results = instruction.definitions().filter_map(RegisterOperand::as_virtual);
@@ -103,7 +124,7 @@ fn uses(function: &Function, register: VirtualId, mut lanes: Lanes) -> Vec<Opera
 }
 
 /// Each phase has tables as long as the function's own.
-fn drop_unused_instructions(function: &mut Function) {
+pub fn drop_unused_instructions(function: &mut Function) {
     let old = std::mem::take(&mut function.instructions);
     for block in function.blocks.values_mut() {
         block.order.retain(|&id| !old[id].is_debug());

@@ -5,7 +5,7 @@
 
 use super::{AuditedPoint, PipelineSearch};
 use crate::iglp::SchedGroupMask;
-use crate::lab::tune::choice::MODEL_ERROR;
+use crate::lab::tune::choice::{MODEL_ERROR, NEARLY_AS_FAST};
 use crate::lab::tune::proposal::{Proposal, ProposalKind};
 use crate::lab::tune::result::Trial;
 use crate::lab::tune::slots::SlotLayout;
@@ -16,10 +16,10 @@ const LEAST_COMPILES: f64 = 4.0;
 const COMPILES_PER_BUDGET: f64 = 0.04;
 /// The pairs of group members that take the compiler as long as one instruction does.
 const PAIRS_PER_INSTRUCTION: f64 = 6.0;
-/// A further compile has to promise this share of the cycles.
-const LEAST_PROMISE: f64 = 0.003;
+/// A further compile has to promise this share of the cycles. With less, it would most likely lose to a shorter form.
+const LEAST_PROMISE: f64 = NEARLY_AS_FAST - 1.0;
 /// How many times its predicted cycles a finalist counts for if it is ruled out.
-const RULED_OUT: f64 = 1.06;
+const RULED_OUT: f64 = 1.1;
 /// A finalist that is still faster than this share of its predicted cost had a penalty, and tells no more of others.
 const LEAST_SHARE: f64 = 0.8;
 
@@ -39,7 +39,7 @@ pub struct Finalists<'a> {
 }
 
 impl<'a> Finalists<'a> {
-    /// `points` are best first, and `shorter` is a form of the best.
+    /// `points` are best first, and `shorter` is nearly as fast.
     pub(super) fn new(
         search: &'a PipelineSearch<'a>,
         mut points: Vec<AuditedPoint>,
@@ -54,8 +54,10 @@ impl<'a> Finalists<'a> {
         let fastest =
             (0..points.len()).min_by(|&one, &other| points[one].point.cost.total_cmp(&points[other].point.cost));
         let suspect = fastest.filter(|&at| at > 0 && points[at].looks_unsafe).map(|at| points.remove(at));
+        // If the shorter form is as fast as predicted it wins, and the best needs no compile.
+        points.splice(0..0, shorter);
         let waiting = points.split_off(points.len().min(1));
-        points.extend(suspect.into_iter().chain(shorter));
+        points.extend(suspect);
         let room = room.unwrap_or(MOST_FINALISTS);
         Self {
             search,
@@ -71,7 +73,7 @@ impl<'a> Finalists<'a> {
         let mut round = Vec::new();
         for audited in std::mem::take(&mut self.first_round) {
             if self.room > 0 && (round.is_empty() || self.compiles(&audited) <= self.compiles_left) {
-                round.push(self.take(audited));
+                round.push(self.take(audited, SchedGroupMask::empty()));
             }
         }
         round
@@ -91,7 +93,9 @@ impl<'a> Finalists<'a> {
             audited.cost < to_beat(&self.search.layout(&audited.point.candidate).whole.layout) * (1.0 - least)
         };
         let next = self.waiting.iter().position(is_worth_it).map(|position| self.waiting.remove(position));
-        next.map(|audited| self.take(audited)).into_iter().collect()
+        // The compiler has fallen short of a prediction, most likely by moves that our allocator does without.
+        let moves = SchedGroupMask::VALU | SchedGroupMask::SALU;
+        next.map(|audited| self.take(audited, moves)).into_iter().collect()
     }
 
     fn correct_costs(&mut self, last: &[Trial]) {
@@ -102,18 +106,20 @@ impl<'a> Finalists<'a> {
                 let share = (evaluation.estimate.cycles / predicted).clamp(LEAST_SHARE, 1.0);
                 self.waiting.iter_mut().for_each(|other| other.cost *= share);
             }
-            // Of a shortfall, half is taken to be the candidate's own.
-            let error = trial.admitted_cycles().map_or(RULED_OUT, |cycles| cycles / predicted).max(1.0).sqrt();
+            // Of a shortfall, half is taken to be the candidate's own. So is all of a large one, which comes of spills.
+            let shortfall = trial.admitted_cycles().map_or(RULED_OUT, |cycles| cycles / predicted);
+            let error = shortfall.clamp(1.0, RULED_OUT).sqrt();
             self.waiting.iter_mut().filter(|other| kind_of(other) == kind).for_each(|other| other.cost *= error);
         }
     }
 
-    fn take(&mut self, audited: AuditedPoint) -> Proposal {
+    /// Only the groups for the `kept` classes keep their spare places.
+    fn take(&mut self, audited: AuditedPoint, kept: SchedGroupMask) -> Proposal {
         self.room -= 1;
         self.compiles_left -= self.compiles(&audited);
         self.last_round.push((kind_of(&audited), audited.cost));
-        let candidate = audited.point.candidate;
-        self.search.layout(&candidate).whole.proposal(ProposalKind::Search, candidate.pipelines)
+        let candidate = &audited.point.candidate;
+        self.search.layout(candidate).whole.proposal(ProposalKind::Search, self.search.final_pipelines(candidate, kept))
     }
 
     /// As how many plain compiles its own counts.

@@ -13,6 +13,8 @@ mod input;
 mod judge;
 mod mutate;
 mod obedience;
+mod shorten;
+mod spare;
 mod starts;
 #[cfg(test)]
 mod tests;
@@ -33,6 +35,7 @@ use super::options::TuneOptions;
 use super::plan::{Grouping, OrderPlan};
 use super::slots::SlottedFunction;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::iglp::{PipelineSpec, SchedGroupMask};
 use crate::program::{Function, short_name};
 use crate::progress::Progress;
 
@@ -171,6 +174,13 @@ impl<'a> PipelineSearch<'a> {
         let allocated = predictor.allocate(layout.excerpt.filled(&point.candidate.pipelines)).ok()?;
         let pipelines = layout.model.pipelines_like(predictor.target, &allocated, point.grouping.classes);
         Some(TuneCandidate { pipelines, ..point.candidate })
+    }
+
+    /// An audited candidate's pipelines, with spare places only for the `kept` classes.
+    fn final_pipelines(&self, candidate: &TuneCandidate, kept: SchedGroupMask) -> Vec<PipelineSpec> {
+        let layout = self.layout(candidate).whole;
+        let compiled = self.start.predictor.compile_with(layout.filled(&candidate.pipelines), None);
+        spare::without_spare_places(layout, &candidate.pipelines, &compiled.expect("its audit has compiled it"), kept)
     }
 
     /// Absent where the candidate costs more than `most`, is too slow to compile, or has no prediction.

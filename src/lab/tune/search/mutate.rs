@@ -1,5 +1,6 @@
 //! Random changes to a pipeline's groups, for what the planner cannot foresee.
 
+use indexmap::IndexMap;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
@@ -25,6 +26,8 @@ pub enum GroupMutation {
     Even,
     /// A group's places go to its nearest like on one side.
     Gather,
+    /// A stretch of groups becomes one loop with the same places.
+    Roll,
 }
 
 /// Each with its weight.
@@ -45,6 +48,7 @@ pub const ANY_MUTATION: Mutations = &[
 /// Those that tend to save lines.
 pub const SHORTENING: Mutations = &[
     (GroupMutation::Gather, 6),
+    (GroupMutation::Roll, 8),
     (GroupMutation::Join, 3),
     (GroupMutation::Even, 3),
     (GroupMutation::DropTail, 1),
@@ -108,6 +112,13 @@ pub fn mutate(pipelines: &mut [PipelineSpec], mutations: Mutations, random: &mut
                 groups.remove(at);
             }
         }
+        GroupMutation::Roll => {
+            let length = random.random_range(4..=(2 * distance).max(8));
+            let start = at.saturating_sub(length / 2);
+            let stretch = start..groups.len().min(start + length);
+            let rolled = roll(&groups[stretch.clone()], group, random.random_range(1..=2));
+            groups.splice(stretch, rolled);
+        }
         GroupMutation::Swap => groups.swap(at, other),
         GroupMutation::Even => {
             let size = groups[..at].iter().rfind(|found| found.mask == group.mask).unwrap_or(&group).size;
@@ -126,4 +137,23 @@ fn insert(groups: &mut Vec<GroupSpec>, at: usize, new: GroupSpec, random: &mut C
     let before = random.random_range(0..=split.size);
     groups
         .splice(at..=at, [GroupSpec { size: before, ..split }, new, GroupSpec { size: split.size - before, ..split }]);
+}
+
+/// A loop in which the groups like `pivot` have so many places on each trip. The places that the trips do not share
+/// evenly go to the side on which most of their kind were.
+pub(super) fn roll(groups: &[GroupSpec], pivot: GroupSpec, per_trip: u32) -> Vec<GroupSpec> {
+    // By mask and sync id: the places, and the sum of their distances from the middle.
+    let mut kinds = IndexMap::<_, (u32, i64)>::new();
+    for (position, group) in (0..).zip(groups) {
+        let (places, lean) = kinds.entry((group.mask, group.sync)).or_default();
+        *places += group.size;
+        *lean += i64::from(group.size) * (2 * position + 1 - groups.len() as i64);
+    }
+    let trips = (kinds[&(pivot.mask, pivot.sync)].0 / per_trip).max(1);
+    let (mut before, mut body, mut after) = (Vec::new(), Vec::new(), Vec::new());
+    for ((mask, sync), (places, lean)) in kinds {
+        body.push(GroupSpec { mask, sync, size: places / trips });
+        (if lean < 0 { &mut before } else { &mut after }).push(GroupSpec { mask, sync, size: places % trips });
+    }
+    [before, body.repeat(trips as usize), after].concat()
 }

@@ -126,6 +126,9 @@ impl PipelineSearch<'_> {
     /// The best of no groups and of each `iglp_opt` in every slot, and groups that ask for the order which that gives.
     fn stock_points(&self, position: usize) -> Vec<SearchPoint> {
         let layout = &self.layouts[position];
+        if layout.is_after_revert {
+            return Vec::new();
+        }
         let target = self.start.predictor.target;
         let point = |pipeline: PipelineSpec| {
             let candidate = TuneCandidate { layout: position, pipelines: vec![pipeline; layout.model.slots] };

@@ -2,10 +2,12 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::excerpt::loop_excerpt;
-use super::mutate::{ANY_MUTATION, mutate};
+use super::mutate::{ANY_MUTATION, mutate, roll};
 use super::obedience::{fills_in_turn, looks_obeyed, unmet_request};
-use super::{PipelineSearch, SearchStart};
-use crate::compile::{self, Options};
+use super::spare::without_spare_places;
+use super::{PipelineSearch, SearchPoint, SearchStart};
+use crate::compile::{self, Compiled, Input, Opening, Options};
+use crate::compiler::testing::has_program;
 use crate::iglp::{GroupSpec, PipelineSpec, SchedGroupMask};
 use crate::lab::tune::admission::Requirements;
 use crate::lab::tune::predict::Predictor;
@@ -14,6 +16,22 @@ use crate::lab::tune::tests::{GEMM, compiled, input};
 use crate::lab::tune::{Evaluation, Objection, Proposal, Trial, TuneOptions, Verdict};
 use crate::reuse::{Phase, Store};
 use crate::sim;
+
+fn with_search(input: &Input, budget: u32, check: impl FnOnce(&PipelineSearch)) {
+    let (target, whole) = (&input.target, compiled(input));
+    let options = TuneOptions { budget, waves: 1, ..TuneOptions::default() };
+    let (phases, store) = (options.for_phases(input).unwrap(), Store::default());
+    let predictor = Predictor { target, options: &phases, store: &store, launch: whole.launch };
+    let before = Evaluation::predicted(target, &whole);
+    let requirements = Requirements::new(&before, &options);
+    let start = SearchStart { predictor, function: &whole.input, evaluation: &before, requirements };
+    let layouts = [SlottedFunction::as_installed(target, whole.input.clone(), SlotAnchor::BlockEnd).unwrap()];
+    check(&PipelineSearch::new(&start, &layouts, &options, &(), &mut Vec::new()));
+}
+
+fn pipeline(line: &str) -> PipelineSpec {
+    line.parse().unwrap()
+}
 
 #[test]
 fn a_mutated_pipeline_reads_back_as_itself() {
@@ -68,16 +86,12 @@ fn the_quick_test_of_obedience_agrees_with_the_whole_one() {
 #[test]
 fn more_finalists_are_compiled_only_while_they_promise_to_beat_what_the_compiler_gave() {
     let input = input("gfx942", GEMM);
-    let (target, whole) = (&input.target, compiled(&input));
-    let options = TuneOptions { budget: 1, waves: 1, ..TuneOptions::default() };
-    let (phases, store) = (options.for_phases(&input).unwrap(), Store::default());
-    let predictor = Predictor { target, options: &phases, store: &store, launch: whole.launch };
-    let before = Evaluation::predicted(target, &whole);
-    let requirements = Requirements::new(&before, &options);
-    let start = SearchStart { predictor, function: &whole.input, evaluation: &before, requirements };
-    let layouts = [SlottedFunction::as_installed(target, whole.input.clone(), SlotAnchor::BlockEnd).unwrap()];
-    let search = PipelineSearch::new(&start, &layouts, &options, &(), &mut Vec::new());
+    with_search(&input, 1, check_rounds);
+}
 
+fn check_rounds(search: &PipelineSearch) {
+    let SearchStart { predictor, evaluation: before, .. } = *search.start;
+    let target = predictor.target;
     let rounds = |room: Option<usize>, verdict: fn(Evaluation) -> Verdict| {
         let trial = |proposal: Proposal| {
             let compiled = predictor.compile(proposal.function.clone().unwrap()).unwrap();
@@ -107,4 +121,66 @@ fn a_class_with_too_few_slots_need_not_have_its_first_instructions_in_them() {
     assert!(fills_in_turn(&[read, read, mfma, read, mfma], &slots));
     assert!(!fills_in_turn(&[read, read, read, read, mfma, mfma, mfma], &slots));
     assert!(!fills_in_turn(&[mfma, read, read, mfma, mfma], &slots));
+}
+
+#[test]
+fn a_stretch_rolls_into_a_loop_with_the_same_places() {
+    let rolled = |line: &str, per_trip: u32| {
+        let groups = pipeline(line).groups().to_vec();
+        PipelineSpec::of(roll(&groups, groups[1], per_trip)).to_string()
+    };
+    let uneven = "salu:2 ds_write:1 mfma:3 ds_write:2 mfma:1 ds_write:1 mfma:5";
+    assert_eq!(rolled(uneven, 1), "salu:2 ds_write:1 3*(mfma:2 ds_write:1) mfma:3");
+    assert_eq!(rolled("mfma:1 valu:3 mfma:3 valu:1 valu:1@1", 2), "2*(mfma:2 valu:2) valu:1@1");
+}
+
+#[test]
+fn the_shorter_form_has_fewer_lines_and_nearly_the_same_cycles() {
+    with_search(&input("gfx942", GEMM), 1, |search| {
+        let best = search.audited(search.starting_points());
+        let shorter = search.shorter_form(&best[..1], 10_000.0, &mut search.random(9, 0)).unwrap();
+        let lines = [&shorter, &best[0]].map(|audited| audited.point.candidate.lines());
+        assert!(4 * lines[0] < 3 * lines[1] && shorter.cost < 1.01 * best[0].cost, "{lines:?}");
+    });
+}
+
+#[test]
+fn places_that_no_scheduler_fills_go_and_the_order_stays() {
+    let input = input("gfx942", GEMM);
+    let target = &input.target;
+    let layout = SlottedFunction::as_installed(target, compiled(&input).input, SlotAnchor::BlockEnd).unwrap();
+    let predict = |pipelines: &[PipelineSpec]| {
+        compile::function(target, layout.filled(pipelines).into(), &Options::default(), &mut Store::default()).unwrap()
+    };
+    let given = [pipeline("salu:99 ds_read:99 mfma:2 ds_write:1 mfma:99 salu|mfma|ds_read:16")];
+    let result = predict(&given);
+    let trimmed = without_spare_places(&layout, &given, &result, SchedGroupMask::empty());
+    assert_eq!(trimmed, [pipeline("salu:5 ds_read:6 mfma:2 ds_write:1 mfma:6 salu|mfma|ds_read:16")]);
+    let order = |result: &Compiled| result.after(Phase::PostRa).blocks[result.input.hot_blocks()[0]].order.clone();
+    assert_eq!(order(&predict(&trimmed)), order(&result));
+    let with_room_for_moves = without_spare_places(&layout, &given, &result, SchedGroupMask::SALU);
+    assert_eq!(with_room_for_moves[0].groups()[..2], *pipeline("salu:99 ds_read:6").groups());
+}
+
+#[test]
+fn where_the_pre_ra_scheduler_reverts_the_groups_they_are_planned_for_the_post_ra_one() {
+    with_search(&input("gfx942", GEMM), 1, |search| assert!(search.layouts.iter().all(|it| !it.is_after_revert)));
+    if !has_program("clang-22") {
+        return;
+    }
+    let clang_flags = vec!["-nogpuinc".to_owned(), "-nogpulib".to_owned()];
+    let opening = Opening { target: Some("gfx942".to_owned()), clang_flags, ..Opening::default() };
+    let input = Input::open("corpus/reports/fragments_ahead.hip", &opening).unwrap();
+    with_search(&input, 1, |search| {
+        let if_reverted = |point: SearchPoint| {
+            let layout = Some(search.layout(&point.candidate)).filter(|layout| layout.is_after_revert)?;
+            let result = search.start.predictor.compile(layout.whole.filled(&point.candidate.pipelines)).unwrap();
+            result.hot_groups(&input.target).regions[0].is_reverted().then_some((point, result))
+        };
+        let (best, result) = search.starting_points().into_iter().find_map(if_reverted).unwrap();
+        assert_eq!(unmet_request(&input.target, &result), None);
+        let planned = best.plan.as_ref().unwrap().cycles as f64;
+        assert!((planned / result.estimate.cycles - 1.0).abs() < 0.05, "{planned} {}", result.estimate.cycles);
+        assert!(result.estimate.cycles < 0.75 * search.start.evaluation.estimate.cycles);
+    });
 }
