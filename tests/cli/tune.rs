@@ -305,3 +305,13 @@ fn each_version_is_judged_at_the_occupancy_that_its_launch_leaves_it() {
     let waves = |flags: &str| json(&format!("tune km_kn_mn --budget 0 {flags}"))["functions"][0]["waves"].clone();
     assert_eq!(["", "--lds-bytes 16384", "--waves 3"].map(waves), [2, 1, 3]);
 }
+
+#[test]
+fn a_kernel_with_nothing_to_order_takes_no_compile() {
+    if has_llvm() {
+        let empty = "define amdgpu_kernel void @empty() {\n  ret void\n}\n";
+        let ran = schedlab_with(&["tune", "-", "--target", "gfx942", "--format", "json"], empty).success();
+        let function = &serde_json::from_str::<Value>(&ran).unwrap()["functions"][0];
+        assert!(function["compiles"] == 0 && function["winner"] == "input", "{function}");
+    }
+}

@@ -17,6 +17,7 @@ use crate::target::Role;
 
 /// The most sizes that a piece of advice lists.
 const SIZES_SHOWN: usize = 12;
+const FILLED_LATER: &str = "the groups that go short are full after allocation";
 
 /// Groups that have more slots between them than there are candidates for any of them.
 pub struct Shortage<'a> {
@@ -87,7 +88,11 @@ impl<'a> Shortage<'a> {
             return false;
         };
         let is_full = |group: &FilledGroup| group.members.len() >= GroupRequest::size_of(group);
-        self.groups.iter().all(|&(position, group)| is_full(group) || later.groups.get(position).is_some_and(is_full))
+        let is_full_later = |position: usize, group: &FilledGroup| {
+            let directive = context.parent.across_allocation.later(group.directive);
+            later.groups.get(position).is_some_and(|same| Some(same.directive) == directive && is_full(same))
+        };
+        self.groups.iter().all(|&(position, group)| is_full(group) || is_full_later(position, group))
     }
 
     /// A note where the sizes are only rounded up, whatever else is in the pipeline's way.
@@ -95,14 +100,19 @@ impl<'a> Shortage<'a> {
         let &(_, lowest) = self.groups.last().expect("a shortage has groups");
         let slots = slots(&self.groups);
         let missing = self.missing();
+        let is_for_strays = outcome.has_spare_slots && self.is_of_catch_all();
         let is_filled_later = outcome.has_spare_slots && self.is_filled_after_allocation(context, outcome.sync);
-        let misses_nothing = is_filled_later || (outcome.has_spare_slots && self.is_of_catch_all());
         let moved = code_motion::out_of_region(context, lowest, missing, outcome.has_spare_slots);
-        if let Some(finding) = moved.or_else(|| front_end_motion::below_groups(context, lowest, outcome))
-            && !misses_nothing
+        if let Some(mut finding) = moved.or_else(|| front_end_motion::below_groups(context, lowest, outcome))
+            && !is_for_strays
         {
+            if is_filled_later {
+                finding.severity = Severity::Note;
+                finding.notes.push(FILLED_LATER.to_owned());
+            }
             return Some(finding);
         }
+        let misses_nothing = is_for_strays || is_filled_later;
         let mask: SchedGroupMask = self.groups.iter().map(|(_, group)| context.parent.known_bits(group.mask)).collect();
         let available = counted(self.candidates.len(), "instruction");
         let (_, short) = self.groups.iter().find(|(_, group)| group.members.len() < GroupRequest::size_of(group))?;
@@ -132,9 +142,7 @@ impl<'a> Shortage<'a> {
             finding = candidates::with_match_below(context, finding, lowest, id);
         } else if misses_nothing || (!is_emptied_by_merge && (outcome.has_spare_slots || !self.may_starve())) {
             finding.severity = Severity::Note;
-            finding
-                .notes
-                .extend(is_filled_later.then(|| "the groups that go short are full after allocation".to_owned()));
+            finding.notes.extend(is_filled_later.then(|| FILLED_LATER.to_owned()));
             let met = if outcome.has_spare_slots { "the order is otherwise as asked, and " } else { "" };
             finding.notes.push(format!("{met}spare slots do no harm"));
             return Some(finding);

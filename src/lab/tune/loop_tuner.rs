@@ -148,8 +148,12 @@ impl LoopTuner<'_> {
             // This rules out those that fail the last checks.
             winner = choice::winner(runner, self.options, keeps_phases, trials)?;
             let before = runner.requirements.before;
-            let to_beat =
-                |layout: &SlotLayout| choice::cycles_to_beat(before, trials, keeps_phases && !layout.drops_barriers);
+            // The first finalist is the shortest, and keeps its place against one that is hardly faster.
+            let is_searched = |winner: &Winner| trials[winner.position].proposal.kind == ProposalKind::Search;
+            let margin = if winner.as_ref().is_some_and(is_searched) { choice::NEARLY_AS_FAST } else { 1.0 };
+            let to_beat = |layout: &SlotLayout| {
+                choice::cycles_to_beat(before, trials, keeps_phases && !layout.drops_barriers) / margin
+            };
             round = finalists.next_round(&trials[earlier..], to_beat);
         }
         Ok(winner)

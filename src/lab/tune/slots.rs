@@ -119,6 +119,13 @@ impl SlotLayout {
     }
 }
 
+/// Where a directive stands among the pipelines of a layout.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PipelinePlace {
+    pub slot: usize,
+    pub position: usize,
+}
+
 /// One layout of slots in a function.
 pub struct SlottedFunction {
     /// As it reaches the pre-RA scheduler, with a marker in each slot.
@@ -175,7 +182,7 @@ impl SlottedFunction {
         Ok(slotted)
     }
 
-    /// The function with these pipelines in its slots.
+    /// The function with these pipelines in its slots. Their directives get new ids, from the top down.
     pub fn filled(&self, pipelines: &[PipelineSpec]) -> Function {
         let mut function = self.function.clone();
         for (block, contents) in &self.function.blocks {
@@ -194,22 +201,23 @@ impl SlottedFunction {
         function
     }
 
-    /// Each directive that [`Self::filled`] adds, with its slot and its position in that slot's pipeline.
-    pub fn filled_directives(&self, pipelines: &[PipelineSpec]) -> impl Iterator<Item = (InstId, (usize, usize))> {
+    /// Each directive that [`Self::filled`] adds.
+    pub fn filled_directives(&self, pipelines: &[PipelineSpec]) -> impl Iterator<Item = (InstId, PipelinePlace)> {
         let code = self.function.blocks.keys().flat_map(|block| self.function.code(block));
         let slots = code.filter_map(|(_, instruction)| self.slot_at(instruction));
-        let origins = slots.flat_map(|slot| (0..directives_in(pipelines, slot).len()).map(move |nth| (slot, nth)));
-        (self.function.instructions.len()..).map(InstId::new).zip(origins)
+        let places =
+            |slot| (0..directives_in(pipelines, slot).len()).map(move |position| PipelinePlace { slot, position });
+        (self.function.instructions.len()..).map(InstId::new).zip(slots.flat_map(places))
     }
 
     /// A later form of the function that was filled with these pipelines, with markers in their place again.
     pub fn emptied(&self, mut function: Function, pipelines: &[PipelineSpec]) -> Self {
-        let origins: FxHashMap<_, _> = self.filled_directives(pipelines).collect();
+        let places: FxHashMap<_, _> = self.filled_directives(pipelines).collect();
         for block in function.blocks.values_mut() {
-            block.order.retain(|id| origins.get(id).is_none_or(|&(_, nth)| nth == 0));
+            block.order.retain(|id| places.get(id).is_none_or(|place| place.position == 0));
         }
-        for (id, (slot, _)) in origins {
-            function[id] = self.instruction(marker(slot));
+        for (id, place) in places {
+            function[id] = self.instruction(marker(place.slot));
         }
         self.with_function(function)
     }

@@ -48,11 +48,11 @@ fn a_last_group_for_strays_misses_nothing_that_was_merged_or_moved() {
 }
 
 #[test]
-fn slots_that_moves_fill_after_allocation_miss_nothing() {
+fn a_shortage_that_moves_fill_after_allocation_is_a_note() {
     if has_llvm() {
         // One multiply stays and one is sunk. The copies of the accumulator become four moves.
         let (status, text) = check(&[], "v M0 v g2,2,0 g8,1,0 sink2");
-        assert!(status == 0 && text.contains("full after allocation"), "{text}");
+        assert!(status == 0 && text.contains("note[moved-before") && text.contains("full after allocation"), "{text}");
         assert_eq!(check(&[], "T M0 T0 g1024,2,0 g8,1,0 sink2").0, 1);
     }
 }

@@ -19,7 +19,7 @@ const BEAM_WIDTHS: [usize; 3] = [4, 2, 1];
 const SHORTENING_SHARE: f64 = 0.325;
 
 impl PipelineSearch<'_> {
-    /// The best that it finds, best first, and a shorter form of the very best.
+    /// The best that it finds, best first, and one with fewer lines that is nearly as fast.
     pub(super) fn search(&self) -> (Vec<AuditedPoint>, Option<AuditedPoint>) {
         let mut starts = self.starting_points();
         self.favour_surplus(&mut starts, |point| point);
@@ -51,8 +51,7 @@ impl PipelineSearch<'_> {
         }
         beam.extend(left_behind);
         rank(&mut beam);
-        // A caller that bounds the trials is short of time, and as a rule nobody reads what it gets.
-        if self.options.most_trials.is_some() {
+        if !self.is_for_readers() {
             return (beam, None);
         }
         let shorter = self.shorter_form(&beam, work_left, &mut self.random(BEAM_WIDTHS.len() as u64 + 1, 0));

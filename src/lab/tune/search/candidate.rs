@@ -21,10 +21,13 @@ impl TuneCandidate {
         self.pipelines.iter().flat_map(PipelineSpec::groups).map(|group| group.mask).collect()
     }
 
-    /// The pairs of group members that the compiler will link. Its time grows with them.
     pub fn pairs(&self) -> u64 {
-        let members =
-            |pipeline: &PipelineSpec| pipeline.groups().iter().map(|group| u64::from(group.size)).sum::<u64>();
-        self.pipelines.iter().map(|pipeline| members(pipeline).pow(2) / 2).sum()
+        pairs(&self.pipelines)
     }
+}
+
+/// The pairs of group members that the compiler will link. Its time grows with them.
+pub fn pairs(pipelines: &[PipelineSpec]) -> u64 {
+    let members = |pipeline: &PipelineSpec| pipeline.groups().iter().map(|group| u64::from(group.size)).sum::<u64>();
+    pipelines.iter().map(|pipeline| members(pipeline).pow(2) / 2).sum()
 }

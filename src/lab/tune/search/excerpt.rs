@@ -10,7 +10,7 @@ use cranelift_entity::PrimaryMap;
 use crate::compile::Compiled;
 use crate::liveness::Liveness;
 use crate::program::{
-    BlockId, Function, InstId, Instruction, Operand, OperandFlags, Register, RegisterOperand, VirtualId,
+    BlockId, Function, InstId, Instruction, LoopInfo, Operand, OperandFlags, Register, RegisterOperand, VirtualId,
 };
 use crate::reuse::Phase;
 use crate::target::{Lanes, Opcodes, Target, Traits};
@@ -29,8 +29,7 @@ pub fn loop_excerpt(target: &Target, function: &Function, whole: &Compiled) -> F
     let liveness = Liveness::new(function);
     let live_in = liveness.live_in(header);
     let final_positions = whole.final_positions();
-    let before_loop: BTreeSet<BlockId> =
-        loops.reverse_post_order().iter().copied().take_while(|&block| block != header).collect();
+    let before_loop = blocks_before(&loops, header);
     let mut opcodes = Opcodes::new(target);
 
     let mut excerpt = function.clone();
@@ -72,8 +71,7 @@ pub fn allocated_excerpt(whole: &Compiled) -> Function {
     let loops = excerpt.loops();
     let Some(hot) = loops.hottest(&excerpt) else { return excerpt };
     let header = loops.header(hot);
-    let before_loop: BTreeSet<BlockId> =
-        loops.reverse_post_order().iter().copied().take_while(|&block| block != header).collect();
+    let before_loop = blocks_before(&loops, header);
     excerpt.pin_loop(header, loops.choice(&excerpt).expect("it has a hot loop").1);
     for (block, scheduled) in whole.after(Phase::PostRa).blocks.iter().filter(|&(block, _)| !loops.contains(hot, block))
     {
@@ -84,6 +82,10 @@ pub fn allocated_excerpt(whole: &Compiled) -> Function {
         excerpt.blocks[block].order = order;
     }
     excerpt
+}
+
+fn blocks_before(loops: &LoopInfo, header: BlockId) -> BTreeSet<BlockId> {
+    loops.reverse_post_order().iter().copied().take_while(|&block| block != header).collect()
 }
 
 /// Whether it is a load whose result the loop's first iteration may have to wait for.

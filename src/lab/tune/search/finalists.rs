@@ -5,7 +5,7 @@
 
 use super::{AuditedPoint, PipelineSearch};
 use crate::iglp::SchedGroupMask;
-use crate::lab::tune::choice::{MODEL_ERROR, NEARLY_AS_FAST};
+use crate::lab::tune::choice::MODEL_ERROR;
 use crate::lab::tune::proposal::{Proposal, ProposalKind};
 use crate::lab::tune::result::Trial;
 use crate::lab::tune::slots::SlotLayout;
@@ -16,8 +16,8 @@ const LEAST_COMPILES: f64 = 4.0;
 const COMPILES_PER_BUDGET: f64 = 0.04;
 /// The pairs of group members that take the compiler as long as one instruction does.
 const PAIRS_PER_INSTRUCTION: f64 = 6.0;
-/// A further compile has to promise this share of the cycles. With less, it would most likely lose to a shorter form.
-const LEAST_PROMISE: f64 = NEARLY_AS_FAST - 1.0;
+/// A further compile has to promise this share of the cycles.
+const LEAST_PROMISE: f64 = 0.003;
 /// How many times its predicted cycles a finalist counts for if it is ruled out.
 const RULED_OUT: f64 = 1.1;
 /// A finalist that is still faster than this share of its predicted cost had a penalty, and tells no more of others.
@@ -55,7 +55,10 @@ impl<'a> Finalists<'a> {
             (0..points.len()).min_by(|&one, &other| points[one].point.cost.total_cmp(&points[other].point.cost));
         let suspect = fastest.filter(|&at| at > 0 && points[at].looks_unsafe).map(|at| points.remove(at));
         // If the shorter form is as fast as predicted it wins, and the best needs no compile.
-        points.splice(0..0, shorter);
+        if let Some(shorter) = shorter {
+            points.retain(|other| other.point.candidate != shorter.point.candidate);
+            points.insert(0, shorter);
+        }
         let waiting = points.split_off(points.len().min(1));
         points.extend(suspect);
         let room = room.unwrap_or(MOST_FINALISTS);
@@ -106,7 +109,7 @@ impl<'a> Finalists<'a> {
                 let share = (evaluation.estimate.cycles / predicted).clamp(LEAST_SHARE, 1.0);
                 self.waiting.iter_mut().for_each(|other| other.cost *= share);
             }
-            // Of a shortfall, half is taken to be the candidate's own. So is all of a large one, which comes of spills.
+            // Of a shortfall, half is taken to be the candidate's own, and all beyond `RULED_OUT`, which comes of spills.
             let shortfall = trial.admitted_cycles().map_or(RULED_OUT, |cycles| cycles / predicted);
             let error = shortfall.clamp(1.0, RULED_OUT).sqrt();
             self.waiting.iter_mut().filter(|other| kind_of(other) == kind).for_each(|other| other.cost *= error);

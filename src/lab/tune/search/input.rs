@@ -5,9 +5,10 @@ use std::sync::Arc;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::NEARLY_AS_CHEAP;
+use super::candidate::pairs;
 use super::excerpt::{allocated_excerpt, drop_unused_instructions, loop_excerpt};
-use crate::diagnostic::Result;
+use super::{MOST_PAIRS, NEARLY_AS_CHEAP};
+use crate::diagnostic::{ErrorKind, Result};
 use crate::iglp::SchedGroupMask;
 use crate::lab::tune::admission::{Evaluation, Requirements};
 use crate::lab::tune::plan::{Grouping, PlanLimits, PlanModel, Planner, SlowMemory};
@@ -92,16 +93,14 @@ impl<'a> PlannedLayout<'a> {
         let registers = budget.vector_limit(waves).min(addressable).try_into().unwrap_or(i32::MAX);
         let with_surpluses: Vec<PlanModel> = model.with_surpluses().collect();
         let layout = |model| Self { whole, excerpt: excerpt.clone(), model, registers, is_after_revert: false };
-        let plain = layout(model);
-        let reverted = plain.after_revert(start)?;
-        Ok([plain].into_iter().chain(reverted).chain(with_surpluses.into_iter().map(layout)).collect())
+        Ok([model].into_iter().chain(with_surpluses).map(layout).collect())
     }
 
     /// The same slots after allocation, if the pre-RA scheduler reverts a pipeline that overlaps work.
     ///
     /// It does so where the written order has all the registers that it may, as with the largest tiles. That order is
     /// then allocated, and the groups act only on the post-RA scheduler, among the false dependences that this leaves.
-    fn after_revert(&self, start: &SearchStart) -> Result<Option<Self>> {
+    pub fn after_revert(&self, start: &SearchStart) -> Result<Option<Self>> {
         if self.model.regions.is_empty() || self.model.written_peak() + NEAR_THE_LIMIT < self.registers {
             return Ok(None);
         }
@@ -113,8 +112,14 @@ impl<'a> PlannedLayout<'a> {
         };
         let plan = Planner::new(&self.model, &mut ChaCha8Rng::seed_from_u64(0)).begin(limits, PROBE_SCHEDULES);
         let pipelines = self.model.pipelines_for(&plan, Grouping::of(SchedGroupMask::all()));
-        // Where our allocator runs out of registers, there is nothing to plan on.
-        let Ok(probe) = predictor.compile_with(self.whole.filled(&pipelines), None) else { return Ok(None) };
+        if pairs(&pipelines) > MOST_PAIRS {
+            return Ok(None);
+        }
+        let probe = match predictor.compile_with(self.whole.filled(&pipelines), None) {
+            // Another order may well fit, but this one leaves nothing to plan on.
+            Err(error) if error.kind() == ErrorKind::Allocation => return Ok(None),
+            result => result?,
+        };
         let groups = probe.hot_groups(target);
         let mut grouped = groups.regions.iter().filter(|region| !region.pipelines.is_empty()).peekable();
         if grouped.peek().is_none() || !grouped.all(|region| region.is_reverted()) {

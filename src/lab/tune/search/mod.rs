@@ -110,11 +110,19 @@ impl<'a> PipelineSearch<'a> {
                 warnings.push(warning);
             }
         };
-        let plan = |layout| PlannedLayout::all_of(start, layout);
-        let (judge, planned) = rayon::join(|| Judge::new(start), || layouts.par_iter().map(plan).collect());
-        let planned: Vec<Result<Vec<PlannedLayout>>> = planned;
-        let mut layouts: Vec<_> =
-            planned.into_iter().filter_map(|layout| layout.map_err(&mut warn).ok()).flatten().collect();
+        let plan = |layout| {
+            let models = PlannedLayout::all_of(start, layout)?;
+            let reverted = if progress.is_cancelled() { Ok(None) } else { models[0].after_revert(start) };
+            Ok((models, reverted))
+        };
+        let (judge, planned) =
+            rayon::join(|| Judge::new(start), || layouts.par_iter().map(plan).collect::<Vec<Result<_>>>());
+        let mut layouts = Vec::new();
+        for planned in planned {
+            let Ok((mut models, reverted)) = planned.map_err(&mut warn) else { continue };
+            models.splice(1..1, reverted.map_err(&mut warn).ok().flatten());
+            layouts.extend(models);
+        }
         let judge = judge.map_err(warn).ok();
         layouts.retain(|layout| judge.is_some() && !layout.model.regions.is_empty());
         Self { start, options, progress, judge, layouts, orders: 0.into() }
@@ -178,6 +186,9 @@ impl<'a> PipelineSearch<'a> {
 
     /// An audited candidate's pipelines, with spare places only for the `kept` classes.
     fn final_pipelines(&self, candidate: &TuneCandidate, kept: SchedGroupMask) -> Vec<PipelineSpec> {
+        if !self.is_for_readers() {
+            return candidate.pipelines.clone();
+        }
         let layout = self.layout(candidate).whole;
         let compiled = self.start.predictor.compile_with(layout.filled(&candidate.pipelines), None);
         spare::without_spare_places(layout, &candidate.pipelines, &compiled.expect("its audit has compiled it"), kept)
@@ -203,6 +214,11 @@ impl<'a> PipelineSearch<'a> {
     /// A caller that bounds the trials is short of time, and does not wait for the best so far to be found and compiled.
     fn is_given_up(&self) -> bool {
         self.options.most_trials.is_some() && self.progress.is_cancelled()
+    }
+
+    /// Nor does anybody, as a rule, read what such a caller gets.
+    fn is_for_readers(&self) -> bool {
+        self.options.most_trials.is_none()
     }
 
     fn breaks_hand_written_code(&self, point: &SearchPoint) -> bool {

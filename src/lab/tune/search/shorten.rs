@@ -10,7 +10,10 @@ use super::starts::LEFT_OUT;
 use super::{AuditedPoint, NEARLY_AS_CHEAP, PipelineSearch, SearchPoint};
 
 const DRAWS_PER_MUTATION: usize = 20;
+/// In one step.
 const MOST_MUTATIONS: usize = 8;
+/// After so many steps in a row that fail, few lines are left to save.
+const MOST_FAILURES: u32 = 60;
 
 impl PipelineSearch<'_> {
     /// `points` are best first. Absent if none with fewer lines is found.
@@ -38,10 +41,12 @@ impl PipelineSearch<'_> {
         let mut seen = FxHashSet::default();
         let mut with_fewer_classes = self.with_fewer_classes(start);
         let mut mutations = 1;
+        let mut failures = 0;
         for _ in 0..steps {
-            if self.progress.is_cancelled() {
+            if failures == MOST_FAILURES || self.progress.is_cancelled() {
                 break;
             }
+            failures += 1;
             self.progress.advance(1);
             let present = &shortest.last().expect("there is the start").candidate;
             with_fewer_classes.retain(|other| other.lines() < present.lines());
@@ -53,6 +58,7 @@ impl PipelineSearch<'_> {
             match self.point(candidate, None, start.grouping, most) {
                 Some(found) => {
                     keep(&mut shortest, found);
+                    failures = 0;
                     mutations = (mutations + 1).min(MOST_MUTATIONS);
                 }
                 None => mutations = mutations.div_ceil(2),

@@ -10,6 +10,7 @@ use crate::compile::{self, Compiled, Input, Opening, Options};
 use crate::compiler::testing::has_program;
 use crate::iglp::{GroupSpec, PipelineSpec, SchedGroupMask};
 use crate::lab::tune::admission::Requirements;
+use crate::lab::tune::choice::NEARLY_AS_FAST;
 use crate::lab::tune::predict::Predictor;
 use crate::lab::tune::slots::{SlotAnchor, SlottedFunction};
 use crate::lab::tune::tests::{GEMM, compiled, input};
@@ -104,7 +105,7 @@ fn check_rounds(search: &PipelineSearch) {
             sizes.push(round.len());
             let trials: Vec<Trial> = round.into_iter().map(trial).collect();
             let fewest = trials.iter().filter_map(Trial::admitted_cycles).fold(before.estimate.cycles, f64::min);
-            round = finalists.next_round(&trials, |_| fewest);
+            round = finalists.next_round(&trials, |_| fewest / NEARLY_AS_FAST);
         }
         sizes
     };
@@ -158,6 +159,12 @@ fn places_that_no_scheduler_fills_go_and_the_order_stays() {
     assert_eq!(trimmed, [pipeline("salu:5 ds_read:6 mfma:2 ds_write:1 mfma:6 salu|mfma|ds_read:16")]);
     let order = |result: &Compiled| result.after(Phase::PostRa).blocks[result.input.hot_blocks()[0]].order.clone();
     assert_eq!(order(&predict(&trimmed)), order(&result));
+    // Joined, the three would be free to change places.
+    let apart = [pipeline("mfma:2 trans:1 mfma:2 trans:1 mfma:4")];
+    let trimmed = without_spare_places(&layout, &apart, &predict(&apart), SchedGroupMask::empty());
+    assert_eq!(trimmed, [pipeline("mfma:2 mfma:2 mfma:4")]);
+    assert_eq!(predict(&trimmed).estimate.cycles, predict(&apart).estimate.cycles);
+
     let with_room_for_moves = without_spare_places(&layout, &given, &result, SchedGroupMask::SALU);
     assert_eq!(with_room_for_moves[0].groups()[..2], *pipeline("salu:99 ds_read:6").groups());
 }
@@ -182,5 +189,17 @@ fn where_the_pre_ra_scheduler_reverts_the_groups_they_are_planned_for_the_post_r
         let planned = best.plan.as_ref().unwrap().cycles as f64;
         assert!((planned / result.estimate.cycles - 1.0).abs() < 0.05, "{planned} {}", result.estimate.cycles);
         assert!(result.estimate.cycles < 0.75 * search.start.evaluation.estimate.cycles);
+    });
+}
+
+#[test]
+fn a_caller_that_bounds_the_trials_gets_the_fastest_as_it_is() {
+    with_search(&input("gfx942", GEMM), 1, |search| {
+        let options = TuneOptions { most_trials: Some(1), ..search.options.clone() };
+        let layouts = std::slice::from_ref(search.layouts[0].whole);
+        let bounded = PipelineSearch::new(search.start, layouts, &options, &(), &mut Vec::new());
+        let (points, shorter) = bounded.search();
+        assert!(shorter.is_none() && search.search().1.is_some());
+        assert_eq!(bounded.finalists(Some(1)).first_round()[0].pipelines, points[0].point.candidate.pipelines);
     });
 }
