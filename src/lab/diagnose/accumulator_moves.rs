@@ -13,7 +13,7 @@ pub fn find(hot: &HotPath<'_>) -> Option<Draft> {
     }
     let (code, target, dialect) = (hot.code, hot.target, hot.dialect);
     let path: Vec<InstId> = hot_path::instructions(code).collect();
-    let moves: Vec<InstId> = path.iter().copied().filter(|&id| is_move(target, &code[id])).collect();
+    let moves: Vec<InstId> = path.iter().copied().filter(|&id| is_accumulator_move(target, &code[id])).collect();
     // Without a loop, the results have to be fetched once anyway.
     if moves.is_empty() || !hot.compiled.estimate.is_loop {
         return None;
@@ -69,7 +69,7 @@ pub fn find(hot: &HotPath<'_>) -> Option<Draft> {
 }
 
 /// No other vector instruction can name an accumulator.
-fn is_move(target: &Target, instruction: &Instruction) -> bool {
+pub fn is_accumulator_move(target: &Target, instruction: &Instruction) -> bool {
     let has_source = instruction.reads().any(|operand| !operand.is(OperandFlags::IMPLICIT));
     instruction.class() == Class::Valu
         && has_source

@@ -27,6 +27,7 @@ use std::cmp::Ordering;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub(super) use self::accumulator_moves::is_accumulator_move;
 use self::change::Dialect;
 use self::draft::Draft;
 pub use self::finding::{Cost, Culprit, Cure, Finding, FindingCause, FindingInstruction, RejectedChange};

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{AuditedPoint, PipelineSearch, SearchPoint, rank};
+use super::{AuditedPoint, PipelineSearch, PlannedLayout, SearchPoint, rank};
 use crate::sim;
 
 /// For each unit of budget, in scales: the instructions that go through our phases.
@@ -22,7 +22,7 @@ impl PipelineSearch<'_> {
     /// The best that it finds, best first, and one with fewer lines that is nearly as fast.
     pub(super) fn search(&self) -> (Vec<AuditedPoint>, Option<AuditedPoint>) {
         let mut starts = self.starting_points();
-        self.favour_surplus(&mut starts, |point| point);
+        self.keep_variety(&mut starts, |point| point);
         starts.truncate(AUDITED_STARTS);
         let mut beam = self.audited(starts);
         let mut left_behind = Vec::new();
@@ -32,7 +32,7 @@ impl PipelineSearch<'_> {
             if beam.first().is_some_and(|best| !best.is_unmet && self.start.fills_matrix_unit(best.cost)) {
                 break;
             }
-            self.favour_surplus(&mut beam, |audited| &audited.point);
+            self.keep_variety(&mut beam, |audited| &audited.point);
             left_behind.extend(beam.split_off(width.min(beam.len())));
             // Each round gets the same share, so a narrower beam goes deeper.
             let share = work * (1.0 - SHORTENING_SHARE) / (BEAM_WIDTHS.len() * width) as f64;
@@ -58,12 +58,16 @@ impl PipelineSearch<'_> {
         (beam, shorter)
     }
 
-    /// Puts the best point with a surplus second, if it is not first. Its plan is the faster, but takes more climbing
-    /// to come true.
-    fn favour_surplus<Ranked>(&self, ranked: &mut [Ranked], point: impl Fn(&Ranked) -> &SearchPoint) {
-        let has_surplus = |ranked: &Ranked| self.layout(&point(ranked).candidate).model.has_surplus();
-        if let Some(position @ 2..) = ranked.iter().position(has_surplus) {
-            ranked[1..=position].rotate_right(1);
+    /// Puts the best point of two kinds second, if it is not first. One with a surplus has the faster plan, but takes
+    /// more climbing to come true. One that is not planned for a revert does not stand or fall with our allocation of
+    /// the written order.
+    fn keep_variety<Ranked>(&self, ranked: &mut [Ranked], point: impl Fn(&Ranked) -> &SearchPoint) {
+        let kinds: [fn(&PlannedLayout) -> bool; 2] = [|it| it.model.has_surplus(), |it| !it.is_after_revert];
+        for is_of_kind in kinds {
+            let best = ranked.iter().position(|ranked| is_of_kind(self.layout(&point(ranked).candidate)));
+            if let Some(position @ 2..) = best {
+                ranked[1..=position].rotate_right(1);
+            }
         }
     }
 

@@ -23,8 +23,9 @@ const RULED_OUT: f64 = 1.1;
 /// A finalist that is still faster than this share of its predicted cost had a penalty, and tells no more of others.
 const LEAST_SHARE: f64 = 0.8;
 
-/// A candidate's layout, and the classes that its groups name.
-type Kind = (usize, SchedGroupMask);
+/// A candidate's layout, and the classes that its groups name. Those are absent after a revert, where all candidates
+/// have one allocation.
+type Kind = (usize, Option<SchedGroupMask>);
 
 pub struct Finalists<'a> {
     search: &'a PipelineSearch<'a>,
@@ -112,7 +113,10 @@ impl<'a> Finalists<'a> {
             // Of a shortfall, half is taken to be the candidate's own, and all beyond `RULED_OUT`, which comes of spills.
             let shortfall = trial.admitted_cycles().map_or(RULED_OUT, |cycles| cycles / predicted);
             let error = shortfall.clamp(1.0, RULED_OUT).sqrt();
-            self.waiting.iter_mut().filter(|other| kind_of(other) == kind).for_each(|other| other.cost *= error);
+            self.waiting
+                .iter_mut()
+                .filter(|other| kind_of(self.search, other) == kind)
+                .for_each(|other| other.cost *= error);
         }
     }
 
@@ -120,7 +124,7 @@ impl<'a> Finalists<'a> {
     fn take(&mut self, audited: AuditedPoint, kept: SchedGroupMask) -> Proposal {
         self.room -= 1;
         self.compiles_left -= self.compiles(&audited);
-        self.last_round.push((kind_of(&audited), audited.cost));
+        self.last_round.push((kind_of(self.search, &audited), audited.cost));
         let candidate = &audited.point.candidate;
         self.search.layout(candidate).whole.proposal(ProposalKind::Search, self.search.final_pipelines(candidate, kept))
     }
@@ -131,6 +135,7 @@ impl<'a> Finalists<'a> {
     }
 }
 
-fn kind_of(audited: &AuditedPoint) -> Kind {
-    (audited.point.candidate.layout, audited.point.candidate.classes())
+fn kind_of(search: &PipelineSearch, audited: &AuditedPoint) -> Kind {
+    let candidate = &audited.point.candidate;
+    (candidate.layout, (!search.layout(candidate).is_after_revert).then(|| candidate.classes()))
 }

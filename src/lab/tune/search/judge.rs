@@ -8,9 +8,11 @@ use super::excerpt::loop_excerpt;
 use super::obedience::{looks_obeyed, unmet_request};
 use crate::compile::{Compiled, Forecast};
 use crate::diagnostic::Result;
+use crate::lab::diagnose::is_accumulator_move;
 use crate::lab::hand_written::has_hand_written_code;
 use crate::lab::safety_record::SafetyRecord;
 use crate::program::Function;
+use crate::reuse::Phase;
 
 // The shares by which a cost rises for groups that are not met, and for a new fault. To skip a hand-written wait saves
 // cycles, so a search that could not see faults would head for them.
@@ -41,6 +43,9 @@ pub struct Judge<'a> {
     of_whole: CostModel<'a>,
     /// Of the input, by prediction. Absent where it has no hand-written code to go wrong.
     safety: Option<SafetyRecord>,
+    /// Whether the input's loop has as many accumulator moves by our allocation as by the compiler's. Near the register
+    /// limit, the two then as a rule agree on every register.
+    pub allocates_like_compiler: bool,
     pub predictions: AtomicU64,
 }
 
@@ -49,8 +54,13 @@ impl<'a> Judge<'a> {
         let predictor = start.predictor;
         let whole = predictor.compile_with(start.function.clone(), None)?;
         let excerpt = predictor.forecast(loop_excerpt(predictor.target, start.function, &whole))?;
+        let moves = |code: &Function| {
+            let hot = code.hot_blocks().into_iter().flat_map(|block| code.emitted(block));
+            hot.filter(|&id| is_accumulator_move(predictor.target, &code[id])).count()
+        };
         Ok(Self {
             start,
+            allocates_like_compiler: moves(whole.after(Phase::Waits)) == moves(&start.evaluation.code),
             of_loop: CostModel::rough(start, &excerpt),
             of_whole: CostModel::exact(start, &Forecast::of(&whole)),
             safety: has_hand_written_code(start.function).then(|| SafetyRecord::of(predictor.target, &whole)),

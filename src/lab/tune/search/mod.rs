@@ -124,7 +124,10 @@ impl<'a> PipelineSearch<'a> {
             layouts.extend(models);
         }
         let judge = judge.map_err(warn).ok();
-        layouts.retain(|layout| judge.is_some() && !layout.model.regions.is_empty());
+        let can_judge = |layout: &PlannedLayout| {
+            judge.as_ref().is_some_and(|judge| judge.allocates_like_compiler || !layout.is_after_revert)
+        };
+        layouts.retain(|layout| can_judge(layout) && !layout.model.regions.is_empty());
         Self { start, options, progress, judge, layouts, orders: 0.into() }
     }
 

@@ -36,14 +36,18 @@ pub fn looks_obeyed(target: &Target, given: &Function, code: &Function) -> bool 
     hot_blocks.into_iter().flat_map(|block| dag::regions(target, given, block)).all(|region| {
         let mut pipelines = BTreeMap::<i32, Vec<SchedGroupMask>>::new();
         let mut order = Vec::new();
+        let mut in_reach = 0;
         for &id in region.instructions(given) {
             if let Some(Directive::Group { mask, size, sync }) = given[id].directive() {
                 let slots = std::iter::repeat_n(SchedGroupMask::from_bits_retain(mask), size.max(0) as usize);
                 pipelines.entry(sync).or_default().extend(slots);
+                in_reach = order.len();
             } else if given[id].class() != Class::Copy && positions[id].is_some() {
                 order.push(id);
             }
         }
+        // No group takes what is written below them all.
+        order.truncate(in_reach);
         order.sort_by_key(|&id| positions[id]);
         let classes: Vec<SchedGroupMask> =
             order.into_iter().map(|id| SchedGroupMask::taking(target, given, &given[id])).collect();

@@ -15,6 +15,7 @@ use crate::lab::tune::predict::Predictor;
 use crate::lab::tune::slots::{SlotAnchor, SlottedFunction};
 use crate::lab::tune::tests::{GEMM, compiled, input};
 use crate::lab::tune::{Evaluation, Objection, Proposal, Trial, TuneOptions, Verdict};
+use crate::mir::testing::function;
 use crate::reuse::{Phase, Store};
 use crate::sim;
 
@@ -82,6 +83,19 @@ fn the_quick_test_of_obedience_agrees_with_the_whole_one() {
         assert_eq!(looks_obeyed(target, &given, result.after(Phase::Waits)), is_met, "{pipeline}");
         assert_eq!(unmet_request(target, &result).is_none(), is_met, "{pipeline}");
     }
+}
+
+#[test]
+fn what_is_written_below_the_groups_may_go_anywhere() {
+    let code = "%0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec\n%1:sreg_32 = S_MOV_B32 1\n\
+        SCHED_GROUP_BARRIER 2, 1, 0\nSCHED_GROUP_BARRIER 4, 3, 0\n%2:sreg_32 = S_MOV_B32 2";
+    let (target, given) = function("gfx942", code);
+    let is_obeyed_with_first = |position: usize| {
+        let mut scheduled = given.clone();
+        scheduled.blocks[given.hot_blocks()[0]].order[..=position].rotate_right(1);
+        looks_obeyed(&target, &given, &scheduled)
+    };
+    assert!(is_obeyed_with_first(4) && !is_obeyed_with_first(1));
 }
 
 #[test]
@@ -189,6 +203,17 @@ fn where_the_pre_ra_scheduler_reverts_the_groups_they_are_planned_for_the_post_r
         let planned = best.plan.as_ref().unwrap().cycles as f64;
         assert!((planned / result.estimate.cycles - 1.0).abs() < 0.05, "{planned} {}", result.estimate.cycles);
         assert!(result.estimate.cycles < 0.75 * search.start.evaluation.estimate.cycles);
+
+        // A compiler that leaves other moves in the loop than we do has another allocation.
+        let mut other = search.start.evaluation.clone();
+        let hot = other.code.hot_blocks()[0];
+        let (_, with_move) = function("gfx942", "$agpr0 = V_ACCVGPR_WRITE_B32_e64 $vgpr0, implicit $exec");
+        let added = other.code.instructions.push(with_move.instructions.values().next().unwrap().clone());
+        other.code.blocks[hot].order.insert(0, added);
+        let start = SearchStart { evaluation: &other, ..*search.start };
+        let layouts = std::slice::from_ref(search.layouts[0].whole);
+        let wary = PipelineSearch::new(&start, layouts, search.options, &(), &mut Vec::new());
+        assert!(wary.has_regions() && wary.layouts.iter().all(|layout| !layout.is_after_revert));
     });
 }
 
