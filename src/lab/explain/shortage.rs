@@ -80,8 +80,8 @@ impl<'a> Shortage<'a> {
         !others.is_empty() && is_wider && self.missing() <= GroupRequest::size_of(last)
     }
 
-    /// Whether each group that goes short is full after allocation. Its slots are then for the moves that copies become,
-    /// or for instructions that reach the post-RA scheduler in another order.
+    /// Whether each group that goes short is full after allocation. Its slots are then for the moves that copies
+    /// become, or for instructions that reach the post-RA scheduler in another order.
     fn is_filled_after_allocation(&self, context: &RegionContext<'_>, sync: i32) -> bool {
         let later = context.post_ra.and_then(|attempt| attempt.placement.as_ref());
         let Some(later) = later.and_then(|record| record.pipelines.iter().find(|found| found.sync == sync)) else {

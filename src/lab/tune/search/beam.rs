@@ -58,9 +58,9 @@ impl PipelineSearch<'_> {
         (beam, shorter)
     }
 
-    /// Puts the best point of two kinds second, if it is not first. One with a surplus has the faster plan, but takes
-    /// more climbing to come true. One that is not planned for a revert does not stand or fall with our allocation of
-    /// the written order.
+    /// Moves the best point of each of two kinds up behind the first. One with a surplus has the faster plan, but takes
+    /// more climbing to come true. One that is not planned for a revert does not depend on our allocation of the
+    /// written order.
     fn keep_variety<Ranked>(&self, ranked: &mut [Ranked], point: impl Fn(&Ranked) -> &SearchPoint) {
         let kinds: [fn(&PlannedLayout) -> bool; 2] = [|it| it.model.has_surplus(), |it| !it.is_after_revert];
         for is_of_kind in kinds {

@@ -1,4 +1,4 @@
-//! Local search among pipelines: for fewer cycles.
+//! Local search among pipelines for fewer cycles.
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;

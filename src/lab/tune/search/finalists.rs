@@ -110,7 +110,7 @@ impl<'a> Finalists<'a> {
                 let share = (evaluation.estimate.cycles / predicted).clamp(LEAST_SHARE, 1.0);
                 self.waiting.iter_mut().for_each(|other| other.cost *= share);
             }
-            // Of a shortfall, half is taken to be the candidate's own, and all beyond `RULED_OUT`, which comes of spills.
+            // Half of a shortfall is taken to be the candidate's own. So is all beyond `RULED_OUT`, as from spills.
             let shortfall = trial.admitted_cycles().map_or(RULED_OUT, |cycles| cycles / predicted);
             let error = shortfall.clamp(1.0, RULED_OUT).sqrt();
             self.waiting

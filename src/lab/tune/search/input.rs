@@ -21,7 +21,7 @@ use crate::sim;
 
 /// With more registers than this to spare, the scheduler has no cause to revert a plan.
 const NEAR_THE_LIMIT: i32 = 10;
-/// The list schedules of which the best shows whether it does.
+/// How many list schedules make the plan that shows whether it does.
 const PROBE_SCHEDULES: u64 = 20;
 
 /// What the search has to beat.

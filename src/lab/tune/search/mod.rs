@@ -219,7 +219,7 @@ impl<'a> PipelineSearch<'a> {
         self.options.most_trials.is_some() && self.progress.is_cancelled()
     }
 
-    /// Nor does anybody, as a rule, read what such a caller gets.
+    /// A caller that bounds the trials is a compiler's hook, as a rule, and nobody reads its pipelines.
     fn is_for_readers(&self) -> bool {
         self.options.most_trials.is_none()
     }
